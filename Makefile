@@ -31,14 +31,17 @@ endif
 .DEFAULT_GOAL := all
 
 # The other goals must wait for what `setup` installs, so they get a make of
-# their own. Building and the demo need far less than the tests do.
+# their own. Building and the demo need far less than the tests do, and those
+# less than the long checks.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 SMALL_GOALS := all demo install
+SETUP := $(if $(filter check-%long,$(LATER_GOALS)),long,$(if \
+	$(filter-out $(SMALL_GOALS),$(or $(LATER_GOALS),check)),tests,build))
 .PHONY: $(MAKECMDGOALS)
 $(LATER_GOALS): setup ; @:
 setup:
-	@.ci/setup $(if $(filter-out $(SMALL_GOALS),$(or $(LATER_GOALS),check)),all,build)
+	@.ci/setup $(SETUP)
 	@$(if $(LATER_GOALS),$(MAKE) $(LATER_GOALS))
 else
 
