@@ -95,38 +95,17 @@ static bool evict_covered_code(struct session *session)
 	return changed;
 }
 
-static bool opens_frame(const struct instruction *instruction)
-{
-	instruction += instruction->mnemonic == ZYDIS_MNEMONIC_ENDBR64;
-	return instruction->mnemonic == ZYDIS_MNEMONIC_PUSH ||
-	       instruction->operands[0].reg == ZYDIS_REGISTER_RSP;
-}
-
-/* Could a branch that we know nothing of land inside a jump at @index? */
-static bool needs_springboard(const struct session *session, size_t index)
-{
-	const struct instruction *all = session->original.instructions.items;
-	size_t end = covered_end(session, index);
-
-	if (end == index + 1)
-		return false;
-	if (session->original.has_indirect_jump ||
-	    session->job->arrivals->count ||
-	    session->rewrite.function->flags & FUNCTION_FRAGMENT)
-		return true;
-	/* A landing pad, or assembly that shares the tail of this function. */
-	for (size_t i = index; i + 1 < end; i++)
-		if (!goes_on(&all[i]))
-			return true;
-	return !index && !opens_frame(all);
-}
-
+/*
+ * Nothing proves that control never arrives at an instruction under the jump: an
+ * unwinder may send it there, or Go's recover(). So those must trap.
+ */
 static void patch(struct session *session, size_t index)
 {
+	size_t end = covered_end(session, index);
+
 	session->fates[index].patched = true;
-	session->fates[index].by_springboard =
-		needs_springboard(session, index);
-	for (size_t i = index; i < covered_end(session, index); i++)
+	session->fates[index].by_springboard = end > index + 1;
+	for (size_t i = index; i < end; i++)
 		session->fates[i].overwritten = true;
 }
 

@@ -2,9 +2,10 @@
 /*
  * An indirect jump leaves the copy, which is slow and rounds every number in a
  * register. So before the jump of a small switch, its target is compared with
- * the cases, to branch to them directly. The jump stays, so a wrong guess at the
- * cases does no harm.
+ * the cases, to branch to them directly. The jump stays, and finds the status
+ * flags as they were, so a wrong guess at the cases does no harm.
  */
+#include "rewrite/scratch.h"
 #include "rewrite/session.h"
 
 #define JUMPS_MAX 8
@@ -63,12 +64,11 @@ void find_cases(struct session *session)
 	}
 }
 
-/* False if there are too many. Comparing would spoil any live status flag. */
+/* False if there are too many. */
 static bool list_cases(const struct session *session, struct cases *cases)
 {
 	array_for_each(first, &session->original.instructions) {
-		if (!session->fates[first->origin].is_case ||
-		    flags_live_before(first))
+		if (!session->fates[first->origin].is_case)
 			continue;
 		if (cases->count == CASES_MAX)
 			return false;
@@ -92,6 +92,23 @@ static void emit_comparison(struct rewrite *rewrite, struct operand target,
 		emit(rewrite, CMP, target, op_pointer(rewrite, address));
 }
 
+/* A compiler may compare before the jump, and branch on that in the cases. */
+static void emit_branch_to_case(struct rewrite *rewrite,
+				const struct instruction *first)
+{
+	uint16_t flags = flags_live_before(first);
+	uint32_t label = flags ? label_new(rewrite) : first->origin;
+
+	emit(rewrite, JZ, op_label(label));
+	if (!flags)
+		return;
+	edit_cold_begin(rewrite);
+	label_place(rewrite, label);
+	flags_restore(rewrite, flags);
+	emit(rewrite, JMP, op_label(first->origin));
+	edit_cold_end(rewrite);
+}
+
 static void emit_search(struct rewrite *rewrite, struct operand target,
 			const struct cases *cases, uint32_t missed)
 {
@@ -107,7 +124,7 @@ static void emit_search(struct rewrite *rewrite, struct operand target,
 			const struct instruction *one = cases->items[middle];
 
 			emit_comparison(rewrite, target, one->address);
-			emit(rewrite, JZ, op_label(one->origin));
+			emit_branch_to_case(rewrite, one);
 			if (middle + 1 < range.end) {
 				pending[count] =
 					(struct search){ middle + 1, range.end,
@@ -148,8 +165,10 @@ static int switches_run(struct rewrite *rewrite)
 			continue;
 		edit_before(rewrite, jump);
 		missed = label_new(rewrite);
+		flags_save(rewrite, STATUS_FLAGS);
 		emit_search(rewrite, jump->operands[0], &cases, missed);
 		label_place(rewrite, missed);
+		flags_restore(rewrite, STATUS_FLAGS);
 	}
 	return 0;
 }

@@ -177,23 +177,46 @@ int restore_function(const struct target *target)
 		size, false);
 }
 
-static int write_copy(const struct target *target, const struct copy *copy)
+/*
+ * In one write, which costs far more than the bytes between them. Those of an
+ * earlier copy must stay, since a thread may be at one.
+ */
+static int write_springboards(const struct target *target,
+			      const struct copy *copy, bool is_first)
 {
 	uint64_t mirror =
 		target_start(target) + JUMP_SIZE + target->object->springboard;
+	uint8_t *bytes = calloc(copy->patched.count, 1);
+	uint32_t first = UINT32_MAX, end = 0;
+	int ret = 0;
+
+	if (!bytes)
+		return -ENOMEM;
+	if (!is_first && target->object->springboard)
+		ret = task_read(target->task, mirror, bytes,
+				copy->patched.count);
+	array_for_each(entry, &copy->entries) {
+		if (!entry->by_springboard)
+			continue;
+		encode_jump(bytes + entry->original, mirror + entry->original,
+			    copy->address + entry->offset);
+		first = MIN(first, entry->original);
+		end = entry->original + JUMP_SIZE;
+	}
+	if (!ret && end)
+		ret = task_write(target->task, mirror + first, bytes + first,
+				 end - first);
+	free(bytes);
+	return ret;
+}
+
+static int write_copy(const struct target *target, const struct copy *copy,
+		      bool is_first)
+{
 	int ret = task_write(target->task, copy->address, copy->bytes.items,
 			     copy->bytes.count);
 
-	array_for_each(entry, &copy->entries) {
-		uint8_t jump[JUMP_SIZE];
-
-		if (ret || !entry->by_springboard)
-			continue;
-		encode_jump(jump, mirror + entry->original,
-			    copy->address + entry->offset);
-		ret = task_write(target->task, mirror + entry->original, jump,
-				 sizeof(jump));
-	}
+	ret = ret ?: write_springboards(target, copy, is_first);
 	if (ret)
 		return ret;
 	return write_function(target, copy->patched.items, copy->patched.count,
@@ -330,7 +353,7 @@ static int install_copy(const struct target *target, struct shared_copy *shared,
 		return restore_function(target);
 	if (object_add_copy(target->object, target->function, shared))
 		return -ENOMEM;
-	return write_copy(target, copy);
+	return write_copy(target, copy, is_first);
 }
 
 int install_function(const struct target *target, uint32_t offset)

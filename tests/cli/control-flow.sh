@@ -1,0 +1,27 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
+#
+# Control that arrives where no branch of the function shows it.
+
+# assert_under_every_pass TEXT COMMAND...
+assert_under_every_pass() {
+	text=$1
+	shift
+	assert_prints "$text" "$@"
+	for mode in --like=arm64-linux --x87-ext --nan=positive; do
+		assert_prints "$text" timeout 60 fpmode run $mode "$@"
+	done
+}
+
+test_flags_outlast_the_jump_of_a_switch() {
+	need_arch x86_64
+	gcc -O2 -o switch "$TESTS/cli/rewrite/switch.c"
+	assert_under_every_pass '24 0 0 0 24 24 24 24 ' ./switch
+}
+
+test_go_resumes_after_recover() {
+	need_arch x86_64
+	need_command go
+	GOCACHE=$FPMODE_BUILD/tests/go-cache go build -o recover "$TESTS/cli/rewrite/recover.go"
+	assert_under_every_pass '8 0.5' ./recover
+}
