@@ -14,19 +14,36 @@ fail() {
 	exit 1
 }
 
+# skip REASON: the test belongs here, but this machine cannot run it.
 skip() {
-	echo "$*" >&2
-	exit 77
+	conclude skipped "$*"
+}
+
+# inapplicable REASON: the test is for another architecture or back end.
+inapplicable() {
+	conclude inapplicable "$*"
+}
+
+# known_limit REASON: the rest of the test must fail.
+known_limit() {
+	printf '%s\n' "$*" >"$harness_work/limit"
+}
+
+# missing TOOL: CI installs every tool, and a guest is not meant to have any.
+missing() {
+	[ -z "${IN_GUEST:-}" ] || inapplicable "a guest has no $1"
+	[ -z "${CI:-}" ] || conclude broken "$1 is not installed"
+	skip "$1 is not installed"
 }
 
 need_command() {
 	for needed; do
-		command -v "$needed" >/dev/null || skip "$needed is not installed"
+		command -v "$needed" >/dev/null || missing "$needed"
 	done
 }
 
 need_arch() {
-	[ "$ARCH" = "$1" ] || skip "only on $1"
+	[ "$ARCH" = "$1" ] || inapplicable "only on $1"
 }
 
 need_root() {
@@ -76,11 +93,12 @@ assert_fails() {
 
 # await COMMAND...: wait until it succeeds, for a minute at most.
 await() {
-	tries=0
+	tries=0 harness_waits=1
 	until "$@"; do
 		[ $((tries += 1)) -lt 3000 ] || fail "timed out waiting for: $*"
 		sleep 0.02
 	done
+	harness_waits=
 }
 
 # end_with_test PID: kill a process of this test's when the test ends.
@@ -96,7 +114,7 @@ run() {
 }
 
 need_backend() {
-	[ "$BACKEND" = "$1" ] || skip "only with the $1 back end"
+	[ "$BACKEND" = "$1" ] || inapplicable "only with the $1 back end"
 }
 
 # Copy fpmode and the given test programs here, where any user can run them.

@@ -68,7 +68,7 @@ bash_completes() {
 }
 
 test_bash_completion() {
-	[ -e /usr/share/bash-completion/bash_completion ] || skip "bash-completion is not installed"
+	[ -e /usr/share/bash-completion/bash_completion ] || missing bash-completion
 	assert_prints "status" bash_completes sta
 	assert_prints "--round=" bash_completes run --rou
 	assert_prints "invalid,divide invalid,denormal" bash_completes run --trap = invalid,d

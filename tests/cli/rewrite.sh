@@ -198,7 +198,7 @@ test_entries_found_by_trapping() {
 test_python_with_everything_copied() {
 	need_arch x86_64
 	/usr/bin/python3 -c 'import test.test_float' 2>/dev/null ||
-		skip "Python's test suite is not installed"
+		missing "Python's test suite"
 	copied /usr/bin/python3 -m unittest test.test_float test.test_struct \
 		test.test_generators 2>out || fail "$(cat out)"
 	assert_contains out OK

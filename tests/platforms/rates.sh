@@ -6,28 +6,32 @@
 # shellcheck source=tests/cases/lib
 . "$TESTS/cases/lib"
 
-# assert_rate PERCENT [OPTION]... PLATFORM COMPILER [FLAG]...
+# assert_rate PERCENT MISSES [OPTION]... PLATFORM COMPILER [FLAG]...
+#
+# The seed is fixed, so the short run names the very functions that it gets
+# wrong with Debian 12's compilers. The long run must reach PERCENT.
 assert_rate() {
 	need_arch x86_64
-	minimum=$1
-	shift
-	# A short run has to allow for chance.
-	[ -n "${RANDOM_FUNCTIONS:-}" ] || [ "$minimum" = 100 ] ||
-		minimum=$((minimum - 5))
-	"$TESTS/platforms/match" -s 1000 -n "${RANDOM_FUNCTIONS:-120}" \
-		-m "$minimum" "$@"
+	minimum=$1 misses=$2
+	shift 2
+	if [ -n "${RANDOM_FUNCTIONS:-}" ]; then
+		set -- -n "$RANDOM_FUNCTIONS" -m "$minimum" "$@"
+	else
+		set -- -n 120 -k "$misses" "$@"
+	fi
+	"$TESTS/platforms/match" -s 1000 "$@"
 }
 
 test_i386_gcc() {
 	need_command i686-linux-gnu-gcc
-	assert_rate 97 i386 gcc -O0
-	assert_rate 97 i386 gcc -O2
+	assert_rate 97 '' i386 gcc -O0
+	assert_rate 97 f112 i386 gcc -O2
 }
 
 test_i386_clang() {
 	need_command i686-linux-gnu-gcc clang
-	assert_rate 97 i386 clang -O0
-	assert_rate 97 i386 clang -O2
+	assert_rate 97 '' i386 clang -O0
+	assert_rate 97 'f47 f108 f110 f115' i386 clang -O2
 }
 
 need_arm64() {
@@ -37,27 +41,27 @@ need_arm64() {
 
 test_arm64_gcc() {
 	need_arm64 gcc
-	assert_rate 95 arm64 gcc -O2
-	assert_rate 95 -x -mavx2 arm64 gcc -O3
-	assert_rate 100 arm64 gcc -O0
+	assert_rate 95 f72 arm64 gcc -O2
+	assert_rate 95 f72 -x -mavx2 arm64 gcc -O3
+	assert_rate 100 '' arm64 gcc -O0
 }
 
 test_arm64_clang() {
 	need_arm64 clang
-	assert_rate 98 arm64 clang -O0
-	assert_rate 84 arm64 clang -O2
-	assert_rate 94 -x -g arm64 clang -O2
+	assert_rate 98 f4 arm64 clang -O0
+	assert_rate 84 'f4 f29 f39 f44 f60 f72 f99 f103 f113' arm64 clang -O2
+	assert_rate 94 'f44 f72' -x -g arm64 clang -O2
 }
 
 test_arm64_go() {
 	need_arm64 go
-	assert_rate 96 arm64 go
+	assert_rate 96 '' arm64 go
 }
 
 test_split() {
 	need_fma
-	assert_rate 100 split gcc -O2
-	assert_rate 100 -x -mavx2 split gcc -O3
+	assert_rate 100 '' split gcc -O2
+	assert_rate 100 '' -x -mavx2 split gcc -O3
 	need_command clang
-	assert_rate 100 split clang -O2
+	assert_rate 100 '' split clang -O2
 }

@@ -6,7 +6,7 @@
 passes_under() {
 	need_arch x86_64
 	/usr/bin/python3 -c 'import test.test_float' 2>/dev/null ||
-		skip "Python's test suite is not installed"
+		missing "Python's test suite"
 	mode=$1
 	shift
 	# shellcheck disable=SC2086 # It is a list.

@@ -402,5 +402,6 @@ void add_tests(TCase *tests)
 void add_tests(TCase *tests)
 {
 	(void)tests;
+	puts("# does not apply - passes: only on x86_64");
 }
 #endif

@@ -586,5 +586,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, exact_arithmetic_is_unchanged);
 #else
 	(void)tests;
+	puts("# does not apply - x87: only on x86_64");
 #endif
 }

@@ -178,7 +178,9 @@ void add_tests(TCase *tests)
 		tcase_add_test(tests, compacted_layout);
 		return;
 	}
-#endif
+	puts("ok - xsave # SKIP this processor has no AVX or XSAVEC");
+#else
 	(void)tests;
-	puts("ok - xsave # SKIP needs an x86 processor with AVX and XSAVEC");
+	puts("# does not apply - xsave: only on x86_64");
+#endif
 }

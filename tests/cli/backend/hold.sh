@@ -107,7 +107,7 @@ test_a_stripped_static_program_that_loads_a_library() {
 
 test_i386_dlopen() {
 	need_arch x86_64
-	[ -e /lib/ld-linux.so.2 ] || skip "there is no i386 C library"
+	[ -e /lib/ld-linux.so.2 ] || missing "i386 C library"
 	assert_prints up run --hold --no-flush --round=up held-i386 "$PROGRAMS/libmeddle-i386.so"
 }
 

@@ -91,7 +91,7 @@ test_no_child_to_wait_for() {
 
 test_ignored_signals_interrupt_nothing() {
 	[ "$ARCH $BACKEND" != "aarch64 ptrace" ] ||
-		skip "a known limit: ptrace hides the first argument of the call"
+		known_limit "ptrace hides the first argument of the call"
 	assert_prints "timed out" run --flush bystander timed-waits
 }
 

@@ -166,7 +166,7 @@ is_never_called() {
 	echo 1 >tracing_on
 	/bin/true
 	echo 0 >tracing_on
-	calls=$(grep -c "$1" trace) || :
+	calls=$(grep -c "$1" trace || :)
 	echo nop >current_tracer
 	[ "$calls" = 0 ]
 }
