@@ -15,7 +15,8 @@ struct breakpoint {
 	uint64_t hits;
 	uint8_t original[TRAP_SIZE];
 	uint8_t replaced; /* so many bytes, which may take no other breakpoint */
-	unsigned int user_count; /* it is in memory while it has any */
+	bool planted; /* while it has users, and after a failure to lift it */
+	unsigned int user_count;
 	struct breakpoint_user {
 		struct agent *agent;
 		const struct breakpoint_ops *ops;
@@ -165,16 +166,37 @@ static int plant(const struct task *task, struct breakpoint *breakpoint)
 	if (is_beneath_trap(breakpoint) &&
 	    task_code_use(task, breakpoint->address) != CODE_PENDING)
 		return -EEXIST;
-	return task_write(task, breakpoint->address, TRAP_INSTRUCTION,
-			  TRAP_SIZE);
+	ret = task_write(task, breakpoint->address, TRAP_INSTRUCTION,
+			 TRAP_SIZE);
+	breakpoint->planted = !ret;
+	if (ret && ret != -ESRCH)
+		task_notice(
+			task, NOTICE_ESCAPE,
+			"%s has code that cannot be patched, so some of what it does goes unseen",
+			task->process->executable);
+	return ret;
 }
 
 /* Unless the code has been patched since. */
-static void lift(const struct task *task, const struct breakpoint *breakpoint)
+static int lift(const struct task *task, struct breakpoint *breakpoint)
 {
+	int ret = 0;
+
 	if (memory_holds(task, breakpoint->address, TRAP_INSTRUCTION))
-		task_write(task, breakpoint->address, breakpoint->original,
-			   TRAP_SIZE);
+		ret = task_write(task, breakpoint->address,
+				 breakpoint->original, TRAP_SIZE);
+	breakpoint->planted = ret;
+	return ret;
+}
+
+/* After an error, the task would come back to the same trap for ever. */
+static int pass_or_kill(struct task *task, int result)
+{
+	if (result >= 0)
+		return result;
+	if (result != -ESRCH && !task_was_killed(task))
+		task_kill(task, "cannot get it past a breakpoint");
+	return -ESRCH;
 }
 
 int breakpoint_set(struct task *task, uint64_t address, struct agent *agent,
@@ -212,6 +234,7 @@ void breakpoint_clear(struct task *task, uint64_t address,
 		if (breakpoint->users[i].ops != ops)
 			breakpoint->users[kept++] = breakpoint->users[i];
 	breakpoint->user_count = kept;
+	/* If this fails, it is tried again at a hit and on detaching. */
 	if (!kept)
 		lift(task, breakpoint);
 }
@@ -248,6 +271,7 @@ static void move(struct task *task, uint64_t from, uint64_t to)
 		return;
 	*copy = *current;
 	copy->address = to;
+	copy->planted = false;
 	find(task, from)->moved_to = to;
 	if (copy->user_count && plant(task, copy))
 		copy->user_count = 0;
@@ -277,6 +301,7 @@ void breakpoints_cover(struct task *task, uint64_t address, uint8_t *code,
 		breakpoint = &table->all.items[first_from(table, at)];
 		if (place != at)
 			breakpoint->user_count = 0;
+		breakpoint->planted = breakpoint->user_count;
 		memcpy(breakpoint->original, code + (at - address), TRAP_SIZE);
 		for (size_t i = 0; breakpoint->user_count && i < TRAP_SIZE; i++)
 			code[at - address + i] = TRAP_INSTRUCTION[i];
@@ -309,7 +334,7 @@ void breakpoints_hide(const struct task *task, uint64_t address, void *code,
 
 		if (offset + TRAP_SIZE > size)
 			break;
-		if (breakpoint->user_count)
+		if (breakpoint->planted)
 			memcpy((char *)code + offset, breakpoint->original,
 			       TRAP_SIZE);
 	}
@@ -327,10 +352,11 @@ static int step_over(struct task *task, struct breakpoint *breakpoint)
 	if (abi_is_movable(task, &code))
 		return remote_step_instead(task, &code);
 	task_stop_siblings(task);
-	lift(task, breakpoint);
+	ret = lift(task, breakpoint);
+	if (ret)
+		return ret;
 	ret = remote_step(task);
-	plant(task, breakpoint);
-	return ret;
+	return plant(task, breakpoint) ?: ret;
 }
 
 int breakpoints_step(struct task *task)
@@ -343,7 +369,7 @@ int breakpoints_step(struct task *task)
 		return ret;
 	breakpoint = find(task, REGS_PC(&regs));
 	if (breakpoint && breakpoint->user_count)
-		ret = step_over(task, breakpoint);
+		ret = pass_or_kill(task, step_over(task, breakpoint));
 	else
 		ret = remote_step(task);
 	return ret ?: dispositions_repair_step(task, SIGTRAP);
@@ -403,8 +429,9 @@ int breakpoints_serve(struct task *task, const siginfo_t *info)
 	breakpoint = find(task, REGS_PC(&regs));
 	if (!breakpoint || is_beneath_trap(breakpoint))
 		return SIGNAL_DELIVER;
-	if (!breakpoint->user_count)
-		lift(task, breakpoint);
+	if (!breakpoint->user_count &&
+	    pass_or_kill(task, lift(task, breakpoint)))
+		return -ESRCH;
 	breakpoint->hits++;
 
 	ret = task_set_registers(task, &regs);
@@ -442,10 +469,18 @@ int breakpoints_inherit(struct task *parent, struct task *child,
 void breakpoints_detach(struct task *task)
 {
 	struct breakpoint_table *table = table_of(task);
+	size_t left = 0;
 
-	array_for_each(breakpoint, &table->all)
-		if (breakpoint->user_count)
-			lift(task, breakpoint);
+	array_for_each(breakpoint, &table->all) {
+		int ret = breakpoint->planted ? lift(task, breakpoint) : 0;
+
+		left += ret && ret != -ESRCH;
+	}
+	if (left)
+		task_notice(
+			task, NOTICE_FAILURE,
+			"%s: cannot take %zu breakpoints out of its code; it will get SIGTRAP if it reaches one",
+			task->process->executable, left);
 	array_free(&table->all);
 }
 

@@ -95,14 +95,84 @@ int task_read(const struct task *task, uint64_t address, void *buffer,
 	return transfer_result(pread(fd, buffer, size, (off_t)address), size);
 }
 
-int task_write(const struct task *task, uint64_t address, const void *buffer,
-	       size_t size)
+/* The descriptor that is kept may belong to a thread that has ended. */
+static int write_reopened(const struct task *task, uint64_t address,
+			  const void *buffer, size_t size)
 {
-	int fd = process_open_memory(task->process);
+	int fd = proc_open(task->tid, "mem", O_RDWR);
 
 	if (fd < 0)
 		return fd;
-	return transfer_result(pwrite(fd, buffer, size, (off_t)address), size);
+	if (pwrite(fd, buffer, size, (off_t)address) != (ssize_t)size) {
+		close(fd);
+		return -EFAULT;
+	}
+	close(task->process->memory_fd);
+	task->process->memory_fd = fd;
+	return 0;
+}
+
+/* -ESRCH unless the task is stopped. Aligned words never reach another page. */
+static int poke(const struct task *task, uint64_t address, const char *bytes,
+		size_t size)
+{
+	while (size) {
+		uintptr_t old, word, skipped = address % sizeof(word);
+		size_t part = MIN(size, sizeof(word) - skipped);
+		int ret = trace_request(PTRACE_PEEKTEXT, task->tid,
+					address - skipped, (uintptr_t)&old);
+
+		if (ret)
+			return ret;
+		word = old;
+		memcpy((char *)&word + skipped, bytes, part);
+		if (word != old)
+			ret = trace_request(PTRACE_POKETEXT, task->tid,
+					    address - skipped, word);
+		if (ret)
+			return ret;
+		address += part;
+		bytes += part;
+		size -= part;
+	}
+	return 0;
+}
+
+static int poke_any_thread(const struct process *process, uint64_t address,
+			   const void *buffer, size_t size)
+{
+	const struct task *task;
+	int ret = -ESRCH;
+
+	for_each_thread(task, process)
+		if (ret == -ESRCH)
+			ret = poke(task, address, buffer, size);
+	return ret;
+}
+
+/*
+ * By proc_mem.force_override, a write to /proc/TID/mem passes a page's protection
+ * always, never, or only while thread TID lives and is traced. ptrace() passes it
+ * in any case, but is slow and needs a stopped thread.
+ */
+int task_write(const struct task *task, uint64_t address, const void *buffer,
+	       size_t size)
+{
+	int fd = process_open_memory(task->process), ret;
+
+	if (fd < 0)
+		return fd;
+	ret = transfer_result(pwrite(fd, buffer, size, (off_t)address), size);
+	if (ret != -EFAULT)
+		return ret;
+	if (!write_reopened(task, address, buffer, size))
+		return 0;
+	ret = poke_any_thread(task->process, address, buffer, size);
+	if (ret == -ESRCH) {
+		process_stop(task->process, NULL);
+		ret = poke_any_thread(task->process, address, buffer, size);
+	}
+	return ret == -EIO ? -EFAULT : ret;
 }
 
 int task_read_word(const struct task *task, uint64_t address, uint64_t *value)

@@ -99,7 +99,10 @@ int task_change_fp(const struct task *task,
 void change_signal_frames(const struct task *task,
 			  const struct register_change *change);
 
-/* All of @size or an error. Pages are written whatever their protection. */
+/*
+ * All of @size or an error. Private pages are written whatever their protection.
+ * The task may be running, but on some kernels a write then stops its process.
+ */
 int task_read(const struct task *task, uint64_t address, void *buffer,
 	      size_t size);
 int task_write(const struct task *task, uint64_t address, const void *buffer,
