@@ -21,7 +21,7 @@ attach_while_one_leaves() {
 	target=$!
 	end_with_test $target
 	await test -e ready
-	fpmode trace --backend="$BACKEND" --pid $target 2>err &
+	fpmode trace --backend="$BACKEND" -o report --pid $target 2>err &
 	tracer=$!
 	end_with_test $tracer
 	await test -s err
