@@ -84,6 +84,10 @@ static void parse_status_line(char *line, struct proc_status *status)
 		status->tracer = (pid_t)strtol(line, NULL, 10);
 	else if (!strcmp(key, "Uid:"))
 		status->uid = strtoul(line, NULL, 10);
+	else if (!strcmp(key, "Seccomp:"))
+		status->seccomp_mode = (int)strtol(line, NULL, 10);
+	else if (!strcmp(key, "Seccomp_filters:"))
+		status->seccomp_filters = (int)strtol(line, NULL, 10);
 	else if (!strcmp(key, "SigIgn:"))
 		status->ignored_signals = strtoull(line, NULL, 16);
 	else if (!strcmp(key, "SigCgt:"))

@@ -17,6 +17,7 @@ struct proc_status {
 	pid_t parent;
 	pid_t tracer;
 	uid_t uid;
+	int seccomp_mode, seccomp_filters;
 	unsigned long long caught_signals;
 	unsigned long long ignored_signals;
 };

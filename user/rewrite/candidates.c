@@ -118,7 +118,8 @@ void scanner_init(struct scanner *scanner, const struct pass_list *passes,
 	for (unsigned int i = 0; i < passes->count; i++) {
 		const struct pass *pass = passes->passes[i];
 
-		if (c_library && !pass->reaches_c_library)
+		if (pass->is_candidate ||
+		    (c_library && !pass->reaches_c_library))
 			continue;
 		chosen.passes[chosen.count++] = pass;
 		scanner->matches_all |= pass->every_function;

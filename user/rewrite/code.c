@@ -46,6 +46,7 @@ static void link_block(const struct code *code, struct block *block)
 		block->taken = block_at_label(code, last->operands[0].value);
 	block->leaves = last->flow == FLOW_RETURN ||
 			last->flow == FLOW_INDIRECT ||
+			last->flow == FLOW_STOP ||
 			(last->flow != FLOW_CALL &&
 			 last->operands[0].kind == OPERAND_ADDRESS);
 }

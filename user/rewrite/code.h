@@ -21,7 +21,10 @@ struct block {
 	uint32_t taken; /* by a branch to a label */
 	uint32_t predecessors; /* how many such edges lead here */
 	enum entry_kind entry;
-	/* It ends in a return, an indirect jump or a branch to an address. */
+	/*
+	 * It ends in a return, an indirect jump, a branch to an address, or a
+	 * trap whose handler may read any register and then go on.
+	 */
 	bool leaves;
 	/* False for padding and dead code, which have no edges. */
 	bool reachable;

@@ -99,11 +99,15 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 		return is_relative ? FLOW_JUMP : FLOW_INDIRECT;
 	case ZYDIS_MNEMONIC_RET:
 		return FLOW_RETURN;
+	case ZYDIS_MNEMONIC_UD0:
 	case ZYDIS_MNEMONIC_UD1:
 	case ZYDIS_MNEMONIC_UD2:
 	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_INT1:
 	case ZYDIS_MNEMONIC_INT3:
 		return FLOW_STOP;
+	case ZYDIS_MNEMONIC_INT:
+		return decoded->raw.imm[0].value.u == 3 ? FLOW_STOP : FLOW_NEXT;
 	default:
 		return is_relative ? FLOW_BRANCH : FLOW_NEXT;
 	}

@@ -71,6 +71,8 @@ struct pass {
 	 */
 	struct byte_list opcodes_0f, opcodes_0f38, opcodes_0f3a;
 	struct byte_list sequences[3];
+	/* If set, it takes the scanner's place, and the caller must ask it. */
+	bool (*is_candidate)(const uint8_t *bytes, size_t size);
 	bool every_function;
 	bool reaches_c_library;
 	/* If it does not: the whole code of a function there that it does reach. */

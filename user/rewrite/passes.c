@@ -14,7 +14,8 @@ static const struct pass *const all_passes[] = {
 	&nan_x87_pass,	&x87_rounding_pass, &x87_pass,
 };
 
-_Static_assert(ARRAY_SIZE(all_passes) < PASSES_MAX, "leave room for one more");
+_Static_assert(ARRAY_SIZE(all_passes) + 2 <= PASSES_MAX,
+	       "leave room for two more");
 
 void passes_select(struct pass_list *list, const struct arithmetic *arithmetic)
 {

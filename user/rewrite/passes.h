@@ -4,7 +4,7 @@
 
 #include "rewrite/pass.h"
 
-#define PASSES_MAX 10
+#define PASSES_MAX 11
 
 /* In the order in which they run. */
 struct pass_list {

@@ -15,10 +15,14 @@ enum {
 	/* Its first word: nonzero while a function's result is waiting there. */
 	THREAD_RESULT_PENDING = THREAD_X87,
 	THREAD_X87_SIZE = 6144,
+	/* For signal_calls.c: the signal mask, or all ones, and four registers. */
+	THREAD_BLOCKED = THREAD_X87 + THREAD_X87_SIZE,
+	THREAD_CALL_REGISTERS = THREAD_BLOCKED + 8,
 	/* Everything up to here is put back after a signal handler. */
-	THREAD_SAVED_SIZE = THREAD_X87 + THREAD_X87_SIZE,
+	THREAD_SAVED_SIZE = THREAD_CALL_REGISTERS + 4 * 8,
+	THREAD_BLOCKED_ADDRESS = THREAD_SAVED_SIZE,
 	/* For values that prove their own validity. It may hold anything. */
-	THREAD_CACHE = THREAD_SAVED_SIZE,
+	THREAD_CACHE = THREAD_BLOCKED + 64,
 	THREAD_CACHE_SIZE = 16384,
 	/* As many bytes as rewrite_options.thread_size asks for. */
 	THREAD_EXTRA = THREAD_CACHE + THREAD_CACHE_SIZE,

@@ -5,9 +5,12 @@
 /* What differs between x86-64, i386 and AArch64 when a task is steered. */
 #include "supervisor/task.h"
 
+#define USER_STACK_SEGMENT 0x2b /* on x86-64 */
+
 #ifdef __x86_64__
 #define REGS_PC(regs) ((regs)->rip)
 #define REGS_SP(regs) ((regs)->rsp)
+#define REGS_CAN_RUN(regs) ((regs)->ss == USER_STACK_SEGMENT)
 #define INSTRUCTION_MAX 15
 #define TRAP_INSTRUCTION "\xcc" /* int3 */
 #define TRAP_SIZE 1
@@ -17,6 +20,7 @@
 #else
 #define REGS_PC(regs) ((regs)->pc)
 #define REGS_SP(regs) ((regs)->sp)
+#define REGS_CAN_RUN(regs) true
 #define INSTRUCTION_MAX 4
 #define TRAP_INSTRUCTION "\x00\x00\x20\xd4" /* brk #0 */
 #define TRAP_SIZE 4

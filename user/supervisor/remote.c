@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "supervisor/remote.h"
 
+#include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "base/proc.h"
 #include "supervisor/arch.h"
 #include "supervisor/core.h"
 
+#define SECCOMP_MODE_DEAD 3 /* since Linux 5.17, once it has killed */
 #define LOWEST_ADDRESS 0x10000 /* the usual vm.mmap_min_addr */
 
 #define FAULT_SIGNALS \
@@ -83,7 +86,7 @@ static int step_undisturbed(struct task *task, int request, int *status)
 			break;
 	}
 	if (stopped)
-		syscall(SYS_tgkill, task->process->pid, task->tid, SIGSTOP);
+		remote_send_signal(task, SIGSTOP);
 	if (interrupted)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 	return ret;
@@ -93,15 +96,67 @@ static int step_undisturbed(struct task *task, int request, int *status)
  * Bring the task from inside a system call to where it takes signals. There the
  * kernel no longer writes a result, and restarts a call if the registers say so.
  */
-static int park(struct task *task, int *status)
+static int park_with(struct task *task, int signal, int *status)
 {
 	int ret = trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 
-	ret = ret ?: task_step(task, PTRACE_CONT, 0, status);
+	ret = ret ?: task_step(task, PTRACE_CONT, signal, status);
 	/* Its process is stopped by job control: have that reported again. */
 	if (!ret && WSTOPSIG(*status) != SIGTRAP)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 	return ret;
+}
+
+static int park(struct task *task, int *status)
+{
+	return park_with(task, 0, status);
+}
+
+/* The kernel queues a signal again if it is blocked when its tracer passes it on. */
+int remote_requeue_signal(struct task *task, int signal)
+{
+	uint64_t blocked;
+	int status, ret;
+
+	if (signal == SIGSTOP) {
+		remote_send_signal(task, SIGSTOP);
+		return 0;
+	}
+	ret = remote_get_blocked(task, &blocked);
+	ret = ret ?: remote_set_blocked(task, ~0ULL);
+	ret = ret ?: park_with(task, signal, &status);
+	return ret ?: remote_set_blocked(task, blocked);
+}
+
+/* Whether one of @signals waits for this thread, with such a code or above. */
+static bool is_waiting(const struct task *task, uint64_t signals, int code)
+{
+	siginfo_t waiting[8];
+	struct __ptrace_peeksiginfo_args which = { .nr = ARRAY_SIZE(waiting) };
+	int count = trace_request(PTRACE_PEEKSIGINFO, task->tid,
+				  (uintptr_t)&which, (uintptr_t)waiting);
+
+	for (int i = 0; i < count; i++)
+		if (waiting[i].si_code >= code &&
+		    SIGNAL_BIT(waiting[i].si_signo) & signals)
+			return true;
+	return false;
+}
+
+/* Whether an instruction has raised one of @signals, which is yet to be reported. */
+static bool has_raised(const struct task *task, uint64_t signals)
+{
+	return is_waiting(task, signals, 1);
+}
+
+bool remote_is_pending(const struct task *task, int signal)
+{
+	return is_waiting(task, SIGNAL_BIT(signal), INT_MIN);
+}
+
+void remote_send_signal(const struct task *task, int signal)
+{
+	syscall(SYS_tgkill, task->process->pid, task->tid, signal);
 }
 
 /*
@@ -111,6 +166,7 @@ static int park(struct task *task, int *status)
 static long run_call(struct task *task, struct user_regs_struct regs,
 		     int *status)
 {
+	long untouched = arch_call_result(task, &regs);
 	int ret = task_set_registers(task, &regs);
 
 	ret = ret ?: step_undisturbed(task, PTRACE_SYSCALL, status);
@@ -118,8 +174,61 @@ static long run_call(struct task *task, struct user_regs_struct regs,
 		return ret;
 	if (WSTOPSIG(*status) != SYSCALL_STOP)
 		return park(task, status) ?: -EFAULT;
+	/* If a filter raised this signal while blocked, its handler would be lost. */
+	remote_set_blocked(task, ~SIGNAL_BIT(SIGSYS));
 	ret = park(task, status) ?: task_get_registers(task, &regs);
-	return ret ?: arch_call_result(task, &regs);
+	if (ret || arch_call_result(task, &regs) != untouched ||
+	    !has_raised(task, SIGNAL_BIT(SIGSYS)))
+		return ret ?: arch_call_result(task, &regs);
+	/* A seccomp filter has refused it with a signal, which is not the program's. */
+	ret = step_undisturbed(task, PTRACE_CONT, status);
+	return ret ?: park(task, status) ?: -EPERM;
+}
+
+bool remote_is_sandboxed(const struct task *task)
+{
+	struct proc_status its, ours;
+
+	return !proc_status(task->tid, &its) && its.seccomp_mode &&
+	       (proc_status(getpid(), &ours) ||
+		its.seccomp_mode != ours.seccomp_mode ||
+		its.seccomp_filters != ours.seccomp_filters);
+}
+
+static const char *call_name(const struct system_call *call)
+{
+	switch (call->number) {
+	case SYS_mmap:
+		return "mmap";
+	case SYS_munmap:
+		return "munmap";
+	case SYS_prctl:
+		return "prctl";
+	default:
+		return "rt_sigaction";
+	}
+}
+
+/* Nothing shows beforehand what a filter does with a call, without privilege. */
+static void explain_death(struct task *task, const struct system_call *call)
+{
+	struct proc_status status;
+	unsigned long how = 0;
+
+	if (!task->queued || stop_event(task->status) != PTRACE_EVENT_EXIT ||
+	    proc_status(task->tid, &status))
+		return;
+	trace_request(PTRACE_GETEVENTMSG, task->tid, 0, (uintptr_t)&how);
+	if (status.seccomp_mode != SECCOMP_MODE_DEAD &&
+	    status.seccomp_mode != SECCOMP_MODE_STRICT &&
+	    !(status.seccomp_mode && WTERMSIG(how) == SIGSYS))
+		return;
+	task_notice(
+		task, NOTICE_FAILURE,
+		"%s: its seccomp filter killed it for a call of %s() that fpmode had to make in it; allow that call, or turn its sandbox off",
+		task->process->executable, call_name(call));
+	/* The filter may have taken only this thread, and the rest would hang. */
+	kill(task->process->pid, SIGKILL);
 }
 
 /* Make @call with the instruction at @address. */
@@ -143,8 +252,10 @@ static long call_at(struct task *task, uint64_t address,
 	arch_load_call(task, &regs, call);
 	REGS_PC(&regs) = address;
 	result = run_call(task, regs, &status);
-	if (result == -ESRCH)
+	if (result == -ESRCH) {
+		explain_death(task, call);
 		return result;
+	}
 	ret = task_set_registers(task, &saved);
 	ret = ret ?: remote_set_blocked(task, blocked);
 	if (!ret && queued)
@@ -170,6 +281,7 @@ long remote_map(struct task *task, int64_t address, uint64_t size,
 {
 	int access = PROT_READ | (executable ? PROT_EXEC : PROT_WRITE);
 	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+	long result;
 
 	if (address == MAP_ANYWHERE)
 		address = 0;
@@ -177,9 +289,16 @@ long remote_map(struct task *task, int64_t address, uint64_t size,
 		return -EEXIST;
 	else
 		flags |= MAP_FIXED_NOREPLACE;
-	return remote_syscall(
+	result = remote_syscall(
 		task, &(struct system_call){
 			      SYS_mmap, { address, size, access, flags, -1 } });
+	if (result < 0 && result != -EEXIST && result != -ENOMEM &&
+	    result != -ESRCH && remote_is_sandboxed(task))
+		task_notice(
+			task, NOTICE_ESCAPE,
+			"%s: its seccomp filter refuses the mmap() that fpmode needs; allow that call, or turn its sandbox off",
+			task->process->executable);
+	return result;
 }
 
 void remote_unmap(struct task *task, uint64_t address, uint64_t size)
@@ -211,33 +330,64 @@ int open_undumpable_child(struct task *child)
 	return (int)call_at(child, address, &call) ?: ret;
 }
 
-/* As opposed to a SIGTRAP that somebody has sent. */
-static bool is_step_trap(const struct task *task)
+long remote_step_call(struct task *task)
 {
-	siginfo_t info = { 0 };
+	struct user_regs_struct regs;
+	uint64_t blocked;
+	int status, ret = remote_get_blocked(task, &blocked);
 
-	trace_request(PTRACE_GETSIGINFO, task->tid, 0, (uintptr_t)&info);
-	return info.si_code > 0;
+	ret = ret ?: remote_set_blocked(task, ~0ULL);
+	ret = ret ?: step_undisturbed(task, PTRACE_SYSCALL, &status);
+	ret = ret ?: remote_set_blocked(task, blocked);
+	ret = ret ?: step_undisturbed(task, PTRACE_SYSCALL, &status);
+	ret = ret ?: task_get_registers(task, &regs);
+	return ret ?: arch_call_result(task, &regs);
+}
+
+/* Step past any signal of @blocked that somebody has sent, and leave it in @sent. */
+static int step_past_blocked(struct task *task, uint64_t blocked,
+			     siginfo_t *info, siginfo_t *sent)
+{
+	for (;;) {
+		int status;
+		int ret = step_undisturbed(task, PTRACE_SINGLESTEP, &status);
+
+		ret = ret   ?:
+			      trace_request(PTRACE_GETSIGINFO, task->tid, 0,
+					    (uintptr_t)info);
+		if (ret || info->si_code > 0 || sent->si_signo ||
+		    !(blocked & SIGNAL_BIT(info->si_signo)))
+			return ret;
+		*sent = *info;
+	}
 }
 
 int remote_step(struct task *task)
 {
 	/* If these were blocked, the kernel would drop their handlers. */
 	const uint64_t ours = SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGFPE);
+	siginfo_t info = { 0 }, sent = { 0 };
 	uint64_t blocked;
-	int status = 0, ret = remote_get_blocked(task, &blocked);
+	int ret = remote_get_blocked(task, &blocked);
 
 	if (!ret)
 		ret = remote_set_blocked(task,
 					 (blocked | ~FAULT_SIGNALS) & ~ours);
-	ret = ret ?: step_undisturbed(task, PTRACE_SINGLESTEP, &status);
+	ret = ret ?: step_past_blocked(task, blocked, &info, &sent);
 	if (ret)
 		return ret;
-	if (WSTOPSIG(status) == SIGTRAP && is_step_trap(task))
-		return remote_set_blocked(task, blocked);
+	if (info.si_signo == SIGTRAP && info.si_code > 0) {
+		if (sent.si_signo)
+			ret = trace_request(PTRACE_SETSIGINFO, task->tid, 0, (uintptr_t)&sent) ?:
+				      remote_requeue_signal(task,
+							    sent.si_signo);
+		return ret ?: remote_set_blocked(task, blocked);
+	}
+	if (sent.si_signo)
+		remote_send_signal(task, sent.si_signo);
 	/* A fault has unblocked its signal, and it is due whatever the mask. */
-	blocked &= ~(SIGNAL_BIT(WSTOPSIG(status)) & FAULT_SIGNALS);
-	return remote_set_blocked(task, blocked) ?: WSTOPSIG(status);
+	blocked &= ~(SIGNAL_BIT(info.si_signo) & FAULT_SIGNALS);
+	return remote_set_blocked(task, blocked) ?: info.si_signo;
 }
 
 int remote_step_instead(struct task *task, const struct instruction_bytes *code)
@@ -269,18 +419,8 @@ bool remote_is_parked(const struct task *task)
 
 bool remote_has_fault_waiting(const struct task *task)
 {
-	const uint64_t faults = FAULT_SIGNALS | SIGNAL_BIT(SIGTRAP) |
-				SIGNAL_BIT(SIGFPE);
-	siginfo_t waiting[8];
-	struct __ptrace_peeksiginfo_args which = { .nr = ARRAY_SIZE(waiting) };
-	int count = trace_request(PTRACE_PEEKSIGINFO, task->tid,
-				  (uintptr_t)&which, (uintptr_t)waiting);
-
-	for (int i = 0; i < count; i++)
-		if (waiting[i].si_code > 0 &&
-		    SIGNAL_BIT(waiting[i].si_signo) & faults)
-			return true;
-	return false;
+	return has_raised(task, FAULT_SIGNALS | SIGNAL_BIT(SIGTRAP) |
+					SIGNAL_BIT(SIGFPE));
 }
 
 void remote_defer_signal(struct task *task, int signal)

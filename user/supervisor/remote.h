@@ -15,6 +15,9 @@
 /* The result of the call, or a negative errno. All registers are kept. */
 long remote_syscall(struct task *task, const struct system_call *call);
 
+/* Whether a seccomp filter binds it that does not bind the supervisor too. */
+bool remote_is_sandboxed(const struct task *task);
+
 #define MAP_ANYWHERE (-1)
 
 /* New memory, for code or else for data. -EEXIST if @address cannot be had. */
@@ -33,7 +36,17 @@ int remote_step(struct task *task);
 int remote_step_instead(struct task *task,
 			const struct instruction_bytes *code);
 
+/* Run the next instruction, a system call that does not sleep: its result. */
+long remote_step_call(struct task *task);
+
 void remote_defer_signal(struct task *task, int signal);
+
+/* These are about the thread's own signals, and not its process's. */
+void remote_send_signal(const struct task *task, int signal);
+bool remote_is_pending(const struct task *task, int signal);
+
+/* Put the @signal that it is stopped for back among those that wait, as it is. */
+int remote_requeue_signal(struct task *task, int signal);
 
 /* Whether it is stopped for no signal and in no event, so it is free to run. */
 bool remote_is_parked(const struct task *task);

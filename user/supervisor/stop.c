@@ -68,6 +68,7 @@ int task_settle(struct task *task)
 	if (signal && !task_get_registers(task, &regs) &&
 	    REGS_SP(&regs) != task->interrupted_sp) {
 		task->deadline_ns = 0;
+		dispositions_note_handler(task, signal);
 		if (HOST_ARCH == ARCH_X86)
 			task_change_fp(task, &task->in_force);
 		ret = call_agents(task, handler, signal);
@@ -98,6 +99,8 @@ static int ask_about_signal(struct task *task, const siginfo_t *info)
 	if (verdict == SIGNAL_DELIVER)
 		verdict = call_agents(task, signal, info);
 	if (verdict == SIGNAL_DELIVER)
+		verdict = dispositions_prepare_delivery(task, info);
+	if (verdict == SIGNAL_DELIVER)
 		return info->si_signo;
 	return verdict == SIGNAL_CONSUMED ? 0 : verdict;
 }
@@ -111,6 +114,7 @@ static void serve_signal(struct task *task)
 	if (trace_request(PTRACE_GETSIGINFO, task->tid, 0, (uintptr_t)&info) ||
 	    serve_nesting(task, &info))
 		return;
+	dispositions_uncover_trap(task, &info);
 	signal = ask_about_signal(task, &info);
 	if (signal < 0) {
 		confirm_death(task);

@@ -74,6 +74,7 @@ static void forget_task(struct task *task)
 	task->syscall_tracers = task->interrupters = 0;
 	task->in_sigaction = task->exiting = false;
 	task->delivering = 0;
+	task->mask_record = 0;
 	task->deadline_ns = 0;
 }
 

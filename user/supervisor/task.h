@@ -49,6 +49,7 @@ struct task {
 	LIST_ENTRY(task) thread_link;
 	struct register_change policy;
 	void *data[AGENTS_MAX];
+	uint64_t mask_record; /* see disposition.h; zero if it keeps none */
 
 	/* The rest is the core's. */
 	LIST_ENTRY(task) link;

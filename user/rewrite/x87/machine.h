@@ -41,7 +41,8 @@ enum {
 	AREA_SLOTS = AREA_SNAPSHOTS + SNAPSHOTS_MAX * HALF_SIZE,
 };
 
-_Static_assert(AREA_SLOTS + SLOT_COUNT * SLOT_SIZE <= THREAD_SAVED_SIZE,
+_Static_assert(AREA_SLOTS + SLOT_COUNT * SLOT_SIZE <=
+		       THREAD_X87 + THREAD_X87_SIZE,
 	       "the slots do not fit");
 
 struct value {

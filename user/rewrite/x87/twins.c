@@ -203,7 +203,8 @@ static bool has_private_frame(const struct code *code)
 	/* A jump out may lead to another part of the same function. */
 	array_for_each(block, &code->blocks)
 		if (block->leaves &&
-		    block_last(code, block)->flow != FLOW_RETURN)
+		    block_last(code, block)->flow != FLOW_RETURN &&
+		    block_last(code, block)->flow != FLOW_STOP)
 			return false;
 	return true;
 }

@@ -16,7 +16,7 @@ void update_syscall_stops(struct rewriter *rewriter, struct task *task)
 	const struct thread *thread = thread_of(rewriter, task);
 
 	task_trace_syscalls(task, &rewriter->agent,
-			    thread->interruptions.count || thread->in_loader ||
+			    thread->return_watch || thread->in_loader ||
 				    thread->gs_watch);
 }
 
@@ -52,14 +52,8 @@ static int on_exec(struct agent *agent, struct task *task)
 	ret = add_process(rewriter, task, space_create(task->process->pid));
 	ret = ret ?: add_thread(rewriter, task);
 	ret = ret ?: thread_give_area(rewriter, task);
+	ret = ret ?: calls_follow(rewriter, task);
 	return ret ?: objects_refresh(rewriter, task);
-}
-
-/* A handler may fork, and then returns in both processes. */
-static int inherit_thread(struct thread *to, const struct thread *from)
-{
-	to->area = from->area;
-	return array_copy(&to->interruptions, &from->interruptions);
 }
 
 static int start_child(struct rewriter *rewriter, struct task *parent,
@@ -82,12 +76,11 @@ static int start_child(struct rewriter *rewriter, struct task *parent,
 	if (ret)
 		return ret;
 	if (!shares_memory)
-		ret = inherit_thread(thread_of(rewriter, child),
-				     thread_of(rewriter, parent));
+		thread_of(rewriter, child)->area =
+			thread_of(rewriter, parent)->area;
 	else if (!space->abandoned)
 		ret = thread_give_area(rewriter, child);
-	update_syscall_stops(rewriter, child);
-	return ret;
+	return ret ?: calls_follow(rewriter, child);
 }
 
 static int on_spawn(struct agent *agent, struct task *parent,
@@ -100,7 +93,7 @@ static int on_spawn(struct agent *agent, struct task *parent,
 		return 0;
 	ret = start_child(rewriter, parent, child, shares_memory);
 	/* The supervisor would end only the parent. */
-	if (ret && ret != -ESRCH)
+	if (ret && ret != -ESRCH && child->process != parent->process)
 		kill(child->tid, SIGKILL);
 	return ret;
 }
@@ -113,7 +106,9 @@ static int on_signal(struct agent *agent, struct task *task,
 
 	if (!thread_of(rewriter, task))
 		return SIGNAL_DELIVER;
-	verdict = serve_trap(rewriter, task, info);
+	verdict = serve_return(rewriter, task, info);
+	verdict = verdict ?: serve_call_trap(rewriter, task, info);
+	verdict = verdict ?: serve_trap(rewriter, task, info);
 	return verdict ?: prepare_signal(rewriter, task, info);
 }
 
@@ -191,7 +186,6 @@ static void forget_task(struct agent *agent, struct task *task)
 
 	if (thread->area)
 		(void)array_append(&thread->space->spare_areas, thread->area);
-	array_free(&thread->interruptions);
 	space_put(thread->space);
 	free(thread);
 }
@@ -234,6 +228,7 @@ static void choose_passes(struct rewriter *rewriter)
 		list->passes[list->count++] = &copy_pass;
 	else
 		passes_select(list, &rewriter->plan->arithmetic);
+	list->passes[list->count++] = &signal_calls_pass;
 	for (unsigned int i = 0; i < list->count; i++)
 		rewriter->follows_loader |=
 			list->passes[i]->precedes_relocation;

@@ -36,6 +36,8 @@ static int abandon(struct rewriter *rewriter, struct task *task)
 	if (space->abandoned)
 		return 0;
 	space->abandoned = true;
+	task->process->dispositions.reported = false;
+	task->process->dispositions.followed = false;
 	task_notice(
 		task, NOTICE_ESCAPE,
 		"%s uses %%gs, which rewritten code needs, so from there on it computes as it does natively",

@@ -30,6 +30,9 @@ static uint8_t interest_of(const struct rewriter *rewriter,
 					  function->size);
 	if (scope_is_empty(&image->scope))
 		interest &= ~INTEREST_PASS;
+	if (!(interest & INTEREST_PASS) &&
+	    makes_followed_calls(image, function))
+		interest |= INTEREST_PASS;
 	if (function->flags & FUNCTION_UNLISTED)
 		interest &= ~INTEREST_GS;
 	return interest;
@@ -65,18 +68,6 @@ static int scan_functions(const struct rewriter *rewriter, struct image *image)
 	return 0;
 }
 
-static bool is_out_of_reach(const struct rewriter *rewriter,
-			    const struct image *image)
-{
-	for (unsigned int i = 0; i < rewriter->passes.count; i++) {
-		const struct pass *pass = rewriter->passes.passes[i];
-
-		if (pass->reaches_c_library || pass->c_library_exception.count)
-			return false;
-	}
-	return is_c_library(image->binary) && !image->scope.only.count;
-}
-
 static int load(struct file_cache *cache, struct cached_file *cached)
 {
 	struct rewriter *rewriter =
@@ -94,9 +85,7 @@ static int load(struct file_cache *cache, struct cached_file *cached)
 		image->sigaction = symbol_address(binary, "sigaction");
 	}
 	ret = scope_read(&image->scope, &rewriter->search, binary);
-	if (ret || is_out_of_reach(rewriter, image))
-		return ret;
-	ret = functions_read(binary, &image->functions);
+	ret = ret ?: functions_read(binary, &image->functions);
 	ret = ret ?: c_library_mark(binary, &image->functions);
 	return ret ?: scan_functions(rewriter, image);
 }

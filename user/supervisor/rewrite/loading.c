@@ -170,8 +170,6 @@ static int add_object(struct rewriter *rewriter, struct task *task,
 	}
 	ret = object_arm(rewriter, task, object);
 	watch_for_jit(rewriter, task, object);
-	dispositions_follow(&rewriter->agent, task, object->image->binary,
-			    object->bias, object->image->sigaction);
 	if (!ret && object->image->loader.hook)
 		ret = breakpoint_set(task,
 				     object->bias + object->image->loader.hook,

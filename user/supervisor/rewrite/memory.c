@@ -13,6 +13,7 @@
 #define REGION_MIN (256ULL << 10)
 #define REGION_MAX (256ULL << 20)
 #define GROWTH 12 /* of a function when it is copied, at worst */
+#define RESERVED_AREAS 256
 #define CODE_ALIGNMENT 64
 #define DATA_ALIGNMENT 8
 
@@ -156,11 +157,31 @@ uint64_t object_allocate(struct task *task, struct object *object, size_t size,
 	return found->used - size;
 }
 
+static uint64_t area_size(const struct rewriter *rewriter)
+{
+	return roundup(THREAD_EXTRA + rewriter->options.thread_size, PAGE);
+}
+
+int reserve_thread_areas(struct rewriter *rewriter, struct task *task)
+{
+	struct space *space = space_of(rewriter, task);
+	uint64_t size = area_size(rewriter);
+	uint64_t count = MIN(RESERVED_AREAS, REGION_MAX / size);
+	long start = remote_map(task, MAP_ANYWHERE, count * size, false);
+
+	if (start < 0)
+		return start == -ESRCH ? -ESRCH : 0;
+	while (count--)
+		if (array_append(&space->spare_areas, start + count * size))
+			return -ENOMEM;
+	return 0;
+}
+
 int thread_give_area(struct rewriter *rewriter, struct task *task)
 {
 	struct thread *thread = thread_of(rewriter, task);
 	typeof(thread->space->spare_areas) *spare = &thread->space->spare_areas;
-	uint64_t size = THREAD_EXTRA + rewriter->options.thread_size;
+	uint64_t size = area_size(rewriter);
 	struct user_regs_struct regs;
 	long area;
 	int ret;

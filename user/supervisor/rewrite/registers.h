@@ -9,19 +9,22 @@
 #define REGS_GS(from) ((from)->gs_base)
 #define REGS_SYSCALL(from) ((from)->orig_rax)
 #define REGS_ARGUMENT(from) ((from)->rdi)
+#define REGS_STACK_SEGMENT(from) ((from)->ss)
+#define REGS_SECOND_ARGUMENT(from) ((from)->rsi)
 #define REGS_THIRD_ARGUMENT(from) ((from)->rdx)
 #define REGS_RESULT(from) ((from)->rax)
 #else
 #define REGS_GS(from) ((from)->regs[18])
 #define REGS_SYSCALL(from) ((from)->regs[8])
 #define REGS_ARGUMENT(from) ((from)->regs[0])
+#define REGS_STACK_SEGMENT(from) ((from)->regs[17])
+#define REGS_SECOND_ARGUMENT(from) ((from)->regs[1])
 #define REGS_THIRD_ARGUMENT(from) ((from)->regs[2])
 #define REGS_RESULT(from) ((from)->regs[0])
 #endif
 
 enum x86_64_syscall {
 	X86_64_CLOSE = 3,
-	X86_64_SIGRETURN = 15,
 	X86_64_ARCH_PRCTL = 158,
 };
 

@@ -5,8 +5,10 @@
 /* What the files of the rewriting agent share. */
 #include "rewrite/candidates.h"
 #include "rewrite/copier.h"
+#include "rewrite/signal_calls.h"
 #include "supervisor/file_cache.h"
 #include "supervisor/rewrite/agent.h"
+#include "supervisor/rewrite/frame.h"
 #include "supervisor/rewrite/scope.h"
 
 /* Why a function is looked at when it first runs. */
@@ -71,34 +73,47 @@ struct object {
 	unsigned int rewritten, sites, refused;
 };
 
+/* A signal handler that has not returned. Processes share it after fork(). */
+struct interruption {
+	unsigned int references;
+	uint16_t mark;
+	int signal;
+	bool is_fault; /* of the instruction at @pc */
+	uint64_t frame; /* the stack pointer at its first instruction */
+	uint64_t sp, pc;
+	uint64_t shown_pc; /* what the handler was told */
+	uint8_t vectors[sizeof((struct fxsave){ 0 }.vectors)]; /* at a fault */
+	uint8_t saved[THREAD_SAVED_SIZE];
+};
+
+struct interruptions {
+	ARRAY(struct interruption *) all; /* oldest first */
+	size_t survivors; /* of the last search for dead ones */
+	unsigned int serial;
+};
+
 /* An address space. Several processes share one after vfork(). */
 struct space {
 	unsigned int references;
 	ARRAY(struct object) objects;
 	ARRAY(uint64_t) spare_areas;
 	ARRAY(uint64_t) excused; /* starts of mappings that are no escapes */
+	struct interruptions interruptions;
 	pid_t owner; /* the process that is to report on it, until it has */
 	unsigned int protections_seen;
 	bool forked;
+	bool is_ready_for_sandbox;
 	bool abandoned; /* all its code has been put back */
-};
-
-/* A signal handler that has interrupted rewritten code. */
-struct interruption {
-	uint64_t frame; /* the stack pointer at its first instruction */
-	uint64_t stack_start; /* of the alternate stack that it is on, or zero */
-	uint64_t pc;
-	uint64_t shown_pc; /* what the handler was told */
-	uint8_t saved[THREAD_SAVED_SIZE];
 };
 
 struct thread {
 	struct space *space;
 	uint64_t area;
-	ARRAY(struct interruption) interruptions;
-	/* The other reasons to stop at its system calls. */
+	bool has_faulted; /* for the signal that is being delivered */
+	/* The reasons to stop at its system calls. */
 	bool in_loader;
-	unsigned int gs_watch; /* how many more stops to look at */
+	unsigned int gs_watch,
+		return_watch; /* how many more stops to look at */
 };
 
 struct rewriter {
@@ -170,6 +185,13 @@ static inline const uint8_t *function_bytes(const struct image *image,
 	return binary_bytes(image->binary, function->address, function->size);
 }
 
+static inline bool makes_followed_calls(const struct image *image,
+					const struct function *function)
+{
+	return signal_calls_pass.is_candidate(function_bytes(image, function),
+					      function->size);
+}
+
 /* space.c */
 struct space *space_create(pid_t owner);
 struct space *space_clone(const struct space *space, pid_t owner);
@@ -208,6 +230,8 @@ void object_release(struct task *task, const struct object *object);
 /* With no @task it takes only from what is mapped already. Zero if it fails. */
 uint64_t object_allocate(struct task *task, struct object *object, size_t size,
 			 bool executable);
+/* Map the areas of threads to come, while the program still may. */
+int reserve_thread_areas(struct rewriter *rewriter, struct task *task);
 int thread_give_area(struct rewriter *rewriter, struct task *task);
 
 /* install.c */
@@ -240,8 +264,37 @@ int cover_arrival(const struct target *target, uint64_t pc);
 int prepare_signal(struct rewriter *rewriter, struct task *task,
 		   const siginfo_t *info);
 int enter_handler(struct rewriter *rewriter, struct task *task, int signal);
+/* If a handler has just returned. Like agent_ops.signal, and comes first. */
+int serve_return(struct rewriter *rewriter, struct task *task,
+		 const siginfo_t *info);
 int handler_syscall(struct rewriter *rewriter, struct task *task,
-		    const struct user_regs_struct *regs);
+		    struct user_regs_struct *regs);
+
+/* interruptions.c */
+/* With nothing but its mark filled in. NULL without memory. */
+struct interruption *interruption_add(struct interruptions *list,
+				      const struct task *task);
+/* The one that a thread with these registers has returned from, or NULL. */
+struct interruption *interruption_find(const struct interruptions *list,
+				       uint16_t mark, uint64_t sp, uint64_t pc);
+void interruption_remove(struct interruptions *list, struct interruption *at);
+int interruptions_copy(struct interruptions *to,
+		       const struct interruptions *from);
+void interruptions_free(struct interruptions *list);
+
+/* diversions.c: the handler of @at, which interrupted a copy, has returned. */
+int divert(struct rewriter *rewriter, struct task *task,
+	   const struct interruption *at, struct user_regs_struct *regs);
+int check_retry(struct rewriter *rewriter, struct task *task,
+		const struct interruption *at);
+/* cover_arrival(), for any address and a task that must not run. */
+int arrive_at(struct rewriter *rewriter, struct task *task, uint64_t pc);
+
+/* calls.c: the supervisor's side of signal_calls_pass. */
+int calls_follow(struct rewriter *rewriter, struct task *task);
+/* Like agent_ops.signal. */
+int serve_call_trap(struct rewriter *rewriter, struct task *task,
+		    const siginfo_t *info);
 
 /* gs.c */
 void gs_scanner_init(struct scanner *scanner);

@@ -3,6 +3,11 @@
  * A handler that interrupts a copy is shown the original's address, so that it
  * can unwind and recognise faults. When it returns, the true address and the
  * thread's scratch space are put back.
+ *
+ * That return is caught by a mark in the frame: a stack segment that does not
+ * exist. No 64-bit program has a use for that field, but the kernel restores it,
+ * and faults as it is about to run the first instruction. So the thread stops
+ * whenever and wherever the frame is used, and a frame that never is costs no stop.
  */
 #include <sys/ptrace.h>
 
@@ -10,17 +15,10 @@
 #include "supervisor/rewrite/registers.h"
 #include "supervisor/rewrite/rewriter.h"
 
-/* x86-64's signal frame, from the stack pointer that the handler starts with. */
-enum {
-	FRAME_CONTEXT = 8,
-	FRAME_STACK_START = FRAME_CONTEXT + 16,
-	FRAME_STACK_SIZE = FRAME_CONTEXT + 32,
-	FRAME_PC = FRAME_CONTEXT + 168,
-	FRAME_FPU = FRAME_CONTEXT + 224,
-	FRAME_FAULT_ADDRESS = FRAME_CONTEXT + 304 + 16,
-	FPU_TAGS = 4, /* a bit for each x87 register in use */
-};
-
+#define FAULTS                                                           \
+	(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | \
+	 SIGNAL_BIT(SIGFPE))
+#define RETURN_WATCH_STOPS 64
 #define GO_PREEMPTION SIGURG
 #define STEPS_MAX 5000
 
@@ -53,7 +51,8 @@ static int step_out_of_copy(const struct space *space, struct task *task,
 		const struct copy_point *point;
 		int ret;
 
-		if (!is_go_copy(installed) || is_at_syscall(task, regs))
+		if (!is_go_copy(installed) || is_at_syscall(task, regs) ||
+		    makes_followed_calls(object->image, installed->function))
 			break;
 		point = point_at(installed, pc);
 		if (point->is_entry && pc == installed->start + point->offset) {
@@ -67,6 +66,26 @@ static int step_out_of_copy(const struct space *space, struct task *task,
 	return 0;
 }
 
+/* After a trap of the program's own, the copy has only the jump out to make. */
+static void follow_exit(const struct space *space, const struct task *task,
+			struct user_regs_struct *regs)
+{
+	const struct object *object;
+	uint64_t pc = REGS_PC(regs), origin, target;
+	const struct installed *installed = copy_at(space, pc, &object);
+	uint8_t code[JUMP_SIZE];
+	struct instruction jump;
+
+	if (!installed || task_read(task, pc, code, sizeof(code)) ||
+	    !instruction_decode(&jump, code, sizeof(code), pc) ||
+	    jump.flow != FLOW_JUMP)
+		return;
+	origin = original_address(object, installed, pc);
+	target = jump.operands[0].value;
+	if (target - origin <= INSTRUCTION_MAX)
+		REGS_PC(regs) = target;
+}
+
 int prepare_signal(struct rewriter *rewriter, struct task *task,
 		   const siginfo_t *info)
 {
@@ -74,15 +93,18 @@ int prepare_signal(struct rewriter *rewriter, struct task *task,
 	struct user_regs_struct regs;
 	int ret = task_get_registers(task, &regs);
 
+	thread_of(rewriter, task)->has_faulted =
+		info->si_code > 0 && SIGNAL_BIT(info->si_signo) & FAULTS;
 	if (ret || !region_owner(space, REGS_PC(&regs)))
 		return ret;
 	REGS_PC(&regs) = before_springboard(space, REGS_PC(&regs));
+	if (info->si_signo == SIGTRAP)
+		follow_exit(space, task, &regs);
 	if (info->si_signo == GO_PREEMPTION)
 		ret = step_out_of_copy(space, task, &regs);
 	if (ret > 0) {
 		/* A fault has come first. Go waits for its signal, so resend it. */
-		syscall(SYS_tgkill, task->process->pid, task->tid,
-			info->si_signo);
+		remote_send_signal(task, info->si_signo);
 		remote_defer_signal(task, ret);
 		return SIGNAL_CONSUMED;
 	}
@@ -92,135 +114,176 @@ int prepare_signal(struct rewriter *rewriter, struct task *task,
 	return trace_request(PTRACE_SETSIGINFO, task->tid, 0, (uintptr_t)info);
 }
 
-static int write_word(const struct task *task, uint64_t address, uint64_t value)
+static uint64_t word_at(const uint8_t *frame, size_t offset)
 {
-	return task_write(task, address, &value, sizeof(value));
+	uint64_t word;
+
+	memcpy(&word, frame + offset, sizeof(word));
+	return word;
 }
 
-static int show_original(const struct task *task, const struct interruption *at,
-			 int signal)
+static uint64_t pc_to_show(const struct space *space, uint64_t pc, int signal)
 {
-	uint64_t address;
+	const struct object *object;
+	const struct installed *installed = copy_at(space, pc, &object);
 
-	if ((signal == SIGFPE || signal == SIGILL) &&
-	    !task_read_word(task, at->frame + FRAME_FAULT_ADDRESS, &address) &&
-	    address == at->pc)
-		write_word(task, at->frame + FRAME_FAULT_ADDRESS, at->shown_pc);
-	return write_word(task, at->frame + FRAME_PC, at->shown_pc);
+	if (!installed || point_at(installed, pc)->in_call ||
+	    (is_go_copy(installed) && signal == GO_PREEMPTION))
+		return pc;
+	return original_address(object, installed, pc);
 }
 
-static int remember(const struct task *task, struct thread *thread,
-		    uint64_t frame, uint64_t pc, uint64_t shown_pc)
+static int remember(const struct task *task, const struct thread *thread,
+		    const uint8_t *frame, struct interruption *at)
 {
-	struct interruption *new = array_push(&thread->interruptions);
-	uint64_t size;
+	int ret = 0;
 
-	if (!new)
-		return -ENOMEM;
-	new->frame = frame;
-	new->pc = pc;
-	new->shown_pc = shown_pc;
-	task_read_word(task, frame + FRAME_STACK_START, &new->stack_start);
-	task_read_word(task, frame + FRAME_STACK_SIZE, &size);
-	if (frame - new->stack_start >= size)
-		new->stack_start = 0;
-	return task_read(task, thread->area, new->saved, sizeof(new->saved));
+	at->sp = word_at(frame, FRAME_SP);
+	at->pc = word_at(frame, FRAME_PC);
+	at->shown_pc = pc_to_show(thread->space, at->pc, at->signal);
+	at->is_fault = thread->has_faulted;
+	if (at->is_fault)
+		ret = task_read(task,
+				word_at(frame, FRAME_FPU) +
+					offsetof(struct fxsave, vectors),
+				at->vectors, sizeof(at->vectors));
+	return ret   ?:
+		       task_read(task, thread->area, at->saved,
+				 sizeof(at->saved));
 }
 
-static struct interruption *last_interruption(const struct thread *thread)
+static int edit_frame(const struct task *task, uint8_t *frame,
+		      const struct interruption *at)
 {
-	size_t count = thread->interruptions.count;
-
-	return count ? &thread->interruptions.items[count - 1] : NULL;
+	memcpy(frame + FRAME_PC, &at->shown_pc, sizeof(at->shown_pc));
+	memcpy(frame + FRAME_STACK_SEGMENT, &at->mark, sizeof(at->mark));
+	if ((at->signal == SIGFPE || at->signal == SIGILL) &&
+	    word_at(frame, FRAME_FAULT_ADDRESS) == at->pc)
+		memcpy(frame + FRAME_FAULT_ADDRESS, &at->shown_pc,
+		       sizeof(at->shown_pc));
+	return task_write(task, at->frame, frame, FRAME_SIZE);
 }
 
-/* Forget the handlers that have been left by longjmp() or an exception. */
-static void drop_abandoned(struct thread *thread, uint64_t sp)
-{
-	const struct interruption *last;
-
-	while ((last = last_interruption(thread)) &&
-	       (sp > last->frame + FRAME_CONTEXT || sp < last->stack_start))
-		thread->interruptions.count--;
-}
-
+/* Every frame is marked, because its return also changes the signal mask. */
 int enter_handler(struct rewriter *rewriter, struct task *task, int signal)
 {
 	struct thread *thread = thread_of(rewriter, task);
-	const struct interruption *last = last_interruption(thread);
-	uint64_t frame, pc, shown_pc, pending = 0;
-	const struct installed *installed;
 	struct user_regs_struct regs;
-	const struct object *object;
+	uint8_t frame[FRAME_SIZE];
+	struct interruption *at;
 	int ret = task_get_registers(task, &regs);
 
 	if (ret || thread->space->abandoned)
 		return ret;
-	frame = REGS_SP(&regs);
-	ret = task_read_word(task, frame + FRAME_PC, &pc);
-	if (ret)
+	ret = task_read(task, REGS_SP(&regs), frame, sizeof(frame));
+	if (ret ||
+	    (uint16_t)word_at(frame, FRAME_STACK_SEGMENT) != USER_STACK_SEGMENT)
 		return ret;
-	shown_pc = pc;
-	installed = copy_at(thread->space, pc, &object);
-	if (installed && !point_at(installed, pc)->in_call &&
-	    !(is_go_copy(installed) && signal == GO_PREEMPTION))
-		shown_pc = original_address(object, installed, pc);
-	if (!installed && rewriter->plan->arithmetic.x87)
-		task_read_word(task, thread->area + THREAD_RESULT_PENDING,
-			       &pending);
-	if (!installed && !pending)
-		return 0;
-	/* One at the very same place has been left without a system call. */
-	if (last && last->frame == frame)
-		thread->interruptions.count--;
-	ret = remember(task, thread, frame, pc, shown_pc);
+	at = interruption_add(&thread->space->interruptions, task);
+	if (!at)
+		return -ENOMEM;
+	at->frame = REGS_SP(&regs);
+	at->signal = signal;
+	/* The fault would reset a blocked signal's action, so try to do without. */
+	if (word_at(frame, FRAME_BLOCKED) & SIGNAL_BIT(SIGSEGV))
+		thread->return_watch = RETURN_WATCH_STOPS;
 	update_syscall_stops(rewriter, task);
-	return ret ?: show_original(task, last_interruption(thread), signal);
+	ret = remember(task, thread, frame, at) ?: edit_frame(task, frame, at);
+	return ret ?: dispositions_record_mask(task);
 }
 
-/* The handler has chosen to go on elsewhere, so the copy's state is dropped. */
-static int divert(struct rewriter *rewriter, struct task *task,
-		  const struct interruption *at, uint64_t pc)
+/* The mask came from the frame, where no instruction has run since. */
+static int undo_fault(struct task *task, const struct interruption *at)
 {
-	struct target target = { rewriter, task, .task_must_rest = true };
-	uint8_t tags = 0;
-	uint64_t fpu = 0;
+	const uint64_t unblockable = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP);
+	uint64_t blocked, restored = 0;
+	int ret = remote_get_blocked(task, &blocked);
 
-	if (at->pc == at->shown_pc)
-		return 0;
-	if (rewriter->plan->arithmetic.x87 &&
-	    !task_read_word(task, at->frame + FRAME_FPU, &fpu) && fpu &&
-	    !task_read(task, fpu + FPU_TAGS, &tags, 1))
-		task_write(task, fpu + FPU_TAGS, &(uint8_t){ 0 }, 1);
-	if (!target_find(&target, at->shown_pc) ||
-	    pc - target_start(&target) >= target.function->size)
-		return 0;
-	if (tags)
+	task_read_word(task, at->frame + FRAME_BLOCKED, &restored);
+	restored &= ~unblockable;
+	return ret   ?:
+		       dispositions_put_back(task, SIGSEGV,
+					     restored == (blocked |
+							  SIGNAL_BIT(SIGSEGV)));
+}
+
+static int go_back(struct rewriter *rewriter, struct task *task,
+		   const struct interruption *at, struct user_regs_struct *regs)
+{
+	uint64_t pc = REGS_PC(regs);
+	int ret = task_write(task, thread_of(rewriter, task)->area, at->saved,
+			     sizeof(at->saved));
+
+	/* Amid a change of the mask, the program is about to record it. */
+	if (!ret && (word_at(at->saved, THREAD_BLOCKED) != MASK_UNKNOWN ||
+		     pc != at->shown_pc))
+		ret = dispositions_record_mask(task);
+	if (ret || at->pc == at->shown_pc)
+		return ret ?: arrive_at(rewriter, task, pc);
+	if (pc != at->shown_pc)
+		return divert(rewriter, task, at, regs);
+	REGS_PC(regs) = at->pc;
+	return check_retry(rewriter, task, at) ?:
+						 task_set_registers(task, regs);
+}
+
+static int leave_handler(struct rewriter *rewriter, struct task *task,
+			 struct user_regs_struct *regs, int signal,
+			 bool has_faulted)
+{
+	struct thread *thread = thread_of(rewriter, task);
+	struct interruptions *list = &thread->space->interruptions;
+	struct interruption *at = interruption_find(
+		list, REGS_STACK_SEGMENT(regs), REGS_SP(regs), REGS_PC(regs));
+	bool is_spent, may_step;
+	int ret;
+
+	thread->return_watch = 0;
+	update_syscall_stops(rewriter, task);
+	if (!at)
 		return task_fail(
 			task, -ENOTSUP,
-			"a signal handler skipped an instruction while values were on the x87; --skip that function");
-	return cover_arrival(&target, pc);
+			"it returned through a copy of an old signal frame, which rewritten code cannot follow");
+	/* A scheduler that has changed stacks may come back to the old one. */
+	is_spent = REGS_SP(regs) == at->sp || at->pc == at->shown_pc;
+	may_step = at->is_fault && REGS_PC(regs) != at->shown_pc;
+	REGS_STACK_SEGMENT(regs) = USER_STACK_SEGMENT;
+	ret = task_set_registers(task, regs);
+	if (!ret && has_faulted)
+		ret = undo_fault(task, at);
+	else if (!ret && signal && may_step)
+		ret = remote_requeue_signal(task, signal);
+	ret = ret ?: go_back(rewriter, task, at, regs);
+	if (is_spent)
+		interruption_remove(list, at);
+	return ret			       ?:
+		       has_faulted || may_step ? SIGNAL_CONSUMED :
+						 SIGNAL_DELIVER;
+}
+
+/* A signal that the return has let in comes before the fault can. */
+int serve_return(struct rewriter *rewriter, struct task *task,
+		 const siginfo_t *info)
+{
+	struct user_regs_struct regs;
+	int ret = task_get_registers(task, &regs);
+
+	if (ret || !is_mark(REGS_STACK_SEGMENT(&regs)))
+		return ret;
+	return leave_handler(rewriter, task, &regs, info->si_signo,
+			     info->si_signo == SIGSEGV &&
+				     info->si_code == SI_KERNEL);
 }
 
 int handler_syscall(struct rewriter *rewriter, struct task *task,
-		    const struct user_regs_struct *regs)
+		    struct user_regs_struct *regs)
 {
 	struct thread *thread = thread_of(rewriter, task);
-	const struct interruption *last;
-	uint64_t pc;
 	int ret;
 
-	drop_abandoned(thread, REGS_SP(regs));
-	last = last_interruption(thread);
-	if (!last || REGS_SYSCALL(regs) != X86_64_SIGRETURN ||
-	    REGS_SP(regs) != last->frame + FRAME_CONTEXT)
+	thread->return_watch -= thread->return_watch > 0;
+	if (!is_mark(REGS_STACK_SEGMENT(regs)))
 		return 0;
-	thread->interruptions.count--;
-	ret = task_write(task, thread->area, last->saved, sizeof(last->saved));
-	ret = ret ?: task_read_word(task, last->frame + FRAME_PC, &pc);
-	if (ret)
-		return ret;
-	if (pc != last->shown_pc)
-		return divert(rewriter, task, last, pc);
-	return write_word(task, last->frame + FRAME_PC, last->pc);
+	ret = leave_handler(rewriter, task, regs, 0, false);
+	return MIN(ret, 0);
 }

@@ -40,7 +40,11 @@ struct space *space_clone(const struct space *space, pid_t owner)
 	clone->forked = true;
 	clone->protections_seen = space->protections_seen;
 	clone->abandoned = space->abandoned;
-	if (array_copy(&clone->excused, &space->excused)) {
+	clone->is_ready_for_sandbox = space->is_ready_for_sandbox;
+	if (array_copy(&clone->excused, &space->excused) ||
+	    (space->is_ready_for_sandbox &&
+	     array_copy(&clone->spare_areas, &space->spare_areas)) ||
+	    interruptions_copy(&clone->interruptions, &space->interruptions)) {
 		space_put(clone);
 		return NULL;
 	}
@@ -82,6 +86,7 @@ void space_put(struct space *space)
 	array_free(&space->objects);
 	array_free(&space->spare_areas);
 	array_free(&space->excused);
+	interruptions_free(&space->interruptions);
 	free(space);
 }
 
@@ -120,7 +125,9 @@ int object_add_copy(struct object *object, const struct function *function,
 				     copy->address + copy->bytes.count,
 				     shared };
 	shared->references++;
-	object->rewritten += is_first;
+	object->rewritten +=
+		is_first &&
+		(copy->sites || !makes_followed_calls(object->image, function));
 	object->sites += is_first ? copy->sites : 0;
 	return 0;
 }

@@ -132,7 +132,7 @@ int serve_trap(struct rewriter *rewriter, struct task *task,
 	if (!target_find(&target, pc) || !is_ours(&target, pc, signal))
 		return SIGNAL_DELIVER;
 
-	if (signal == SIGTRAP && dispositions_repair(task, signal) == -ESRCH)
+	if (dispositions_repair(task, signal) == -ESRCH)
 		return -ESRCH;
 	ret = gs_check(rewriter, task, &regs) ?: redirect(&target, &pc, signal);
 	REGS_PC(&regs) = pc;
