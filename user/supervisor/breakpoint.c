@@ -166,7 +166,7 @@ static int plant(const struct task *task, struct breakpoint *breakpoint)
 	if (is_beneath_trap(breakpoint) &&
 	    task_code_use(task, breakpoint->address) != CODE_PENDING)
 		return -EEXIST;
-	ret = task_write(task, breakpoint->address, TRAP_INSTRUCTION,
+	ret = task_patch(task, breakpoint->address, TRAP_INSTRUCTION,
 			 TRAP_SIZE);
 	breakpoint->planted = !ret;
 	if (ret && ret != -ESRCH)
@@ -183,7 +183,7 @@ static int lift(const struct task *task, struct breakpoint *breakpoint)
 	int ret = 0;
 
 	if (memory_holds(task, breakpoint->address, TRAP_INSTRUCTION))
-		ret = task_write(task, breakpoint->address,
+		ret = task_patch(task, breakpoint->address,
 				 breakpoint->original, TRAP_SIZE);
 	breakpoint->planted = ret;
 	return ret;
@@ -252,7 +252,7 @@ int breakpoint_replace(struct task *task, uint64_t address, const uint8_t *code,
 			return -EBUSY;
 	}
 	if (!ret && size > TRAP_SIZE)
-		ret = task_write(task, address + TRAP_SIZE, code + TRAP_SIZE,
+		ret = task_patch(task, address + TRAP_SIZE, code + TRAP_SIZE,
 				 size - TRAP_SIZE);
 	if (ret)
 		return ret;
@@ -313,6 +313,7 @@ void breakpoints_drop(struct task *task, uint64_t start, uint64_t end)
 	struct breakpoint_table *table = table_of(task);
 	size_t first, last;
 
+	journal_drop(task, start, end);
 	if (!table || !table->all.count)
 		return;
 	first = first_from(table, start);
@@ -452,18 +453,7 @@ int breakpoints_inherit(struct task *parent, struct task *child,
 		return 0;
 	}
 	copy = create_table(child->process);
-	if (!copy || array_copy(&copy->all, &table->all))
-		return -ENOMEM;
-	/*
-	 * Another thread may have set or cleared some since the memory was copied.
-	 * One that should have gone is lifted when it is hit.
-	 */
-	array_for_each(breakpoint, &copy->all)
-		if (breakpoint->user_count &&
-		    memory_holds(child, breakpoint->address,
-				 breakpoint->original))
-			plant(child, breakpoint);
-	return 0;
+	return copy ? array_copy(&copy->all, &table->all) : -ENOMEM;
 }
 
 void breakpoints_detach(struct task *task)

@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "mode/programs.h"
 #include "supervisor/breakpoint.h"
+#include "supervisor/journal.h"
 #include "supervisor/live.h"
 #include "supervisor/supervisor.h"
 
@@ -32,6 +33,7 @@ struct supervisor {
 	bool anything_selected;
 	bool has_inner_run; /* whose programs are out of sight */
 	bool detaching;
+	uint64_t patches; /* how often any code has been written to */
 	uint64_t next_tick_ns[AGENTS_MAX];
 
 	struct error failure; /* from task_fail() */

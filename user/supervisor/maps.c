@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "supervisor/maps.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,14 +18,36 @@
 #define PART_SIZE (64 << 10)
 #define SEARCHED_MAX (16 << 20)
 
-bool loader_is_busy(const struct task *task, const struct loader *loader,
-		    uint64_t bias)
+#define PAGE_IS_FILE (1ULL << 61)
+#define PAGE_IS_SWAPPED (1ULL << 62)
+#define PAGE_IS_PRESENT (1ULL << 63)
+#define PAGE_IS_IN_USE (PAGE_IS_PRESENT | PAGE_IS_SWAPPED)
+
+static uint32_t loader_state(const struct task *task,
+			     const struct loader *loader, uint64_t bias)
 {
-	uint32_t state = 0;
+	uint32_t state = RT_CONSISTENT;
 
 	if (loader->state)
 		task_read(task, bias + loader->state, &state, sizeof(state));
 	return state;
+}
+
+bool loader_is_busy(const struct task *task, const struct loader *loader,
+		    uint64_t bias)
+{
+	return loader_state(task, loader, bias) != RT_CONSISTENT;
+}
+
+bool loader_begins_change(struct task *task, const struct loader *loader,
+			  uint64_t bias)
+{
+	uint32_t state = loader_state(task, loader, bias);
+
+	/* A child that keeps the library needs its patches from the parent. */
+	if (state == RT_DELETE)
+		task_settle_forks(task);
+	return state != RT_CONSISTENT;
 }
 
 static char *skip_field(char *text)
@@ -39,6 +63,7 @@ static void parse_line(struct mapping *mapping, char *text)
 	mapping->end = strtoull(text + (*text == '-'), &text, 16);
 	mapping->writable = strnlen(text, 3) == 3 && text[2] == 'w';
 	mapping->executable = strnlen(text, 4) == 4 && text[3] == 'x';
+	mapping->shared = strnlen(text, 5) == 5 && text[4] == 's';
 	mapping->offset = strtoull(skip_field(text), &text, 16);
 	mapping->inode = strtoull(skip_field(text), &text, 10);
 	mapping->path = text + strspn(text, " ");
@@ -109,6 +134,13 @@ struct mapping *memory_map_from(const struct memory_map *map, uint64_t address)
 	return index < map->all.count ? &map->all.items[index] : NULL;
 }
 
+struct mapping *memory_map_at(const struct memory_map *map, uint64_t address)
+{
+	struct mapping *mapping = memory_map_from(map, address);
+
+	return mapping && mapping->start <= address ? mapping : NULL;
+}
+
 /* Opening a device or a FIFO may have effects, so look first. */
 static int open_regular(const char *path, uint64_t inode)
 {
@@ -123,9 +155,56 @@ static int open_regular(const char *path, uint64_t inode)
 	return fd < 0 ? last_error() : fd;
 }
 
+/* Through a descriptor that @pid has of it. */
+static int open_held(const struct mapping *mapping, pid_t pid)
+{
+	char folder[PROC_PATH_MAX], path[PROC_PATH_MAX + NAME_MAX + 1];
+	DIR *descriptors = opendir(proc_path(folder, pid, "fd"));
+	const struct dirent *entry;
+	int fd = -ENOENT;
+
+	if (!descriptors)
+		return last_error();
+	while (fd < 0 && (entry = readdir(descriptors))) {
+		char target[PATH_MAX];
+		ssize_t length = readlinkat(dirfd(descriptors), entry->d_name,
+					    target, sizeof(target) - 1);
+
+		target[MAX(length, 0)] = '\0';
+		snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name);
+		if (!strcmp(target, mapping->path))
+			fd = open_regular(path, mapping->inode);
+	}
+	closedir(descriptors);
+	return fd;
+}
+
+/* A memfd, or a file that has been deleted. */
+static int open_nameless(const struct mapping *mapping, const struct task *task)
+{
+	char path[PROC_PATH_MAX], name[64];
+	struct proc_status status;
+	int fd =
+		open_regular(proc_path(path, task->tid, "exe"), mapping->inode);
+
+	/* This way needs privileges. */
+	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64,
+		 mapping->start, mapping->end);
+	if (fd < 0)
+		fd = open_regular(proc_path(path, task->tid, name), 0);
+	/* A JIT may have many shared mappings; a loader makes none. */
+	if (fd >= 0 || mapping->shared)
+		return fd;
+	/* The loader can only have been given it as /proc/PID/fd/N. */
+	fd = open_held(mapping, task->tid);
+	if (fd < 0 && !proc_status(task->tid, &status))
+		fd = open_held(mapping, status.parent);
+	return fd;
+}
+
 int mapping_open(const struct mapping *mapping, const struct task *task)
 {
-	char path[PROC_PATH_MAX + PATH_MAX], name[64];
+	char path[PROC_PATH_MAX + PATH_MAX];
 	size_t length = strlen(proc_path(path, task->tid, "root"));
 	int fd;
 
@@ -134,13 +213,7 @@ int mapping_open(const struct mapping *mapping, const struct task *task)
 	fd = open_regular(path, 0);
 	if (fd < 0)
 		fd = open_regular(mapping->path, mapping->inode);
-	/* It has been deleted. The second way needs privileges. */
-	if (fd < 0)
-		fd = open_regular(proc_path(path, task->tid, "exe"),
-				  mapping->inode);
-	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64,
-		 mapping->start, mapping->end);
-	return fd < 0 ? open_regular(proc_path(path, task->tid, name), 0) : fd;
+	return fd < 0 ? open_nameless(mapping, task) : fd;
 }
 
 bool mapping_is_generated(const struct mapping *mapping)
@@ -171,4 +244,48 @@ bool mapping_search(const struct mapping *mapping, const struct task *task,
 			return true;
 	}
 	return false;
+}
+
+int pagemap_open(struct pagemap *pagemap, const struct task *task)
+{
+	pagemap->fd = proc_open(task->tid, "pagemap", O_RDONLY);
+	pagemap->first = UINT64_MAX / 2;
+	return MIN(pagemap->fd, 0);
+}
+
+static uint64_t pagemap_entry(struct pagemap *pagemap, uint64_t address)
+{
+	uint64_t page = address / getpagesize();
+
+	if (page - pagemap->first >= ARRAY_SIZE(pagemap->entries)) {
+		if (pread(pagemap->fd, pagemap->entries,
+			  sizeof(pagemap->entries),
+			  (off_t)(page * sizeof(uint64_t))) !=
+		    sizeof(pagemap->entries))
+			return PAGE_IS_PRESENT;
+		pagemap->first = page;
+	}
+	return pagemap->entries[page - pagemap->first];
+}
+
+bool pagemap_is_private(struct pagemap *pagemap, uint64_t address)
+{
+	uint64_t entry = pagemap_entry(pagemap, address);
+
+	return entry & PAGE_IS_IN_USE && !(entry & PAGE_IS_FILE);
+}
+
+bool mapping_is_untouched(const struct mapping *mapping,
+			  const struct task *task)
+{
+	uint64_t at = mapping->start;
+	struct pagemap pagemap;
+
+	if (pagemap_open(&pagemap, task))
+		return false;
+	while (at < mapping->end &&
+	       !(pagemap_entry(&pagemap, at) & PAGE_IS_IN_USE))
+		at += getpagesize();
+	close(pagemap.fd);
+	return at >= mapping->end;
 }

@@ -13,6 +13,7 @@
 #include "rewrite/copier.h"
 #include "supervisor/abi.h"
 #include "supervisor/breakpoint.h"
+#include "supervisor/journal.h"
 
 #define FILTER "\x83\xff\x05\x75\x01\x90"
 #define FILTER_SIZE (sizeof(FILTER) - 1)
@@ -66,8 +67,8 @@ void dispositions_follow(struct agent *agent, struct task *task,
 	    !encode_jump(code + size, filter + size, start + displaced) ||
 	    !encode_jump(jump, start, filter))
 		return;
-	if (!task_write(task, filter, code, size + JUMP_SIZE) &&
+	if (!task_patch(task, filter, code, size + JUMP_SIZE) &&
 	    !breakpoint_set(task, filter + FILTER_SIZE - 1, agent, &ops) &&
-	    !task_write(task, start, jump, sizeof(jump)))
+	    !task_patch(task, start, jump, sizeof(jump)))
 		task->process->dispositions.followed = true;
 }

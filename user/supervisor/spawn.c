@@ -49,6 +49,7 @@ static int watch_process(struct task *parent, struct task *child, bool shared)
 
 	if (ret == -EACCES)
 		ret = open_undumpable_child(child);
+	ret = ret ?: journal_inherit(parent, child, shared);
 	if (!ret && parent->process->breakpoints)
 		ret = breakpoints_inherit(parent, child, shared);
 	return ret;
@@ -66,7 +67,7 @@ static void watch_child(struct task *parent, struct task *child)
 		dispositions_read(child);
 	if (!ret) {
 		call_agents(parent, spawn, child, shared);
-	} else if (ret != -ESRCH) {
+	} else if (ret != -ESRCH || !task_was_killed(child)) {
 		child->process->watched = false;
 		task_kill(child, "its memory cannot be reached");
 	}
@@ -105,6 +106,18 @@ int serve_spawn(struct task *parent)
 		watch_child(parent, child);
 	}
 	return 0;
+}
+
+/* Their stops stay in the queue, and then find the child claimed already. */
+void task_settle_forks(struct task *task)
+{
+	struct task *sibling;
+
+	task_stop_siblings(task);
+	for_each_thread(sibling, task->process)
+		if (sibling != task && sibling->queued &&
+		    is_spawn_stop(sibling->status))
+			serve_spawn(sibling);
 }
 
 /* The agents cannot set it up without its parent. */

@@ -48,6 +48,7 @@ void task_resume(struct task *task, int signal)
 		task->parting_signal = signal;
 		return;
 	}
+	task->patches_seen = task->supervisor->patches;
 	if (task->interrupters || task->delivering)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 	trace_request(syscalls ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
@@ -221,6 +222,7 @@ static void serve_ending(struct task *task)
 
 	task->process->ending = true;
 	call_agents(task, ending);
+	journal_report_losses(task);
 	if (supervisor->has_inner_run)
 		return;
 	/* Now, because afterwards there is no standard error to say it on. */

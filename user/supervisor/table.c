@@ -91,6 +91,7 @@ void process_forget_image(struct task *task)
 	}
 	if (process->breakpoints)
 		breakpoints_forget(process);
+	journal_forget(process);
 	process_close_files(process);
 	memset(process->auxv, 0, sizeof(process->auxv));
 	process->watched = process->selected = false;

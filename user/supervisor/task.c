@@ -117,17 +117,17 @@ static int poke(const struct task *task, uint64_t address, const char *bytes,
 		size_t size)
 {
 	while (size) {
-		uintptr_t old, word, skipped = address % sizeof(word);
+		uintptr_t word = 0, skipped = address % sizeof(word);
 		size_t part = MIN(size, sizeof(word) - skipped);
-		int ret = trace_request(PTRACE_PEEKTEXT, task->tid,
-					address - skipped, (uintptr_t)&old);
+		int ret = 0;
 
-		if (ret)
-			return ret;
-		word = old;
+		if (part < sizeof(word))
+			ret = trace_request(PTRACE_PEEKTEXT, task->tid,
+					    address - skipped,
+					    (uintptr_t)&word);
 		memcpy((char *)&word + skipped, bytes, part);
-		if (word != old)
-			ret = trace_request(PTRACE_POKETEXT, task->tid,
+		ret = ret   ?:
+			      trace_request(PTRACE_POKETEXT, task->tid,
 					    address - skipped, word);
 		if (ret)
 			return ret;

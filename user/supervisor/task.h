@@ -15,6 +15,7 @@
 #define AGENTS_MAX 4
 
 struct breakpoint_table;
+struct journal;
 struct supervisor;
 
 /* A thread group, from one exec to the next. */
@@ -30,6 +31,7 @@ struct process {
 	struct dispositions dispositions;
 
 	/* The rest is the core's. */
+	struct journal *journal;
 	int memory_fd;
 	int maps_fd; /* only while it is watched */
 	uint64_t auxv[AT_SYSINFO_EHDR + 1]; /* by type; zero until it is read */
@@ -59,6 +61,7 @@ struct task {
 	struct register_change child_missed; /* made while it was cloning */
 	struct system_call slept_in; /* AArch64: when it was last interrupted */
 	uint64_t deadline_ns; /* of a restarted system call, or to be claimed */
+	uint64_t patches_seen; /* supervisor.patches when it was last resumed */
 	uint64_t interrupted_sp; /* the stack pointer before @delivering */
 	int delivering; /* a signal whose handler may start at the next stop */
 	int status; /* from waitpid(), while @queued */
@@ -102,6 +105,7 @@ void change_signal_frames(const struct task *task,
 
 /*
  * All of @size or an error. Private pages are written whatever their protection.
+ * Code is written with task_patch().
  * The task may be running, but on some kernels a write then stops its process.
  */
 int task_read(const struct task *task, uint64_t address, void *buffer,
@@ -135,6 +139,12 @@ bool agent_is_alone(const struct agent *agent);
 
 /* Stop the other threads of the process. They go on after the hook returns. */
 void task_stop_siblings(struct task *task);
+
+/*
+ * The same, and give the children that they have forked their records now. For
+ * a change that journal_catch_up() cannot make up for: memory that comes or goes.
+ */
+void task_settle_forks(struct task *task);
 
 /* Ask for agent_ops.interrupted. A sleeping task sees no EINTR from it. */
 int task_interrupt(struct task *task, const struct agent *agent);

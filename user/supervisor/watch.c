@@ -6,6 +6,7 @@
 #include "base/order.h"
 #include "base/util.h"
 #include "supervisor/abi.h"
+#include "supervisor/journal.h"
 
 /* A function has this many hits in hand, and earns one more so often. */
 #define HITS_MAX 128
@@ -216,6 +217,7 @@ static void drop_object(struct watcher *watcher, struct task *task,
 	struct watch *watch = watch_of(&watcher->agent, task);
 	size_t kept = 0;
 
+	task_settle_forks(task);
 	breakpoints_drop(task, object->bias + landmarks->binary->start,
 			 object->bias + landmarks->binary->end);
 	array_for_each(function, &watch->functions) {
@@ -230,6 +232,17 @@ static void drop_object(struct watcher *watcher, struct task *task,
 	watch->generation = ++watcher->generation;
 }
 
+static void drop_unmapped(struct agent *agent, struct task *task,
+			  struct memory_map *map)
+{
+	struct watch *watch = watch_of(agent, task);
+
+	for (size_t i = watch->objects.count; i--;)
+		if (!find_in_map(&watch->objects.items[i], map))
+			drop_object(watcher_of(agent), task,
+				    &watch->objects.items[i]);
+}
+
 int watch_refresh(struct agent *agent, struct task *task)
 {
 	struct watch *watch = watch_of(agent, task);
@@ -239,10 +252,7 @@ int watch_refresh(struct agent *agent, struct task *task)
 	/* An adopted program may have made itself undumpable since. */
 	if (ret)
 		return ret == -EACCES ? 0 : ret;
-	for (size_t i = watch->objects.count; i--;)
-		if (!find_in_map(&watch->objects.items[i], &map))
-			drop_object(watcher_of(agent), task,
-				    &watch->objects.items[i]);
+	drop_unmapped(agent, task, &map);
 	array_for_each(mapping, &map.all)
 		if (!ret && mapping->executable && mapping->inode &&
 		    !mapping->known && !watch_object(watch, mapping->start))
@@ -258,7 +268,8 @@ static int serve_loader(struct agent *agent, struct task *task,
 		watch_object(watch_of(agent, task), address);
 
 	if (loader &&
-	    loader_is_busy(task, &loader->file->landmarks.loader, loader->bias))
+	    loader_begins_change(task, &loader->file->landmarks.loader,
+				 loader->bias))
 		return 0;
 	return watch_refresh(agent, task);
 }
@@ -285,6 +296,7 @@ int watch_inherit(struct agent *agent, struct task *parent, struct task *child,
 		  bool shares_memory)
 {
 	struct watch *watch = watch_of(agent, parent), *copy;
+	struct memory_map map;
 
 	if (child->process == parent->process || !watch)
 		return 0;
@@ -306,6 +318,11 @@ int watch_inherit(struct agent *agent, struct task *parent, struct task *child,
 	copy->resting_copiers = watch->resting_copiers;
 	copy->has_rested = watch->has_rested;
 	copy->has_gaps = watch->has_gaps;
+	/* Another thread may have loaded a library since the memory was copied. */
+	if (journal_may_lead_child(parent) && !memory_map_read(&map, child)) {
+		drop_unmapped(agent, child, &map);
+		memory_map_free(&map);
+	}
 	return 0;
 }
 

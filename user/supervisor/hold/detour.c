@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "binary/x86.h"
 #include "supervisor/breakpoint.h"
+#include "supervisor/journal.h"
 #include "supervisor/maps.h"
 #include "supervisor/remote.h"
 
@@ -210,7 +211,7 @@ static int connect_detour(struct task *task, struct detour *detour,
 	memset(jump, IDLE_PREFIX, detour->padding);
 	encode_jump(jump + detour->padding, detour->site + detour->padding,
 		    start);
-	ret = task_write(task, start, detour->code, detour->size);
+	ret = task_patch(task, start, detour->code, detour->size);
 	if (ret)
 		return ret;
 	return breakpoint_replace(task, detour->site, jump,
@@ -231,6 +232,8 @@ int detour_install(struct task *task, uint32_t pinned)
 	breakpoints_hide(task, detour.site, detour.original.bytes,
 			 detour.original.size);
 	ret = build(&detour, compat, pinned);
+	if (!ret)
+		task_settle_forks(task);
 	for (; !ret && find_reach(&detour, compat); detour.padding++) {
 		long start = find_room(task, &detour);
 

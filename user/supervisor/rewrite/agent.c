@@ -3,9 +3,6 @@
 #include "supervisor/rewrite/registers.h"
 #include "supervisor/rewrite/rewriter.h"
 
-/* To a space: the thread's own, and its process's. */
-#define REFERENCES_OF_ONE_THREAD 2
-
 static struct rewriter *rewriter_of(const struct agent *agent)
 {
 	return container_of(agent, struct rewriter, agent);
@@ -65,9 +62,8 @@ static int start_child(struct rewriter *rewriter, struct task *parent,
 	if (!shares_memory) {
 		ret = add_process(rewriter, child,
 				  space_clone(space, child->tid));
-		if (!ret && space->references > REFERENCES_OF_ONE_THREAD)
-			ret = excuse_inherited_code(space_of(rewriter, child),
-						    child);
+		if (!ret && journal_may_lead_child(parent))
+			ret = objects_match_child(rewriter, parent, child);
 	} else if (child->process != parent->process) {
 		space->references++;
 		ret = add_process(rewriter, child, space);
@@ -135,6 +131,15 @@ static int on_syscall(struct agent *agent, struct task *task)
 		ret = gs_syscall(rewriter, task, &regs);
 	update_syscall_stops(rewriter, task);
 	return ret;
+}
+
+static int on_exiting(struct agent *agent, struct task *task)
+{
+	struct space *space = space_of(rewriter_of(agent), task);
+
+	if (space && is_in_loader(space, task))
+		space->load_was_cut_short = true;
+	return 0;
 }
 
 static int on_ending(struct agent *agent, struct task *task)
@@ -209,6 +214,7 @@ static const struct agent_ops rewriter_ops = {
 	.signal = on_signal,
 	.handler = on_handler,
 	.syscall = on_syscall,
+	.exiting = on_exiting,
 	.ending = on_ending,
 	.conclude = conclude,
 	.detach = on_detach,

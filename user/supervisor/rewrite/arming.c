@@ -50,7 +50,7 @@ static int write_batch(const struct target *target, struct batch *batch)
 	batch->start = batch->end;
 	if (start == batch->end)
 		return 0;
-	return task_write(target->task, target->object->bias + start,
+	return task_patch(target->task, target->object->bias + start,
 			  batch->bytes, batch->end - start);
 }
 

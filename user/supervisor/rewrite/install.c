@@ -159,8 +159,8 @@ static int write_function(const struct target *target, const uint8_t *code,
 		target->task, start, bytes, size,
 		to_copy ? place_after_patching : place_after_restoring, target);
 	if (size > 1)
-		ret = task_write(target->task, start + 1, bytes + 1, size - 1);
-	ret = ret ?: task_write(target->task, start, bytes, 1);
+		ret = task_patch(target->task, start + 1, bytes + 1, size - 1);
+	ret = ret ?: task_patch(target->task, start, bytes, 1);
 	free(bytes);
 	return ret;
 }
@@ -204,7 +204,7 @@ static int write_springboards(const struct target *target,
 		end = entry->original + JUMP_SIZE;
 	}
 	if (!ret && end)
-		ret = task_write(target->task, mirror + first, bytes + first,
+		ret = task_patch(target->task, mirror + first, bytes + first,
 				 end - first);
 	free(bytes);
 	return ret;
@@ -213,7 +213,7 @@ static int write_springboards(const struct target *target,
 static int write_copy(const struct target *target, const struct copy *copy,
 		      bool is_first)
 {
-	int ret = task_write(target->task, copy->address, copy->bytes.items,
+	int ret = task_patch(target->task, copy->address, copy->bytes.items,
 			     copy->bytes.count);
 
 	ret = ret ?: write_springboards(target, copy, is_first);

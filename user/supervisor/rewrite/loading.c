@@ -6,20 +6,12 @@
 
 #define SAMPLE_SIZE 256
 
-static const struct mapping *mapping_at(const struct memory_map *map,
-					uint64_t address)
-{
-	const struct mapping *mapping = memory_map_from(map, address);
-
-	return mapping && mapping->start <= address ? mapping : NULL;
-}
-
 /* As opposed to mapped by the program, to read it. */
 static bool is_loaded(const struct object *object, const struct memory_map *map)
 {
 	array_for_each(segment, &object->image->binary->segments) {
 		uint64_t address = object->bias + segment->address;
-		const struct mapping *mapping = mapping_at(map, address);
+		const struct mapping *mapping = memory_map_at(map, address);
 
 		if (segment->file_size &&
 		    (!mapping || mapping->inode != object->inode ||
@@ -88,9 +80,22 @@ static int on_loader_event(struct agent *agent, struct task *task,
 		return 0;
 	if (rewriter->follows_loader && loader->image->binary->soname)
 		ret = follow_loader(rewriter, task, loader);
-	if (ret || loader_is_busy(task, &loader->image->loader, loader->bias))
+	if (ret ||
+	    loader_begins_change(task, &loader->image->loader, loader->bias))
 		return ret;
 	return objects_refresh(rewriter, task);
+}
+
+bool is_in_loader(const struct space *space, const struct task *task)
+{
+	struct user_regs_struct regs;
+	const struct object *object;
+
+	if (task_get_registers(task, &regs))
+		return false;
+	object = object_at(space, REGS_PC(&regs)) ?:
+			 region_owner(space, REGS_PC(&regs));
+	return object && object->image && object->image->loader.state;
 }
 
 int loader_syscall(struct rewriter *rewriter, struct task *task,
@@ -177,17 +182,25 @@ static int add_object(struct rewriter *rewriter, struct task *task,
 	return ret;
 }
 
+static bool is_mapped(const struct object *object, const struct memory_map *map)
+{
+	const struct mapping *mapping = memory_map_at(map, object->start);
+
+	/* Code that is moved to huge pages has no file. */
+	return mapping && (mapping->inode == object->inode ||
+			   (!mapping->inode && mapping->executable));
+}
+
 static void drop_unmapped(struct task *task, struct space *space,
 			  const struct memory_map *map)
 {
 	size_t kept = 0;
 
+	array_for_each(object, &space->objects)
+		if (!is_mapped(object, map))
+			task_settle_forks(task);
 	array_for_each(object, &space->objects) {
-		const struct mapping *mapping = mapping_at(map, object->start);
-
-		/* Code that is moved to huge pages has no file. */
-		if (mapping && (mapping->inode == object->inode ||
-				(!mapping->inode && mapping->executable))) {
+		if (is_mapped(object, map)) {
 			for_each_mapping(part, map, object->start, object->end)
 				part->known = part->start >= object->start;
 			space->objects.items[kept++] = *object;
@@ -199,6 +212,42 @@ static void drop_unmapped(struct task *task, struct space *space,
 		object_free(object);
 	}
 	space->objects.count = kept;
+}
+
+/* Nothing is unmapped: the child may have other things in those places. */
+static void disown(struct task *child, struct object *object)
+{
+	breakpoints_drop(child, object->start, object->end);
+	array_for_each(region, &object->regions)
+		journal_drop(child, region->start, region->end);
+	object_free(object);
+}
+
+/*
+ * Another thread may have loaded a library since the memory was copied. The child
+ * then lacks the file, or only the regions that were reserved for it.
+ */
+int objects_match_child(struct rewriter *rewriter, const struct task *parent,
+			struct task *child)
+{
+	struct space *space = space_of(rewriter, child);
+	struct memory_map map;
+	size_t kept = 0;
+	int ret = memory_map_read(&map, child);
+
+	if (ret)
+		return ret;
+	array_for_each(object, &space->objects) {
+		if (is_mapped(object, &map) &&
+		    !object_complete(child, object, &map))
+			space->objects.items[kept++] = *object;
+		else
+			disown(child, object);
+	}
+	space->objects.count = kept;
+	ret = excuse_inherited_code(space, &map);
+	memory_map_free(&map);
+	return ret ?: journal_catch_up(parent, child);
 }
 
 int objects_refresh(struct rewriter *rewriter, struct task *task)
@@ -218,6 +267,7 @@ int objects_refresh(struct rewriter *rewriter, struct task *task)
 		if (!ret && mapping->executable && mapping->inode &&
 		    !mapping->known && !object_at(space, mapping->start))
 			ret = add_object(rewriter, task, mapping, &map);
+	space->load_was_cut_short |= ret == -ESRCH;
 	memory_map_free(&map);
 	return ret;
 }

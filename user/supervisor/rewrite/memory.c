@@ -129,13 +129,34 @@ int object_reserve(struct task *task, struct object *object)
 	return ret;
 }
 
+int object_complete(struct task *child, const struct object *object,
+		    const struct memory_map *map)
+{
+	array_for_each(region, &object->regions) {
+		const struct mapping *found = memory_map_at(map, region->start);
+		long got;
+
+		if (found && !found->inode && found->end >= region->end &&
+		    found->executable == region->executable)
+			continue;
+		got = remote_map(child, (int64_t)region->start,
+				 region->end - region->start,
+				 region->executable);
+		if (got < 0)
+			return (int)got;
+	}
+	return 0;
+}
+
 /* Its data stays, for the pass that asked for it to read at the end. */
 void object_release(struct task *task, const struct object *object)
 {
-	array_for_each(region, &object->regions)
-		if (region->executable)
-			remote_unmap(task, region->start,
-				     region->end - region->start);
+	array_for_each(region, &object->regions) {
+		if (!region->executable)
+			continue;
+		journal_drop(task, region->start, region->end);
+		remote_unmap(task, region->start, region->end - region->start);
+	}
 }
 
 uint64_t object_allocate(struct task *task, struct object *object, size_t size,
@@ -148,9 +169,12 @@ uint64_t object_allocate(struct task *task, struct object *object, size_t size,
 		if (region->executable == executable &&
 		    region->end - region->used >= size)
 			found = region;
-	if (!found && task)
+	if (!found && task) {
+		/* A child may have something else where the new region goes. */
+		task_settle_forks(task);
 		found = grow(task, object, 4 * MAX(size, REGION_MIN), size,
 			     executable);
+	}
 	if (!found)
 		return 0;
 	found->used += size;

@@ -124,8 +124,10 @@ static int on_execve(struct agent *agent, struct task *task,
 	const struct space *space = space_of(rewriter, task);
 
 	/* After vfork() the memory stays, for the parent to report on. */
-	if (space->owner == task->process->pid && !space->abandoned)
+	if (space->owner == task->process->pid && !space->abandoned) {
 		report_escapes(rewriter, task);
+		journal_report_losses(task);
+	}
 	return 0;
 }
 
@@ -151,34 +153,54 @@ void watch_for_jit(struct rewriter *rewriter, struct task *task,
  * loaded, or the memory for its copies half mapped. None of that has run, and
  * whatever else is there is the parent's to report.
  */
-int excuse_inherited_code(struct space *space, const struct task *child)
+int excuse_inherited_code(struct space *space, const struct memory_map *map)
 {
-	struct memory_map map;
 	int ret = 0;
 
-	if (memory_map_read(&map, child))
-		return 0;
-	array_for_each(mapping, &map.all)
+	array_for_each(mapping, &map->all)
 		if (!ret && mapping->executable && !mapping->writable)
 			ret = array_append(&space->excused, mapping->start);
-	memory_map_free(&map);
 	return ret;
 }
 
-static bool is_excused(const struct space *space, const struct task *task,
+/* A memfd that is mapped privately is a library's, as any other file would be. */
+static bool is_jit_code(const struct mapping *mapping)
+{
+	return mapping_is_generated(mapping) &&
+	       (mapping->shared || !strstr(mapping->path, "/memfd:"));
+}
+
+/*
+ * Whether the loader had yet to announce @mapping, and so to run it. It maps a
+ * file before it says that it is busy, and is done a moment before its hook.
+ */
+static bool is_being_loaded(const struct space *space, struct task *task,
+			    const struct mapping *mapping)
+{
+	const struct object *loader = NULL;
+	const struct task *thread;
+
+	array_for_each(object, &space->objects)
+		if (object->image && object->image->loader.hook)
+			loader = object;
+	if (!loader || object_at(space, mapping->start))
+		return false;
+	task_stop_siblings(task);
+	for_each_thread(thread, task->process)
+		if (is_in_loader(space, thread))
+			return true;
+	return space->load_was_cut_short ||
+	       loader_is_busy(task, &loader->image->loader, loader->bias) ||
+	       mapping_is_untouched(mapping, task);
+}
+
+static bool is_excused(const struct space *space, struct task *task,
 		       const struct mapping *mapping)
 {
 	array_for_each(start, &space->excused)
 		if (*start == mapping->start)
 			return true;
-	if (mapping_is_generated(mapping))
-		return false;
-	/* The loader has not got as far as running it, as under ldd. */
-	array_for_each(object, &space->objects)
-		if (object->image && object->image->loader.hook &&
-		    loader_is_busy(task, &object->image->loader, object->bias))
-			return !object_at(space, mapping->start);
-	return false;
+	return !is_jit_code(mapping) && is_being_loaded(space, task, mapping);
 }
 
 static bool holds_changed_code(uint64_t address __attribute__((unused)),
@@ -192,7 +214,7 @@ static bool holds_changed_code(uint64_t address __attribute__((unused)),
 }
 
 static void check_x86_64_mapping(const struct rewriter *rewriter,
-				 const struct task *task,
+				 struct task *task,
 				 const struct mapping *mapping)
 {
 	const struct space *space = space_of(rewriter, task);
@@ -203,7 +225,7 @@ static void check_x86_64_mapping(const struct rewriter *rewriter,
 	    is_excused(space, task, mapping) ||
 	    !mapping_search(mapping, task, holds_changed_code, rewriter))
 		return;
-	if (mapping_is_generated(mapping))
+	if (is_jit_code(mapping))
 		report_jit(task);
 	else
 		task_notice(

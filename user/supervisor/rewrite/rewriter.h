@@ -7,6 +7,7 @@
 #include "rewrite/copier.h"
 #include "rewrite/signal_calls.h"
 #include "supervisor/file_cache.h"
+#include "supervisor/journal.h"
 #include "supervisor/rewrite/agent.h"
 #include "supervisor/rewrite/frame.h"
 #include "supervisor/rewrite/scope.h"
@@ -103,6 +104,7 @@ struct space {
 	unsigned int protections_seen;
 	bool forked;
 	bool is_ready_for_sandbox;
+	bool load_was_cut_short; /* by the end of a thread */
 	bool abandoned; /* all its code has been put back */
 };
 
@@ -217,6 +219,11 @@ uint64_t before_springboard(const struct space *space, uint64_t pc);
 
 /* loading.c: bring the list of objects up to date with the process. */
 int objects_refresh(struct rewriter *rewriter, struct task *task);
+/* The same for a child that has got its list from @parent. */
+int objects_match_child(struct rewriter *rewriter, const struct task *parent,
+			struct task *child);
+/* Whether the task is stopped in a dynamic loader that is no C library too. */
+bool is_in_loader(const struct space *space, const struct task *task);
 int loader_syscall(struct rewriter *rewriter, struct task *task,
 		   const struct user_regs_struct *regs);
 
@@ -226,6 +233,9 @@ int object_arm(struct rewriter *rewriter, struct task *task,
 
 /* memory.c */
 int object_reserve(struct task *task, struct object *object);
+/* Map those of its regions that a forked child lacks. */
+int object_complete(struct task *child, const struct object *object,
+		    const struct memory_map *map);
 void object_release(struct task *task, const struct object *object);
 /* With no @task it takes only from what is mapped already. Zero if it fails. */
 uint64_t object_allocate(struct task *task, struct object *object, size_t size,
@@ -312,7 +322,7 @@ void report_objects(const struct task *task, struct space *space);
 void report_refusal(const struct target *target, const char *reason);
 void watch_for_jit(struct rewriter *rewriter, struct task *task,
 		   const struct object *object);
-int excuse_inherited_code(struct space *space, const struct task *child);
+int excuse_inherited_code(struct space *space, const struct memory_map *map);
 /* Look for code that the rewriting has not reached. */
 void report_escapes(struct rewriter *rewriter, struct task *task);
 void report_unmatched_places(const struct rewriter *rewriter,
