@@ -254,8 +254,7 @@ test_maths_library_is_left_alone() {
 				printf("%a\n", all[i % 9](i / 64.0));
 		}
 	END
-	for flags in -pie -static '-static -s'; do
-		# shellcheck disable=SC2086 # It is a list.
+	for flags in -pie -static -static-pie; do
 		gcc -O2 $flags -o maths maths.c -lm
 		export GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-AVX2,-AVX,-SSE4_1
 		./maths >native

@@ -14,6 +14,8 @@ enum function_flag {
 	FUNCTION_SIGNAL_RETURN = 0x08,
 	/* Set by c_library_mark(). */
 	FUNCTION_C_LIBRARY = 0x10,
+	/* Set beside that, in a stripped file, if it may as well be the program's. */
+	FUNCTION_UNTOLD = 0x20,
 };
 
 struct function {

@@ -49,6 +49,8 @@ static bool next_symbol(struct symbol_walk *walk, struct symbol *symbol)
 						  entry.st_name);
 			symbol->address = entry.st_value;
 			symbol->size = entry.st_size;
+			symbol->is_local = GELF_ST_BIND(entry.st_info) ==
+					   STB_LOCAL;
 			if (symbol->name)
 				return true;
 		}

@@ -9,6 +9,7 @@ struct symbol {
 	const char *name; /* not demangled */
 	uint64_t address;
 	uint64_t size; /* may be zero */
+	bool is_local;
 };
 
 /* Sorted by address. Aliases and repeats are kept. */

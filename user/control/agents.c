@@ -13,6 +13,9 @@ int launch_add_agents(struct launch *launch, struct error *error)
 					   &launch->plan, &launch->rewrite,
 					   error);
 		list->count += !ret;
+		if (!ret && launch->is_selected)
+			ret = rewrite_agent_check(list->agents[list->count - 1],
+						  launch->path, error);
 	}
 	if (!ret && plan_holds(&launch->plan)) {
 		ret = hold_agent_create(&list->agents[list->count],

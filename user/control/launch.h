@@ -26,6 +26,7 @@ struct launch {
 	struct plan plan; /* with what an enclosing run has set */
 	char path[PATH_MAX]; /* PROG's file */
 	struct agent_list agents; /* the caller may add its own */
+	bool is_selected; /* the mode is meant for PROG itself */
 	bool nested; /* a supervisor is tracing this process */
 	bool has_module;
 	const char *escape; /* how PROG will get round the mode, if it will */

@@ -128,6 +128,7 @@ static int check_program(struct launch *launch, struct error *error)
 	    !program_rules_select(&rules, launch->path,
 				  realpath(launch->path, real) ?: ""))
 		return 0;
+	launch->is_selected = true;
 	program_traits_read(&traits, launch->path, launch->path);
 	launch->escape = program_escape(&traits, &launch->plan);
 	obstacle = find_obstacle(launch, &traits);

@@ -40,6 +40,10 @@ int rewrite_agent_create(struct agent **agent, const struct plan *plan,
 			 const struct rewrite_options *options,
 			 struct error *error);
 
+/* Refuse a program whose own arithmetic cannot be told from its C library's. */
+int rewrite_agent_check(struct agent *agent, const char *path,
+			struct error *error);
+
 /* The address in the program's own code that @pc stands for: often itself. */
 uint64_t rewrite_agent_original(const struct agent *agent,
 				const struct task *task, uint64_t pc);

@@ -21,6 +21,7 @@ static uint8_t interest_of(const struct rewriter *rewriter,
 	    function->address == image->sigaction || *bytes == TRAP_BYTE)
 		return 0;
 	if (function->flags & FUNCTION_C_LIBRARY &&
+	    !(function->flags & FUNCTION_UNTOLD) &&
 	    !is_c_library_exception(&rewriter->passes, image->binary, function))
 		interest = scanner_matches(&rewriter->c_library_scanner, bytes,
 					   function->size);
@@ -55,9 +56,9 @@ static int scan_functions(const struct rewriter *rewriter, struct image *image)
 			&image->interests[function - image->functions.items];
 
 		/* The C library is left alone only by default. */
-		if (scope_names(&image->scope, function->address,
-				function->size))
-			function->flags &= ~FUNCTION_C_LIBRARY;
+		if (only_reaches(&image->scope, image->binary, function))
+			function->flags &=
+				~(FUNCTION_C_LIBRARY | FUNCTION_UNTOLD);
 		*interest = interest_of(rewriter, image, function);
 		if (*interest & INTEREST_PASS)
 			image->interesting_size += function->size;

@@ -363,6 +363,7 @@ int install_function(const struct target *target, uint32_t offset)
 	const char *refusal = NULL;
 	int ret = 0;
 
+	report_untold(target);
 	if (!shared) {
 		shared = create_copy(old, offset);
 		if (!shared)

@@ -314,6 +314,12 @@ int gs_check(struct rewriter *rewriter, struct task *task,
 int gs_syscall(struct rewriter *rewriter, struct task *task,
 	       const struct user_regs_struct *regs);
 
+/* untold.c */
+/* Does --only take @function out of the C library? */
+bool only_reaches(const struct scope *scope, const struct binary *binary,
+		  const struct function *function);
+void report_untold(const struct target *target);
+
 /* report.c */
 void report_object(const struct task *task, const struct space *space,
 		   const struct object *object);
