@@ -264,10 +264,6 @@ int fpmode_dump(struct sk_buff *message, struct netlink_callback *callback)
 		return message->len;
 	}
 
-	/* That need not be the sender. */
-	err = fpmode_access_check_socket(callback->skb, callback->extack);
-	if (err)
-		return err;
 	err = pid ? dump_one(message, callback, pid, tid) :
 		    dump_every(message, callback, attributes[FPMODE_A_ALL]);
 	return err == -EMSGSIZE && message->len ? message->len : err;

@@ -134,7 +134,7 @@ static int do_set_policy(struct sk_buff *request, struct genl_info *info)
 	return err;
 }
 
-static int start_get(struct netlink_callback *callback)
+static int check_get(struct netlink_callback *callback)
 {
 	struct nlattr *const *attributes = genl_info_dump(callback)->attrs;
 	int err = check_request(callback->skb, callback->nlh, callback->extack);
@@ -149,6 +149,18 @@ static int start_get(struct netlink_callback *callback)
 		return -EINVAL;
 	}
 	return 0;
+}
+
+/* Older kernels take no message from here, so there the dump itself refuses. */
+static int start_get(struct netlink_callback *callback)
+{
+	return callback->extack ? check_get(callback) : 0;
+}
+
+/* Each part is checked, since its reader need not be the sender. */
+static int dump_get(struct sk_buff *message, struct netlink_callback *callback)
+{
+	return check_get(callback) ?: fpmode_dump(message, callback);
 }
 
 static int do_set(struct sk_buff *request, struct genl_info *info)
@@ -188,7 +200,7 @@ static const struct genl_ops operations[] = {
 	{
 		.cmd = FPMODE_CMD_GET,
 		.start = start_get,
-		.dumpit = fpmode_dump,
+		.dumpit = dump_get,
 		POLICY(get_policy),
 	},
 	{ .cmd = FPMODE_CMD_SET, .doit = do_set, POLICY(set_policy) },

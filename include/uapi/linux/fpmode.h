@@ -63,7 +63,7 @@
  *	without ALL only those in which a thread has a policy or registers other
  *	than the defaults. Threads that start or end meanwhile may be left out.
  *	The dump opens with an NLMSG_NOOP, and an error that concerns the target
- *	arrives in NLMSG_DONE.
+ *	arrives in NLMSG_DONE. On older kernels, such as 6.1, so may the others.
  *
  * FPMODE_CMD_SET
  *	request: PID, [TID], MASK, VALUE

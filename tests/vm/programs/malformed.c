@@ -187,6 +187,13 @@ static void spoil(struct nl_msg *message, enum defect defect)
 		first->nla_len = header->nlmsg_len + below(9999);
 }
 
+/* Generic netlink refuses the others, and does not always say why. */
+static bool is_ours_to_refuse(enum defect defect)
+{
+	return defect == OTHER_VERSION || defect == NOT_ALONE ||
+	       defect >= BAD_CONTENTS;
+}
+
 /* The errno of the answer, which has to be the first and only one. */
 static int send_one(struct nl_sock *socket, int command, enum defect defect)
 {
@@ -215,6 +222,10 @@ static int send_one(struct nl_sock *socket, int command, enum defect defect)
 	if (answer->nlmsg_type != NLMSG_ERROR &&
 	    answer->nlmsg_type != NLMSG_DONE)
 		return 0;
+	if (is_ours_to_refuse(defect) &&
+	    !(answer->nlmsg_flags & NLM_F_ACK_TLVS))
+		errx(1, "no message for defect %d of command %d", defect,
+		     command);
 	return -*(int *)nlmsg_data(answer);
 }
 
@@ -235,7 +246,9 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		errx(2, "usage: malformed COUNT SEED");
 	seed = number(argv[2]);
-	if (module_query(module, &info, NULL) || genl_connect(socket))
+	if (module_query(module, &info, NULL) || genl_connect(socket) ||
+	    setsockopt(nl_socket_get_fd(socket), SOL_NETLINK, NETLINK_EXT_ACK,
+		       &(int){ 1 }, sizeof(int)))
 		errx(1, "cannot connect");
 	memcpy(writable, info.writable, sizeof(writable));
 	family = genl_ctrl_resolve(socket, FPMODE_GENL_NAME);
