@@ -5,22 +5,28 @@
  * ptrace_may_access() is not exported, and a copy of it would leave out Yama
  * and the other security modules. Opening /proc/TID/mem makes the kernel run
  * the real one. The module has a mount of its own for that, since the sender
- * decides what /proc means in its mount namespace.
+ * decides what /proc means in its mount namespace. The sender's own /proc can
+ * only count against it.
  */
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <linux/module.h>
 #include <linux/mount.h>
+#include <linux/namei.h>
 #include <linux/netlink.h>
 #include <linux/pid_namespace.h>
 #include <linux/proc_fs.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/seccomp.h>
 #include <net/sock.h>
 
 #include "access.h"
+
+#define LOOKUP_TRIES 8
 
 static struct vfsmount *proc_mount;
 
@@ -91,27 +97,59 @@ bool fpmode_access_is_conceivable(struct task_struct *task)
 	return conceivable;
 }
 
-/* -EBUSY if @task has begun to exit, which leaves nothing to check. */
-static int check_may_debug(struct task_struct *task)
+/*
+ * The sender's file systems may never answer, so only the cache is asked. That
+ * also fails if somebody mounts anything meanwhile.
+ */
+static bool senders_proc_shows(struct task_struct *task)
+{
+	struct super_block *proc;
+	struct path path;
+	int err = -EAGAIN;
+	bool shows;
+
+	for (int i = 0; i < LOOKUP_TRIES && err == -EAGAIN; i++)
+		err = kern_path("/proc", LOOKUP_FOLLOW | LOOKUP_CACHED, &path);
+	if (err)
+		return false;
+	proc = path.dentry->d_sb;
+	shows = proc->s_magic == PROC_SUPER_MAGIC &&
+		path.dentry == proc->s_root &&
+		task_pid_nr_ns(task, proc_pid_ns(proc));
+	path_put(&path);
+	return shows;
+}
+
+static int open_memory(struct task_struct *task)
 {
 	struct pid_namespace *ns = proc_pid_ns(proc_mount->mnt_sb);
 	struct file *file;
 	char path[32];
 
-	if (same_thread_group(task, current))
-		return 0;
+	/* No module can ask a filter whether it would allow ptrace(). */
+	if (seccomp_mode(&current->seccomp) && !senders_proc_shows(task))
+		return -EPERM;
+
 	snprintf(path, sizeof(path), "%d/mem", task_pid_nr_ns(task, ns));
 	file = file_open_root_mnt(proc_mount, path, O_RDONLY, 0);
-	if (!IS_ERR(file))
-		fput(file);
+	if (IS_ERR(file))
+		return PTR_ERR(file) == -ENOMEM ? -ENOMEM : -EPERM;
+	fput(file);
+	return 0;
+}
+
+/* -EBUSY if @task has begun to exit, which leaves nothing to check. */
+static int check_may_debug(struct task_struct *task)
+{
+	int err;
+
+	if (same_thread_group(task, current))
+		return 0;
+	err = open_memory(task);
 
 	/* If it is not exiting yet, it had its id and its memory all along. */
 	smp_rmb();
-	if (!fpmode_is_user_thread(task))
-		return -EBUSY;
-	if (!IS_ERR(file))
-		return 0;
-	return PTR_ERR(file) == -ENOMEM ? -ENOMEM : -EPERM;
+	return fpmode_is_user_thread(task) ? err : -EBUSY;
 }
 
 /*

@@ -101,6 +101,21 @@ test_a_false_proc_changes_nothing() {
 	finish default
 }
 
+# A filter may forbid ptrace, and then /proc is a debugger's only way in.
+test_filtered_sender_needs_a_proc_that_shows_the_target() {
+	start target reader
+	assert_answer EPERM $pid unshare -m sh -c \
+		'umount -l /proc && exec bystander contained "$@"' sh
+	assert_answer EPERM $pid unshare -m sh -c \
+		'mount -t tmpfs none /proc && exec bystander contained "$@"' sh
+	assert_answer EPERM $pid unshare -m sh -c \
+		'unshare -pf mount -t proc proc /proc &&
+		exec bystander contained "$@"' sh
+	assert_answer ok $pid bystander contained
+	assert_answer ok $pid unshare -m sh -c 'umount -l /proc && exec "$@"' sh
+	finish flush
+}
+
 test_pid_namespace_has_its_own_numbers() {
 	start target reader
 	assert_answer ESRCH $pid unshare -pf
