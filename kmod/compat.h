@@ -8,6 +8,7 @@
 
 #include <linux/version.h>
 
+/* dkms.conf has DKMS skip the same kernels. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
 #error "fpmode needs Linux 6.1 or later"
 #endif
@@ -45,6 +46,11 @@
 /* 6.6 gave dumps a struct genl_info. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
 #define genl_info_dump(callback) genl_dumpit_info(callback)
+#endif
+
+/* New in 6.12, with the delayed dequeue that it sees through. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#define task_is_runnable(task) READ_ONCE((task)->on_rq)
 #endif
 
 /* 6.16 added group_dead to the sched_process_exit tracepoint. */

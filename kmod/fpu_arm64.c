@@ -1,4 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * FPCR.
+ *
+ * A change stores that one word, which has a fixed place in the task whatever
+ * the layout of the vectors. So it can damage nothing else, wherever it finds
+ * the kernel; the worst is that the kernel overwrites it. This is what Linux
+ * 6.1, 6.12 and 7.3 do to the saved state outside get_cpu_fpsimd_context():
+ *
+ * Sigreturn	It stores the frame's FPCR, 32-bit or not, and in 7.3 with
+ *		no lock. The watch (watch.c) repeats the change afterwards.
+ * Delivery	The frame is filled from the saved state; the watch makes up
+ *		for an old FPCR in it. Leaving streaming mode keeps FPCR in 7.3,
+ *		and the older two cannot be built with SME.
+ * ptrace	The regsets copy the state out and back while the thread has
+ *		JOBCTL_PTRACE_FROZEN, which the setter excludes under siglock.
+ * Exec		It clears the state under the lock, and the exec probe writes
+ *		every control bit afterwards.
+ * Fork		The task is copied whole, perhaps with an old FPCR, which the
+ *		fork probe brings up to date.
+ * SVE, SME	A first use or a new vector length allocates, frees and
+ *		converts the vectors only. We never follow their pointers.
+ * KVM		The hypervisor's code moves the registers unseen, so an
+ *		interrupt leaves a thread that hosts a guest alone.
+ * Kernel NEON	It sets TIF_FOREIGN_FPSTATE under the lock, and if preempted
+ *		is saved in a place of its own.
+ */
 #include <linux/compat.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
@@ -28,7 +54,7 @@ static struct user_fpsimd_state *saved_registers(struct task_struct *task)
 static bool registers_are_live(void)
 {
 	return !test_thread_flag(TIF_FOREIGN_FPSTATE) &&
-	       !fpmode_fpu_hosts_guest();
+	       !fpmode_fpu_hosts_guest(current);
 }
 
 static void fill_state(struct fpmode_state *state, u32 fpcr, u32 fpsr)
@@ -55,6 +81,11 @@ void fpmode_fpu_change_saved(struct task_struct *task,
 
 	/* Else a CPU that still holds the old registers skips the restore. */
 	task->thread.fpsimd_cpu = NR_CPUS;
+}
+
+bool fpmode_fpu_is_half_restored(struct task_struct *task)
+{
+	return false;
 }
 
 /* The kernel disables softirqs while it saves or loads the registers. */

@@ -1,12 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The x87 control word and MXCSR.
+ *
+ * A change may have to fill in a whole component of the saved image (xsave.c),
+ * so it must never meet another writer. It is made in three situations only:
+ *
+ *  1. by the thread itself, on its return to user mode or in a probe. None of
+ *     these places lies within the kernel's floating-point code;
+ *  2. for a thread that is asleep, or has never run, and cannot start;
+ *  3. for a thread in a virtual CPU's ioctl, at a switch, or in an interrupt
+ *     that finds fpregs_lock() free.
+ *
+ * This is what Linux 6.1, 6.12 and 7.3 do to the image without that lock:
+ *
+ * Sigreturn	A 32-bit one copies the frame into the image, header last, and
+ *		may sleep on a page fault meanwhile. That is the only sleep
+ *		among these; fpmode_fpu_is_half_restored() takes it out of 2.
+ *		A 64-bit one loads the registers under the lock.
+ * Delivery	A 32-bit frame's x87 part is read from the image. The watch
+ *		(watch.c) makes up for an old control word in it.
+ * ptrace	The regsets read and write a stopped thread's image while
+ *		JOBCTL_PTRACE_FROZEN is set, which 2 excludes under siglock.
+ * Exec		fpstate_reset() points the thread at its built-in image, which
+ *		is then filled under the lock. It does not sleep in between,
+ *		and the exec probe writes every control bit afterwards.
+ * Fork		The child's image is complete before the child can be found.
+ * XFD		fpstate_realloc() sleeps only before and after it swaps images,
+ *		under the lock and with the registers loaded. We keep no
+ *		pointer to an image.
+ * KVM		fpu_swap_kvm_fpstate() takes the lock. What the ioctls do
+ *		without it concerns the guest's image, which we never touch.
+ * SIGFPE, core	These only read. An exception that has just been masked is
+ *		taken for a spurious one, and its instruction runs again.
+ *
+ * A reader excludes none of these. It may get the registers from before a
+ * sigreturn or an exec that is under way, and never more than control bits.
+ */
 #include <linux/cpu.h>
 #include <linux/percpu.h>
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 #include <linux/user-return-notifier.h>
 #include <linux/workqueue.h>
 #include <asm/fpu/api.h>
 #include <asm/sigcontext.h>
+#include <asm/syscall.h>
 
 #include "fpu.h"
 #include "policy.h"
@@ -93,6 +132,14 @@ void fpmode_fpu_change_saved(struct task_struct *task,
 	compat_task_fpu(task)->last_cpu = -1;
 }
 
+/* Sigreturn erases its number first, and can stop only once it has finished. */
+bool fpmode_fpu_is_half_restored(struct task_struct *task)
+{
+	return task_thread_info(task)->status & TS_COMPAT &&
+	       syscall_get_nr(task, task_pt_regs(task)) == -1 &&
+	       !task_is_stopped_or_traced(task);
+}
+
 bool fpmode_fpu_in_transit(void)
 {
 	return !irq_fpu_usable();
@@ -137,7 +184,7 @@ unsigned long fpmode_fpu_thread_pointer(struct task_struct *task)
 static void on_user_return(struct user_return_notifier *notifier)
 {
 	fpmode_fpu_notify_on_return(false);
-	fpmode_policy_enter_handler();
+	fpmode_policy_return_to_user();
 }
 
 void fpmode_fpu_notify_on_return(bool notify)

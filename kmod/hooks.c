@@ -47,6 +47,8 @@ static void on_signal(void *unused, int number, struct kernel_siginfo *info,
 static void on_switch(void *unused, bool preempt, struct task_struct *previous,
 		      struct task_struct *next, unsigned int previous_state)
 {
+	if (previous_state & (__TASK_STOPPED | __TASK_TRACED))
+		fpmode_live_stop();
 	fpmode_live_switch_to(next);
 }
 

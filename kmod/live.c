@@ -2,10 +2,13 @@
 /*
  * Reads and changes the registers of threads without stopping them.
  *
- * A set marks the change as pending in each thread's record. Whoever can first
- * do so safely puts it into the registers: the setter itself if the thread is
- * asleep, the context switch if it is waiting for a CPU, and an interrupt if it
- * is running.
+ * A set marks the change as pending in each thread's record. The setter puts it
+ * into the saved registers of a thread that is asleep. Any other thread may be
+ * anywhere in the kernel, which does not always lock the registers while it
+ * rewrites them. So on x86 the context switch and the setter's interrupt write
+ * nothing, and only have the thread make the change itself when it returns to
+ * user mode. On arm64 a change is one word, and they write it. Each
+ * architecture's file goes through the kernel's unlocked accesses.
  */
 #include <linux/cpumask.h>
 #include <linux/mutex.h>
@@ -134,45 +137,115 @@ static void flush_saved(struct fpmode_record *record)
 	record->pending = (struct fpmode_change){};
 }
 
-/* Should the task wake now, its switch waits for the record's lock. */
-static void flush_if_asleep(struct fpmode_record *record)
+/* If it is, and wakes now, its switch waits for the record's lock. */
+static bool is_asleep(struct task_struct *task)
 {
-	/* The order of try_to_wake_up(): on_rq is cleared first. */
-	if (!smp_load_acquire(&record->task->on_rq) && !is_on_cpu(record->task))
+	/* A sleeper may keep on_rq until its turn would have come. */
+	if (task_is_runnable(task))
+		return false;
+	smp_rmb(); /* as in try_to_wake_up(): on_cpu is cleared last */
+	return !is_on_cpu(task);
+}
+
+/* The caller holds siglock, so no debugger can begin a request. */
+static bool has_idle_registers(struct task_struct *task)
+{
+	return is_asleep(task) && !(task->jobctl & JOBCTL_PTRACE_FROZEN) &&
+	       !fpmode_fpu_is_half_restored(task);
+}
+
+static bool flush_if_idle(struct task_struct *task)
+{
+	struct fpmode_record *record = fpmode_record_lock(task);
+	bool flushed;
+
+	if (!record)
+		return true;
+	if (has_idle_registers(task))
 		flush_saved(record);
+	flushed = !has_pending(record);
+	fpmode_record_unlock(record);
+	return flushed;
+}
+
+/* This is lock_task_sighand(), which is not exported. */
+bool fpmode_live_flush_sleeper(struct task_struct *task)
+{
+	struct sighand_struct *handlers;
+	bool flushed = false;
+	unsigned long flags;
+
+	rcu_read_lock();
+	handlers = rcu_dereference(task->sighand);
+	if (handlers) {
+		spin_lock_irqsave(&handlers->siglock, flags);
+		if (handlers == rcu_access_pointer(task->sighand))
+			flushed = flush_if_idle(task);
+		spin_unlock_irqrestore(&handlers->siglock, flags);
+	}
+	rcu_read_unlock();
+	return flushed || !handlers;
+}
+
+/* A thread that runs a virtual CPU need never return to user mode. */
+static bool flushes_on_return(const struct task_struct *task)
+{
+	return FPMODE_FPU_NOTIFIES_ON_RETURN && !fpmode_fpu_hosts_guest(task);
+}
+
+static void request_return(const struct fpmode_record *record)
+{
+	fpmode_fpu_notify_on_return(
+		record && (record->entering_handler || has_pending(record)));
 }
 
 void fpmode_live_switch_to(struct task_struct *next)
 {
 	struct fpmode_record *record = fpmode_record_lock(next);
 
-	fpmode_fpu_notify_on_return(record && record->entering_handler);
+	if (record && !flushes_on_return(next))
+		flush_saved(record);
+	request_return(record);
+	if (record)
+		fpmode_record_unlock(record);
+}
+
+/* A debugger waits for this switch, and then has to find the change. */
+void fpmode_live_stop(void)
+{
+	struct fpmode_record *record = fpmode_record_lock(current);
+
 	if (!record)
 		return;
-	flush_saved(record);
+	fpmode_live_flush_current(record);
 	fpmode_record_unlock(record);
+}
+
+static void flush_interrupted(struct fpmode_record *record)
+{
+	if (fpmode_fpu_hosts_guest(current)) {
+		record->entering_handler = false;
+
+		/* That leaves it to the end of the system call. */
+		if (FPMODE_FPU_HIDDEN_BY_GUEST)
+			return;
+	}
+	if (!fpmode_fpu_in_transit())
+		fpmode_live_flush_current(record);
+	else if (has_pending(record))
+		cpumask_set_cpu(smp_processor_id(), &cpus_in_transit);
 }
 
 static void flush_on_this_cpu(void *unused)
 {
 	struct fpmode_record *record = fpmode_record_lock(current);
-	bool hosts_guest = fpmode_fpu_hosts_guest();
 
 	if (!record)
 		return;
-	if (hosts_guest)
-		record->entering_handler = false;
+	if (flushes_on_return(current))
+		request_return(record);
 	else
-		fpmode_fpu_notify_on_return(record->entering_handler);
-
-	/* What cannot be reached is left to the end of the system call. */
-	if (has_pending(record) &&
-	    !(hosts_guest && FPMODE_FPU_HIDDEN_BY_GUEST)) {
-		if (fpmode_fpu_in_transit())
-			cpumask_set_cpu(smp_processor_id(), &cpus_in_transit);
-		else
-			fpmode_live_flush_current(record);
-	}
+		flush_interrupted(record);
 	fpmode_record_unlock(record);
 }
 
@@ -196,7 +269,6 @@ static int mark(struct task_struct *task, const struct fpmode_change *change,
 		gfp_t gfp)
 {
 	struct fpmode_record *record = fpmode_record_create(task, gfp);
-	bool pending;
 
 	if (IS_ERR(record))
 		return PTR_ERR(record) == -ESRCH ? 0 : PTR_ERR(record);
@@ -210,10 +282,8 @@ static int mark(struct task_struct *task, const struct fpmode_change *change,
 	fpmode_change_merge(&record->active, change);
 	fpmode_change_merge(&record->pending, change);
 	fpmode_watch_start(record, change);
-	flush_if_asleep(record);
-	pending = has_pending(record);
 	fpmode_record_unlock(record);
-	return pending;
+	return !fpmode_live_flush_sleeper(task);
 }
 
 static int mark_and_locate(struct task_struct *task,
@@ -347,19 +417,13 @@ int fpmode_live_set(struct task_struct *task, bool whole_process,
 
 static void flush_at_exit(struct task_struct *task)
 {
-	struct fpmode_record *record = fpmode_record_lock(task);
-
-	if (!record)
-		return;
-	flush_if_asleep(record);
-	unflushed_at_exit += has_pending(record);
-	fpmode_record_unlock(record);
+	unflushed_at_exit += !fpmode_live_flush_sleeper(task);
 }
 
-/* What is left belongs to threads on a run queue: wait for their turn. */
+/* What is left belongs to threads that are awake: wait for their turn. */
 void fpmode_live_exit(void)
 {
-	unsigned long deadline = jiffies + 2 * HZ;
+	unsigned long deadline = jiffies + 10 * HZ;
 
 	do {
 		unflushed_at_exit = 0;

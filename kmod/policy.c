@@ -188,12 +188,13 @@ void fpmode_policy_deliver_signal(void)
 	fpmode_record_unlock(record);
 }
 
-void fpmode_policy_enter_handler(void)
+void fpmode_policy_return_to_user(void)
 {
 	struct fpmode_record *record = fpmode_record_lock(current);
 
 	if (!record)
 		return;
 	finish_entering_handler(record);
+	fpmode_live_flush_current(record);
 	fpmode_record_unlock(record);
 }

@@ -25,6 +25,6 @@ int fpmode_policy_set(const struct fpmode_policy *policy);
 void fpmode_policy_fork(struct task_struct *child);
 void fpmode_policy_exec(const struct linux_binprm *exec);
 void fpmode_policy_deliver_signal(void);
-void fpmode_policy_enter_handler(void);
+void fpmode_policy_return_to_user(void);
 
 #endif

@@ -137,15 +137,16 @@ static void search(struct task_struct *task, unsigned long started,
 	fpmode_record_unlock(record);
 }
 
-static void review(struct task_struct *task)
+/* Returns whether @task is still watched. */
+static bool advance(struct task_struct *task)
 {
 	enum fpmode_watch_stage before, after;
 	struct fpmode_record *record;
 	unsigned long started, stack_pointer = 0;
 
-	record = READ_ONCE(stopped) ? NULL : fpmode_record_lock(task);
+	record = fpmode_record_lock(task);
 	if (!record)
-		return;
+		return false;
 	before = record->watch.stage;
 	if (before == FPMODE_WATCH_STARTED && has_settled(record))
 		enter_stage(record, FPMODE_WATCH_SEARCHING);
@@ -163,6 +164,22 @@ static void review(struct task_struct *task)
 		search(task, started, stack_pointer);
 	else if (after == FPMODE_WATCH_OFF && before != after)
 		fpmode_hooks_put(&fpmode_syscall_hooks);
+	return after != FPMODE_WATCH_OFF;
+}
+
+static void review(struct task_struct *task)
+{
+	if (READ_ONCE(stopped) || !advance(task))
+		return;
+
+	/* It may have fallen asleep before the setter's interrupt came. */
+	fpmode_live_flush_sleeper(task);
+
+	/*
+	 * On a CPU without a tick, a thread's user time and saved stack pointer
+	 * stand still until something makes it enter the kernel.
+	 */
+	kick_process(task);
 }
 
 static void review_all(struct work_struct *work)

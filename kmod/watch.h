@@ -38,8 +38,8 @@ struct fpmode_watch {
 /* A task does not wait like this half way through a signal frame or a fork. */
 static inline bool fpmode_is_resting(const struct task_struct *task)
 {
-	return READ_ONCE(task->__state) &
-	       (TASK_INTERRUPTIBLE | __TASK_STOPPED | __TASK_TRACED);
+	return READ_ONCE(task->__state) & (TASK_INTERRUPTIBLE | TASK_FROZEN |
+					   __TASK_STOPPED | __TASK_TRACED);
 }
 
 /* @record is locked. Schedule a review after starting, once it is not. */

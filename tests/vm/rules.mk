@@ -19,6 +19,19 @@ $(BUILD)/tests/vm/programs/%: $(BUILD)/obj/tests/vm/programs/%.o $(BUILD)/core.a
 	@mkdir -p $(@D)
 	$(call quiet,LD)$(LINK) -o $@ $^ $(LAUNCH_LIBS) -pthread -lm
 
+# The stress test's target needs none of our code, so it can be 32-bit too.
+$(BUILD)/tests/vm/programs/stress-target: tests/vm/programs/stress-target.c
+	@mkdir -p $(@D)
+	$(call quiet,CC)$(CC) -static $(TEST_PROGRAM_FLAGS)
+
+$(BUILD)/tests/vm/programs/%-i386: tests/vm/programs/%.c
+	@mkdir -p $(@D)
+	$(call quiet,CC)$(CC_I386) -static -msse2 $(TEST_PROGRAM_FLAGS)
+
+ifeq ($(MACHINE),x86_64)
+VM_PROGRAMS += $(BUILD)/tests/vm/programs/stress-target-i386
+endif
+
 .PHONY: vm-programs
 vm-programs: $(VM_PROGRAMS)
 
@@ -35,12 +48,19 @@ guest-%: all test-programs vm-programs
 long-guest-%: all test-programs vm-programs
 	@$(VM)/run -l -t 7200 $(subst -, ,$*)
 
+# A CPU without a tick tells the module less about the thread that it runs.
+# The tick stops only with a trusted clock, and a device's interrupt is as good.
+TICKLESS := nohz_full=1 tsc=reliable irqaffinity=0
+
+tickless-guest-%: all test-programs vm-programs
+	@$(VM)/run -k '$(TICKLESS)' $(subst -, ,$*) tests/vm/guest/probes.sh
+
 sparse-%:
 	@$(VM)/module $(subst -, ,$*) sparse >/dev/null
 
 .PHONY: check-vm check-vm-long check-vm-newest check-vm-debug lint-module \
 	bench-vm
-check-vm: $(GUESTS:%=guest-%)
+check-vm: $(GUESTS:%=guest-%) tickless-guest-6.12-amd64
 check-vm-long: $(GUESTS:%=long-guest-%)
 check-vm-newest: $(NEWEST_GUESTS:%=guest-%)
 check-vm-debug: $(DEBUG_GUESTS:%=guest-%)

@@ -23,6 +23,14 @@ test_change_to_a_sleeper_outlasts_an_unload() {
 	finish flush
 }
 
+test_debugger_sees_a_change_to_a_sleeper() {
+	start target sleeper 3
+	fpmode set --flush $pid
+	fpmode get --backend=ptrace $pid >shown
+	assert_contains shown --flush
+	finish flush
+}
+
 test_records_end_with_their_threads() {
 	start fpmode run --flush target breeder 3
 	finish flush
@@ -158,30 +166,4 @@ test_first_set_while_a_handler_is_being_entered() {
 
 test_process_that_is_stuck_in_exec_holds_nothing_up() {
 	assert_prints EBUSY as_nobody request stuck-exec
-}
-
-is_never_called() {
-	echo "$1:mod:fpmode" >set_ftrace_filter
-	echo function >current_tracer
-	echo 1 >tracing_on
-	/bin/true
-	echo 0 >tracing_on
-	calls=$(grep -c "$1" trace || :)
-	echo nop >current_tracer
-	[ "$calls" = 0 ]
-}
-
-test_hooks_go_when_they_are_not_needed() {
-	tracing=/sys/kernel/tracing
-	[ -e $tracing/set_ftrace_filter ] || skip "the kernel cannot trace functions"
-	start target handler
-	fpmode set --flush $pid
-	! (cd $tracing && is_never_called on_syscall_exit) || fail "no hook is seen"
-	finish flush
-
-	start target sleeper 3
-	fpmode set --flush $pid
-	await eval "(cd $tracing && is_never_called on_syscall_exit)"
-	finish flush
-	await eval "(cd $tracing && is_never_called on_exec)"
 }

@@ -5,23 +5,43 @@
 # shellcheck source=tests/vm/guest/lib
 . "$TESTS/vm/guest/lib"
 
-EVERY_KIND='spin sleep syscall signal fork thread'
+EVERY_KIND='spin sleep syscall signal sigreturn fork thread'
 
+# endure TARGET CHANGES SETTERS KIND...
 endure() {
-	stress "$@" >figures || fail "$(cat figures)"
+	printf '%s: ' "$1" >figures
+	stress "$@" >>figures || fail "$(cat figures)"
 	tell figures
 }
 
 test_all_kinds_of_thread_at_once() {
 	# shellcheck disable=SC2086 # several words
-	endure "$(amount 60 10000)" 1 $EVERY_KIND
+	endure stress-target "$(amount 60 10000)" 1 $EVERY_KIND
 }
 
 # Alone, a kind is on a CPU when the change comes, and not waiting for one.
 test_each_kind_of_thread_alone() {
 	for kind in $EVERY_KIND; do
-		endure "$(amount 60 2000)" 1 "$kind"
+		endure stress-target "$(amount 60 2000)" 1 "$kind"
 	done
+}
+
+test_32_bit_threads_of_all_kinds() {
+	need_arch x86_64
+	# shellcheck disable=SC2086 # several words
+	endure stress-target-i386 "$(amount 40 5000)" 2 $EVERY_KIND
+}
+
+# The kernel rebuilds such a thread's saved registers with no lock held.
+test_32_bit_threads_that_return_from_handlers() {
+	need_arch x86_64
+	endure stress-target-i386 "$(amount 1000 20000)" 1 sigreturn
+}
+
+test_debugger_that_writes_the_registers() {
+	need_arch x86_64
+	poke "$(amount 2000 20000)" >figures || fail "$(cat figures)"
+	tell figures
 }
 
 test_threads_that_run_virtual_cpus() {
@@ -32,7 +52,7 @@ test_threads_that_run_virtual_cpus() {
 		done
 	done
 	[ -e /dev/kvm ] || skip "this kernel has no KVM"
-	endure "$(amount 100 2000)" 1 vcpu
+	endure stress-target "$(amount 100 2000)" 1 vcpu
 }
 
 test_cpu_goes_offline_under_signals() {
@@ -54,7 +74,7 @@ test_cpu_goes_offline_under_signals() {
 
 test_concurrent_setters() {
 	# shellcheck disable=SC2086 # several words
-	endure "$(amount 40 5000)" 2 $EVERY_KIND
+	endure stress-target "$(amount 40 5000)" 2 $EVERY_KIND
 }
 
 test_rival_setters_leave_all_threads_alike() {
@@ -71,7 +91,7 @@ test_rival_setters_leave_all_threads_alike() {
 }
 
 test_fails_without_the_invalidation() {
-	with_module lazy capture stress 100 1 sleep
+	with_module lazy capture stress stress-target 100 1 sleep
 	tell out
 	[ "$status" = 1 ] || fail "the stress test has missed the fault"
 	grep -q ' [1-9][0-9]* stale' out || fail "$(cat out err)"
@@ -87,7 +107,7 @@ unload_when_free() {
 # Destroying the cache of records warns if one is left, and that ends the guest.
 test_load_and_unload_under_load() {
 	# shellcheck disable=SC2086 # several words
-	stress 0 2 $EVERY_KIND >figures &
+	stress stress-target 0 2 $EVERY_KIND >figures &
 	load=$!
 	end_with_test $load
 	for cycle in $(seq "$(amount 3 100)"); do

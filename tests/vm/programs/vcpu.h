@@ -3,13 +3,13 @@
 #ifndef FPMODE_TESTS_VM_PROGRAMS_VCPU_H
 #define FPMODE_TESTS_VM_PROGRAMS_VCPU_H
 
+#include <err.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-
-#include "common.h"
 
 #define GUEST_BYTES 0x1000
 
@@ -25,12 +25,17 @@ __asm__(".pushsection .rodata; .balign 4; guest_start:\n"
 	"guest_end: .popsection");
 #else
 #define GUEST_MODE 0x1fc0
+#ifdef __i386__
+#define HOST_CODE ".code32"
+#else
+#define HOST_CODE ".code64"
+#endif
 __asm__(".pushsection .rodata; .code16; guest_start:\n"
 	"movl $0x1fc0, 0x800; ldmxcsr 0x800\n"
 	"1: mov $0x8000, %cx\n"
 	"2: loop 2b\n"
 	"stmxcsr 0x800; mov 0x800, %eax; mov %eax, 0x2000; jmp 1b\n"
-	"guest_end: .code64; .popsection");
+	"guest_end: " HOST_CODE "; .popsection");
 #endif
 
 extern const char guest_start[] __attribute__((visibility("hidden")));
