@@ -21,6 +21,7 @@ under() {
 	case $pass in
 	x87) set -- run --x87-ext "$@" ;;
 	fma) set -- run --like=arm64-linux "$@" ;;
+	held) set -- run --x87-ext --hold --no-flush "$@" ;;
 	nan) set -- run --nan=positive "$@" ;;
 	count) set -- trace --count --output=report "$@" ;;
 	esac
@@ -52,6 +53,7 @@ test_handlers_on_alternate_stacks() {
 test_handlers_that_return_late_and_on_other_threads() {
 	build handlers
 	assert_native "$ALL" ./handlers fibres
+	assert_native "$ALL" ./handlers moved
 	assert_native x87 ./handlers outlast
 }
 
@@ -108,14 +110,15 @@ test_handlers_that_cannot_be_followed_are_told() {
 
 test_masks_and_actions() {
 	build masks -DLOADS_LIBRARY
-	assert_native x87 ./masks
+	assert_native 'x87 held count' ./masks
 	build masks -static -s
 	assert_native fma ./masks
 }
 
 test_masks_and_actions_with_musl() {
 	need_command musl-gcc
-	for flags in -pie -static; do
+	for flags in -pie '-static -s'; do
+		# shellcheck disable=SC2086 # It is a list.
 		COMPILER=musl-gcc build masks $flags
 		assert_native x87 ./masks
 	done

@@ -69,7 +69,8 @@ static void alternate_stacks(void)
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstack(&attributes, stacks + STACK, STACK);
-	for (size_t side = 0; side <= 2; side += 2) {
+	/* Above the thread's own stack, then below it. */
+	for (int side = 2; side >= 0; side -= 2) {
 		pthread_create(&thread, &attributes, nest_on,
 			       stacks + side * STACK);
 		pthread_join(thread, NULL);
@@ -176,7 +177,47 @@ static void blocked_faults(void)
 	}
 }
 
-#ifdef __GLIBC__
+/* A scheduler that keeps contexts itself, and returns to them by other frames. */
+static struct parked {
+	gregset_t integers;
+	struct _libc_fpstate numbers;
+} parked[2];
+
+static void run_second(void)
+{
+	printf("%.3f\n", interrupted(6));
+	_exit(0);
+}
+
+HANDLER(exchange)
+{
+	static int turn;
+	mcontext_t *now = &((ucontext_t *)context)->uc_mcontext;
+
+	if (signal == SIGSEGV) {
+		memcpy(parked[turn].integers, now->gregs, sizeof(gregset_t));
+		parked[turn].numbers = *now->fpregs;
+		open_page(info);
+	}
+	if (turn++) {
+		memcpy(now->gregs, parked[turn - 2].integers,
+		       REG_CSGSFS * sizeof(greg_t));
+		*now->fpregs = parked[turn - 2].numbers;
+		return;
+	}
+	now->gregs[REG_RIP] = (greg_t)run_second;
+	now->gregs[REG_RSP] =
+		(greg_t)map(STACK, PROT_READ | PROT_WRITE) + STACK - 8;
+}
+
+static void moved_contexts(void)
+{
+	handle(SIGSEGV, exchange, 0);
+	handle(SIGUSR1, exchange, 0);
+	printf("%.3f\n", interrupted(5));
+	raise(SIGUSR1);
+}
+
 static ucontext_t scheduler, fibres[FIBRES];
 static int current;
 
@@ -218,17 +259,14 @@ static void user_threads(void)
 	pthread_create(&thread, NULL, resume_every_other, &thread);
 	pthread_join(thread, NULL);
 }
-#endif
 
 int main(int argc, char **argv)
 {
 	static const struct named_case cases[] = {
 		{ "alternate", alternate_stacks }, { "outlast", outlast },
 		{ "abandon", abandon_many },	   { "fork", forking },
-		{ "blocked", blocked_faults },
-#ifdef __GLIBC__
-		{ "fibres", user_threads },
-#endif
+		{ "blocked", blocked_faults },	   { "fibres", user_threads },
+		{ "moved", moved_contexts },
 	};
 
 	return run_case(cases, COUNT(cases), argc > 1 ? argv[1] : NULL);

@@ -13,11 +13,14 @@
 #include "rewrite/copier.h"
 
 #define OPCODE_MOV_EAX 0xb8 /* the low three bits choose the register */
-#define OPCODE_MOV 0xc7
+#define OPCODE_MOV_IMMEDIATE 0xc7
+#define OPCODE_MOV 0x89
+#define MODRM_REGISTERS 0xc0
 #define MOV_SIZE 5
 #define CALL_NUMBER_MAX 511
 /* Compilers load a call's number among its arguments, so not much sooner. */
 #define NUMBER_DISTANCE_MAX 48
+#define WRAPPER_SIZE_MAX 4096
 #define ANY (-1)
 
 static const struct trapped_call {
@@ -36,23 +39,22 @@ static bool is_followed(int64_t number)
 	return number == CALL_SIGPROCMASK;
 }
 
-/* The number that the bytes before @end seem to move to a register, or -1. */
-static int number_before(const uint8_t *start, const uint8_t *end,
-			 uint8_t register_bits)
+/* The number that the bytes before @end seem to move to register @reg, or -1. */
+static int number_before(const uint8_t *start, const uint8_t *end, int reg)
 {
 	const uint8_t *opcode = end - MOV_SIZE;
 	uint32_t number;
 
-	if (end - start >= 2 && !memcmp(end - 2, "\x31\xc0", 2))
+	if (!reg && end - start >= 2 && !memcmp(end - 2, "\x31\xc0", 2))
 		return 0; /* xor %eax, %eax */
 	if (end - start < MOV_SIZE)
 		return -1;
 	memcpy(&number, opcode + 1, sizeof(number));
-	if (number > CALL_NUMBER_MAX)
+	if (number > CALL_NUMBER_MAX || (reg != ANY && *opcode % 8 != reg))
 		return -1;
-	if ((*opcode & ~register_bits) == OPCODE_MOV_EAX ||
-	    (opcode > start && opcode[-1] == OPCODE_MOV &&
-	     (*opcode & ~register_bits) == 0xc0))
+	if ((*opcode & ~7) == OPCODE_MOV_EAX ||
+	    (opcode > start && opcode[-1] == OPCODE_MOV_IMMEDIATE &&
+	     (*opcode & ~7) == MODRM_REGISTERS))
 		return (int)number;
 	return -1;
 }
@@ -61,21 +63,31 @@ static bool has_followed_number(const uint8_t *bytes, size_t size)
 {
 	for (size_t end = MOV_SIZE; end <= size; end++)
 		if (!bytes[end - 1] &&
-		    is_followed(number_before(bytes, bytes + end, 7)))
+		    is_followed(number_before(bytes, bytes + end, ANY)))
 			return true;
 	return false;
 }
 
+/* In %eax, or in the register that is moved there just before a call in a loop. */
 static bool has_number_nearby(const uint8_t *start, const uint8_t *call)
 {
+	int reg = 0;
+
+	if (call - start >= 2 && call[-2] == OPCODE_MOV &&
+	    (call[-1] & ~070) == MODRM_REGISTERS)
+		reg = call[-1] >> 3 & 7;
 	for (int back = 0; back <= MIN(call - start, NUMBER_DISTANCE_MAX);
 	     back++)
-		if (number_before(start, call - back, 0) >= 0)
+		if (number_before(start, call - back, reg) >= 0)
 			return true;
 	return false;
 }
 
-/* The C library has hundreds of system calls, and few of them can be ours. */
+/*
+ * The C library has hundreds of system calls, and to copy each one that runs would
+ * double the time of a launch. So a function must name one of ours, or be a
+ * wrapper like syscall(). A call that is missed shows as a record that is out of date.
+ */
 static bool may_make_followed_call(const uint8_t *bytes, size_t size)
 {
 	const uint8_t *end = bytes + size;
@@ -88,7 +100,8 @@ static bool may_make_followed_call(const uint8_t *bytes, size_t size)
 		if (at == bytes || at[-1] != 0x0f)
 			continue;
 		number = number_before(bytes, at - 1, 0);
-		if (is_followed(number) || !has_number_nearby(bytes, at - 1))
+		if (is_followed(number) || (size <= WRAPPER_SIZE_MAX &&
+					    !has_number_nearby(bytes, at - 1)))
 			return true;
 		is_in_doubt |= number < 0;
 	}

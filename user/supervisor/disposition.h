@@ -48,7 +48,8 @@ int dispositions_read(struct task *task);
 
 /*
  * Follow changes of SIGTRAP's action, through the C library's sigaction() at
- * @address in @binary. Does nothing but in an x86-64 program.
+ * @address in @binary. Does nothing but in an x86-64 program whose changes are
+ * not reported already.
  */
 void dispositions_follow(struct agent *agent, struct task *task,
 			 const struct binary *binary, uint64_t bias,

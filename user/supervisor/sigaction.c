@@ -58,7 +58,8 @@ void dispositions_follow(struct agent *agent, struct task *task,
 	uint8_t jump[JUMP_SIZE];
 	size_t displaced, size;
 
-	if (!address || !segment || binary->header.e_machine != EM_X86_64)
+	if (task->process->dispositions.reported || !address || !segment ||
+	    binary->header.e_machine != EM_X86_64)
 		return;
 	filter = bias + segment->address + segment->memory_size;
 	displaced = displace(task, start, code + FILTER_SIZE);

@@ -17,8 +17,7 @@ static uint8_t interest_of(const struct rewriter *rewriter,
 	if (function->flags & FUNCTION_SIGNAL_RETURN ||
 	    function->address == image->loader.hook ||
 	    function->address == image->mprotect ||
-	    function->address == image->execve ||
-	    function->address == image->sigaction || *bytes == TRAP_BYTE)
+	    function->address == image->execve || *bytes == TRAP_BYTE)
 		return 0;
 	if (function->flags & FUNCTION_C_LIBRARY &&
 	    !(function->flags & FUNCTION_UNTOLD) &&
@@ -81,10 +80,8 @@ static int load(struct file_cache *cache, struct cached_file *cached)
 	image->loader = loader_find(binary);
 	if (is_c_library(binary))
 		image->mprotect = symbol_address(binary, "mprotect");
-	if (image->mprotect || !binary->has_dependencies) {
+	if (image->mprotect || !binary->has_dependencies)
 		image->execve = symbol_address(binary, "execve");
-		image->sigaction = symbol_address(binary, "sigaction");
-	}
 	ret = scope_read(&image->scope, &rewriter->search, binary);
 	ret = ret ?: functions_read(binary, &image->functions);
 	ret = ret ?: c_library_mark(binary, &image->functions);

@@ -40,7 +40,7 @@ struct image {
 	struct loader loader;
 	/* Each of these may be zero. */
 	uint64_t close_hook; /* where the loader has just closed a library */
-	uint64_t mprotect, execve, sigaction; /* the C library's */
+	uint64_t mprotect, execve; /* the C library's */
 	struct scope scope;
 	struct source *source; /* once a pass has asked for it */
 	enum compiler compiler;

@@ -27,6 +27,7 @@ static bool is_go_copy(const struct installed *installed)
 	return installed && installed->function->flags & FUNCTION_GO;
 }
 
+/* Or at the trap that comes before some, which a step would swallow. */
 static bool is_at_syscall(const struct task *task,
 			  const struct user_regs_struct *regs)
 {
@@ -34,7 +35,7 @@ static bool is_at_syscall(const struct task *task,
 
 	return (long)REGS_SYSCALL(regs) >= 0 ||
 	       task_read(task, REGS_PC(regs), code, sizeof(code)) ||
-	       !memcmp(code, "\x0f\x05", sizeof(code));
+	       code[0] == TRAP_BYTE || !memcmp(code, "\x0f\x05", sizeof(code));
 }
 
 /*
@@ -51,8 +52,7 @@ static int step_out_of_copy(const struct space *space, struct task *task,
 		const struct copy_point *point;
 		int ret;
 
-		if (!is_go_copy(installed) || is_at_syscall(task, regs) ||
-		    makes_followed_calls(object->image, installed->function))
+		if (!is_go_copy(installed) || is_at_syscall(task, regs))
 			break;
 		point = point_at(installed, pc);
 		if (point->is_entry && pc == installed->start + point->offset) {
