@@ -80,3 +80,37 @@ test_code_that_the_program_maps_itself_is_told() {
 	assert_equal 6 "$(cat out)"
 	assert_contains err 'was not loaded in the usual way'
 }
+
+test_discarded_code_keeps_its_patches() {
+	for flags in -pie '-static -s'; do
+		# shellcheck disable=SC2086 # It is a list.
+		build discards $flags
+		for scene in advise by-number everything meanwhile map move-file \
+			move-away move-contents data; do
+			assert_prints 000 ./discards $scene
+			assert_prints 111 fpmode run --x87-ext ./discards $scene
+		done
+	done
+}
+
+test_patches_that_are_lost_are_told() {
+	build discards
+	for scene in unmap read; do
+		capture fpmode run --x87-ext ./discards $scene
+		assert_equal 100 "$(cat out)"
+		assert_contains err 'discarded the patched code of '
+	done
+	capture fpmode run --flush --hold ./discards everything
+	assert_contains err 'discarded the patched code of '
+}
+
+test_our_memory_does_not_count_against_mlockall() {
+	share_programs
+	build locks
+	build_plugin
+	capture unprivileged ./locks ./plugin
+	[ "$status" != 2 ] || skip "the limit on locked memory is below 8 MB"
+	assert_equal '1 1 0' "$(cat out)"
+	assert_prints '1 1 0' unprivileged fpmode trace --count -o report ./locks ./plugin
+	assert_prints '1 1 1' unprivileged fpmode run --x87-ext ./locks ./plugin
+}

@@ -3,7 +3,8 @@
  * A trap makes the kernel forget that its signal was blocked, and its handler
  * too, before the supervisor can look. So the system calls that set those are
  * followed. The mask changes often, and is recorded at THREAD_BLOCKED without a
- * stop. The other calls are rare, and get a trap just before them.
+ * stop. The other calls are rare, and get a trap just before them. So do those
+ * that memory_calls.c picks out.
  */
 #include "rewrite/signal_calls.h"
 
@@ -11,6 +12,7 @@
 #include <sys/prctl.h>
 
 #include "rewrite/copier.h"
+#include "rewrite/memory_calls.h"
 
 #define OPCODE_MOV_EAX 0xb8 /* the low three bits choose the register */
 #define OPCODE_MOV_IMMEDIATE 0xc7
@@ -25,10 +27,20 @@
 
 static const struct trapped_call {
 	int number, argument;
+	/* If set, it takes the place of the argument's test. */
+	void (*test)(struct rewrite *rewrite, const struct instruction *call,
+		     uint32_t trap);
 } trapped_calls[] = {
-	{ CALL_SIGACTION, SIGTRAP },	{ CALL_SIGACTION, SIGILL },
-	{ CALL_SIGACTION, SIGFPE },	{ CALL_SIGACTION, SIGSEGV },
-	{ CALL_PRCTL, PR_SET_SECCOMP }, { CALL_SECCOMP, ANY },
+	{ CALL_SIGACTION, .argument = SIGTRAP },
+	{ CALL_SIGACTION, .argument = SIGILL },
+	{ CALL_SIGACTION, .argument = SIGFPE },
+	{ CALL_SIGACTION, .argument = SIGSEGV },
+	{ CALL_PRCTL, .argument = PR_SET_SECCOMP },
+	{ CALL_SECCOMP, .argument = ANY },
+	{ CALL_MADVISE, .test = test_madvise },
+	{ CALL_MMAP, .test = test_mmap },
+	{ CALL_MREMAP, .test = test_mremap },
+	{ CALL_MLOCKALL, .argument = ANY },
 };
 
 static bool is_followed(int64_t number)
@@ -108,9 +120,9 @@ static bool may_make_followed_call(const uint8_t *bytes, size_t size)
 	return is_in_doubt && has_followed_number(bytes, size);
 }
 
-/* Whether its own block gives @call a number that is of no interest. */
-static bool is_other_call(const struct code *code,
-			  const struct instruction *call)
+/* The number that its own block gives @call, or else ANY. */
+static int64_t number_of(const struct code *code,
+			 const struct instruction *call)
 {
 	const struct instruction *first =
 		block_first(code, block_of(code, call));
@@ -119,16 +131,17 @@ static bool is_other_call(const struct code *code,
 		const struct operand *operands = at->operands;
 
 		if (at->mnemonic == ZYDIS_MNEMONIC_SYSCALL)
-			return false;
+			return ANY;
 		if (!(at->integers_written & RAX_BIT))
 			continue;
 		if (at->mnemonic == ZYDIS_MNEMONIC_XOR)
-			return same_place(&operands[0], &operands[1]);
-		return at->mnemonic == ZYDIS_MNEMONIC_MOV &&
-		       operands[1].kind == OPERAND_IMMEDIATE &&
-		       !is_followed(operands[1].value);
+			return same_place(&operands[0], &operands[1]) ? 0 : ANY;
+		if (at->mnemonic != ZYDIS_MNEMONIC_MOV ||
+		    operands[1].kind != OPERAND_IMMEDIATE)
+			return ANY;
+		return operands[1].value;
 	}
-	return false;
+	return ANY;
 }
 
 /* A system call keeps the status flags, but overwrites %rcx. */
@@ -154,12 +167,15 @@ static void emit_trap(struct rewrite *rewrite, const struct instruction *call)
 static void trap_before(struct rewrite *rewrite, const struct instruction *call,
 			uint32_t done)
 {
+	int64_t number = number_of(rewrite->code, call);
 	uint32_t trap = label_new(rewrite);
 
 	for (size_t i = 0; i < ARRAY_SIZE(trapped_calls); i++) {
 		const struct trapped_call *row = &trapped_calls[i];
 		uint32_t test, next;
 
+		if (number != ANY && number != row->number)
+			continue;
 		if (row->argument == ANY) {
 			emit_branch_if(rewrite, ZYDIS_REGISTER_RAX, row->number,
 				       trap);
@@ -171,8 +187,11 @@ static void trap_before(struct rewrite *rewrite, const struct instruction *call,
 		label_place(rewrite, next);
 		edit_cold_begin(rewrite);
 		label_place(rewrite, test);
-		emit_branch_if(rewrite, ZYDIS_REGISTER_RDI, row->argument,
-			       trap);
+		if (row->test)
+			row->test(rewrite, call, trap);
+		else
+			emit_branch_if(rewrite, ZYDIS_REGISTER_RDI,
+				       row->argument, trap);
 		emit(rewrite, JMP, op_label(next));
 		edit_cold_end(rewrite);
 	}
@@ -232,10 +251,15 @@ static void follow_call(struct rewrite *rewrite, const struct instruction *call)
 
 static int follow_calls(struct rewrite *rewrite)
 {
-	array_for_each(call, &rewrite->code->instructions)
-		if (call->mnemonic == ZYDIS_MNEMONIC_SYSCALL &&
-		    !is_other_call(rewrite->code, call))
+	array_for_each(call, &rewrite->code->instructions) {
+		int64_t number;
+
+		if (call->mnemonic != ZYDIS_MNEMONIC_SYSCALL)
+			continue;
+		number = number_of(rewrite->code, call);
+		if (number == ANY || is_followed(number))
 			follow_call(rewrite, call);
+	}
 	return 0;
 }
 

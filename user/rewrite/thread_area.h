@@ -21,6 +21,8 @@ enum {
 	/* Everything up to here is put back after a signal handler. */
 	THREAD_SAVED_SIZE = THREAD_CALL_REGISTERS + 4 * 8,
 	THREAD_BLOCKED_ADDRESS = THREAD_SAVED_SIZE,
+	/* For memory_calls.c: the address of a list that all threads share. */
+	THREAD_CODE_RANGES = THREAD_BLOCKED_ADDRESS + 8,
 	/* For values that prove their own validity. It may hold anything. */
 	THREAD_CACHE = THREAD_BLOCKED + 64,
 	THREAD_CACHE_SIZE = 16384,

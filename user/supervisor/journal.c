@@ -192,9 +192,10 @@ static int save_part(const struct task *task, uint64_t address, size_t size,
 	return task_read(task, address, part->bytes, size);
 }
 
-static bool is_file_code(const struct mapping *mapping)
+/* Code need not be executable while the program is working on it. */
+static bool is_private_file(const struct mapping *mapping)
 {
-	return mapping && mapping->inode && mapping->executable;
+	return mapping && mapping->inode && !mapping->shared;
 }
 
 static int save(const struct task *task, const struct memory_map *map,
@@ -206,7 +207,7 @@ static int save(const struct task *task, const struct memory_map *map,
 		uint64_t stop = MIN(end, entry->end);
 
 		for_each_part(at, MAX(start, entry->start), stop)
-			if (!ret && is_file_code(memory_map_at(map, at)))
+			if (!ret && is_private_file(memory_map_at(map, at)))
 				ret = save_part(task, at, part_size(at, stop),
 						saved);
 	}
@@ -297,8 +298,21 @@ int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
 	return ret;
 }
 
+void journal_report_loss(const struct task *task, const char *path)
+{
+	task_notice(
+		task, NOTICE_ESCAPE,
+		"%s discarded the patched code of %s, which from then on ran as it does natively",
+		task->process->executable, path);
+}
+
+static bool is_file_code(const struct mapping *mapping)
+{
+	return is_private_file(mapping) && mapping->executable;
+}
+
 /* A page that has been written to is the process's own, and no longer the file's. */
-void journal_report_losses(const struct task *task)
+void journal_audit(const struct task *task)
 {
 	struct journal *journal = task->process->journal;
 	struct pagemap pagemap;
@@ -317,10 +331,7 @@ void journal_report_losses(const struct task *task)
 				lost = memory_map_at(&map, at);
 		}
 	if (is_file_code(lost))
-		task_notice(
-			task, NOTICE_ESCAPE,
-			"%s discarded its patched code from %s, which from then on ran as it does natively",
-			task->process->executable, lost->path);
+		journal_report_loss(task, lost->path);
 	memory_map_free(&map);
 	close(pagemap.fd);
 }

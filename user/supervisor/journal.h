@@ -33,7 +33,9 @@ int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
 			int (*run)(struct task *task));
 
 /* Tell the user of writes that were undone in some other way. */
-void journal_report_losses(const struct task *task);
+void journal_audit(const struct task *task);
+/* The same words, for a loss in the file at @path that the caller has found. */
+void journal_report_loss(const struct task *task, const char *path);
 
 /* For the core. */
 int journal_inherit(const struct task *parent, struct task *child,

@@ -222,7 +222,7 @@ static void serve_ending(struct task *task)
 
 	task->process->ending = true;
 	call_agents(task, ending);
-	journal_report_losses(task);
+	journal_audit(task);
 	if (supervisor->has_inner_run)
 		return;
 	/* Now, because afterwards there is no standard error to say it on. */

@@ -95,7 +95,7 @@ void process_forget_image(struct task *task)
 	process_close_files(process);
 	memset(process->auxv, 0, sizeof(process->auxv));
 	process->watched = process->selected = false;
-	process->first = process->ending = false;
+	process->first = process->ending = process->locks_new_memory = false;
 }
 
 static void leave_process(struct task *task)

@@ -23,6 +23,7 @@ struct process {
 	pid_t pid;
 	bool compat; /* a 32-bit program */
 	bool selected; /* by --program */
+	bool locks_new_memory; /* as far as an agent has seen of mlockall() */
 	bool first; /* PROG's own image */
 	char *executable;
 	LIST_HEAD(, task) tasks;

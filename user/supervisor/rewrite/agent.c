@@ -48,6 +48,7 @@ static int on_exec(struct agent *agent, struct task *task)
 		return 0;
 	ret = add_process(rewriter, task, space_create(task->process->pid));
 	ret = ret ?: add_thread(rewriter, task);
+	ret = ret ?: code_ranges_create(task, space_of(rewriter, task));
 	ret = ret ?: thread_give_area(rewriter, task);
 	ret = ret ?: calls_follow(rewriter, task);
 	return ret ?: objects_refresh(rewriter, task);
@@ -66,6 +67,8 @@ static int start_child(struct rewriter *rewriter, struct task *parent,
 			ret = objects_match_child(rewriter, parent, child);
 	} else if (child->process != parent->process) {
 		space->references++;
+		child->process->locks_new_memory =
+			parent->process->locks_new_memory;
 		ret = add_process(rewriter, child, space);
 	}
 	ret = ret ?: add_thread(rewriter, child);

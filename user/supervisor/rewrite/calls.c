@@ -44,6 +44,27 @@ static int prepare_for_sandbox(struct rewriter *rewriter, struct task *task)
 	return reserve_thread_areas(rewriter, task);
 }
 
+static int serve_call(struct rewriter *rewriter, struct task *task,
+		      const struct user_regs_struct *regs)
+{
+	const struct space *space = space_of(rewriter, task);
+
+	/* The register for the result holds the call's number until then. */
+	switch ((int)REGS_RESULT(regs)) {
+	case CALL_SIGACTION:
+		return dispositions_serve_call(task, (int)REGS_ARGUMENT(regs),
+					       REGS_SECOND_ARGUMENT(regs));
+	case CALL_MADVISE:
+	case CALL_MMAP:
+	case CALL_MREMAP:
+		return serve_discard(space, task, regs);
+	case CALL_MLOCKALL:
+		return serve_mlockall(space, task, (int)REGS_ARGUMENT(regs));
+	default:
+		return prepare_for_sandbox(rewriter, task);
+	}
+}
+
 int serve_call_trap(struct rewriter *rewriter, struct task *task,
 		    const siginfo_t *info)
 {
@@ -57,11 +78,5 @@ int serve_call_trap(struct rewriter *rewriter, struct task *task,
 		return ret;
 	if (dispositions_repair(task, SIGTRAP) == -ESRCH)
 		return -ESRCH;
-	/* The register for the result holds the call's number until then. */
-	if ((int)REGS_RESULT(&regs) == CALL_SIGACTION)
-		ret = dispositions_serve_call(task, (int)REGS_ARGUMENT(&regs),
-					      REGS_SECOND_ARGUMENT(&regs));
-	else
-		ret = prepare_for_sandbox(rewriter, task);
-	return ret ?: SIGNAL_CONSUMED;
+	return serve_call(rewriter, task, &regs) ?: SIGNAL_CONSUMED;
 }

@@ -223,6 +223,21 @@ static void disown(struct task *child, struct object *object)
 	object_free(object);
 }
 
+/* A thread may have come and gone meanwhile. */
+static void drop_missing_areas(struct space *space,
+			       const struct memory_map *map)
+{
+	size_t kept = 0;
+
+	array_for_each(area, &space->spare_areas) {
+		const struct mapping *mapping = memory_map_at(map, *area);
+
+		if (mapping && mapping->writable && !mapping->inode)
+			space->spare_areas.items[kept++] = *area;
+	}
+	space->spare_areas.count = kept;
+}
+
 /*
  * Another thread may have loaded a library since the memory was copied. The child
  * then lacks the file, or only the regions that were reserved for it.
@@ -245,7 +260,9 @@ int objects_match_child(struct rewriter *rewriter, const struct task *parent,
 			disown(child, object);
 	}
 	space->objects.count = kept;
+	drop_missing_areas(space, &map);
 	ret = excuse_inherited_code(space, &map);
+	ret = ret ?: code_ranges_publish(child, space);
 	memory_map_free(&map);
 	return ret ?: journal_catch_up(parent, child);
 }
@@ -267,6 +284,7 @@ int objects_refresh(struct rewriter *rewriter, struct task *task)
 		if (!ret && mapping->executable && mapping->inode &&
 		    !mapping->known && !object_at(space, mapping->start))
 			ret = add_object(rewriter, task, mapping, &map);
+	ret = ret ?: code_ranges_publish(task, space);
 	space->load_was_cut_short |= ret == -ESRCH;
 	memory_map_free(&map);
 	return ret;

@@ -24,11 +24,11 @@ static long map_at_strides(struct task *task, int64_t start, int64_t size,
 	long got = -EEXIST;
 
 	for (int i = 1; got == -EEXIST && i < STRIDES; i++)
-		got = remote_map(task, start - i * STRIDE - size, size,
-				 executable);
+		got = map_unlocked(task, start - i * STRIDE - size, size,
+				   executable);
 	for (int i = STRIDES; got == -EEXIST && i >= 0; i--)
-		got = remote_map(task, start + i * STRIDE - size, size,
-				 executable);
+		got = map_unlocked(task, start + i * STRIDE - size, size,
+				   executable);
 	return got;
 }
 
@@ -46,7 +46,7 @@ static long map_near(struct task *task, const struct object *object,
 	int64_t start = (int64_t)((object->bias + binary->start) & -PAGE);
 
 	if (!is_far_from_libraries(binary)) {
-		long got = remote_map(task, MAP_ANYWHERE, size, executable);
+		long got = map_unlocked(task, MAP_ANYWHERE, size, executable);
 
 		if (got < 0 || labs(got - start) < STRIDE * STRIDES / 2)
 			return got;
@@ -100,7 +100,7 @@ static int reserve_springboards(struct task *task, struct object *object)
 		int32_t distance = (int32_t)((uint32_t)traps[i / count] << 24 |
 					     traps[i % count] << 16 |
 					     TRAP_BYTE << 8 | TRAP_BYTE);
-		long got = remote_map(
+		long got = map_unlocked(
 			task, (int64_t)((object->start + distance) & -PAGE),
 			size, true);
 
@@ -139,9 +139,9 @@ int object_complete(struct task *child, const struct object *object,
 		if (found && !found->inode && found->end >= region->end &&
 		    found->executable == region->executable)
 			continue;
-		got = remote_map(child, (int64_t)region->start,
-				 region->end - region->start,
-				 region->executable);
+		got = map_unlocked(child, (int64_t)region->start,
+				   region->end - region->start,
+				   region->executable);
 		if (got < 0)
 			return (int)got;
 	}
@@ -181,6 +181,17 @@ uint64_t object_allocate(struct task *task, struct object *object, size_t size,
 	return found->used - size;
 }
 
+long space_map(struct task *task, struct space *space, uint64_t size)
+{
+	long got = map_unlocked(task, MAP_ANYWHERE, size, false);
+
+	if (got >= 0 &&
+	    array_append(&space->regions,
+			 (struct region){ .start = got, .end = got + size }))
+		return -ENOMEM;
+	return got;
+}
+
 static uint64_t area_size(const struct rewriter *rewriter)
 {
 	return roundup(THREAD_EXTRA + rewriter->options.thread_size, PAGE);
@@ -191,7 +202,7 @@ int reserve_thread_areas(struct rewriter *rewriter, struct task *task)
 	struct space *space = space_of(rewriter, task);
 	uint64_t size = area_size(rewriter);
 	uint64_t count = MIN(RESERVED_AREAS, REGION_MAX / size);
-	long start = remote_map(task, MAP_ANYWHERE, count * size, false);
+	long start = space_map(task, space, count * size);
 
 	if (start < 0)
 		return start == -ESRCH ? -ESRCH : 0;
@@ -213,7 +224,7 @@ int thread_give_area(struct rewriter *rewriter, struct task *task)
 	if (spare->count)
 		area = (long)spare->items[--spare->count];
 	else
-		area = remote_map(task, MAP_ANYWHERE, size, false);
+		area = space_map(task, thread->space, size);
 	if (area < 0)
 		return task_fail(task, (int)area,
 				 "cannot map memory for a thread: %s",
@@ -221,5 +232,9 @@ int thread_give_area(struct rewriter *rewriter, struct task *task)
 	thread->area = area;
 	ret = task_get_registers(task, &regs);
 	REGS_GS(&regs) = area;
-	return ret ?: task_set_registers(task, &regs);
+	ret = ret ?: task_set_registers(task, &regs);
+	return ret   ?:
+		       task_write(task, area + THREAD_CODE_RANGES,
+				  &thread->space->code_ranges,
+				  sizeof(uint64_t));
 }

@@ -12,6 +12,8 @@
 #define REGS_STACK_SEGMENT(from) ((from)->ss)
 #define REGS_SECOND_ARGUMENT(from) ((from)->rsi)
 #define REGS_THIRD_ARGUMENT(from) ((from)->rdx)
+#define REGS_FOURTH_ARGUMENT(from) ((from)->r10)
+#define REGS_FIFTH_ARGUMENT(from) ((from)->r8)
 #define REGS_RESULT(from) ((from)->rax)
 #else
 #define REGS_GS(from) ((from)->regs[18])
@@ -20,6 +22,8 @@
 #define REGS_STACK_SEGMENT(from) ((from)->regs[17])
 #define REGS_SECOND_ARGUMENT(from) ((from)->regs[1])
 #define REGS_THIRD_ARGUMENT(from) ((from)->regs[2])
+#define REGS_FOURTH_ARGUMENT(from) ((from)->regs[3])
+#define REGS_FIFTH_ARGUMENT(from) ((from)->regs[4])
 #define REGS_RESULT(from) ((from)->regs[0])
 #endif
 

@@ -9,6 +9,7 @@
 #include "supervisor/rewrite/rewriter.h"
 
 #define PROTECTIONS_WATCHED 200
+#define COMPARED_SIZE 65536
 
 static const char *plural(unsigned int count)
 {
@@ -126,7 +127,7 @@ static int on_execve(struct agent *agent, struct task *task,
 	/* After vfork() the memory stays, for the parent to report on. */
 	if (space->owner == task->process->pid && !space->abandoned) {
 		report_escapes(rewriter, task);
-		journal_report_losses(task);
+		journal_audit(task);
 	}
 	return 0;
 }
@@ -213,6 +214,29 @@ static bool holds_changed_code(uint64_t address __attribute__((unused)),
 	       holds_listed_code(&rewriter->passes, bytes, size, false, false);
 }
 
+/* Of code that has been moved to huge pages, say, by reading the file again. */
+static bool has_lost_patches(const struct task *task,
+			     const struct object *object,
+			     const struct mapping *mapping)
+{
+	bool lost = false;
+
+	array_for_each(function, &object->image->functions) {
+		uint64_t start = object->bias + function->address;
+		uint8_t code[COMPARED_SIZE];
+		size_t size = MIN(function->size, sizeof(code));
+
+		if (interest_in(object->image, function) != INTEREST_PASS ||
+		    start < mapping->start || start >= mapping->end)
+			continue;
+		if (task_read(task, start, code, size) ||
+		    memcmp(code, function_bytes(object->image, function), size))
+			return false;
+		lost = true;
+	}
+	return lost;
+}
+
 static void check_x86_64_mapping(const struct rewriter *rewriter,
 				 struct task *task,
 				 const struct mapping *mapping)
@@ -220,6 +244,9 @@ static void check_x86_64_mapping(const struct rewriter *rewriter,
 	const struct space *space = space_of(rewriter, task);
 	const struct object *object = object_at(space, mapping->start);
 
+	if (object && object->image && mapping->inode != object->inode &&
+	    has_lost_patches(task, object, mapping))
+		journal_report_loss(task, object->image->binary->path);
 	if ((object && (object->image || object->is_reported)) ||
 	    region_owner(space, mapping->start) ||
 	    is_excused(space, task, mapping) ||

@@ -5,6 +5,7 @@
 /* What the files of the rewriting agent share. */
 #include "rewrite/candidates.h"
 #include "rewrite/copier.h"
+#include "rewrite/memory_calls.h"
 #include "rewrite/signal_calls.h"
 #include "supervisor/file_cache.h"
 #include "supervisor/journal.h"
@@ -97,7 +98,9 @@ struct interruptions {
 struct space {
 	unsigned int references;
 	ARRAY(struct object) objects;
+	ARRAY(struct region) regions; /* that belong to no object */
 	ARRAY(uint64_t) spare_areas;
+	uint64_t code_ranges; /* the address of that list */
 	ARRAY(uint64_t) excused; /* starts of mappings that are no escapes */
 	struct interruptions interruptions;
 	pid_t owner; /* the process that is to report on it, until it has */
@@ -240,9 +243,25 @@ void object_release(struct task *task, const struct object *object);
 /* With no @task it takes only from what is mapped already. Zero if it fails. */
 uint64_t object_allocate(struct task *task, struct object *object, size_t size,
 			 bool executable);
+/* Data that stays for as long as the space does. Its address, or an error. */
+long space_map(struct task *task, struct space *space, uint64_t size);
 /* Map the areas of threads to come, while the program still may. */
 int reserve_thread_areas(struct rewriter *rewriter, struct task *task);
 int thread_give_area(struct rewriter *rewriter, struct task *task);
+
+/* discards.c */
+int code_ranges_create(struct task *task, struct space *space);
+int code_ranges_publish(const struct task *task, const struct space *space);
+/* The task's next instruction is a call that may discard code. */
+int serve_discard(const struct space *space, struct task *task,
+		  const struct user_regs_struct *regs);
+
+/* locking.c */
+/* remote_map(), whatever the program has asked of mlockall(). */
+long map_unlocked(struct task *task, int64_t address, uint64_t size,
+		  bool executable);
+/* The task's next instruction calls mlockall(). */
+int serve_mlockall(const struct space *space, struct task *task, int flags);
 
 /* install.c */
 struct target {

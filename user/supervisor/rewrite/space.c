@@ -41,7 +41,9 @@ struct space *space_clone(const struct space *space, pid_t owner)
 	clone->protections_seen = space->protections_seen;
 	clone->abandoned = space->abandoned;
 	clone->is_ready_for_sandbox = space->is_ready_for_sandbox;
+	clone->code_ranges = space->code_ranges;
 	if (array_copy(&clone->excused, &space->excused) ||
+	    array_copy(&clone->regions, &space->regions) ||
 	    (space->is_ready_for_sandbox &&
 	     array_copy(&clone->spare_areas, &space->spare_areas)) ||
 	    interruptions_copy(&clone->interruptions, &space->interruptions)) {
@@ -84,6 +86,7 @@ void space_put(struct space *space)
 	array_for_each(object, &space->objects)
 		object_free(object);
 	array_free(&space->objects);
+	array_free(&space->regions);
 	array_free(&space->spare_areas);
 	array_free(&space->excused);
 	interruptions_free(&space->interruptions);
