@@ -4,6 +4,7 @@
  * that it interrupted may hold numbers that the original knows nothing of.
  */
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 
 #include "supervisor/breakpoint.h"
 #include "supervisor/remote.h"
@@ -20,10 +21,18 @@ struct skip {
 	bool has_new_vectors; /* from the handler */
 };
 
+static int transfer_fpu(const struct task *task, int request,
+			struct fxsave *fpu)
+{
+	struct iovec whole = { fpu, sizeof(*fpu) };
+
+	return trace_request(request, task->tid, NT_PRFPREG, (uintptr_t)&whole);
+}
+
 static int get_fpu(const struct task *task, struct fxsave *fpu)
 {
 	*fpu = (struct fxsave){ 0 };
-	return trace_request(PTRACE_GETFPREGS, task->tid, 0, (uintptr_t)fpu);
+	return transfer_fpu(task, PTRACE_GETREGSET, fpu);
 }
 
 static int refuse(const struct target *target, uint64_t pc, const char *what)
@@ -236,8 +245,7 @@ int divert(struct rewriter *rewriter, struct task *task,
 	}
 	if (rewriter->plan->arithmetic.x87 && skip.original.flow != FLOW_STOP) {
 		fpu.tags = 0;
-		ret = trace_request(PTRACE_SETFPREGS, task->tid, 0,
-				    (uintptr_t)&fpu);
+		ret = transfer_fpu(task, PTRACE_SETREGSET, &fpu);
 	}
 	return ret ?: arrive_at(rewriter, task, pc);
 }

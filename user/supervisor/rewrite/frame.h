@@ -18,7 +18,7 @@ enum {
 	FRAME_SIZE = FRAME_FAULT_ADDRESS + 8, /* as far as it matters here */
 };
 
-/* The start of what FRAME_FPU points to, and all that PTRACE_GETFPREGS gives. */
+/* The start of what FRAME_FPU points to, and all that ptrace gives as NT_PRFPREG. */
 struct fxsave {
 	uint16_t control, status;
 	uint8_t tags; /* a bit for each x87 register in use */
