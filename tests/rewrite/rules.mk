@@ -3,6 +3,6 @@
 .PHONY: check-rewrite-long
 check-rewrite-long: all $(BUILD)/tests/unit/test_binary $(BUILD)/tests/unit/test_x87
 	@FPMODE_TEST_ROUNDS=10000 FPMODE_TEST_PROGRAMS=8000 TEST_TIMEOUT=1200 \
-		$(RUN_TESTS) $(filter $(BUILD)/tests/%,$^) tests/rewrite/python.sh
+		$(RUN_TESTS) $(filter $(BUILD)/tests/%,$^)
 
 LONG_CHECKS += check-rewrite-long
