@@ -42,7 +42,7 @@ declared() {
 	gcc -D_GNU_SOURCE "$@" -E -P headers.c | grep -o '[a-z_0-9]* *(' |
 		tr -d ' (' | sort -u >declared
 	nm -g --defined-only "$archive" 2>/dev/null |
-		awk '$3 !~ /^_|^[^f].*f(32|64)x?$/ { print $3 }' | sort -u | comm -12 - declared
+		awk 'NF == 3 && $3 !~ /^_|^[^f].*f(32|64)x?$/ { print $3 }' | sort -u | comm -12 - declared
 }
 
 try_every_function() {

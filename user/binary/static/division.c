@@ -30,6 +30,16 @@ static struct function *referent(const struct division *division,
 	return functions_find(division->functions, walk->target);
 }
 
+struct function *division_named(const struct division *division,
+				const struct walk *walk)
+{
+	uint64_t address = walk_address(walk);
+	struct function *function =
+		functions_find(division->functions, address);
+
+	return function && function->address == address ? function : NULL;
+}
+
 /* Whether it has an instruction of two bytes, the first being 0x0f. */
 static bool has_opcode(const struct binary *binary,
 		       const struct function *function, uint8_t opcode)

@@ -9,6 +9,7 @@
 /* What the C library's start-up code says. The addresses may be zero. */
 struct entry {
 	bool is_glibc;
+	bool is_recent_glibc; /* 2.34 or later */
 	uint64_t main;
 	uint64_t libc_start_main;
 };
@@ -41,10 +42,15 @@ void division_mark(struct division *division, struct function *function);
 /* Also mark all that the newly marked refer to, from @floor upwards. */
 void division_follow(struct division *division, uint64_t floor);
 
+/* The function whose first byte an instruction refers to in any way, or NULL. */
+struct function *division_named(const struct division *division,
+				const struct walk *walk);
+
 /* resolvers.c */
 bool has_resolvers(const struct binary *binary);
 void mark_resolvers_by_name(struct division *division);
 void mark_resolvers_by_code(struct division *division);
+void mark_doubtful_resolvers(struct division *division);
 
 /* names.c */
 bool is_reserved_name(const char *name);

@@ -5,13 +5,15 @@
 #include "base/util.h"
 #include "binary/static/division.h"
 
-#define SIGNATURE_REACH 16
+#define SIGNATURE_REACH 32
 /* musl's start-up code for a static PIE relocates the file first. */
 #define START_UP_SIZE_MAX 1024
 #define RDI 7
 
 /* xor %ebp, %ebp; mov %rdx, %r9; pop %rsi */
 static const char glibc_entry[] = "\x31\xed\x49\x89\xd1\x5e";
+/* push %rsp; xor %r8d, %r8d; xor %ecx, %ecx: it has no __libc_csu_init(). */
+static const char recent_glibc_entry[] = "\x54\x45\x31\xc0\x31\xc9";
 /* xor %rbp, %rbp; mov %rsp, %rdi; lea _DYNAMIC(%rip), %rsi */
 static const char musl_entry[] = "\x31\xed\x48\x89\xe7\x48\x8d\x35";
 
@@ -76,6 +78,7 @@ struct entry entry_read(const struct binary *binary)
 
 	if (!entry.is_glibc && !starts_with(binary, musl_entry))
 		return entry;
+	entry.is_recent_glibc = starts_with(binary, recent_glibc_entry);
 	while (walk_next(&walk)) {
 		bool calls = walk.decoded.mnemonic == ZYDIS_MNEMONIC_CALL;
 

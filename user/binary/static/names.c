@@ -96,6 +96,9 @@ static bool is_glibcs(const struct division *division,
 	const struct symbol *other = symbol,
 			    *end = symbols->items + symbols->count;
 
+	/* In an old glibc this is the only sign of some, such as j0(). */
+	if (is_reserved_name(symbol->name))
+		return !fnmatch("__*_finite", symbol->name, 0);
 	if (!is_maths(symbol->name) &&
 	    (*symbol->name != 'f' ||
 	     fnmatch("f[36][24]*f[136][24]*", symbol->name, 0)))

@@ -52,10 +52,11 @@ bool has_resolvers(const struct binary *binary)
 	return next_resolver(&(struct resolver_walk){ .binary = binary });
 }
 
+/* A test of one bit may read only a byte of its word. */
 static bool holds(const address_list *list, uint64_t address)
 {
 	array_for_each(item, list)
-		if (*item == address)
+		if (*item / sizeof(uint32_t) == address / sizeof(uint32_t))
 			return true;
 	return false;
 }
@@ -115,14 +116,23 @@ static bool reads_any(const struct binary *binary,
 static void mark_resolver(struct division *division, struct function *resolver)
 {
 	division_mark(division, resolver);
-	for_each_instruction(walk, division->binary, resolver) {
-		uint64_t address = walk_address(&walk);
-		struct function *variant =
-			functions_find(division->functions, address);
+	for_each_instruction(walk, division->binary, resolver)
+		division_mark(division, division_named(division, &walk));
+}
 
-		if (variant && variant->address == address)
-			division_mark(division, variant);
+/* An old glibc gives atan() no alias, but calls a variant __atan_sse2(). */
+static bool is_named_as_glibcs(const struct division *division,
+			       const struct function *resolver)
+{
+	for_each_instruction(walk, division->binary, resolver) {
+		const struct function *variant =
+			division_named(division, &walk);
+
+		if (variant && walk.decoded.mnemonic != ZYDIS_MNEMONIC_CALL &&
+		    has_reserved_name(division, variant))
+			return true;
 	}
+	return has_reserved_name(division, resolver);
 }
 
 void mark_resolvers_by_name(struct division *division)
@@ -134,7 +144,7 @@ void mark_resolvers_by_name(struct division *division)
 			functions_find(division->functions, each.address);
 
 		if (resolver && (resolver->flags & FUNCTION_C_LIBRARY ||
-				 has_reserved_name(division, resolver)))
+				 is_named_as_glibcs(division, resolver)))
 			mark_resolver(division, resolver);
 	}
 }
@@ -152,4 +162,33 @@ void mark_resolvers_by_code(struct division *division)
 		    reads_any(division->binary, function, &features))
 			mark_resolver(division, function);
 	array_free(&features);
+}
+
+/* Those that a compiler writes call __cpu_indicator_init() first. */
+static bool only_reads_variables(const struct binary *binary,
+				 const struct function *resolver)
+{
+	bool reads = false;
+
+	for_each_instruction(walk, binary, resolver) {
+		if (walk.decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
+			return false;
+		reads |= is_variable(binary, walk.target);
+	}
+	return reads;
+}
+
+/* libm may ask about a feature of the processor that libc.a never does. */
+void mark_doubtful_resolvers(struct division *division)
+{
+	struct resolver_walk each = { .binary = division->binary };
+
+	while (next_resolver(&each)) {
+		struct function *resolver =
+			functions_find(division->functions, each.address);
+
+		if (resolver && !is_marked(resolver) &&
+		    only_reads_variables(division->binary, resolver))
+			division_mark(division, resolver);
+	}
 }

@@ -148,7 +148,8 @@ static void examine(const struct division *division,
 			address ? functions_find(functions, address) : NULL;
 
 		own->classifies |= classifies(&walk.decoded);
-		own->is_programs |= from < division->start &&
+		own->is_programs |= division->entry.is_recent_glibc &&
+				    from < division->start &&
 				    is_in_bss(division->binary, walk.target);
 		if (!to || to == from)
 			continue;
@@ -187,8 +188,9 @@ static void find_pointers(const struct division *division, struct evidence *all)
 }
 
 /*
- * Each function of glibc's libm that computes in SSE must first deal with NaNs
- * and infinities, or else is called by one that does. None keeps any state.
+ * Each function of a recent glibc's libm that computes in SSE must first deal
+ * with NaNs and infinities, or else is called by one that does. None keeps any
+ * state. Other libraries are less regular.
  */
 static bool may_be_librarys(const struct division *division,
 			    const struct function *function,
@@ -199,7 +201,7 @@ static bool may_be_librarys(const struct division *division,
 	if (function > division->start)
 		return evidence->is_used;
 	return evidence->may_be_from_archive &&
-	       (evidence->classifies || !division->entry.is_glibc);
+	       (evidence->classifies || !division->entry.is_recent_glibc);
 }
 
 static void leave_untold(struct function *function)
@@ -220,7 +222,8 @@ static void spread_doubt(struct division *division, const struct evidence *all)
 		from->flags |= FUNCTION_UNTOLD;
 		for_each_instruction(walk, division->binary, from) {
 			struct function *to =
-				functions_find(functions, walk.target);
+				functions_find(functions, walk.target) ?:
+					division_named(division, &walk);
 
 			if (to && !all[to - functions->items].is_programs)
 				division_mark(division, to);
@@ -245,6 +248,7 @@ static void weigh_evidence(struct division *division)
 		if (may_be_librarys(division, function,
 				    &all[function - functions->items]))
 			division_mark(division, function);
+	mark_doubtful_resolvers(division);
 	spread_doubt(division, all);
 	free(all);
 }
