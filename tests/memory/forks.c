@@ -29,11 +29,12 @@ static atomic_bool done;
 static const char *library;
 static int expected;
 
-#define DEFINE_WRITE(n)                                   \
-	static __attribute__((noipa)) int write_##n(void) \
-	{                                                 \
-		_mm_setcsr(_mm_getcsr() & ~FLUSH_BIT);    \
-		return !!(_mm_getcsr() & FLUSH_BIT);      \
+#define DEFINE_WRITE(n)                                       \
+	static __attribute__((noinline)) int write_##n(void)  \
+	{                                                     \
+		__asm__ volatile("# unlike the others: " #n); \
+		_mm_setcsr(_mm_getcsr() & ~FLUSH_BIT);        \
+		return !!(_mm_getcsr() & FLUSH_BIT);          \
 	}
 #define NAME_WRITE(n) write_##n,
 

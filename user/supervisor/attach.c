@@ -44,7 +44,9 @@ static bool will_stop(struct task *task, uint64_t waited_ns)
 	state = state_of(task->tid);
 	if (is_dead(state))
 		return task->tid != task->process->pid;
-	return state != 'D' || waited_ns < PATIENCE_NS;
+	/* After vfork() it waits for its child, which may be waiting for us. */
+	return state != 'D' || (waited_ns < PATIENCE_NS &&
+				stop_event(task->status) != PTRACE_EVENT_VFORK);
 }
 
 /*

@@ -64,11 +64,11 @@ static int borrow_scratch(const struct task *task, const void *code,
 	return ret ?: task_write(task, scratch->address, code, size);
 }
 
-static void return_scratch(const struct task *task,
-			   const struct scratch *scratch)
+static int return_scratch(const struct task *task,
+			  const struct scratch *scratch)
 {
-	task_write(task, scratch->address, scratch->saved.bytes,
-		   scratch->saved.size);
+	return task_write(task, scratch->address, scratch->saved.bytes,
+			  scratch->saved.size);
 }
 
 /* Like task_step(), but job control and interrupts are put off until later. */
@@ -272,8 +272,7 @@ long remote_syscall(struct task *task, const struct system_call *call)
 	if (result)
 		return result;
 	result = call_at(task, scratch.address, call);
-	return_scratch(task, &scratch);
-	return result;
+	return return_scratch(task, &scratch) ?: result;
 }
 
 long remote_map(struct task *task, int64_t address, uint64_t size,
@@ -403,8 +402,8 @@ int remote_step_instead(struct task *task, const struct instruction_bytes *code)
 	origin = REGS_PC(&regs);
 	REGS_PC(&regs) = scratch.address;
 	ret = task_set_registers(task, &regs) ?: remote_step(task);
-	return_scratch(task, &scratch);
-	if (ret < 0 || task_get_registers(task, &regs))
+	if (return_scratch(task, &scratch) || ret < 0 ||
+	    task_get_registers(task, &regs))
 		return -ESRCH;
 	if (REGS_PC(&regs) - scratch.address <= code->size)
 		REGS_PC(&regs) += origin - scratch.address;
