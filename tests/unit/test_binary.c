@@ -87,8 +87,10 @@ static void rewrite(const struct binary *binary, const function_list *functions,
 			     .function = function },
 		.functions = functions,
 		.passes = &(struct pass_list){ 2, { &copy_pass, &x87_pass } },
-		.host = &(struct copier_host){ allow, ignore_site,
-					       ignore_notice, allocate },
+		.host = &(struct copier_host){ .allows = allow,
+					       .changed = ignore_site,
+					       .notice = ignore_notice,
+					       .allocate = allocate },
 		.arrivals = &(offset_list){ 0 },
 	};
 	const char *refusal;

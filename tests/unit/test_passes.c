@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "rewrite/copier.h"
+#include "host.h"
 #include "rewrite/simd.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
@@ -235,17 +235,6 @@ static void execute(const struct program *program, struct machine *machine)
 			       program->vex ? 32 : 16);
 }
 
-static bool allows(struct copier_host *host, uint64_t site)
-{
-	(void)host, (void)site;
-	return true;
-}
-
-static void changed(struct copier_host *host, uint64_t site)
-{
-	(void)host, (void)site;
-}
-
 static uint64_t allocate(struct copier_host *host, size_t size, bool executable)
 {
 	(void)host, (void)executable;
@@ -256,7 +245,8 @@ static uint64_t allocate(struct copier_host *host, size_t size, bool executable)
 }
 
 /* Gives the number of instructions that were changed. */
-static unsigned int apply(struct program *program, struct arithmetic arithmetic)
+static unsigned int apply(struct program *program, struct arithmetic arithmetic,
+			  bool is_placebo)
 {
 	struct segment segment = { .file_size = COPY_AT,
 				   .memory_size = COPY_AT,
@@ -266,8 +256,8 @@ static unsigned int apply(struct program *program, struct arithmetic arithmetic)
 				 .segments = { &segment, 1, 1 },
 				 .end = COPY_AT };
 	struct function function = { .size = program->size };
-	struct copier_host host = { .allows = allows,
-				    .changed = changed,
+	struct copier_host host = { .allows = allow,
+				    .changed = ignore_site,
 				    .allocate = allocate };
 	struct pass_list passes = { 0 };
 	struct copier_job job = {
@@ -276,7 +266,8 @@ static unsigned int apply(struct program *program, struct arithmetic arithmetic)
 			     .function = &function,
 			     .bias = (uintptr_t)arena,
 			     .compiler = below(program, 2) ? COMPILER_GCC :
-							     COMPILER_GO },
+							     COMPILER_GO,
+			     .is_placebo = is_placebo },
 		.functions = &(function_list){ &function, 1, 1 },
 		.passes = &passes,
 		.host = &host,
@@ -303,7 +294,8 @@ static unsigned int apply(struct program *program, struct arithmetic arithmetic)
 enum inputs {
 	EXACT,
 	INVALID,
-	NEGATIVE_NAN
+	NEGATIVE_NAN,
+	ANY /* for a placebo, which must change nothing at all */
 };
 
 static const double input_values[][5] = {
@@ -312,6 +304,7 @@ static const double input_values[][5] = {
 	[INVALID] = { 0, 1, -2, INFINITY, -INFINITY },
 	/* ...and one that is only passed on keeps its sign. */
 	[NEGATIVE_NAN] = { 1, 2, 1, 0.5, -NAN },
+	[ANY] = { 0.1, -1.0 / 3, 1e30, 0.7, INFINITY },
 };
 
 static const struct property {
@@ -327,6 +320,8 @@ static const struct property {
 	{ INVALID, { .nan_positive = true, .fma = FMA_SPLIT } },
 	{ NEGATIVE_NAN, { .nan_positive = true } },
 	{ NEGATIVE_NAN, { .nan_positive = true, .fma = FMA_FUSE } },
+	{ ANY, { .nan_positive = true, .fma = FMA_FUSE } },
+	{ ANY, { .nan_positive = true, .fma = FMA_SPLIT } },
 };
 
 static void clear_nan_signs(const struct program *program, union vector *vector)
@@ -342,10 +337,11 @@ static void clear_nan_signs(const struct program *program, union vector *vector)
 static unsigned int check_program(const struct property *property,
 				  uint64_t seed)
 {
+	bool is_placebo = property->inputs == ANY;
 	struct program program = {
 		.seed = seed,
 		.with_fma = property->arithmetic.fma == FMA_SPLIT,
-		.negates = property->inputs == EXACT,
+		.negates = property->inputs == EXACT || is_placebo,
 		.only_grows = property->inputs == NEGATIVE_NAN
 	};
 	struct machine expected = { 0 }, actual;
@@ -358,16 +354,16 @@ static unsigned int check_program(const struct property *property,
 	actual = expected;
 	feclearexcept(FE_ALL_EXCEPT);
 	execute(&program, &expected);
-	if (fetestexcept(FE_INEXACT))
+	if (!is_placebo && fetestexcept(FE_INEXACT))
 		return 0;
 	for (int i = 0;
 	     i < VECTOR_REGISTERS + CELLS && property->inputs == INVALID; i++)
 		clear_nan_signs(&program, &vectors[i]);
 
-	sites = apply(&program, property->arithmetic);
+	sites = apply(&program, property->arithmetic, is_placebo);
 	execute(&program, &actual);
 	/* The product alone may need rounding. */
-	if (program.with_fma && fetestexcept(FE_INEXACT))
+	if (!is_placebo && program.with_fma && fetestexcept(FE_INEXACT))
 		return 0;
 	ck_assert_msg(!memcmp((uint8_t *)&expected, (uint8_t *)&actual,
 			      offsetof(struct machine, conditions) + 32),

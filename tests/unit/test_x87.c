@@ -2,7 +2,7 @@
 /*
  * Random machine code is run as it is, then rewritten and run again. When none of
  * its arithmetic rounds, precision makes no difference, so every register must
- * come out the same.
+ * come out the same. In a placebo that holds however it rounds.
  */
 #include "unit.h"
 
@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <xmmintrin.h>
 
-#include "rewrite/copier.h"
+#include "host.h"
 
 #define PROGRAMS 400
 #define REGISTERS 16
@@ -31,6 +31,7 @@ struct generator {
 	unsigned int width; /* of a number, in bytes */
 	unsigned int vector_size; /* 32 with AVX */
 	unsigned int registers; /* how many it computes with */
+	bool is_placebo;
 };
 
 static uint8_t *memory;
@@ -456,7 +457,8 @@ static void fill(struct generator *g, struct state *state)
 
 	for (size_t at = 0; at < sizeof(state->vectors); at += g->width)
 		store_number(state->vectors[at / 32] + at % 32, g->width,
-			     (int)below(g, 7) - 3);
+			     ((int)below(g, 7) - 3) *
+				     (g->is_placebo ? 0.37 : 1));
 	for (size_t at = 0; at < 32; at += g->width) {
 		store_number(constants + SIGNS * 32 + at, g->width, -0.0);
 		store_number(constants + TWOS * 32 + at, g->width, 2);
@@ -470,11 +472,6 @@ static bool allow_most(struct copier_host *host, uint64_t site)
 {
 	(void)host;
 	return site % 11;
-}
-
-static void ignore_site(struct copier_host *host, uint64_t site)
-{
-	(void)host, (void)site;
 }
 
 static uint64_t allocate(struct copier_host *host, size_t size, bool executable)
@@ -496,22 +493,24 @@ static void install(const struct copy *copy)
 	}
 }
 
-static void rewrite(size_t size, enum float_store float_store)
+static void rewrite(const struct generator *g, enum float_store float_store)
 {
 	struct segment all = { 0, 0, 4 * PART, 4 * PART, PF_R | PF_X };
 	struct binary binary = { .image = memory, .segments = { &all, 1, 1 } };
-	struct function function = { .size = size };
+	struct function function = { .size = g->size };
 	struct arithmetic arithmetic = { .x87 = true,
 					 .float_store = float_store };
 	struct copier_job job = {
 		.subject = { .arithmetic = &arithmetic,
 			     .binary = &binary,
 			     .function = &function,
-			     .bias = (uintptr_t)memory },
+			     .bias = (uintptr_t)memory,
+			     .is_placebo = g->is_placebo },
 		.functions = &(function_list){ &function, 1, 1 },
 		.passes = &(struct pass_list){ 1, { &x87_pass } },
-		.host = &(struct copier_host){ allow_most, ignore_site, NULL,
-					       allocate },
+		.host = &(struct copier_host){ .allows = allow_most,
+					       .changed = ignore_site,
+					       .allocate = allocate },
 		.arrivals = &(offset_list){ 0 },
 		.springboard = PART,
 	};
@@ -539,9 +538,11 @@ static bool run(struct state *state)
 	return !(_mm_getcsr() & MXCSR_FLAGS);
 }
 
-static bool check_program(uint64_t seed)
+static bool check_program(uint64_t seed, bool is_placebo)
 {
-	struct generator g = { .seed = seed, .code = memory };
+	struct generator g = { .seed = seed,
+			       .code = memory,
+			       .is_placebo = is_placebo };
 	bool avx = __builtin_cpu_supports("avx2") &&
 		   __builtin_cpu_supports("fma");
 	struct state native = { 0 }, rewritten;
@@ -552,9 +553,9 @@ static bool check_program(uint64_t seed)
 	fill(&g, &native);
 	generate(&g);
 	rewritten = native;
-	if (!run(&native))
+	if (!run(&native) && !is_placebo)
 		return false;
-	rewrite(g.size, below(&g, 4) ? 0 : FLOAT_STORE_ALL);
+	rewrite(&g, below(&g, 4) ? 0 : FLOAT_STORE_ALL);
 	run(&rewritten);
 	ck_assert_msg(!memcmp(native.vectors, rewritten.vectors,
 			      sizeof(native.vectors)),
@@ -562,7 +563,7 @@ static bool check_program(uint64_t seed)
 	return true;
 }
 
-START_TEST(exact_arithmetic_is_unchanged)
+START_TEST(results_are_unchanged)
 {
 	static _Alignas(4096) uint8_t area[THREAD_EXTRA];
 	const char *wanted = getenv("FPMODE_TEST_PROGRAMS");
@@ -574,7 +575,7 @@ START_TEST(exact_arithmetic_is_unchanged)
 	ck_assert(memory != MAP_FAILED);
 	ck_assert(!syscall(SYS_arch_prctl, ARCH_SET_GS, area));
 	for (uint64_t seed = 0; seed < count; seed++)
-		exact += check_program(seed);
+		exact += check_program(seed, _i);
 	ck_assert_uint_gt(exact, count / 4);
 }
 END_TEST
@@ -583,7 +584,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 #ifdef __x86_64__
-	tcase_add_test(tests, exact_arithmetic_is_unchanged);
+	tcase_add_loop_test(tests, results_are_unchanged, false, true + 1);
 #else
 	(void)tests;
 	puts("# does not apply - x87: only on x86_64");

@@ -75,7 +75,7 @@ static void make_placebo(struct launch *launch)
 		registers->value[r] = register_table[r].initial &
 				      registers->mask[r];
 	memset(launch->plan.held, 0, sizeof(launch->plan.held));
-	launch->rewrite.copy_only = true;
+	launch->rewrite.is_placebo = true;
 }
 
 static int prepare(struct keeper *keeper, struct launch *launch,

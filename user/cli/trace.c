@@ -161,6 +161,8 @@ static void take_notice(const struct notice *notice,
 			"what an inner fpmode starts is not traced; give the mode to trace itself");
 		session.nested = true;
 	}
+	if (notice->kind == NOTICE_DUMP)
+		say("%s", notice->text);
 	if (notice->kind != NOTICE_ESCAPE && notice->kind != NOTICE_FAILURE)
 		return;
 	add_note(&session.outcome, "%s", notice->text);

@@ -375,6 +375,7 @@ static int assemble_twice(struct assembler *as)
 		return -ENOMEM;
 	copy->bytes.count = as->size;
 	put_code(as);
+	rewrite_assert(&as->session->rewrite, as->size == copy->bytes.count);
 	return as->error ?: write_patches(as);
 }
 

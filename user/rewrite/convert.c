@@ -126,6 +126,8 @@ static void emit_slow(struct temporaries *temporaries,
 	}
 	emit(rewrite, MOV, REG(RAX), temporaries_integer(temporaries, 0));
 	emit(rewrite, MOV, REG(RCX), temporaries_integer(temporaries, 1));
+	if (rewrite->is_placebo)
+		return;
 	if (lanes > 1)
 		emit_move(rewrite, is_vex(original), result, output);
 	else
@@ -215,6 +217,10 @@ static void redirect_to_top(struct temporaries *temporaries,
 	emit(rewrite, CMP, bits[0], bits[1]);
 	emit(rewrite, MOV, REG(RAX), temporaries_integer(temporaries, 0));
 	emit(rewrite, MOV, REG(RCX), temporaries_integer(temporaries, 1));
+	if (rewrite->is_placebo) {
+		emit_copy(rewrite, comparison);
+		return;
+	}
 
 	/* Go sets bit 63 where others flip it. */
 	if (conversion->top_bit != NO_VALUE) {
@@ -303,6 +309,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 }
 
 const struct pass convert_pass = {
+	.name = "convert",
 	.enabled = enabled,
 	.opcodes_0f = BYTES(0x2c, 0x2d, 0x5b, 0xe6),
 	.reaches_c_library = true,

@@ -101,6 +101,7 @@ static int run_passes(struct session *session)
 	int ret;
 
 	session->rewrite.code = &session->original;
+	dump_code(session, NULL);
 	ret = run_pass(session, &switches_pass);
 	for (unsigned int i = 0; !ret && i < list->count; i++) {
 		if (!pass_reaches(list->passes[i], session->rewrite.binary,
@@ -117,7 +118,7 @@ static bool has_nothing_to_change(const struct copier_job *job)
 {
 	const struct function *function = job->subject.function;
 
-	return !(function->flags & FUNCTION_UNLISTED) &&
+	return !(function->flags & FUNCTION_UNLISTED) && !job->dumps &&
 	       is_false_candidate(job->passes,
 				  binary_bytes(job->subject.binary,
 					       function->address,
@@ -144,10 +145,9 @@ int copy_function(const struct copier_job *job, struct copy *copy,
 	ret = ret ?: run_passes(&session);
 	if (!ret && session.edited.instructions.count) {
 		plan_patches(&session);
-		if (job->copy_only)
-			session.rewrite.code = &session.original;
-		ret = assemble(&session, copy);
+		ret = assemble(&session, copy) ?: check_copy(&session, copy);
 	}
+	dump_patches(&session, copy);
 	if (!ret && copy->bytes.count) {
 		copy->sites = session.sites.count;
 		array_for_each(site, &session.sites)

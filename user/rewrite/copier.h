@@ -17,6 +17,8 @@ struct copier_host {
 	bool (*allows)(struct copier_host *host, uint64_t site);
 	void (*changed)(struct copier_host *host, uint64_t site);
 	void (*notice)(struct copier_host *host, const char *text);
+	/* One line of a listing, if the job asks for those. */
+	void (*show)(struct copier_host *host, const char *line);
 	/* Memory within 2 GB of all of the file; zero if there is none. */
 	uint64_t (*allocate)(struct copier_host *host, size_t size,
 			     bool executable);
@@ -35,7 +37,7 @@ struct copier_job {
 	const offset_list *arrivals;
 	/* From the end of a patch to its springboard; every byte must trap. */
 	int32_t springboard;
-	bool copy_only; /* choose and patch as usual, but change nothing */
+	bool dumps; /* list the function after each stage */
 };
 
 /* The instructions of a copy from @offset on stand for the one at @original. */
@@ -75,10 +77,13 @@ struct copy {
 	unsigned int sites;
 };
 
+#define COPIER_BUG (-ENOTRECOVERABLE)
+
 /*
- * Gives zero with no bytes in @copy if there is nothing to change, and -ENOTSUP
- * with the reason in *@refusal if the function has to be left whole. The caller
- * frees @copy in every case.
+ * Gives zero with no bytes in @copy if there is nothing to change, -ENOTSUP with
+ * the reason in *@refusal if the function has to be left whole, and COPIER_BUG
+ * with the invariant there that does not hold. The caller frees @copy in every
+ * case.
  */
 int copy_function(const struct copier_job *job, struct copy *copy,
 		  const char **refusal);

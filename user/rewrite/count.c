@@ -353,6 +353,7 @@ static int count_function(struct rewrite *rewrite)
 }
 
 static const struct pass count_template = {
+	.name = "count",
 	.opcodes_0f = BYTES(0x2e, 0x2f, 0x51, 0x58, 0x59, 0x5a, 0x5c, 0x5d,
 			    0x5e, 0x5f, 0x7c, 0x7d, 0xc2, 0xd0),
 	.opcodes_0f38 = BYTES(FMA_OPCODES),

@@ -281,13 +281,7 @@ static int build_code(struct session *session, struct code *code,
 	    array_copy(&code->entries, &session->rewrite.code->entries))
 		return -ENOMEM;
 	redirect_entries(session, code);
-	array_for_each(instruction, &code->instructions)
-		if (branches_to_label(instruction) &&
-		    code->labels.items[instruction->operands[0].value] >= total)
-			return rewrite_refuse(
-				&session->rewrite,
-				"needs a label that was not placed");
-	return code_analyse(code);
+	return check_edited_code(session, code) ?: code_analyse(code);
 }
 
 static int apply_edits(struct session *session)
@@ -301,6 +295,8 @@ static int apply_edits(struct session *session)
 	code_free(&session->edited);
 	session->edited = code;
 	session->rewrite.code = &session->edited;
+	if (!ret)
+		dump_code(session, session->rewrite.pass);
 	return ret;
 }
 

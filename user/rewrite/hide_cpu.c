@@ -54,14 +54,14 @@ static void emit_unless(struct rewrite *rewrite, unsigned int offset,
 
 static void emit_clearing(struct rewrite *rewrite, const struct cpuid_bits *row)
 {
+	uint32_t bits = rewrite->is_placebo ? 0 : row->bits;
 	uint32_t next = label_new(rewrite);
 
 	emit_unless(rewrite, SCRATCH(cpuid_leaf), row->leaf, next);
 	if (row->subleaf != ANY_SUBLEAF)
 		emit_unless(rewrite, SCRATCH(cpuid_subleaf), row->subleaf,
 			    next);
-	emit(rewrite, AND, op_register(row->reg),
-	     op_immediate((int32_t)~row->bits));
+	emit(rewrite, AND, op_register(row->reg), op_immediate((int32_t)~bits));
 	label_place(rewrite, next);
 }
 
@@ -97,6 +97,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 }
 
 const struct pass hide_cpu_pass = {
+	.name = "hide-cpu",
 	.enabled = enabled,
 	.sequences = { BYTES(0x0f, 0xa2) },
 	.reaches_c_library = true,
@@ -124,6 +125,7 @@ static bool is_x87_with_fma(const struct arithmetic *arithmetic)
 }
 
 const struct pass plain_libm_pass = {
+	.name = "plain-libm",
 	.enabled = is_x87_with_fma,
 	.sequences = { BYTES(0x0f, 0xa2) },
 	.reaches_c_library = true,

@@ -38,6 +38,12 @@ struct rewrite {
 	const struct function *function;
 	uint64_t bias; /* an address in the process, less the linked one */
 	enum compiler compiler; /* Go or gcc, unless --fma or --convert is set */
+	/*
+	 * A pass then emits all that it would otherwise, but for the very
+	 * instructions that change a result. The program must print what it does
+	 * natively, so any difference is a bug of ours.
+	 */
+	bool is_placebo;
 };
 
 /* A list of bytes, as in .opcodes_0f = BYTES(0x58, 0x59). */
@@ -62,6 +68,7 @@ struct byte_list {
 	}
 
 struct pass {
+	const char *name; /* for FPMODE_DUMP */
 	/* For the passes listed in passes.c: does the mode ask for it? */
 	bool (*enabled)(const struct arithmetic *arithmetic);
 	/*
@@ -102,6 +109,14 @@ bool rewrite_allows(struct rewrite *rewrite,
 
 /* For run() to return: leave the function whole, since it "@reason". */
 int rewrite_refuse(struct rewrite *rewrite, const char *reason);
+
+/*
+ * Gives @condition. If that is false, fpmode has a bug: the copy is not used, and
+ * the program is ended with a message.
+ */
+#define rewrite_assert(rewrite, condition) \
+	rewrite_check(rewrite, condition, __FILE__ ": " #condition)
+bool rewrite_check(struct rewrite *rewrite, bool holds, const char *invariant);
 
 /* Tell the user, once, "@text" about this function's file. */
 void rewrite_notice(struct rewrite *rewrite, const char *text);

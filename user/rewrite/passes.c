@@ -93,6 +93,7 @@ static int copy_everything(struct rewrite *rewrite)
 }
 
 const struct pass copy_pass = {
+	.name = "copy",
 	.every_function = true,
 	.reaches_c_library = true,
 	.run = copy_everything,

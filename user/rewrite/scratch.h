@@ -37,6 +37,12 @@ struct scratch {
 	};
 	uint8_t nan_inputs[24][YMM_SIZE];
 	uint64_t flags, rax;
+	struct {
+		uint8_t fma[2][YMM_SIZE];
+		/* For the x87 pass. */
+		uint8_t vectors[2][ZMM_SIZE];
+		uint64_t numbers[4];
+	} placebo;
 };
 
 _Static_assert(sizeof(struct scratch) <= THREAD_SCRATCH_SIZE, "it must fit");
@@ -46,5 +52,18 @@ _Static_assert(sizeof(struct scratch) <= THREAD_SCRATCH_SIZE, "it must fit");
 /* Bracket code that changes the status flags, of which @live matter. */
 void flags_save(struct rewrite *rewrite, uint16_t live);
 void flags_restore(struct rewrite *rewrite, uint16_t live);
+
+/* How much of a vector register the code in between may change. */
+enum vector_extent {
+	VECTOR_LEGACY, /* SSE leaves all but the low 128 bits alone */
+	VECTOR_LOW, /* AVX clears the rest, for which there is no use */
+	VECTOR_WHOLE,
+};
+
+/* Keep vector register @number in the ZMM_SIZE bytes at @offset for a while. */
+void vector_save(struct rewrite *rewrite, unsigned int number,
+		 unsigned int offset, enum vector_extent extent);
+void vector_restore(struct rewrite *rewrite, unsigned int number,
+		    unsigned int offset, enum vector_extent extent);
 
 #endif

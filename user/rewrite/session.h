@@ -107,6 +107,14 @@ int run_pass(struct session *session, const struct pass *pass);
 void plan_patches(struct session *session);
 int assemble(struct session *session, struct copy *copy);
 
+/* Each gives COPIER_BUG if an invariant does not hold, or another failure. */
+int check_edited_code(struct session *session, const struct code *code);
+int check_copy(struct session *session, const struct copy *copy);
+
+/* If the job asks for it: list the code as it is @after a pass, or at first. */
+void dump_code(const struct session *session, const struct pass *after);
+void dump_patches(const struct session *session, const struct copy *copy);
+
 /* Put the jumps into @copy->patched. False if one would be too far. */
 bool write_entry_jumps(struct copy *copy, int32_t springboard);
 

@@ -264,6 +264,7 @@ static int follow_calls(struct rewrite *rewrite)
 }
 
 const struct pass signal_calls_pass = {
+	.name = "system-calls",
 	.sequences = { BYTES(0x0f, 0x05) },
 	.is_candidate = may_make_followed_call,
 	.reaches_c_library = true,

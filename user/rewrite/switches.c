@@ -174,6 +174,7 @@ static int switches_run(struct rewrite *rewrite)
 }
 
 const struct pass switches_pass = {
+	.name = "switches",
 	.states_requirements = true,
 	.run = switches_run,
 };

@@ -30,15 +30,6 @@ static void survey(struct temporaries *temporaries)
 	}
 }
 
-static bool host_has_avx512(void)
-{
-#ifdef __x86_64__
-	return __builtin_cpu_supports("avx512f");
-#else
-	return false;
-#endif
-}
-
 static int highest(uint16_t set)
 {
 	return set ? 31 - __builtin_clz(set) : -1;
@@ -76,19 +67,14 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 static void transfer(struct temporaries *temporaries, unsigned int number,
 		     unsigned int offset, bool whole, bool restore)
 {
-	unsigned int size = 16;
-	struct operand slot, reg;
+	enum vector_extent extent = whole ? VECTOR_WHOLE : VECTOR_LOW;
 
-	if (temporaries->vex && whole)
-		size = host_has_avx512() ? ZMM_SIZE : YMM_SIZE;
-	slot = op_thread(offset, size);
-	reg = op_vector(number, size);
-	if (size == ZMM_SIZE)
-		emit(temporaries->rewrite, VMOVUPS, restore ? reg : slot,
-		     REG(K0), restore ? slot : reg);
+	if (!temporaries->vex)
+		extent = VECTOR_LEGACY;
+	if (restore)
+		vector_restore(temporaries->rewrite, number, offset, extent);
 	else
-		emit_move(temporaries->rewrite, temporaries->vex,
-			  restore ? reg : slot, restore ? slot : reg);
+		vector_save(temporaries->rewrite, number, offset, extent);
 }
 
 static void transfer_spares(struct temporaries *temporaries, bool restore)
@@ -196,6 +182,10 @@ struct operand temporaries_borrow(struct temporaries *temporaries, uint32_t at,
 
 	avoid |= temporaries->borrowed | vectors_named(instruction);
 	number = find_free(temporaries, at, at, avoid, rare);
+	if (number < 0 &&
+	    !rewrite_assert(temporaries->rewrite,
+			    temporaries->spill_count < SPILLS_MAX))
+		return op_vector(0, size);
 	if (number < 0) {
 		/* No caller avoids so many that only xmm15 is left. */
 		number = 31 - __builtin_clz((~avoid & 0x7fff) | 1);

@@ -9,7 +9,7 @@
 enum {
 	/* For any pass. Calls overwrite it; signal handlers do not. */
 	THREAD_SCRATCH = 0,
-	THREAD_SCRATCH_SIZE = 2048,
+	THREAD_SCRATCH_SIZE = 2304,
 	/* The same for the x87 pass, which works on the others' output. */
 	THREAD_X87 = THREAD_SCRATCH + THREAD_SCRATCH_SIZE,
 	/* Its first word: nonzero while a function's result is waiting there. */

@@ -13,6 +13,8 @@ enum notice_kind {
 	NOTICE_ESCAPE,
 	/* fpmode itself failed; the process is killed if it would go wrong. */
 	NOTICE_FAILURE,
+	/* A line of the listing that FPMODE_DUMP asks for. */
+	NOTICE_DUMP,
 };
 
 /* What the supervisor has to say. It prints nothing itself. */

@@ -222,6 +222,61 @@ static struct operand lane_of(const struct fuser *fuser,
 	return op_part(factor, (int)fusion->offset, size);
 }
 
+/* An FMA instruction. Its factors may be @swapped, against the program's. */
+struct fused {
+	struct simd simd;
+	struct operand operands[3];
+	bool swapped;
+};
+
+/*
+ * The placebo: the program's own product and sum, from the FMA's operands. Their
+ * order is the program's too, since that decides which NaN comes out.
+ */
+static void emit_unfused(struct fuser *fuser, const struct fusion *fusion,
+			 const struct fused *fused)
+{
+	struct simd sum = simd_classify(&fuser->items[fusion->sum]);
+	struct simd multiply = { .kind = SIMD_MULTIPLY, .shape = sum.shape };
+	struct operand whole =
+		op_thread(SCRATCH(placebo.fma[0]), MAX(sum.size, 16));
+	struct operand product = op_thread(SCRATCH(placebo.fma[1]), sum.size);
+	struct operand saved = op_part(whole, 0, sum.size);
+	struct operand result = fused->operands[0], inputs[3];
+	struct rewrite *rewrite = fuser->rewrite;
+
+	for (unsigned int k = 0; k < ARRAY_SIZE(inputs); k++) {
+		inputs[k] = fused->operands[simd_fma_roles(fused->simd)[k]];
+		if (inputs[k].reg == result.reg)
+			inputs[k] = saved;
+	}
+	emit_move(rewrite, true, whole, result);
+	emit_move(rewrite, true, result, inputs[fused->swapped]);
+	emit_mnemonic(rewrite, simd_mnemonic(multiply), result, result,
+		      inputs[!fused->swapped]);
+	if (fusion->negated)
+		emit(rewrite, VXORPS, result, result,
+		     op_lanes(rewrite, sum, simd_sign_bit(sum)));
+	if (fusion->operand != sum.first) {
+		emit_move(rewrite, true, product, result);
+		emit_move(rewrite, true, result, inputs[2]);
+		inputs[2] = product;
+	}
+	emit_mnemonic(rewrite, simd_mnemonic(sum), result, result, inputs[2]);
+	emit_move(rewrite, true, saved, result);
+	emit_move(rewrite, true, result, whole);
+}
+
+static void emit_fused(struct fuser *fuser, const struct fusion *fusion,
+		       const struct fused *fused)
+{
+	if (fuser->rewrite->is_placebo)
+		emit_unfused(fuser, fusion, fused);
+	else
+		emit_operands(fuser->rewrite, simd_mnemonic(fused->simd), 0,
+			      fused->operands, ARRAY_SIZE(fused->operands));
+}
+
 static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 		     const struct operand factors[2])
 {
@@ -240,21 +295,19 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 	uint32_t avoid = vector_bit(&a) | vector_bit(&b);
 	bool in_place = !simd_is_scalar(fma) || upper.reg == result.reg;
 	unsigned int signs = fusion->negated ? FMA_MINUS_PRODUCT : 0;
+	struct fused fused;
 
 	if (fma.kind == SIMD_SUBTRACT)
 		signs ^= left ? FMA_MINUS_ADDEND : FMA_MINUS_PRODUCT;
 	fma.kind = SIMD_FMA + signs;
 
-	if (in_place && a.reg == result.reg) {
-		fma.order = vector_bit(&b) ? ORDER_213 : ORDER_132;
-		if (vector_bit(&b))
-			emit_mnemonic(rewrite, simd_mnemonic(fma), a, b,
-				      addend);
-		else
-			emit_mnemonic(rewrite, simd_mnemonic(fma), a,
-				      in_register(fuser, fusion->sum, addend,
-						  avoid),
-				      b);
+	if (in_place && a.reg == result.reg && vector_bit(&b)) {
+		fma.order = ORDER_213;
+		fused = (struct fused){ fma, { a, b, addend }, swap };
+	} else if (in_place && a.reg == result.reg) {
+		fma.order = ORDER_132;
+		addend = in_register(fuser, fusion->sum, addend, avoid);
+		fused = (struct fused){ fma, { a, addend, b }, swap };
 	} else {
 		if (!in_place || addend.reg != result.reg) {
 			target = temporaries_borrow(&fuser->temporaries,
@@ -263,11 +316,12 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 			emit_move(rewrite, true, target, addend);
 		}
 		fma.order = ORDER_231;
-		emit_mnemonic(rewrite, simd_mnemonic(fma), target,
-			      in_register(fuser, fusion->sum, a, avoid), b);
-		if (target.reg != result.reg)
-			emit_result(rewrite, fma, result, upper, target);
+		a = in_register(fuser, fusion->sum, a, avoid);
+		fused = (struct fused){ fma, { target, a, b }, swap };
 	}
+	emit_fused(fuser, fusion, &fused);
+	if (target.reg != result.reg)
+		emit_result(rewrite, fma, result, upper, target);
 	temporaries_return(&fuser->temporaries);
 }
 
@@ -435,6 +489,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 }
 
 const struct pass fuse_pass = {
+	.name = "fuse",
 	.enabled = enabled,
 	.opcodes_0f = BYTES(0x59),
 	.run = fuse,

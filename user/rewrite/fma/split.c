@@ -81,8 +81,12 @@ static void split_one(struct temporaries *temporaries, uint32_t at)
 	bool addend_is_left = simd.kind == SIMD_FNMA ||
 			      (simd.kind == SIMD_FMA && accumulates);
 	bool merges = simd_is_scalar(simd) && addend_is_left != accumulates;
+	struct operand saved =
+		op_thread(SCRATCH(placebo.fma), MAX(simd.size, 16));
 
 	edit_replace(rewrite, fma);
+	if (rewrite->is_placebo)
+		emit_move(rewrite, true, saved, result);
 	if (accumulates || merges)
 		product = temporaries_borrow(temporaries, at, simd.size, 0,
 					     false);
@@ -94,6 +98,10 @@ static void split_one(struct temporaries *temporaries, uint32_t at)
 	if (merges)
 		emit_result(rewrite, simd, result, result, sum);
 	temporaries_return(temporaries);
+	if (rewrite->is_placebo) {
+		emit_move(rewrite, true, result, saved);
+		emit_copy(rewrite, fma);
+	}
 }
 
 static int split(struct rewrite *rewrite)
@@ -117,6 +125,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 }
 
 const struct pass split_pass = {
+	.name = "split",
 	.enabled = enabled,
 	.opcodes_0f38 = BYTES(FMA_OPCODES),
 	.run = split,

@@ -195,6 +195,8 @@ static void emit_repair(struct chains *chains, const struct operation *end)
 		emit_simd(rewrite, vex, PANDN, masks[!made], masks[made]);
 		made = !made;
 	}
+	if (rewrite->is_placebo)
+		signs = op_lanes(rewrite, end->simd, 0);
 	emit_simd(rewrite, vex, PAND, masks[made], signs);
 	emit_simd(rewrite, vex, PXOR, result, masks[made]);
 	temporaries_return(temporaries);
@@ -307,6 +309,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 }
 
 const struct pass nan_pass = {
+	.name = "nan",
 	.enabled = enabled,
 	.opcodes_0f = BYTES(0x51, 0x58, 0x59, 0x5c, 0x5e, 0x7c, 0x7d, 0xd0),
 	.opcodes_0f38 = BYTES(FMA_OPCODES),

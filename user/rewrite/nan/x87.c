@@ -89,7 +89,7 @@ static void test_operation(struct rewrite *rewrite,
 		     op_immediate(memory->size == 4 ? -0x800000 : -0x100000));
 		emit(rewrite, JNBE, op_label(done));
 	}
-	emit_at_depth(rewrite, result, M(FABS));
+	emit_at_depth(rewrite, result, rewrite->is_placebo ? M(FNOP) : M(FABS));
 	emit(rewrite, JMP, op_label(done));
 	edit_cold_end(rewrite);
 }
@@ -111,6 +111,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 }
 
 const struct pass nan_x87_pass = {
+	.name = "nan-x87",
 	.enabled = enabled,
 	/* Loads and stores of a long double, and loads of a double. */
 	.sequences = { MASKED_BYTES((0xdb, 0x28), (0xff, 0xa8)),

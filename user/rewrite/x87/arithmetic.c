@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The x87 instructions for one lane of an operation. */
+#include "rewrite/simd.h"
 #include "rewrite/x87/machine.h"
 
 #define FORMS(name, reversed)                                                  \
@@ -17,6 +18,24 @@ static const ZydisMnemonic forms[][2][2] = {
 	[STEP_MULTIPLY] = FORMS(FMUL, FMUL),
 	[STEP_DIVIDE] = FORMS(FDIV, FDIVR),
 };
+
+static void put_operation(struct translator *t,
+			  const struct x87_operation *what)
+{
+	if (t->rewrite->is_placebo)
+		placebo_operation(t, what);
+	else if (what->kind == STEP_ROOT)
+		put_bare(t, FSQRT);
+	else if (what->other.kind == OPERAND_MEMORY)
+		put_mnemonic(t, forms[what->kind][0][what->reversed],
+			     what->other);
+	else if (what->pops)
+		put_mnemonic(t, forms[what->kind][1][what->reversed],
+			     what->other, op_stack(0));
+	else
+		put_mnemonic(t, forms[what->kind][0][what->reversed],
+			     op_stack(0), what->other);
+}
 
 /* Could an instruction take it straight from memory? */
 static bool is_foldable(const struct translator *t, const struct input *input)
@@ -54,30 +73,30 @@ static void unlock(struct translator *t, unsigned int id)
 }
 
 static unsigned int compute_in_registers(struct translator *t,
-					 const ZydisMnemonic (*form)[2],
+					 struct x87_operation *what,
 					 const struct input *top,
-					 const struct input *other,
-					 bool reversed)
+					 const struct input *other)
 {
 	unsigned int id = lock(t, other), result;
 
+	what->width = value_of(t, id)->width;
 	/* A square needs no second register. */
 	if (top->value == id && !value_of(t, id)->cells &&
 	    value_of(t, id)->pins == 2) {
 		unlock(t, id);
 		x87_take(t, top);
-		put_mnemonic(t, form[0][reversed], op_stack(0), op_stack(0));
+		what->other = op_stack(0);
+		put_operation(t, what);
 		return id;
 	}
 	result = x87_take(t, top);
-	if (!is_last_use(t, other)) {
-		put_mnemonic(t, form[0][reversed], op_stack(0),
-			     op_stack(stack_position(t, id)));
+	what->other = op_stack(stack_position(t, id));
+	what->pops = is_last_use(t, other);
+	put_operation(t, what);
+	if (!what->pops) {
 		unlock(t, id);
 		return result;
 	}
-	put_mnemonic(t, form[1][reversed], op_stack(stack_position(t, id)),
-		     op_stack(0));
 	stack_popped(t);
 	unpin_value(t, result);
 	free_slot(t, id);
@@ -93,17 +112,19 @@ static unsigned int compute_basic(struct translator *t, enum step_kind kind,
 	const struct input *top = reversed ? second : first;
 	const struct input *other = reversed ? first : second;
 	const struct value *value = value_of(t, other->value);
-	struct operand memory = other->memory;
+	struct x87_operation what = { .kind = kind,
+				      .other = other->memory,
+				      .reversed = reversed };
 	unsigned int result;
 
 	if (!is_foldable(t, other) ||
 	    (top->value && top->value == other->value))
-		return compute_in_registers(t, forms[kind], top, other,
-					    reversed);
+		return compute_in_registers(t, &what, top, other);
 	result = x87_take(t, top);
+	what.width = value_of(t, result)->width;
 	if (other->value)
-		memory = op_slot(value->slot, value->width * CELL_SIZE);
-	put_mnemonic(t, forms[kind][0][reversed], memory);
+		what.other = op_slot(value->slot, value->width * CELL_SIZE);
+	put_operation(t, &what);
 	unpin_value(t, other->value);
 	return result;
 }
@@ -132,7 +153,10 @@ unsigned int x87_compute(struct translator *t, enum step_kind kind,
 
 	if (kind == STEP_ROOT) {
 		result = x87_take(t, first);
-		put_bare(t, FSQRT);
+		put_operation(t, &(struct x87_operation){
+					 .kind = kind,
+					 .width = value_of(t, result)->width,
+					 .other = op_stack(0) });
 	} else if (kind == STEP_MINIMUM || kind == STEP_MAXIMUM) {
 		result = choose(t, kind == STEP_MAXIMUM, first, second);
 	} else {
@@ -149,6 +173,7 @@ unsigned int compute_fused(struct translator *t, const struct input *inputs,
 	struct input product = { .value = x87_compute(t, STEP_MULTIPLY,
 						      &inputs[0], &inputs[1]) };
 	const struct value *value = value_of(t, product.value);
+	unsigned int result;
 
 	if (negates_product) {
 		x87_take(t, &product);
@@ -156,8 +181,12 @@ unsigned int compute_fused(struct translator *t, const struct input *inputs,
 	}
 	if (is_stored_at_once(t->facts, value->width))
 		round_value(t, product.value, value->width);
-	return x87_compute(t, subtracts ? STEP_SUBTRACT : STEP_ADD, &product,
-			   &inputs[2]);
+	t->fma_kind = SIMD_FMA + (negates_product ? FMA_MINUS_PRODUCT : 0) +
+		      (subtracts ? FMA_MINUS_ADDEND : 0);
+	result = x87_compute(t, subtracts ? STEP_SUBTRACT : STEP_ADD, &product,
+			     &inputs[2]);
+	t->fma_kind = SIMD_OTHER;
+	return result;
 }
 
 void round_value(struct translator *t, unsigned int id, unsigned int width)

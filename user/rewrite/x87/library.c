@@ -109,6 +109,7 @@ bool offer_library_result(struct translator *t, const struct instruction *call)
 	    !rewrite_claim(t->rewrite, call))
 		return false;
 	push_result(t, what);
+	placebo_round(t, what->width);
 	offer_top(t, what->width);
 	return true;
 }

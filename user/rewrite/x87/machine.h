@@ -96,6 +96,7 @@ struct translator {
 	unsigned int emitted;
 	bool uses_ymm;
 	bool changes_xmm1;
+	uint8_t fma_kind; /* the enum simd_kind whose sum is being computed */
 	struct selection selection;
 	struct postponed postponed[POSTPONED_MAX];
 	unsigned int postponed_count;
@@ -180,6 +181,20 @@ struct input input_from_cell(struct translator *t, unsigned int cell,
 void move_values(struct translator *t, const struct step *step);
 /* What must be done in the real registers before those moves. */
 void prepare_moves(struct translator *t, const struct step *step);
+
+/* One instruction of arithmetic, on the top of the stack and @other. */
+struct x87_operation {
+	enum step_kind kind;
+	unsigned int width;
+	struct operand other;
+	bool reversed; /* the top is the second input */
+	bool pops; /* the result goes to @other, and not to the top */
+};
+
+/* placebo.c */
+void placebo_operation(struct translator *t, const struct x87_operation *what);
+/* In a placebo, round the top of the stack. */
+void placebo_round(struct translator *t, unsigned int width);
 
 /* arithmetic.c: each uses up its inputs, and gives a pinned value. */
 unsigned int x87_compute(struct translator *t, enum step_kind kind,

@@ -91,6 +91,7 @@ static bool x87_enabled(const struct arithmetic *arithmetic)
 }
 
 const struct pass x87_pass = {
+	.name = "x87",
 	.enabled = x87_enabled,
 	/* Arithmetic, and all that may take a callee's long result. */
 	.opcodes_0f = BYTES(0x2a, 0x2c, 0x2d, 0x2e, 0x2f, 0x51, 0x58, 0x59,

@@ -47,6 +47,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 }
 
 const struct pass x87_rounding_pass = {
+	.name = "x87-rounding",
 	.enabled = enabled,
 	.sequences = { MASKED_BYTES((0x0f, 0xae, 0x10), (0xff, 0xff, 0x38)),
 		       BYTES(0xc5, 0xf8, 0xae),

@@ -51,7 +51,8 @@ void stack_exchange(struct translator *t, unsigned int below_top)
 
 void stack_popped(struct translator *t)
 {
-	t->machine->depth--;
+	if (rewrite_assert(t->rewrite, t->machine->depth))
+		t->machine->depth--;
 }
 
 /* Storing the top over it and popping is one instruction, wherever it is. */
@@ -177,13 +178,19 @@ unsigned int new_value(struct translator *t, unsigned int width, bool is_long)
 	return id;
 }
 
+static void note_pushed(struct translator *t, unsigned int id)
+{
+	rewrite_assert(t->rewrite, t->machine->depth < X87_REGISTERS);
+	t->machine->depth++;
+	*stack_item(t, 0) = id;
+}
+
 unsigned int pushed_value(struct translator *t, unsigned int width,
 			  bool is_long)
 {
 	unsigned int id = new_value(t, width, is_long);
 
-	t->machine->depth++;
-	*stack_item(t, 0) = id;
+	note_pushed(t, id);
 	return id;
 }
 
@@ -193,8 +200,7 @@ void load_value(struct translator *t, unsigned int id)
 		return;
 	make_room(t);
 	put(t, FLD, slot_of(value_of(t, id)));
-	t->machine->depth++;
-	*stack_item(t, 0) = id;
+	note_pushed(t, id);
 }
 
 void release_if_unused(struct translator *t, unsigned int id)

@@ -57,6 +57,7 @@ static unsigned int compute_number(struct translator *t,
 	case STEP_FROM_INTEGER:
 		make_room(t);
 		put(t, FILD, in->memory);
+		placebo_round(t, step->width);
 		return pushed_value(t, step->width, step_rounds(step));
 	case STEP_WIDEN:
 	case STEP_NARROW:

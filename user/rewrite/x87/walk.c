@@ -41,6 +41,7 @@ static void leave(struct translator *t, const struct needs *needs)
 	struct join nothing = { .needs = needs };
 
 	join_enter(t, &nothing);
+	rewrite_assert(t->rewrite, !t->machine->depth);
 }
 
 /* On a copy of the machine, since the other edge starts from the same state. */

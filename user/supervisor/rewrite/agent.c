@@ -51,6 +51,8 @@ static int on_exec(struct agent *agent, struct task *task)
 	ret = ret ?: code_ranges_create(task, space_of(rewriter, task));
 	ret = ret ?: thread_give_area(rewriter, task);
 	ret = ret ?: calls_follow(rewriter, task);
+	if (!ret && rewriter->forbids_shadow_stacks)
+		ret = shadow_stack_forbid(task);
 	return ret ?: objects_refresh(rewriter, task);
 }
 
@@ -261,6 +263,9 @@ int rewrite_agent_create(struct agent **agent, const struct plan *plan,
 	rewriter->images.kind = &image_kind;
 	if (options)
 		rewriter->options = *options;
+	if (getenv("FPMODE_PLACEBO"))
+		rewriter->options.is_placebo = true;
+	rewriter->forbids_shadow_stacks = kernel_has_shadow_stacks();
 	scope_search_init(&rewriter->search, plan);
 	choose_passes(rewriter);
 	scanner_init(&rewriter->scanner, &rewriter->passes, false);

@@ -24,8 +24,8 @@ struct rewrite_options {
 	/* The site has been changed: at least once, but not for each process. */
 	void (*changed)(const struct rewrite_site *site, void *context);
 	void *context;
-	/* Copy and patch the same functions, but change no instruction. */
-	bool copy_only;
+	/* Run the same code, but leave every result as it is natively. */
+	bool is_placebo;
 	/* A pass to run before those of the mode, or NULL. */
 	const struct pass *pass;
 	/*

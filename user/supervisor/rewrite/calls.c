@@ -9,7 +9,7 @@ int calls_follow(struct rewriter *rewriter, struct task *task)
 	const struct thread *thread = thread_of(rewriter, task);
 	uint64_t record = thread->area + THREAD_BLOCKED;
 
-	if (thread->space->abandoned || rewriter->options.copy_only)
+	if (thread->space->abandoned)
 		return 0;
 	task->process->dispositions.followed = true;
 	task->process->dispositions.reported = true;

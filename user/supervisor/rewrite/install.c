@@ -52,6 +52,14 @@ static void host_notice(struct copier_host *host, const char *text)
 		    target->object->image->binary->path, text);
 }
 
+static void host_show(struct copier_host *host, const char *line)
+{
+	const struct target *target = target_of(host);
+
+	target->rewriter->has_dumped = true;
+	task_notice(target->task, NOTICE_DUMP, "%s", line);
+}
+
 static uint64_t allocate(const struct target *target, size_t size,
 			 bool executable)
 {
@@ -271,6 +279,7 @@ static int make_copy(const struct target *target, struct shared_copy *shared,
 	struct host host = { .base = { .allows = host_allows,
 				       .changed = host_changed,
 				       .notice = host_notice,
+				       .show = host_show,
 				       .allocate = host_allocate },
 			     .target = target };
 	struct copier_job job = {
@@ -278,19 +287,23 @@ static int make_copy(const struct target *target, struct shared_copy *shared,
 			     .binary = image->binary,
 			     .function = target->function,
 			     .bias = target->object->bias,
-			     .compiler = compiler_of(target) },
+			     .compiler = compiler_of(target),
+			     .is_placebo = rewriter->options.is_placebo },
 		.functions = &image->functions,
 		.passes = &rewriter->passes,
 		.host = &host.base,
 		.source = &image->source,
 		.arrivals = &shared->arrivals,
 		.springboard = target->object->springboard,
-		.copy_only = rewriter->options.copy_only,
+		.dumps = scope_dumps(&image->scope, target->function->address,
+				     target->function->size),
 	};
 	int ret = copy_function(&job, &shared->copy, refusal);
 
 	if (ret) {
 		array_free(&shared->copy.bytes);
+		if (ret == COPIER_BUG)
+			return report_bug(target, *refusal);
 		return ret == -ENOTSUP ? 0 : ret;
 	}
 	if (!shared->copy.bytes.count && !shared->arrivals.count)

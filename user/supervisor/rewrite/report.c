@@ -302,6 +302,16 @@ void report_escapes(struct rewriter *rewriter, struct task *task)
 	memory_map_free(&map);
 }
 
+int report_bug(const struct target *target, const char *invariant)
+{
+	return task_fail(
+		target->task, COPIER_BUG,
+		"fpmode has a bug, and cannot rewrite the function at 0x%" PRIx64
+		" of %s (%s); please report that, and --skip the function meanwhile",
+		target->function->address, target->object->image->binary->path,
+		invariant);
+}
+
 static void report_places(const struct task *task, const char *option,
 			  const struct name_list *places, const bool *matched)
 {
@@ -320,4 +330,9 @@ void report_unmatched_places(const struct rewriter *rewriter,
 		      rewriter->search.only);
 	report_places(task, "skip", &rewriter->plan->skip,
 		      rewriter->search.skip);
+	if (rewriter->search.dump && !rewriter->has_dumped)
+		task_notice(
+			task, NOTICE_DUMP,
+			"FPMODE_DUMP=%s names no function that ran and had anything to rewrite",
+			rewriter->search.dump);
 }

@@ -128,10 +128,11 @@ struct rewriter {
 	struct pass_list passes;
 	struct scanner scanner, c_library_scanner, gs_scanner;
 	bool follows_loader; /* for a pass that precedes relocation */
+	bool forbids_shadow_stacks;
 	struct file_cache images;
 	size_t kept_size; /* of all their kept copies */
 	struct scope_search search;
-	bool has_had_program;
+	bool has_had_program, has_dumped;
 };
 
 static inline struct thread *thread_of(const struct rewriter *rewriter,
@@ -339,12 +340,19 @@ bool only_reaches(const struct scope *scope, const struct binary *binary,
 		  const struct function *function);
 void report_untold(const struct target *target);
 
+/* shadow_stack.c */
+bool kernel_has_shadow_stacks(void);
+/* For a program that has yet to run its first instruction. */
+int shadow_stack_forbid(struct task *task);
+
 /* report.c */
 void report_object(const struct task *task, const struct space *space,
 		   const struct object *object);
 /* All of them, if the task's process owns @space and has not done so. */
 void report_objects(const struct task *task, struct space *space);
 void report_refusal(const struct target *target, const char *reason);
+/* Gives the failure for a hook to return. */
+int report_bug(const struct target *target, const char *invariant);
 void watch_for_jit(struct rewriter *rewriter, struct task *task,
 		   const struct object *object);
 int excuse_inherited_code(struct space *space, const struct memory_map *map);

@@ -216,7 +216,10 @@ static int find_places(struct finder *finder, const struct name_list *places,
 
 void scope_search_init(struct scope_search *search, const struct plan *plan)
 {
+	const char *dump = getenv("FPMODE_DUMP");
+
 	search->plan = plan;
+	search->dump = dump && *dump ? dump : NULL;
 	if (!getcwd(search->directory, sizeof(search->directory)))
 		*search->directory = '\0';
 }
@@ -232,6 +235,9 @@ int scope_read(struct scope *scope, struct scope_search *search,
 	if (!ret)
 		ret = find_places(&finder, &plan->skip, &scope->skip,
 				  search->skip);
+	if (!ret && search->dump)
+		ret = find_place(&finder, search->dump, &scope->dump);
+	merge(&scope->dump);
 	scope->restricted = plan->only.count;
 	array_free(&finder.symbols);
 	if (finder.source)
@@ -243,6 +249,7 @@ void scope_free(struct scope *scope)
 {
 	array_free(&scope->only);
 	array_free(&scope->skip);
+	array_free(&scope->dump);
 }
 
 static bool overlaps(const source_ranges *ranges, uint64_t address,
@@ -262,6 +269,11 @@ bool scope_allows(const struct scope *scope, uint64_t address)
 bool scope_names(const struct scope *scope, uint64_t address, uint64_t size)
 {
 	return overlaps(&scope->only, address, size);
+}
+
+bool scope_dumps(const struct scope *scope, uint64_t address, uint64_t size)
+{
+	return overlaps(&scope->dump, address, size);
 }
 
 bool scope_is_empty(const struct scope *scope)

@@ -8,15 +8,16 @@
 #include "binary/source.h"
 #include "mode/plan.h"
 
-/* What --only and --skip come to in one file. Ranges are sorted and apart. */
+/* What --only, --skip and FPMODE_DUMP come to in one file. Ranges are sorted and apart. */
 struct scope {
 	bool restricted; /* to @only */
-	source_ranges only, skip;
+	source_ranges only, skip, dump;
 };
 
 /* What lasts from one file to the next. */
 struct scope_search {
 	const struct plan *plan;
+	const char *dump; /* a place, or NULL */
 	char directory[PATH_MAX]; /* that relative paths start from */
 	/* Which places have been found, by their offset in the list. */
 	bool only[NAME_LIST_BYTES], skip[NAME_LIST_BYTES];
@@ -31,6 +32,8 @@ void scope_free(struct scope *scope);
 bool scope_allows(const struct scope *scope, uint64_t address);
 /* Does --only name any of the @size bytes at @address? */
 bool scope_names(const struct scope *scope, uint64_t address, uint64_t size);
+/* The same for FPMODE_DUMP. */
+bool scope_dumps(const struct scope *scope, uint64_t address, uint64_t size);
 bool scope_is_empty(const struct scope *scope);
 
 #endif
