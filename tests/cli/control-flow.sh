@@ -25,3 +25,13 @@ test_go_resumes_after_recover() {
 	GOCACHE=$FPMODE_BUILD/tests/go-cache go build -o recover "$TESTS/cli/rewrite/recover.go"
 	assert_under_every_pass '8 0.5' ./recover
 }
+
+test_a_jump_through_a_static_variable() {
+	need_arch x86_64
+	for flags in -pie '-no-pie -fno-pie'; do
+		# shellcheck disable=SC2086 # It is a list.
+		gcc -O2 $flags -o assigned "$TESTS/cli/rewrite/assigned.c"
+		assert_prints '6 8 6 ' fpmode run --like=arm64-linux ./assigned
+		assert_prints '6 8 7 ' fpmode run --x87-ext ./assigned
+	done
+}

@@ -125,6 +125,27 @@ static const char *check_memory(struct session *session,
 	return "holds data among its code";
 }
 
+static bool is_in_section(const struct binary *binary, const char *name,
+			  uint64_t address)
+{
+	GElf_Shdr header;
+
+	return binary_section(binary, name, &header) &&
+	       address - header.sh_addr < header.sh_size;
+}
+
+/* Any other variable may hold a label, as after Fortran's ASSIGN. */
+static bool is_linker_slot(const struct session *session,
+			   const struct operand *memory)
+{
+	const struct binary *binary = session->rewrite.binary;
+	uint64_t address = memory->value - session->rewrite.bias;
+
+	return memory->base == ZYDIS_REGISTER_RIP &&
+	       (is_in_section(binary, ".got", address) ||
+		is_in_section(binary, ".got.plt", address));
+}
+
 /* As opposed to a jump to another part of the same function. */
 static bool is_tail_call(const struct session *session,
 			 const struct instruction *jump)
@@ -133,7 +154,7 @@ static bool is_tail_call(const struct session *session,
 	const struct function *callee;
 
 	if (jump->flow == FLOW_INDIRECT)
-		return jump->operands[0].base == ZYDIS_REGISTER_RIP;
+		return is_linker_slot(session, &jump->operands[0]);
 	if (jump->flow != FLOW_JUMP || jump->emitted || branches_to_label(jump))
 		return false;
 	callee = functions_find(session->job->functions, target);
