@@ -43,6 +43,12 @@ test_dynamic_musl_is_the_c_library() {
 	assert_prints "$(cat expected)" fpmode run --x87-ext ./dynamic
 }
 
+# musl's acos() keeps values in registers across a call that no table shows.
+test_functions_that_no_table_lists_keep_their_registers() {
+	compile musl gcc -O1 -fno-builtin -DFUNCTION=acos "$SOURCES/one.c" -o dynamic
+	assert_prints "$(./dynamic)" fpmode run --nan=positive ./dynamic
+}
+
 test_naming_a_static_program_spares_its_library() {
 	compile glibc gcc -O1 -static -DFUNCTION=exp "$SOURCES/one.c" -o static -lm
 	assert_prints "$(fpmode run --x87-ext ./static)" \

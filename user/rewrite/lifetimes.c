@@ -25,7 +25,9 @@ static uint16_t results(const struct rewrite *rewrite)
 {
 	uint16_t written = 0;
 
-	if (rewrite->compiler == COMPILER_GO)
+	/* In text that no table lists, another function may be the writer. */
+	if (rewrite->compiler == COMPILER_GO ||
+	    rewrite->function->flags & FUNCTION_UNLISTED)
 		return ALL_VECTORS;
 	array_for_each(instruction, &rewrite->code->instructions) {
 		if (!instruction->emitted)

@@ -20,10 +20,15 @@
 #define HAS_TYPE(...) \
 	__builtin_types_compatible_p(typeof(FUNCTION), __VA_ARGS__)
 
-#define TRY(result, parameters, arguments)                                      \
-	do {                                                                    \
-		if (HAS_TYPE(result parameters))                                \
-			got = ((typeof(result parameters) *)function)arguments; \
+/* Only a dynamic program's atan() and others give the x87 a long result. */
+#define TRY(result, parameters, arguments)                              \
+	do {                                                            \
+		if (HAS_TYPE(result parameters)) {                      \
+			result volatile rounded =                       \
+				((typeof(result parameters) *)function) \
+					arguments;                      \
+			got = rounded;                                  \
+		}                                                       \
 	} while (0)
 
 #define TRY_ALL(T)                                        \
@@ -49,6 +54,12 @@
 static void *volatile function = FUNCTION;
 static volatile double big = 1e16, one = 1, x, y;
 
+/* glibc's shared and static libraries differ in the signs of their NaNs. */
+static long double shown(long double value)
+{
+	return isnan(value) ? NAN : value;
+}
+
 int main(void)
 {
 	/* This shows that the mode reaches the program itself. */
@@ -62,7 +73,7 @@ int main(void)
 		TRY_ALL(float);
 		TRY_ALL(double);
 		TRY_ALL(long double);
-		printf("%La %La\n", __real__ got, __imag__ got);
+		printf("%La %La\n", shown(__real__ got), shown(__imag__ got));
 	}
 	return 0;
 }
