@@ -66,6 +66,9 @@ int fpmode_spawn(const struct fpmode *mode, char *const argv[],
  * its threads if @tid is zero. Returns zero or FPMODE_UNTIL_EXEC; -ESRCH if the
  * target is gone, -EPERM if the caller may not debug it.
  *
+ * A running thread is watched for a while, and changed again if it loads a
+ * register that it had saved; -ECANCELED if the mode will not stay.
+ *
  * Without the module, this and fpmode_get() trace the target for a moment. No
  * other thread of the caller may wait for that process, or for any child, at the
  * time. A target that is the caller's own process costs a fork().

@@ -10,14 +10,19 @@ $(call objects,user/control/backend.c): $(BUILD)/paths
 
 LAUNCHER_SOURCES := $(addprefix user/cli/,launcher.c run.c set.c targets.c \
 	command.c help.c)
-LAUNCH_LIBS = $(shell $(PKG_CONFIG) --libs libnl-genl-3.0 libelf)
+LAUNCH_LIBS = $(shell $(PKG_CONFIG) --libs libnl-genl-3.0 libdw) \
+	$(shell $(PKG_CONFIG) --static --libs libelf)
 
 # Loading even three libraries costs more than starting the supervisor does. A
 # static launcher is also deaf to an LD_PRELOAD that is meant for the program.
 # STATIC_LAUNCHER= links it like any other.
-STATIC_LAUNCHER ?= -static-pie $(NAME_SERVICES:%=-Wl,--defsym=%=abort)
+STATIC_LAUNCHER ?= -static-pie $(NAME_SERVICES:%=-Wl,--defsym=%=abort) \
+	$(FOREIGN_MACHINES:%=-Wl,--defsym=%_init=abort)
 # Parts of libnl that are never called use these, which static glibc cannot give.
 NAME_SERVICES := getaddrinfo getprotobyname getprotobynumber
+# libdw's tables for these are never used, yet would be relocated at each launch.
+FOREIGN_MACHINES := $(filter-out $(MACHINE),aarch64) alpha arc arm bpf csky \
+	ia64 loongarch m68k mips ppc ppc64 riscv s390 sh sparc
 
 $(BUILD)/fpmode: $(call objects,$(LAUNCHER_SOURCES)) $(BUILD)/core.a
 	$(call quiet,LD)$(LINK) $(STATIC_LAUNCHER) -o $@ $^ $(LAUNCH_LIBS)

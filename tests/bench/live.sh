@@ -24,9 +24,11 @@ measure wall "small=fpmode set --backend=ptrace --flush $small" \
 	"get=fpmode get --backend=ptrace $small"
 RUNS=1
 have gdb && measure wall \
-	"gdb=gdb -nx -batch -p $small -ex 'thread apply all -q set \$mxcsr=0x9fc0'"
+	"gdb=gdb -nx -batch -p $small -ex 'thread apply all -q set \$mxcsr=0x9fc0'" \
+	"readnever=gdb -nx -readnever -batch -p $small -ex 'thread apply all -q set \$mxcsr=0x9fc0'"
 
 row 'set on 200 threads' "$(seconds small) s" - gdb "$(seconds gdb) s"
 row 'times as fast as gdb' "$(ratio gdb small)" '>=20'
+row 'times as fast as gdb -readnever' "$(ratio readnever small)" '>=20'
 row '2,000 threads against 200' "$(ratio large small)" '<=12'
 row 'get on 200 threads' "$(seconds get) s" -

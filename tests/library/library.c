@@ -2,6 +2,7 @@
 /* library BACKEND: libfpmode through its public header and shared object. */
 #include <errno.h>
 #include <fcntl.h>
+#include <fenv.h>
 #include <fpmode.h>
 #include <pthread.h>
 #include <signal.h>
@@ -108,6 +109,21 @@ static void check_child(const struct fpmode *flush)
 	EXPECT(fpmode_get(pid, 0, backend, &threads) == -ESRCH);
 }
 
+static void check_stubborn_child(const struct fpmode *flush)
+{
+	pid_t pid = fork();
+	int ret;
+
+	if (!pid)
+		for (;;)
+			fesetenv(FE_DFL_ENV);
+	ret = fpmode_set(pid, 0, flush, backend);
+	kill(pid, SIGKILL);
+	EXPECT(waitpid(pid, NULL, 0) == pid);
+	EXPECT(ret == -ECANCELED);
+	EXPECT(strstr(fpmode_last_error(), "does not stay"));
+}
+
 static void check_self(void)
 {
 	struct fpmode_threads *threads;
@@ -139,6 +155,7 @@ int main(int argc, char **argv)
 		EXPECT(!pthread_create(&threads[i], NULL, check_all, flush));
 	for (int i = 0; i < 4; i++)
 		pthread_join(threads[i], NULL);
+	check_stubborn_child(flush);
 	EXPECT(wait(NULL) < 0 && errno == ECHILD);
 
 	EXPECT(fpmode_set(getpid(), 0, flush, backend) >= 0);

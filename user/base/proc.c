@@ -88,6 +88,10 @@ static void parse_status_line(char *line, struct proc_status *status)
 		status->seccomp_mode = (int)strtol(line, NULL, 10);
 	else if (!strcmp(key, "Seccomp_filters:"))
 		status->seccomp_filters = (int)strtol(line, NULL, 10);
+	else if (!strcmp(key, "SigPnd:") || !strcmp(key, "ShdPnd:"))
+		status->pending_signals |= strtoull(line, NULL, 16);
+	else if (!strcmp(key, "SigBlk:"))
+		status->blocked_signals = strtoull(line, NULL, 16);
 	else if (!strcmp(key, "SigIgn:"))
 		status->ignored_signals = strtoull(line, NULL, 16);
 	else if (!strcmp(key, "SigCgt:"))
@@ -114,6 +118,52 @@ int proc_status(pid_t pid, struct proc_status *status)
 	free(line);
 	fclose(file);
 	return status->state ? 0 : -ESRCH;
+}
+
+#define STAT_BYTES 512
+
+/* The fields after the name, which may hold anything. */
+static const char *read_stat(pid_t tid, char text[STAT_BYTES])
+{
+	char name[32];
+	ssize_t length;
+	const char *end;
+
+	/* /proc/TID/stat would add up all threads. */
+	snprintf(name, sizeof(name), "task/%d/stat",
+		 foreign_mount ? number_in_proc(tid) : tid);
+	length = proc_read(tid, name, text, STAT_BYTES - 1);
+	text[MAX(length, 0)] = '\0';
+	end = strrchr(text, ')');
+	return end && end[1] ? end + 2 : "X";
+}
+
+char proc_state(pid_t tid)
+{
+	char text[STAT_BYTES];
+
+	return *read_stat(tid, text);
+}
+
+uint64_t proc_cpu_ns(pid_t tid)
+{
+	char text[STAT_BYTES] = "", *next;
+	uint64_t user, precise;
+	const char *field;
+
+	proc_read(tid, "schedstat", text, sizeof(text) - 1);
+	precise = strtoull(text, NULL, 10);
+	if (precise)
+		return precise;
+	/* A kernel without CONFIG_SCHED_INFO counts only in clock ticks. */
+	field = read_stat(tid, text);
+	for (int i = 0; i < 11 && field; i++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return 0;
+	user = strtoull(field, &next, 10);
+	return (user + strtoull(next, NULL, 10)) *
+	       (1000000000 / sysconf(_SC_CLK_TCK));
 }
 
 bool proc_has_memory(pid_t tid)

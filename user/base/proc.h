@@ -3,6 +3,7 @@
 #define FPMODE_BASE_PROC_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/array.h"
@@ -18,6 +19,8 @@ struct proc_status {
 	pid_t tracer;
 	uid_t uid;
 	int seccomp_mode, seccomp_filters;
+	unsigned long long pending_signals; /* its own and its process's */
+	unsigned long long blocked_signals;
 	unsigned long long caught_signals;
 	unsigned long long ignored_signals;
 };
@@ -39,6 +42,12 @@ int proc_open(pid_t pid, const char *name, int flags);
 ssize_t proc_read(pid_t pid, const char *name, void *buffer, size_t size);
 
 int proc_status(pid_t pid, struct proc_status *status);
+
+/* The same letter as in struct proc_status, at less cost; 'X' if it is gone. */
+char proc_state(pid_t tid);
+
+/* The processor time that the thread has had, up to the last tick or switch. */
+uint64_t proc_cpu_ns(pid_t tid);
 
 /* False for a task that is exiting or gone, and for a kernel thread. */
 bool proc_has_memory(pid_t tid);

@@ -24,6 +24,8 @@ static void note_symbol(struct program_traits *traits, const char *name,
 			       symbol->st_shndx == SHN_UNDEF;
 	traits->checks_leaks |= !strcmp(name, "__asan_init") ||
 				!strcmp(name, "__lsan_init");
+	traits->switches_contexts |= !strcmp(name, "swapcontext") ||
+				     !strcmp(name, "jump_fcontext");
 	traits->is_jvm |= !strcmp(name, "JLI_Launch") ||
 			  !strcmp(name, "JNI_CreateJavaVM");
 }
@@ -41,7 +43,6 @@ static void read_symbols(struct program_traits *traits, Elf *elf)
 		if (!gelf_getshdr(section, &header) ||
 		    header.sh_type != SHT_DYNSYM)
 			continue;
-		/* Not elf_strptr(), which would link zlib into the launcher. */
 		symbols = elf_getdata(section, NULL);
 		strings = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
 		names = strings && strings->d_size ? strings->d_buf : NULL;

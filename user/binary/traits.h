@@ -12,6 +12,7 @@ struct program_traits {
 	unsigned int machine; /* EM_NONE if it is not ELF, or cannot be read */
 	bool uses_ptrace;
 	bool checks_leaks;
+	bool switches_contexts; /* each has registers of its own */
 	bool is_jvm;
 	bool is_emulator;
 	bool is_fpmode;

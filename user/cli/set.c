@@ -14,7 +14,7 @@ struct change {
 	bool until_exec;
 };
 
-static void tell_of_jvm(pid_t pid, const struct mode *mode)
+static void tell_of_escapes(pid_t pid, const struct mode *mode)
 {
 	struct cpu cpu = host_cpu();
 	struct program_traits traits;
@@ -26,6 +26,9 @@ static void tell_of_jvm(pid_t pid, const struct mode *mode)
 	    program_escape(&traits, &plan))
 		say("%d is a JVM, which resets MXCSR whenever it enters Java code, so new threads lose the mode",
 		    pid);
+	if (traits.switches_contexts)
+		say("%d switches between contexts, and one that has not run just now will resume in its old mode; 'fpmode run' has no such limit",
+		    pid);
 }
 
 static int set_one(const struct target *target, void *context,
@@ -36,7 +39,7 @@ static int set_one(const struct target *target, void *context,
 
 	change->until_exec |= ret == SET_UNTIL_EXEC;
 	if (ret >= 0)
-		tell_of_jvm(target->pid, change->mode);
+		tell_of_escapes(target->pid, change->mode);
 	return ret;
 }
 
@@ -62,9 +65,9 @@ const struct command set_command = {
 	.summary = "change the mode of running processes",
 	.usage = "MODE [OPTION...] PID...",
 	.description =
-		"Only the named register settings change. When the command returns, no thread\n"
-		"runs another instruction in the old mode, unless it puts back a register that\n"
-		"it had saved; 'fpmode get' shows if one did.",
+		"Only the named register settings change. A thread that puts back a register\n"
+		"that it had saved is changed again, and the command fails if the mode will not\n"
+		"stay.",
 	.examples = "fpmode set --flush $(pidof pipewire)\n"
 		    "fpmode set --round=nearest --tid 1240\n"
 		    "fpmode set --like=x86-64-linux --tree 1234",

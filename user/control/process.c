@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "binary/traits.h"
 #include "control/process.h"
+#include "control/settle.h"
 #include "module/module.h"
 
 static int append_thread(const struct thread_state *thread, void *context)
@@ -89,11 +90,16 @@ static int attach_to_self(const struct live_request *request,
 static int ask_module(struct module *module, const struct live_request *request,
 		      thread_list *threads, struct error *error)
 {
+	int ret;
+
 	if (register_change_is_empty(&request->change))
 		return module_get(module, request->pid, request->tid,
 				  append_thread, threads, error);
-	return module_set(module, request->pid, request->tid, &request->change,
-			  error);
+	ret = module_set(module, request->pid, request->tid, &request->change,
+			 error);
+	if (!ret && request->idle && list_awake_threads(request, threads))
+		return error_no_memory(error);
+	return ret;
 }
 
 static int ask_ptrace(const struct live_request *request, thread_list *threads,
@@ -223,7 +229,6 @@ int process_set(const struct target *target, const struct mode *mode,
 {
 	struct live_request request = { .pid = target->pid,
 					.tid = target->tid };
-	thread_list unused = { 0 };
 	struct plan plan = { 0 };
 	int ret = resolve_for_set(mode, &plan, error) ?:
 			  check_target(target, error);
@@ -235,7 +240,7 @@ int process_set(const struct target *target, const struct mode *mode,
 			error, -EINVAL,
 			"it is an x86-64 program, whose SSE code only 'fpmode run' can move to the x87; --x87-precision sets the register alone");
 	request.change = plan.registers;
-	return serve(&request, target->backend, &unused, error);
+	return set_and_settle(&request, target->backend, serve, error);
 }
 
 int process_list(bool all, thread_list *threads, struct error *error)

@@ -46,6 +46,15 @@ void fp_state_apply(struct fp_state *state,
 	}
 }
 
+bool fp_state_has(const struct fp_state *state,
+		  const struct register_change *change)
+{
+	for_each_register(r)
+		if ((state->control[r] ^ change->value[r]) & change->mask[r])
+			return false;
+	return true;
+}
+
 struct register_change fp_state_difference(const struct fp_state *from,
 					   const struct fp_state *to)
 {

@@ -88,6 +88,10 @@ struct fp_state fp_state_initial(enum architecture arch);
 void fp_state_apply(struct fp_state *state,
 		    const struct register_change *change);
 
+/* Whether @change would leave @state as it is. */
+bool fp_state_has(const struct fp_state *state,
+		  const struct register_change *change);
+
 /* The change that leads from @from to @to. */
 struct register_change fp_state_difference(const struct fp_state *from,
 					   const struct fp_state *to);

@@ -57,6 +57,9 @@ struct agent_ops {
 	/* `fpmode set` has changed the task's registers and policy. */
 	int (*changed)(struct agent *agent, struct task *task,
 		       const struct register_change *change);
+	/* `fpmode get` has read @state: take out what is the agent's doing. */
+	int (*shown)(struct agent *agent, struct task *task,
+		     struct fp_state *state);
 	/* It is about to exit; registers and memory are still there. */
 	int (*exiting)(struct agent *agent, struct task *task);
 	/* After that, for one thread: the whole process is about to end. */

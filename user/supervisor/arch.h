@@ -4,12 +4,16 @@
 
 /* What the core needs to know of an architecture, besides abi.h. */
 #include "supervisor/abi.h"
+#include "supervisor/frames.h"
 
 /* Whether the task runs 32-bit code. */
 bool arch_is_compat(const struct task *task);
 
 /* Called just before the task is interrupted. */
 void arch_prepare_interrupt(struct task *task);
+
+/* Whether the interruption found it asleep in a system call. */
+bool arch_was_asleep(const struct task *task);
 
 /* Whether a system call has just failed with EINTR, and can be made again. */
 bool arch_interrupted_call(struct task *task, struct user_regs_struct *regs,
@@ -22,6 +26,9 @@ void arch_restart_call(const struct task *task, struct user_regs_struct *regs,
 /* The system call that it is in, as struct system_call numbers it. */
 long arch_call_number(const struct task *task,
 		      const struct user_regs_struct *regs);
+
+/* Of each field of the struct timespec that this call takes. */
+size_t arch_time_size(const struct task *task);
 
 long arch_call_result(const struct task *task,
 		      const struct user_regs_struct *regs);
@@ -47,11 +54,36 @@ extern const struct frame_mark {
 	unsigned int alignment;
 } arch_frame_mark;
 
+/* False unless a frame seems to have that part at @fp_image. */
+bool arch_find_frame(const struct task *task, uint64_t fp_image,
+		     struct signal_frame *frame);
+
+/* False unless one seems to have its struct sigcontext at @context. */
+bool arch_read_frame(const struct task *task, uint64_t context,
+		     struct signal_frame *frame);
+
+/* Only for a frame that is proved live. */
+void arch_change_frame(const struct task *task,
+		       const struct signal_frame *frame,
+		       const struct register_change *change);
+
 /*
- * If @address is that part of a signal frame, make @change in it, and give the
- * stack pointer of the code that the signal interrupted. Otherwise zero.
+ * Where that context is: at a handler's first instruction; if @call is at the
+ * code that handlers return to; at the entry of a sigreturn. Otherwise zero.
  */
-uint64_t arch_change_frame(const struct task *task, uint64_t address,
-			   const struct register_change *change);
+uint64_t arch_context_at_handler(const struct task *task);
+uint64_t arch_context_at_return(const struct task *task,
+				const struct call_frame *call);
+uint64_t arch_context_of_sigreturn(const struct task *task, uint64_t number,
+				   uint64_t sp);
+
+/* Where unwinding starts, and where it goes on after a signal frame. */
+int arch_innermost_call(const struct task *task, struct call_frame *call);
+int arch_interrupted_call_frame(const struct task *task,
+				const struct signal_frame *frame,
+				struct call_frame *call);
+
+/* A return address without its signature. */
+uint64_t arch_code_address(const struct task *task, uint64_t address);
 
 #endif

@@ -124,21 +124,67 @@ int task_change_fp(const struct task *task,
 	return transfer(task, PTRACE_SETREGSET, NT_PRFPREG, &fp, sizeof(fp));
 }
 
-/*
- * At the stop, the result has overwritten the call's first argument, and ptrace
- * does not show the kernel's copy. So a call can be restarted only if it was
- * seen beforehand, which rules out those that an ignored signal breaks.
- */
-void arch_prepare_interrupt(struct task *task)
+/* The number is -1 unless the task sleeps or is stopped in a system call. */
+static struct system_call read_call(const struct task *task)
 {
 	char text[256] = "", *next;
+	struct system_call call;
 
 	proc_read(task->tid, "syscall", text, sizeof(text) - 1);
-	task->slept_in.number = strtol(text, &next, 10);
-	for (size_t i = 0; i < ARRAY_SIZE(task->slept_in.args); i++)
-		task->slept_in.args[i] = strtoull(next, &next, 16);
+	call.number = strtol(text, &next, 10);
+	if (next == text)
+		call.number = -1;
+	for (size_t i = 0; i < ARRAY_SIZE(call.args); i++)
+		call.args[i] = strtoull(next, &next, 16);
+	return call;
 }
 
+void arch_prepare_interrupt(struct task *task)
+{
+	task->slept_in = read_call(task);
+}
+
+bool arch_was_asleep(const struct task *task)
+{
+	return task->slept_in.number >= 0;
+}
+
+static int set_call_number(const struct task *task, int number)
+{
+	return transfer(task, PTRACE_SETREGSET, NT_ARM_SYSTEM_CALL, &number,
+			sizeof(number));
+}
+
+/* /proc shows the last call's arguments for as long as it has a number. */
+static struct system_call recall(const struct task *task, int number)
+{
+	struct system_call call = { .number = -1 };
+	int before;
+
+	if (transfer(task, PTRACE_GETREGSET, NT_ARM_SYSTEM_CALL, &before,
+		     sizeof(before)) ||
+	    set_call_number(task, number))
+		return call;
+	call = read_call(task);
+	set_call_number(task, before);
+	return call;
+}
+
+static bool is_same_call(const struct system_call *call,
+			 const struct user_regs_struct *regs)
+{
+	return (long)regs->regs[8] == call->number &&
+	       (long)call->args[0] != -EINTR &&
+	       !memcmp(regs->regs + 1, call->args + 1, 5 * sizeof(*call->args));
+}
+
+/*
+ * At the stop, the result has overwritten the call's first argument, and the
+ * kernel has forgotten that there was a call. Its copy of the argument can be
+ * recalled, but belongs to another call if the EINTR is an old one that a
+ * sigreturn has brought back. We know of that only if we saw the handler start,
+ * so in a process that was seized the call must have been seen beforehand.
+ */
 bool arch_interrupted_call(struct task *task, struct user_regs_struct *regs,
 			   struct system_call *call)
 {
@@ -146,12 +192,18 @@ bool arch_interrupted_call(struct task *task, struct user_regs_struct *regs,
 
 	*call = task->slept_in;
 	task->slept_in.number = -1;
-	return !task->process->compat && (long)regs->regs[0] == -EINTR &&
-	       (long)regs->regs[8] == call->number &&
-	       !memcmp(regs->regs + 1, call->args + 1,
-		       5 * sizeof(*call->args)) &&
-	       !task_read(task, regs->pc - sizeof(code), code, sizeof(code)) &&
-	       !memcmp(code, arch_call_instruction(task), sizeof(code));
+	if (task->process->compat || (long)regs->regs[0] != -EINTR ||
+	    task_read(task, regs->pc - sizeof(code), code, sizeof(code)) ||
+	    memcmp(code, arch_call_instruction(task), sizeof(code)) != 0)
+		return false;
+	if (!task->result_is_old && !task->supervisor->has_seized)
+		*call = recall(task, (int)regs->regs[8]);
+	return is_same_call(call, regs);
+}
+
+size_t arch_time_size(const struct task *task)
+{
+	return task_word_size(task);
 }
 
 long arch_call_number(const struct task *task __attribute__((unused)),
@@ -176,11 +228,20 @@ void arch_rewind_call(struct user_regs_struct *regs)
 	regs->pc -= SYSCALL_SIZE;
 }
 
+static bool has_handler_waiting(const struct task *task)
+{
+	struct proc_status status;
+
+	return !proc_status(task->tid, &status) &&
+	       status.pending_signals & ~status.blocked_signals &
+		       status.caught_signals;
+}
+
 void arch_restart_call(const struct task *task, struct user_regs_struct *regs,
 		       const struct system_call *call)
 {
 	/* The kernel has decided already, so a handler would not undo this. */
-	if (task_has_signal_waiting(task, true))
+	if (task_has_signal_waiting(task, true) && has_handler_waiting(task))
 		return;
 	regs->regs[0] = call->args[0];
 	arch_rewind_call(regs);
@@ -203,7 +264,7 @@ void arch_load_call(const struct task *task __attribute__((unused)),
 int arch_replace_call(const struct task *task, const struct system_call *call)
 {
 	struct user_regs_struct regs;
-	int number = (int)call->number, ret;
+	int ret;
 
 	if (task->process->compat)
 		return -ENOEXEC;
@@ -211,32 +272,7 @@ int arch_replace_call(const struct task *task, const struct system_call *call)
 	if (ret)
 		return ret;
 	arch_load_call(task, &regs, call);
-	ret = task_set_registers(task, &regs);
-	if (ret)
-		return ret;
-	return transfer(task, PTRACE_SETREGSET, NT_ARM_SYSTEM_CALL, &number,
-			sizeof(number));
-}
-
-const struct frame_mark arch_frame_mark = { FPSIMD_MAGIC, 0, 16 };
-
-/* The record is the first in mcontext_t's __reserved. */
-uint64_t arch_change_frame(const struct task *task, uint64_t address,
-			   const struct register_change *change)
-{
-	uint64_t context = address - offsetof(mcontext_t, __reserved), sp;
-	struct fpsimd_context record;
-
-	if (task_read(task, address, &record,
-		      offsetof(typeof(record), vregs)) ||
-	    record.head.size != sizeof(record) ||
-	    record.fpcr & ~register_table[FPREG_FPCR].control ||
-	    task_read(task, context + offsetof(mcontext_t, sp), &sp,
-		      sizeof(sp)))
-		return 0;
-	record.fpcr = changed_fpcr(record.fpcr, change);
-	task_write(task, address + offsetof(typeof(record), fpcr), &record.fpcr,
-		   sizeof(record.fpcr));
-	return sp;
+	return task_set_registers(task, &regs) ?:
+		       set_call_number(task, (int)call->number);
 }
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Taking hold of running processes, and letting go of them. */
+#include <sys/stat.h>
+
 #include "base/proc.h"
 #include "supervisor/arch.h"
 #include "supervisor/core.h"
@@ -49,31 +51,51 @@ static bool will_stop(struct task *task, uint64_t waited_ns)
 				stop_event(task->status) != PTRACE_EVENT_VFORK);
 }
 
+static bool is_to_stop(const struct task *task, const struct task *except,
+		       pid_t only)
+{
+	return task != except && (!only || task->tid == only) &&
+	       !is_stopped(task);
+}
+
 /*
- * Stop each thread but @except, and leave its stop in the queue. Those that
- * sleep uninterruptibly, as in vfork(), will stop before they run again.
+ * Stop each thread but @except, or @only one, and leave its stop in the queue.
+ * Those that sleep uninterruptibly, as in vfork(), will stop before they run
+ * again.
  *
  * Each is asked for by tid and without blocking: waiting for any takes time in
  * proportion to their number, and a library may not use SIGCHLD.
  */
-void process_stop(struct process *process, const struct task *except)
+static void stop_threads(struct process *process, const struct task *except,
+			 pid_t only)
 {
 	uint64_t start = monotonic_ns(), waited = 0;
 	struct task *task;
 	bool waiting = true;
 
 	for_each_thread(task, process)
-		if (task != except && !is_stopped(task))
+		if (is_to_stop(task, except, only))
 			task_request_stop(task);
 	while (waiting) {
 		waiting = false;
 		for_each_thread(task, process)
-			if (task != except && !is_stopped(task))
+			if (is_to_stop(task, except, only))
 				waiting |= will_stop(task, waited);
 		waited = monotonic_ns() - start;
 		if (waiting)
 			usleep(MIN(waited / 8000, 10000));
 	}
+}
+
+void process_stop(struct process *process, const struct task *except)
+{
+	stop_threads(process, except, 0);
+}
+
+void process_stop_for(struct process *process,
+		      const struct live_request *request)
+{
+	stop_threads(process, NULL, request->tid);
 }
 
 static int explain_refusal(pid_t pid, pid_t tid, int code, struct error *error)
@@ -97,7 +119,7 @@ static int explain_refusal(pid_t pid, pid_t tid, int code, struct error *error)
 
 /* Seize the threads that are new, and tell whether there were any. */
 static int seize_threads(struct supervisor *supervisor, struct process *process,
-			 struct error *error)
+			 pid_t only, struct error *error)
 {
 	pid_list tids = { 0 };
 	int ret = proc_threads(process->pid, &tids), found = 0;
@@ -105,7 +127,8 @@ static int seize_threads(struct supervisor *supervisor, struct process *process,
 	array_for_each(tid, &tids) {
 		struct task *task;
 
-		if (ret || task_find(supervisor, *tid))
+		if (ret || (only && *tid != only) ||
+		    task_find(supervisor, *tid))
 			continue;
 		ret = trace_request(PTRACE_SEIZE, *tid, 0, 0);
 		if (ret && is_dead(state_of(*tid))) {
@@ -129,23 +152,43 @@ static int seize_threads(struct supervisor *supervisor, struct process *process,
 	return ret ?: found;
 }
 
-/* Only once every thread is stopped can no new one appear. */
-struct process *process_seize(struct supervisor *supervisor, pid_t pid,
-			      int *code, struct error *error)
+/* The links to a folder are its subfolders and two: quicker than a listing. */
+static bool has_every_thread(const struct process *process)
 {
-	struct process *process = process_create(pid, "");
+	char path[PROC_PATH_MAX];
+	const struct task *task;
+	struct stat folder;
+	nlink_t stopped = 0;
+
+	for_each_thread(task, process)
+		stopped += task->queued && WIFSTOPPED(task->status);
+	return !stat(proc_path(path, process->pid, "task"), &folder) &&
+	       folder.st_nlink == stopped + 2;
+}
+
+/* The threads that @request names. Until all are stopped, a new one can appear. */
+struct process *process_seize(struct supervisor *supervisor,
+			      const struct live_request *request, int *code,
+			      struct error *error)
+{
+	struct process *process = process_create(request->pid, "");
 	struct task *task;
 
 	*code = -ENOMEM;
 	if (!process)
 		return NULL;
+	supervisor->has_seized = true;
 	do {
-		*code = seize_threads(supervisor, process, error);
+		*code = seize_threads(supervisor, process, request->tid, error);
+		idle_test_finish(request->idle);
 		process_stop(process, NULL);
-	} while (*code > 0);
+	} while (*code > 0 && !request->tid && !has_every_thread(process));
+	*code = MIN(*code, 0);
 
 	if (*code == -ESRCH || (!*code && LIST_EMPTY(&process->tasks)))
-		*code = error_set(error, -ESRCH, "no such process");
+		*code = error_set(error, -ESRCH, "no such %s",
+				  request->tid && !*code ? "thread" :
+							   "process");
 	if (LIST_EMPTY(&process->tasks)) {
 		free(process->executable);
 		free(process);
@@ -170,7 +213,8 @@ int supervisor_adopt(struct supervisor *supervisor, pid_t pid,
 
 	if (!proc_status(pid, &status))
 		pid = status.tgid;
-	process = process_seize(supervisor, pid, &ret, error);
+	process = process_seize(
+		supervisor, &(struct live_request){ .pid = pid }, &ret, error);
 	if (!process) {
 		supervisor_detach(supervisor);
 		return ret;
@@ -191,6 +235,11 @@ int supervisor_adopt(struct supervisor *supervisor, pid_t pid,
 
 void task_detach(struct task *task)
 {
+	if (frames_may_undo_policy(task))
+		task_notice(
+			task, NOTICE_ESCAPE,
+			"thread %d may be in a signal handler that will return to the mode from before 'fpmode set'; run that again",
+			task->tid);
 	trace_request(PTRACE_DETACH, task->tid, 0,
 		      task->held ? task->parting_signal : 0);
 	task_destroy(task);

@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "mode/programs.h"
 #include "supervisor/breakpoint.h"
+#include "supervisor/frames.h"
 #include "supervisor/journal.h"
 #include "supervisor/live.h"
 #include "supervisor/supervisor.h"
@@ -32,6 +33,7 @@ struct supervisor {
 	bool root_is_launcher; /* it has yet to execute PROG */
 	bool anything_selected;
 	bool has_inner_run; /* whose programs are out of sight */
+	bool has_seized; /* a process that was running already */
 	bool detaching;
 	uint64_t patches; /* how often any code has been written to */
 	uint64_t next_tick_ns[AGENTS_MAX];
@@ -126,7 +128,7 @@ int open_undumpable_child(struct task *child);
 /* stop.c */
 void serve_stop(struct task *task);
 void task_resume(struct task *task, int signal);
-int task_settle(struct task *task);
+int task_settle(struct task *task, struct unwinder *unwinder);
 
 /* spawn.c */
 int serve_spawn(struct task *parent);
@@ -145,11 +147,15 @@ int release_if_privileged(struct task *task);
 
 /* restart.c */
 void restart_interrupted_call(struct task *task);
+void restart_note_result(struct task *task, long result);
 
 /* attach.c */
 void process_stop(struct process *process, const struct task *except);
-struct process *process_seize(struct supervisor *supervisor, pid_t pid,
-			      int *code, struct error *error);
+void process_stop_for(struct process *process,
+		      const struct live_request *request);
+struct process *process_seize(struct supervisor *supervisor,
+			      const struct live_request *request, int *code,
+			      struct error *error);
 bool task_is_alive(const struct task *task);
 void task_detach(struct task *task);
 

@@ -1,31 +1,47 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reads and changes the threads of a process that is stopped for a moment. */
 #include <pthread.h>
 
+#include "supervisor/arch.h"
 #include "supervisor/core.h"
+
+#define PAUSE_MAX_US 200000 /* the pauses then add up to a second */
 
 static bool is_alive(const struct task *task)
 {
 	return !task->queued || WIFSTOPPED(task->status);
 }
 
+struct service {
+	const struct live_request *request;
+	thread_list *threads;
+	struct unwinder unwinder;
+};
+
 /* These give the number of threads that they served. */
-static int change_thread(struct task *task,
-			 const struct register_change *change)
+static int change_thread(struct service *service, struct task *task)
 {
+	const struct register_change *change = &service->request->change;
+	struct thread_state awake = { .pid = task->process->pid,
+				      .tid = task->tid };
+
 	register_change_merge(&task->policy, change);
 	register_change_merge(&task->in_force, change);
 	register_change_merge(&task->pending, change);
 	if (!task->queued)
 		return 1;
+	if (!arch_was_asleep(task) && array_append(service->threads, awake))
+		return -ENOMEM;
 	/* The new thread has a copy of the registers from before. */
 	if (is_spawn_stop(task->status))
 		register_change_merge(&task->child_missed, change);
-	if (stop_event(task->status) != PTRACE_EVENT_EXEC && !task_settle(task))
+	if (stop_event(task->status) != PTRACE_EVENT_EXEC &&
+	    !task_settle(task, &service->unwinder))
 		call_agents(task, changed, change);
 	return 1;
 }
 
-static int read_thread(struct task *task, thread_list *threads)
+static int read_thread(struct service *service, struct task *task)
 {
 	struct thread_state state = {
 		.pid = task->process->pid,
@@ -35,30 +51,30 @@ static int read_thread(struct task *task, thread_list *threads)
 		.policy = task->policy,
 	};
 
-	if (!task->queued || task_settle(task) ||
+	if (!task->queued || task_settle(task, &service->unwinder) ||
 	    task_get_fp(task, &state.registers))
 		return 0;
+	call_agents(task, shown, &state.registers);
+	if (service->request->past_handlers)
+		frames_read_outermost(task, &service->unwinder,
+				      &state.registers);
 	if (task->supervisor->options.plan)
 		state.arithmetic = task->supervisor->options.plan->arithmetic;
 	/* It has yet to be given its mode. */
 	if (stop_event(task->status) == PTRACE_EVENT_EXEC)
 		fp_state_apply(&state.registers, &task->policy);
-	return array_append(threads, state) ?: 1;
+	return array_append(service->threads, state) ?: 1;
 }
 
-/* Every thread of @process that can stop has its stop in the queue. */
-int live_serve(struct process *process, const struct live_request *request,
-	       thread_list *threads, struct error *error)
+static int serve_threads(struct service *service, struct process *process,
+			 struct error *error)
 {
+	const struct live_request *request = service->request;
 	bool reading = register_change_is_empty(&request->change);
 	bool asleep = false, stays;
 	struct task *task;
 	int served = 0;
 
-	if (HOST_ARCH == ARCH_ARM64 && process->compat)
-		return error_set(
-			error, -ENOEXEC,
-			"only the module can reach a 32-bit Arm program");
 	for_each_thread(task, process) {
 		int ret;
 
@@ -66,10 +82,7 @@ int live_serve(struct process *process, const struct live_request *request,
 		    !is_alive(task))
 			continue;
 		asleep |= !task->queued && task_is_alive(task);
-		if (reading)
-			ret = read_thread(task, threads);
-		else
-			ret = change_thread(task, &request->change);
+		ret = (reading ? read_thread : change_thread)(service, task);
 		if (ret < 0)
 			return error_no_memory(error);
 		served += ret;
@@ -86,6 +99,22 @@ int live_serve(struct process *process, const struct live_request *request,
 	return 0;
 }
 
+/* Every thread that @request names and that can stop has its stop in the queue. */
+int live_serve(struct process *process, const struct live_request *request,
+	       thread_list *threads, struct error *error)
+{
+	struct service service = { .request = request, .threads = threads };
+	int ret;
+
+	if (HOST_ARCH == ARCH_ARM64 && process->compat)
+		return error_set(
+			error, -ENOEXEC,
+			"only the module can reach a 32-bit Arm program");
+	ret = serve_threads(&service, process, error);
+	unwinder_free(&service.unwinder);
+	return ret;
+}
+
 struct visit {
 	const struct live_request *request;
 	thread_list *threads;
@@ -93,23 +122,58 @@ struct visit {
 	int result;
 };
 
-static void *visit_process(void *argument)
+/* We are about to leave, so nobody would catch such a handler's return. */
+static pid_t find_doubtful_thread(const struct process *process)
+{
+	const struct task *task;
+
+	for_each_thread(task, process)
+		if (frames_may_undo_policy(task))
+			return task->tid;
+	return 0;
+}
+
+static pid_t visit_once(struct visit *visit)
 {
 	static const struct supervisor_options no_options;
-	struct visit *visit = argument;
+	const struct live_request *request = visit->request;
 	struct supervisor *supervisor;
 	struct process *process;
+	pid_t doubtful = 0;
 
 	visit->result = supervisor_create(&supervisor, &no_options);
 	if (visit->result)
-		return NULL;
-	process = process_seize(supervisor, visit->request->pid, &visit->result,
+		return 0;
+	process = process_seize(supervisor, request, &visit->result,
 				visit->error);
 	if (process)
-		visit->result = live_serve(process, visit->request,
-					   visit->threads, visit->error);
+		visit->result = live_serve(process, request, visit->threads,
+					   visit->error);
+	if (process && !visit->result)
+		doubtful = find_doubtful_thread(process);
 	supervisor_detach(supervisor);
 	supervisor_destroy(supervisor);
+	return doubtful;
+}
+
+/* Most handlers are soon over, and most threads soon somewhere else. */
+static void *visit_process(void *argument)
+{
+	struct visit *visit = argument;
+	size_t first = visit->threads->count;
+	pid_t doubtful = visit_once(visit);
+
+	for (unsigned int pause_us = 100; doubtful && pause_us < PAUSE_MAX_US;
+	     pause_us += pause_us / 4) {
+		usleep(pause_us);
+		visit->threads->count = first;
+		doubtful = visit_once(visit);
+	}
+	if (doubtful)
+		visit->result = error_set(
+			visit->error, -EAGAIN,
+			"thread %d may be in a signal handler, whose return would undo the change, and its code has no unwind tables to tell; try again, load the module, or start the program with 'fpmode run'",
+			doubtful);
 	return NULL;
 }
 

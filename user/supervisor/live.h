@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/idle.h"
 #include "mode/registers.h"
 
 typedef ARRAY(struct thread_state) thread_list;
@@ -15,9 +16,14 @@ struct live_request {
 	int32_t pid;
 	int32_t tid; /* zero for every thread */
 	struct register_change change; /* empty to read */
+	bool past_handlers; /* read what signal handlers will return to */
+	struct idle_test *idle; /* to finish before ptrace wakes any thread */
 };
 
-/* Seize the process for a moment. A read appends to @threads. */
+/*
+ * Seize the process for a moment. A read appends its threads to @threads, and a
+ * change the ids of those that were awake.
+ */
 int live_attach(const struct live_request *request, thread_list *threads,
 		struct error *error);
 

@@ -21,7 +21,8 @@
 struct request {
 	uint32_t protocol;
 	int32_t witness; /* the thread whose memory comes with it */
-	struct live_request live;
+	int32_t pid, tid;
+	struct register_change change;
 };
 
 /* It comes with a file that holds a struct thread_state for each thread. */
@@ -133,30 +134,31 @@ static int serve_request(struct supervisor *supervisor,
 			 thread_list *threads, struct error *error)
 {
 	struct task *task = task_find(supervisor, request->witness);
-	struct register_change change = request->live.change;
+	struct live_request live = { .pid = request->pid,
+				     .tid = request->tid,
+				     .change = request->change };
 
-	if (!task || !task->process ||
-	    task->process->pid != request->live.pid ||
+	if (!task || !task->process || task->process->pid != live.pid ||
 	    !proves_access(proof, request->witness))
 		return error_set(
 			error, -ESTALE,
 			"its supervisor does not find it, or it keeps changing; try again");
 	for_each_register(r)
-		if (change.mask[r] & ~register_table[r].control)
+		if (live.change.mask[r] & ~register_table[r].control)
 			return error_set(error, -EINVAL,
 					 "the request sets reserved bits");
 	if (supervisor->options.plan) {
 		struct plan changed;
 
 		plan_copy(&changed, supervisor->options.plan);
-		register_change_merge(&changed.registers, &change);
+		register_change_merge(&changed.registers, &live.change);
 		if (plan_check(&changed, NULL))
 			return error_set(
 				error, -EINVAL,
 				"it computes as an x87, which cannot flush subnormals; start it without that setting");
 	}
-	process_stop(task->process, NULL);
-	return live_serve(task->process, &request->live, threads, error);
+	process_stop_for(task->process, &live);
+	return live_serve(task->process, &live, threads, error);
 }
 
 /* False if the client has not asked yet. */
@@ -272,7 +274,10 @@ static int ask_once(const struct live_request *live, thread_list *threads,
 {
 	int server CLEANUP_CLOSE = -1, proof CLEANUP_CLOSE = -1,
 		   file CLEANUP_CLOSE = -1;
-	struct request request = { .protocol = PROTOCOL, .live = *live };
+	struct request request = { .protocol = PROTOCOL,
+				   .pid = live->pid,
+				   .tid = live->tid,
+				   .change = live->change };
 	struct proc_status status;
 	struct reply reply;
 	int ret;
@@ -285,6 +290,7 @@ static int ask_once(const struct live_request *live, thread_list *threads,
 	proof = open_proof(live->pid, &request.witness, error);
 	if (proof < 0)
 		return proof;
+	idle_test_finish(live->idle);
 	ret = send_with_file(server, &request, sizeof(request), proof);
 	ret = ret ?: receive_with_file(server, &reply, sizeof(reply), &file);
 	if (ret)

@@ -30,7 +30,7 @@ static int inherit(struct task *child, const struct task *parent,
 	child->in_force = parent->in_force;
 	child->pending = parent->child_missed;
 	task_join(child, process);
-	return 0;
+	return is_thread ? 0 : frames_inherit(child, parent);
 }
 
 /* Container profiles refuse kcmp(); the kind of event is then the best guide. */

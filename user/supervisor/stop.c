@@ -36,20 +36,22 @@ static enum stop classify(int status)
 void task_resume(struct task *task, int signal)
 {
 	bool syscalls = task->syscall_tracers || task->deadline_ns ||
-			task->in_sigaction;
+			task->in_sigaction || task->returns.count ||
+			task->result_is_old;
 
 	/* A hook has left another stop to be served. */
 	if (task->queued)
 		return;
 	/* A signal that an agent caused must not outlast the agent. */
 	if (task->supervisor->detaching && !task->delivering &&
+	    !task->restart_is_due &&
 	    !(task->process->watched && task_has_signal_waiting(task, false))) {
 		task->held = true;
 		task->parting_signal = signal;
 		return;
 	}
 	task->patches_seen = task->supervisor->patches;
-	if (task->interrupters || task->delivering)
+	if (task->interrupters || task->delivering || task->restart_is_due)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 	trace_request(syscalls ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
 		      signal);
@@ -60,7 +62,7 @@ void task_resume(struct task *task, int signal)
  * comes before the first instruction of the handler, if there is one: x86 has
  * then reset the registers, and a siglongjmp() would keep them so.
  */
-int task_settle(struct task *task)
+int task_settle(struct task *task, struct unwinder *unwinder)
 {
 	struct user_regs_struct regs;
 	int signal = task->delivering, ret = 0;
@@ -69,6 +71,7 @@ int task_settle(struct task *task)
 	if (signal && !task_get_registers(task, &regs) &&
 	    REGS_SP(&regs) != task->interrupted_sp) {
 		task->deadline_ns = 0;
+		frames_enter_handler(task);
 		dispositions_note_handler(task, signal);
 		if (HOST_ARCH == ARCH_X86)
 			task_change_fp(task, &task->in_force);
@@ -76,7 +79,7 @@ int task_settle(struct task *task)
 	}
 	if (!register_change_is_empty(&task->pending)) {
 		task_change_fp(task, &task->pending);
-		change_signal_frames(task, &task->pending);
+		frames_change(task, unwinder, &task->pending);
 		task->pending = (struct register_change){ 0 };
 	}
 	return ret;
@@ -161,15 +164,14 @@ static int serve_syscall(struct task *task)
 	struct __ptrace_syscall_info info = { 0 };
 	int ret;
 
-	if (task->deadline_ns || task->in_sigaction)
-		trace_request(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(info),
-			      (uintptr_t)&info);
+	trace_request(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(info),
+		      (uintptr_t)&info);
+	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
+		frames_serve_call(task, info.entry.nr, info.stack_pointer);
 	ret = call_some_agents(task, task->syscall_tracers, false);
 	if (ret || info.op != PTRACE_SYSCALL_INFO_EXIT)
 		return ret;
-	/* A restarted call has ended. */
-	if (info.exit.rval != -EINTR)
-		task->deadline_ns = 0;
+	restart_note_result(task, info.exit.rval);
 	if (!task->in_sigaction || task_call_number(task) != SYS_rt_sigaction)
 		return 0;
 	task->in_sigaction = false;
@@ -178,6 +180,7 @@ static int serve_syscall(struct task *task)
 
 static void serve_job_control(struct task *task)
 {
+	task->restart_is_due = false;
 	if (task->supervisor->detaching) {
 		task->held = true;
 		task->parting_signal = 0;
@@ -246,6 +249,15 @@ static int serve_exiting(struct task *task)
 	return STOP_DETACHED;
 }
 
+static int settle_alone(struct task *task)
+{
+	struct unwinder unwinder = { 0 };
+	int ret = task_settle(task, &unwinder);
+
+	unwinder_free(&unwinder);
+	return ret;
+}
+
 void serve_stop(struct task *task)
 {
 	enum stop stop = classify(task->status);
@@ -253,7 +265,7 @@ void serve_stop(struct task *task)
 
 	task_dequeue(task);
 	if (stop != STOP_DEATH && stop != STOP_EXEC && stop != STOP_EXITING &&
-	    (task_settle(task) || task->queued)) {
+	    (settle_alone(task) || task->queued)) {
 		confirm_death(task);
 		return;
 	}

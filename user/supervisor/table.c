@@ -27,6 +27,7 @@ struct task *task_create(struct supervisor *supervisor, pid_t tid)
 		return NULL;
 	task->tid = tid;
 	task->supervisor = supervisor;
+	task->slept_in.number = -1;
 	if (!tsearch(task, &supervisor->tasks_by_tid, compare_tids)) {
 		free(task);
 		return NULL;
@@ -76,6 +77,8 @@ static void forget_task(struct task *task)
 	task->delivering = 0;
 	task->mask_record = 0;
 	task->deadline_ns = 0;
+	task->result_is_old = false;
+	array_free(&task->returns);
 }
 
 /* Drop all that belongs to the program that @task, the last, was running. */

@@ -85,6 +85,14 @@ static int transfer_result(ssize_t done, size_t size)
 	return done ? -EFAULT : -ESRCH;
 }
 
+ssize_t task_read_some(const struct task *task, uint64_t address, void *buffer,
+		       size_t size)
+{
+	int fd = process_open_memory(task->process);
+
+	return fd < 0 ? fd : pread(fd, buffer, size, (off_t)address);
+}
+
 int task_read(const struct task *task, uint64_t address, void *buffer,
 	      size_t size)
 {
@@ -303,6 +311,7 @@ void task_stop_siblings(struct task *task)
 
 int task_request_stop(struct task *task)
 {
+	task->woken = true;
 	arch_prepare_interrupt(task);
 	return trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 }

@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 #include <sys/user.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "mode/registers.h"
 #include "supervisor/disposition.h"
@@ -14,6 +15,7 @@
 
 #define AGENTS_MAX 4
 
+struct awaited_return;
 struct breakpoint_table;
 struct journal;
 struct supervisor;
@@ -63,6 +65,8 @@ struct task {
 	struct system_call slept_in; /* AArch64: when it was last interrupted */
 	uint64_t deadline_ns; /* of a restarted system call, or to be claimed */
 	uint64_t patches_seen; /* supervisor.patches when it was last resumed */
+	long timed_out; /* the result of that call once it is due */
+	ARRAY(struct awaited_return) returns; /* of signal handlers */
 	uint64_t interrupted_sp; /* the stack pointer before @delivering */
 	int delivering; /* a signal whose handler may start at the next stop */
 	int status; /* from waitpid(), while @queued */
@@ -70,6 +74,9 @@ struct task {
 	uint8_t syscall_tracers; /* BIT(slot) */
 	uint8_t interrupters;
 	bool in_sigaction; /* the dispositions are to be read after it */
+	bool result_is_old; /* AArch64: it is not that of the last system call */
+	bool woken; /* by our request to stop, which may have broken a call */
+	bool restart_is_due; /* it has, and the task is to stop once more */
 	bool exiting;
 	bool queued;
 	bool held; /* its stop has been served, and it waits to be detached */
@@ -100,10 +107,6 @@ int task_get_fp(const struct task *task, struct fp_state *state);
 int task_change_fp(const struct task *task,
 		   const struct register_change *change);
 
-/* Make @change in what the task's signal handlers will return to. */
-void change_signal_frames(const struct task *task,
-			  const struct register_change *change);
-
 /*
  * All of @size or an error. Private pages are written whatever their protection.
  * Code is written with task_patch().
@@ -113,6 +116,10 @@ int task_read(const struct task *task, uint64_t address, void *buffer,
 	      size_t size);
 int task_write(const struct task *task, uint64_t address, const void *buffer,
 	       size_t size);
+
+/* As much of @size as is mapped. */
+ssize_t task_read_some(const struct task *task, uint64_t address, void *buffer,
+		       size_t size);
 
 int task_read_word(const struct task *task, uint64_t address, uint64_t *value);
 

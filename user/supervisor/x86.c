@@ -4,23 +4,18 @@
  * tracer's layout, so 32-bit tasks need few cases of their own.
  */
 #ifdef __x86_64__
+#include <linux/net.h>
 #include <sys/syscall.h>
 
 #include "supervisor/arch.h"
 #include "supervisor/core.h"
+#include "supervisor/fxsave.h"
 
 #define COMPAT_CODE_SEGMENT 0x23
+#define ERESTARTSYS 512
 #define ERESTARTNOHAND 514
+#define ERESTART_RESTARTBLOCK 516
 #define X87_ERROR_SUMMARY 0x8080
-
-/* The start of an FXSAVE image. */
-struct fx_control {
-	uint16_t cw;
-	uint16_t sw;
-	uint8_t unrelated[20];
-	uint32_t mxcsr;
-	uint32_t mxcsr_mask;
-};
 
 /* The i386 numbers of the calls that the core deals in. */
 static const struct {
@@ -29,24 +24,54 @@ static const struct {
 	{ 1, SYS_exit },
 	{ 3, SYS_read },
 	{ 4, SYS_write },
+	{ 6, SYS_close },
 	{ 11, SYS_execve },
 	{ 91, SYS_munmap },
-	{ 102, SYS_recvfrom }, /* socketcall */
 	{ 145, SYS_readv },
 	{ 146, SYS_writev },
 	{ 172, SYS_prctl },
 	{ 174, SYS_rt_sigaction },
 	{ 177, SYS_rt_sigtimedwait },
+	{ 187, SYS_sendfile },
 	{ 192, SYS_mmap }, /* mmap2, so only with an offset of zero */
+	{ 239, SYS_sendfile },
 	{ 247, SYS_io_getevents },
 	{ 252, SYS_exit_group },
 	{ 256, SYS_epoll_wait },
+	{ 313, SYS_splice },
 	{ 319, SYS_epoll_pwait },
+	{ 337, SYS_recvmmsg },
+	{ 345, SYS_sendmmsg },
+	{ 362, SYS_connect },
 	{ 364, SYS_accept4 },
 	{ 369, SYS_sendto },
 	{ 370, SYS_sendmsg },
 	{ 371, SYS_recvfrom },
 	{ 372, SYS_recvmsg },
+	{ 378, SYS_preadv2 },
+	{ 379, SYS_pwritev2 },
+	{ 417, SYS_recvmmsg },
+	{ 420, SYS_semtimedop },
+	{ 421, SYS_rt_sigtimedwait },
+	{ 426, SYS_io_uring_enter },
+	{ 441, SYS_epoll_pwait2 },
+};
+
+/* From this number on, time has 64 bits. */
+#define COMPAT_FIRST_TIME64 403
+
+/* Two more stand for several, of which these can time out. */
+#define COMPAT_SOCKETCALL 102
+#define COMPAT_IPC 117
+#define IPC_SEMTIMEDOP 4
+
+static const long socket_calls[] = {
+	[SYS_CONNECT] = SYS_connect,   [SYS_ACCEPT] = SYS_accept,
+	[SYS_SEND] = SYS_sendto,       [SYS_RECV] = SYS_recvfrom,
+	[SYS_SENDTO] = SYS_sendto,     [SYS_RECVFROM] = SYS_recvfrom,
+	[SYS_SENDMSG] = SYS_sendmsg,   [SYS_RECVMSG] = SYS_recvmsg,
+	[SYS_ACCEPT4] = SYS_accept4,   [SYS_RECVMMSG] = SYS_recvmmsg,
+	[SYS_SENDMMSG] = SYS_sendmmsg,
 };
 
 int task_get_registers(const struct task *task, struct user_regs_struct *regs)
@@ -68,8 +93,7 @@ bool arch_is_compat(const struct task *task)
 	return regs.cs == COMPAT_CODE_SEGMENT;
 }
 
-static void change_control(struct fx_control *fx,
-			   const struct register_change *change)
+void fx_change(struct fx_control *fx, const struct register_change *change)
 {
 	struct fp_state state = { .control = { fx->cw, fx->mxcsr } };
 	uint16_t unmasked;
@@ -95,12 +119,7 @@ int task_get_fp(const struct task *task, struct fp_state *state)
 	int ret = trace_request(PTRACE_GETFPREGS, task->tid, 0,
 				(uintptr_t)&image);
 
-	*state = (struct fp_state){
-		.control = { image.control.cw,
-			     image.control.mxcsr & ~EXCEPTION_ALL },
-		.raised = (image.control.sw | image.control.mxcsr) &
-			  EXCEPTION_ALL,
-	};
+	*state = fx_state(&image.control);
 	return ret;
 }
 
@@ -115,7 +134,7 @@ int task_change_fp(const struct task *task,
 	ret = trace_request(PTRACE_GETFPREGS, task->tid, 0, (uintptr_t)&image);
 	if (ret)
 		return ret;
-	change_control(&image.control, change);
+	fx_change(&image.control, change);
 	return trace_request(PTRACE_SETFPREGS, task->tid, 0, (uintptr_t)&image);
 }
 
@@ -151,6 +170,14 @@ long arch_call_number(const struct task *task,
 	return -1;
 }
 
+size_t arch_time_size(const struct task *task)
+{
+	struct user_regs_struct regs = { 0 };
+
+	task_get_registers(task, &regs);
+	return regs.orig_rax >= COMPAT_FIRST_TIME64 ? 8 : task_word_size(task);
+}
+
 static unsigned long long *argument(const struct task *task,
 				    struct user_regs_struct *regs, size_t index)
 {
@@ -164,13 +191,45 @@ static unsigned long long *argument(const struct task *task,
 	return homes[task->process->compat][index];
 }
 
+/* As far as its time-out goes, make @call the one that it stands for. */
+static void demultiplex(const struct task *task, long number,
+			struct system_call *call)
+{
+	uint16_t which = call->args[0];
+
+	if (number == COMPAT_IPC && which == IPC_SEMTIMEDOP) {
+		call->number = SYS_semtimedop;
+		call->args[3] = call->args[5];
+	} else if (number == COMPAT_SOCKETCALL &&
+		   which < ARRAY_SIZE(socket_calls) && socket_calls[which] &&
+		   !task_read_word(task, call->args[1], &call->args[0])) {
+		call->number = socket_calls[which];
+	}
+}
+
 bool arch_interrupted_call(struct task *task, struct user_regs_struct *regs,
 			   struct system_call *call)
 {
+	if ((int)regs->orig_rax < 0 || arch_call_result(task, regs) != -EINTR)
+		return false;
 	call->number = arch_call_number(task, regs);
 	for (size_t i = 0; i < ARRAY_SIZE(call->args); i++)
 		call->args[i] = *argument(task, regs, i);
-	return (int)regs->orig_rax >= 0 && (int)regs->rax == -EINTR;
+	if (task->process->compat)
+		demultiplex(task, (long)regs->orig_rax, call);
+	return true;
+}
+
+bool arch_was_asleep(const struct task *task)
+{
+	struct user_regs_struct regs;
+	long result;
+
+	if (task_get_registers(task, &regs) || (int)regs.orig_rax < 0)
+		return false;
+	result = arch_call_result(task, &regs);
+	return result == -EINTR || result == -ERESTARTSYS ||
+	       result == -ERESTARTNOHAND || result == -ERESTART_RESTARTBLOCK;
 }
 
 long arch_call_result(const struct task *task,
@@ -230,59 +289,5 @@ void arch_rewind_call(struct user_regs_struct *regs)
 {
 	regs->rip -= SYSCALL_SIZE;
 	regs->rax = regs->orig_rax;
-}
-
-/* See struct _fpx_sw_bytes and struct sigcontext in <asm/sigcontext.h>. */
-const struct frame_mark arch_frame_mark = { FP_XSTATE_MAGIC1, 464, 64 };
-#define XSTATE_SIZE_OFFSET 480
-#define FSAVE_SIZE 112 /* comes before the FXSAVE image of a 32-bit frame */
-
-/* The context that points to a frame's image lies just below that image. */
-static uint64_t find_interrupted_stack(const struct task *task, uint64_t image)
-{
-	size_t word = task_word_size(task);
-	size_t to_sp = task->process->compat ? 48 : 64;
-	unsigned char below[1024];
-	uint64_t sp = 0;
-
-	if (task_read(task, image - sizeof(below), below, sizeof(below)))
-		return 0;
-	for (size_t at = sizeof(below) - word; at >= to_sp && !sp; at -= word)
-		if (!memcmp(below + at, &image, word))
-			memcpy(&sp, below + at - to_sp, word);
-	return sp;
-}
-
-/* Stacks also keep scraps of old frames, with live variables among them. */
-static bool is_intact(const struct task *task, uint64_t address,
-		      const struct fx_control *fx)
-{
-	uint32_t size = 0, end_mark = 0;
-
-	task_read(task, address + XSTATE_SIZE_OFFSET, &size, sizeof(size));
-	task_read(task, address + size, &end_mark, sizeof(end_mark));
-	return end_mark == FP_XSTATE_MAGIC2 && (fx->cw & 0xe0c0) == 0x0040 &&
-	       (fx->mxcsr_mask & ~0x20040U) == 0xffbf &&
-	       !(fx->mxcsr & ~fx->mxcsr_mask);
-}
-
-uint64_t arch_change_frame(const struct task *task, uint64_t address,
-			   const struct register_change *change)
-{
-	uint64_t image = address - (task->process->compat ? FSAVE_SIZE : 0);
-	uint64_t sp = find_interrupted_stack(task, image);
-	struct fx_control fx;
-
-	if (!sp || task_read(task, address, &fx, sizeof(fx)) ||
-	    !is_intact(task, address, &fx))
-		return 0;
-	change_control(&fx, change);
-	task_write(task, address, &fx, sizeof(fx));
-	if (task->process->compat) {
-		/* The kernel takes the x87 words from this older copy. */
-		task_write(task, image, &fx.cw, sizeof(fx.cw));
-		task_write(task, image + 4, &fx.sw, sizeof(fx.sw));
-	}
-	return sp;
 }
 #endif

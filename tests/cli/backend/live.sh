@@ -3,29 +3,8 @@
 # `fpmode get` and `fpmode set`.
 # shellcheck disable=SC2016,SC2086 # Inner shells expand; a pid is one word.
 
-# Lazy binding, within the C library too, restores the MXCSR that it has saved,
-# and so would undo a change made meanwhile.
-export LD_BIND_NOW=1
-
-# start COMMAND...: a target, as $pid.
-start() {
-	rm -f ready go
-	"$@" >seen &
-	pid=$!
-	end_with_test $pid
-	await test -e ready
-}
-
-# finish MODES: let it go on, and check what its threads saw.
-finish() {
-	touch go
-	wait $pid
-	assert_equal "$1" "$(cat seen)"
-}
-
-change() {
-	fpmode set --backend="$BACKEND" "$@" 2>said || fail "set failed: $(cat said)"
-}
+# shellcheck source=tests/cli/backend/targets
+. "$TESTS/cli/backend/targets"
 
 show() {
 	fpmode get --backend="$BACKEND" "$@" >shown

@@ -86,7 +86,6 @@ static int trace_spawn(struct agent *agent, struct task *parent,
 		return -ENOMEM;
 	jvm_watch(thread);
 	thread->own = original->own;
-	thread->may_have_frames = original->may_have_frames;
 	/* What a new thread inherits has lasted, as far as it can tell. */
 	ret = traps_disarm(thread, &thread->expected);
 	ret = ret ?: counters_harvest(original, true);
@@ -109,7 +108,7 @@ static int trace_handler(struct agent *agent, struct task *task, int signal)
 
 	if (!thread)
 		return 0;
-	thread->may_have_frames = true;
+	traps_hide_in_frame(thread);
 	/* The action may have been for one use only. */
 	if ((signal == SIGFPE || signal == SIGTRAP) && remote_is_parked(task))
 		ret = dispositions_read(task);
@@ -207,6 +206,16 @@ static int trace_changed(struct agent *agent, struct task *task,
 	fp_state_apply(&thread->expected, change);
 	traps_adopt(thread, &before, &thread->expected, false);
 	return traps_arm(thread);
+}
+
+static int trace_shown(struct agent *agent, struct task *task,
+		       struct fp_state *state)
+{
+	const struct traced_thread *thread = thread_of(agent, task);
+
+	if (thread)
+		traps_hide(thread, state);
+	return 0;
 }
 
 static int trace_exiting(struct agent *agent, struct task *task)
@@ -314,6 +323,7 @@ static const struct agent_ops trace_ops = {
 	.syscall = trace_syscall,
 	.interrupted = trace_interrupted,
 	.changed = trace_changed,
+	.shown = trace_shown,
 	.exiting = trace_exiting,
 	.detach = trace_detach,
 	.tick = trace_tick,

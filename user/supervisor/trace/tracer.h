@@ -86,7 +86,6 @@ struct traced_thread {
 	unsigned int pending_count;
 	unsigned int free_hits;
 	bool at_site; /* to run one instruction with the program's masks */
-	bool may_have_frames; /* of signals, with our traps on in them */
 	bool cut_short; /* it has been killed or let go, wherever it was */
 	bool in_sigaction;
 };
@@ -134,6 +133,8 @@ void traps_adopt(struct traced_thread *thread, const struct fp_state *before,
 /* Turn our traps off everywhere, before code that copies them is unwatched. */
 void traps_recall(struct agent *agent, struct task *task);
 int traps_serve(struct traced_thread *thread, const siginfo_t *info);
+void traps_hide(const struct traced_thread *thread, struct fp_state *state);
+void traps_hide_in_frame(struct traced_thread *thread);
 int traps_leave(struct traced_thread *thread);
 
 /* budget.c */

@@ -10,6 +10,7 @@
 #include <sys/ptrace.h>
 
 #include "binary/x86.h"
+#include "supervisor/frames.h"
 
 #define MASK_SHIFT 7 /* from a flag of MXCSR to its mask */
 #define LEAVING_STEPS_MAX 20000
@@ -85,15 +86,32 @@ int traps_disarm(struct traced_thread *thread, struct fp_state *state)
 	return ret ?: task_get_fp(thread->task, state);
 }
 
+static struct register_change our_masks(const struct traced_thread *thread)
+{
+	return (struct register_change){
+		.mask[FPREG_MXCSR] = ours(thread) << MASK_SHIFT,
+		.value[FPREG_MXCSR] = ours(thread) << MASK_SHIFT,
+	};
+}
+
+void traps_hide(const struct traced_thread *thread, struct fp_state *state)
+{
+	state->control[FPREG_MXCSR] |= ours(thread) << MASK_SHIFT;
+}
+
+/* The handler may outlast us, and only now is its frame known to be live. */
+void traps_hide_in_frame(struct traced_thread *thread)
+{
+	struct register_change masks = our_masks(thread);
+
+	frames_change_until_return(thread->task, &masks);
+}
+
 static void disarm_frames(struct traced_thread *thread)
 {
-	struct register_change masks = { 0 };
+	struct register_change masks = our_masks(thread);
 
-	masks.mask[FPREG_MXCSR] = ours(thread) << MASK_SHIFT;
-	masks.value[FPREG_MXCSR] = masks.mask[FPREG_MXCSR];
-	if (thread->may_have_frames)
-		change_signal_frames(thread->task, &masks);
-	thread->may_have_frames = false;
+	frames_amend_returns(thread->task, &masks);
 }
 
 int traps_arm(struct traced_thread *thread)
@@ -319,6 +337,15 @@ int traps_serve(struct traced_thread *thread, const siginfo_t *info)
 	return SIGNAL_DELIVER;
 }
 
+void traps_hide(const struct traced_thread *thread, struct fp_state *state)
+{
+	(void)thread, (void)state;
+}
+
+void traps_hide_in_frame(struct traced_thread *thread __attribute__((unused)))
+{
+}
+
 int traps_leave(struct traced_thread *thread __attribute__((unused)))
 {
 	return 0;
@@ -333,7 +360,7 @@ void traps_recall(struct agent *agent, struct task *task)
 		const struct traced_thread *thread = thread_of(agent, sibling);
 
 		if (sibling != task && thread &&
-		    (thread->armed || thread->may_have_frames))
+		    (thread->armed || sibling->returns.count))
 			task_interrupt(sibling, agent);
 	}
 }
