@@ -144,6 +144,14 @@ static void often(void)
 	}
 }
 
+static void storm(void)
+{
+	say_ready();
+	while (!may_go())
+		for (int i = 0; i < 10; i++)
+			take_signal(SIGUSR1, 0, nothing);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -157,6 +165,7 @@ int main(int argc, char **argv)
 		{ "nested", nested },
 		{ "deep", deep },
 		{ "often", often },
+		{ "storm", storm },
 	};
 
 	/* With a second word, a tracer gets to see the signals delivered. */

@@ -170,7 +170,7 @@ void restart_interrupted_call(struct task *task)
 	struct user_regs_struct regs;
 	struct system_call call;
 
-	task->woken = task->restart_is_due = false;
+	task->woken = task->stop_again = false;
 	if (task_get_registers(task, &regs) ||
 	    !arch_interrupted_call(task, &regs, &call) ||
 	    call.number == SYS_close)
@@ -191,7 +191,7 @@ void restart_note_result(struct task *task, long result)
 	struct user_regs_struct regs;
 
 	/* This stop has taken the place of ours, and is too early to restart. */
-	task->restart_is_due = result == -EINTR && task->woken;
+	task->stop_again |= result == -EINTR && task->woken;
 	task->woken = false;
 	if (!task->deadline_ns || result == -EINTR)
 		return;

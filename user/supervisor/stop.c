@@ -44,14 +44,14 @@ void task_resume(struct task *task, int signal)
 		return;
 	/* A signal that an agent caused must not outlast the agent. */
 	if (task->supervisor->detaching && !task->delivering &&
-	    !task->restart_is_due &&
+	    !task->stop_again &&
 	    !(task->process->watched && task_has_signal_waiting(task, false))) {
 		task->held = true;
 		task->parting_signal = signal;
 		return;
 	}
 	task->patches_seen = task->supervisor->patches;
-	if (task->interrupters || task->delivering || task->restart_is_due)
+	if (task->interrupters || task->delivering || task->stop_again)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 	trace_request(syscalls ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
 		      signal);
@@ -166,6 +166,8 @@ static int serve_syscall(struct task *task)
 
 	trace_request(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(info),
 		      (uintptr_t)&info);
+	/* A call that has begun, sigreturn above all, would undo our leaving. */
+	task->stop_again = task->supervisor->detaching;
 	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
 		frames_serve_call(task, info.entry.nr, info.stack_pointer);
 	ret = call_some_agents(task, task->syscall_tracers, false);
@@ -180,7 +182,7 @@ static int serve_syscall(struct task *task)
 
 static void serve_job_control(struct task *task)
 {
-	task->restart_is_due = false;
+	task->stop_again = false;
 	if (task->supervisor->detaching) {
 		task->held = true;
 		task->parting_signal = 0;

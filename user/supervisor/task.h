@@ -76,7 +76,7 @@ struct task {
 	bool in_sigaction; /* the dispositions are to be read after it */
 	bool result_is_old; /* AArch64: it is not that of the last system call */
 	bool woken; /* by our request to stop, which may have broken a call */
-	bool restart_is_due; /* it has, and the task is to stop once more */
+	bool stop_again; /* this stop is no place to leave it */
 	bool exiting;
 	bool queued;
 	bool held; /* its stop has been served, and it waits to be detached */

@@ -91,3 +91,21 @@ test_trace_leaves_live_frames_without_traps_and_dead_ones_alone() {
 		done
 	done
 }
+
+test_trace_leaves_no_traps_at_any_point_of_a_delivery() {
+	need_arch x86_64
+	need_backend ptrace
+	for _ in $(seq 20); do
+		leave_at handlers storm
+	done
+}
+
+test_mode_stays_in_a_storm_of_signals() {
+	for launcher in "" "fpmode run --backend=$BACKEND --round=down"; do
+		for program in handlers handlers-untabled; do
+			start $launcher $program storm
+			change --flush --round=up $pid
+			finish flush,up
+		done
+	done
+}
