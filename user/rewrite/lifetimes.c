@@ -41,26 +41,10 @@ static uint16_t results(const struct rewrite *rewrite)
 	return ~written | (rewrite->compiler == COMPILER_GCC ? 0x3 : 0xf);
 }
 
-/* A variadic function is told in eax how many vector arguments there are. */
-static uint16_t arguments(const struct rewrite *rewrite,
-			  const struct instruction *call)
+static uint16_t arguments(const struct rewrite *rewrite)
 {
-	const struct code *code = rewrite->code;
-	const struct instruction *step = call;
-	int64_t count;
-
-	if (rewrite->compiler == COMPILER_GO)
-		return ALL_VECTORS;
-	while (step > block_first(code, block_of(code, call)) &&
-	       !((step->integers_read | step->integers_written) & RAX_BIT))
-		step--;
-	count = step->operands[1].value;
-	if (step->mnemonic == ZYDIS_MNEMONIC_MOV &&
-	    step->operands[0].reg == ZYDIS_REGISTER_EAX &&
-	    step->operands[1].kind == OPERAND_IMMEDIATE && count > 0 &&
-	    count < 8 && calls_unknown(rewrite, call))
-		return BIT(count) - 1;
-	return ARGUMENT_VECTORS;
+	return rewrite->compiler == COMPILER_GO ? ALL_VECTORS :
+						  ARGUMENT_VECTORS;
 }
 
 static uint16_t live_before(const struct rewrite *rewrite,
@@ -70,7 +54,7 @@ static uint16_t live_before(const struct rewrite *rewrite,
 	uint16_t named = vectors_named(instruction);
 
 	if (instruction->flow == FLOW_CALL)
-		return live | arguments(rewrite, instruction);
+		return live | arguments(rewrite);
 	if (!named || !simd_overwrites(instruction))
 		return live | named;
 	live &= ~vector_bit(&instruction->operands[0]);

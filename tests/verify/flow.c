@@ -1,0 +1,531 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Follow every path through a copy, in step with the original. Where it leaves
+ * with a register unsound, follow the original too, until that register is either
+ * written or needed.
+ */
+#include "binary/imports.h"
+#include "binary/sorted.h"
+#include "state.h"
+
+#define M(name) ZYDIS_MNEMONIC_##name
+#define ALL_VECTORS 0xffff
+#define ARGUMENT_VECTORS 0xff
+#define RESULT_VECTORS 0x3
+#define ALL_LIVE (ALL_VECTORS | ALL_FLAGS << REGISTERS)
+#define NO_NODE UINT32_MAX
+
+/* An instruction of the original where it lies, and then those of the copy. */
+struct node {
+	const struct effects *effects;
+	uint32_t origin; /* the original instruction that it stands for */
+	uint32_t entry; /* of an original one: the node that its patch leads to */
+	bool is_original; /* it is that very instruction */
+	bool is_kept; /* of an original one: the copy has it too */
+	bool is_join, is_queued;
+	struct state *state; /* before it, if it is a join */
+};
+
+struct walk {
+	struct layout layout;
+	struct subject *subject;
+	const struct copy *copy;
+	uint32_t originals; /* how many */
+	effects_list copied;
+	ARRAY(struct node) nodes;
+	uint32_t *node_at; /* by offset in the copy */
+	ARRAY(uint32_t) queue;
+};
+
+static const struct effects *original_of(const struct walk *walk, uint32_t node)
+{
+	return walk->nodes.items[walk->nodes.items[node].origin].effects;
+}
+
+static bool is_in_copy(const struct walk *walk, uint64_t address)
+{
+	return address - walk->copy->address < walk->copy->bytes.count;
+}
+
+/* One more instruction stands for whatever follows the function. */
+static long origin_at(const struct walk *walk, uint64_t address)
+{
+	if (address == walk->copy->original + walk->subject->function->size)
+		return walk->originals - 1;
+	return effects_find(walk->subject->original, address);
+}
+
+static bool is_same(const struct effects *a, const struct effects *b)
+{
+	size_t split = a->displacement_offset;
+
+	if (a->length != b->length || a->target != b->target)
+		return false;
+	if (!a->is_relative)
+		return !memcmp(a->bytes, b->bytes, a->length);
+	return !memcmp(a->bytes, b->bytes, split) &&
+	       !memcmp(a->bytes + split + 4, b->bytes + split + 4,
+		       a->length - split - 4);
+}
+
+static bool stands_in(const struct effects *copied,
+		      const struct effects *original)
+{
+	if (copied->control == BRANCHES && original->control == BRANCHES)
+		return copied->condition >> 1 == original->condition >> 1;
+	return copied->arguments[0].kind != IS_IMMEDIATE &&
+	       is_same(copied, original);
+}
+
+static void give_cells(struct layout *layout, const struct effects *effects)
+{
+	uint32_t first = (uint32_t)effects->displacement / 4;
+	uint32_t end = first + (effects->arguments[0].size + 3) / 4;
+
+	if (!effects->stores || effects->arguments[0].kind != IS_SCRATCH)
+		return;
+	for (uint32_t cell = first; cell < MIN(end, SCRATCH_CELLS); cell++)
+		if (!layout->cells[cell])
+			layout->cells[cell] = layout->locations++;
+}
+
+/* Only what control can reach: constants and padding lie in the copy too. */
+static void decode_from(struct walk *walk, uint32_t offset)
+{
+	const struct copy *copy = walk->copy;
+
+	while (offset < copy->bytes.count && walk->node_at[offset] == NO_NODE) {
+		struct effects *next = must(array_push(&walk->copied));
+
+		if (!effects_decode(next, copy->bytes.items + offset,
+				    copy->bytes.count - offset,
+				    copy->address + offset)) {
+			walk->copied.count--;
+			return;
+		}
+		walk->node_at[offset] =
+			walk->originals + walk->copied.count - 1;
+		if (next->control >= JUMPS && next->control != TRAPS)
+			return;
+		offset += next->length;
+	}
+}
+
+static bool leads_into_copy(const struct walk *walk,
+			    const struct effects *effects)
+{
+	return effects->arguments[0].kind == IS_IMMEDIATE &&
+	       effects->is_relative && is_in_copy(walk, effects->target);
+}
+
+static uint32_t node_in_copy(const struct walk *walk, uint64_t address)
+{
+	if (!is_in_copy(walk, address))
+		return NO_NODE;
+	return walk->node_at[address - walk->copy->address];
+}
+
+static void add_copied_node(struct walk *walk, const struct effects *effects)
+{
+	const struct copy *copy = walk->copy;
+	size_t after = count_up_to(&copy->points, offset,
+				   effects->address - copy->address);
+	long origin = origin_at(
+		walk, copy->original + copy->points.items[after - 1].original);
+	struct node *node = must(array_push(&walk->nodes));
+
+	*node = (struct node){ .effects = effects, .origin = MAX(origin, 0) };
+	if (origin < 0)
+		report(walk->subject, copy->original,
+		       "the copy stands for no instruction");
+	node->is_original =
+		stands_in(effects, walk->nodes.items[node->origin].effects);
+	/* The x87 pass may pop its own number just before the program pops. */
+	if (node->is_original && effects->is_x87 &&
+	    effects > walk->copied.items && node[-1].origin == node->origin)
+		node[-1].is_original = false;
+	walk->nodes.items[node->origin].is_kept |= node->is_original;
+	if (!node->is_original)
+		give_cells(&walk->layout, effects);
+}
+
+static void mark_join(struct walk *walk, long node)
+{
+	if (node >= 0 && node != NO_NODE)
+		walk->nodes.items[node].is_join = true;
+}
+
+static void build_nodes(struct walk *walk, const struct effects *end)
+{
+	const effects_list *original = walk->subject->original;
+
+	for (uint32_t i = 0; i < walk->originals; i++) {
+		const struct effects *effects =
+			i < original->count ? &original->items[i] : end;
+
+		*(struct node *)must(array_push(&walk->nodes)) =
+			(struct node){ effects, i, NO_NODE,
+				       .is_original = true };
+		walk->layout.lanes = MAX(walk->layout.lanes,
+					 effects->uses_ymm ? LANES : LANES / 2);
+	}
+	array_for_each(entry, &walk->copy->entries)
+		decode_from(walk, entry->offset);
+	for (size_t i = 0; i < walk->copied.count; i++)
+		if (leads_into_copy(walk, &walk->copied.items[i]))
+			decode_from(walk, walk->copied.items[i].target -
+						  walk->copy->address);
+	array_for_each(effects, &walk->copied)
+		add_copied_node(walk, effects);
+	array_for_each(effects, &walk->copied)
+		if (leads_into_copy(walk, effects))
+			mark_join(walk, node_in_copy(walk, effects->target));
+}
+
+static void merge_into(struct walk *walk, uint32_t index,
+		       const struct state *state)
+{
+	struct node *node = &walk->nodes.items[index];
+	size_t size = state_size(&walk->layout);
+	bool changed = !node->state;
+
+	if (changed)
+		node->state = memcpy(must(malloc(size)), state, size);
+	else
+		changed = state_meet(&walk->layout, node->state, state);
+	if (node->state->x87_depth != state->x87_depth)
+		report(walk->subject, original_of(walk, index)->address,
+		       "paths meet with different x87 stacks");
+	if (changed && !node->is_queued) {
+		node->is_queued = true;
+		*(uint32_t *)must(array_push(&walk->queue)) = index;
+	}
+}
+
+/* The copy goes from instruction @from to @to: those between must be left out. */
+static void pass_over(struct walk *walk, struct state *state, long from,
+		      uint32_t to)
+{
+	state->heading = 0;
+	for (; from >= 0 && from <= to; from++) {
+		const struct node *node = &walk->nodes.items[from];
+		bool is_plain = node->effects->control == GOES_ON;
+
+		if (from < to && (node->is_kept || !is_plain))
+			break;
+		if (!node->is_kept && is_plain)
+			state_skip(&walk->layout, state, node->effects);
+		if (from == to)
+			return;
+	}
+	report(walk->subject, walk->nodes.items[to].effects->address,
+	       "the copy comes here where the original would not");
+}
+
+/* The instruction that the original runs after @origin, or -1 if it leaves. */
+static long successor(const struct walk *walk, const struct state *state,
+		      uint32_t origin)
+{
+	const struct effects *original = walk->nodes.items[origin].effects;
+
+	if (original->control == JUMPS)
+		return origin_at(walk, original->target);
+	if (original->control == GOES_ON || original->control == TRAPS)
+		return origin + 1;
+	return (long)state->heading - 1;
+}
+
+/* Gives @to if the caller is to go on there with @state. */
+static uint32_t go_within_copy(struct walk *walk, struct state *state,
+			       uint32_t from, uint32_t to)
+{
+	uint32_t origin = walk->nodes.items[from].origin;
+
+	if (to == NO_NODE) {
+		report(walk->subject, original_of(walk, from)->address,
+		       "the copy runs into bytes that are not code");
+		return NO_NODE;
+	}
+	if (walk->nodes.items[to].origin != origin)
+		pass_over(walk, state, successor(walk, state, origin),
+			  walk->nodes.items[to].origin);
+	if (!walk->nodes.items[to].is_join)
+		return to;
+	merge_into(walk, to, state);
+	return NO_NODE;
+}
+
+static void enter_copy(struct walk *walk, struct state *state, uint32_t origin)
+{
+	uint32_t node = walk->nodes.items[origin].entry;
+
+	pass_over(walk, state, origin, walk->nodes.items[node].origin);
+	merge_into(walk, node, state);
+}
+
+static const struct contract *callee_of(const struct walk *walk,
+					const struct effects *effects)
+{
+	if (effects->arguments[0].kind != IS_IMMEDIATE)
+		return NULL;
+	return contract_at(walk->subject->survey,
+			   effects->target - walk->subject->bias);
+}
+
+/* No function takes flags unless the survey has seen it do so. */
+static uint32_t live_after_jump(const struct walk *walk, uint64_t address)
+{
+	const struct subject *subject = walk->subject;
+	const struct contract *callee =
+		contract_at(subject->survey, address - subject->bias);
+
+	if (callee)
+		return ALL_VECTORS | callee->arguments;
+	if (import_slot(subject->binary, address - subject->bias))
+		return ALL_VECTORS;
+	return ALL_LIVE;
+}
+
+/* Control goes from the instruction @from to @address, outside the copy. */
+static void arrive(struct walk *walk, struct state *state,
+		   const struct effects *from, uint64_t address)
+{
+	long origin = effects_find(walk->subject->original, address);
+	const struct node *node = &walk->nodes.items[MAX(origin, 0)];
+	uint32_t offset = address - walk->copy->original;
+
+	state_require(&walk->layout, state, from->address,
+		      origin < 0 ? live_after_jump(walk, address) : 0,
+		      "control leaves the copy");
+	if (origin < 0 || state_leave_copy(&walk->layout, state))
+		return;
+	state->heading = 0;
+	if (node->entry != NO_NODE)
+		enter_copy(walk, state, origin);
+	else if (walk->copy->patched.items[offset] == *node->effects->bytes)
+		merge_into(walk, origin, state);
+	else
+		state_require(&walk->layout, state, address, ALL_LIVE,
+			      "control comes to a trap");
+}
+
+/* The callee may leave a register alone, and its caller may know that. */
+static void call(struct walk *walk, struct state *state,
+		 const struct effects *original)
+{
+	const struct contract *callee = callee_of(walk, original);
+	uint32_t live = ARGUMENT_VECTORS | (callee ? callee->arguments : 0);
+	uint64_t back = original->address + original->length;
+
+	state_run(&walk->layout, state, original);
+	state_require(&walk->layout, state, original->address, live,
+		      "a callee may read it");
+	state_renew(&walk->layout, state,
+		    (callee ? callee->changes : 0) | ALL_FLAGS << REGISTERS);
+	/* A call that ends its function does not return. */
+	if (effects_find(walk->subject->original, back) >= 0)
+		arrive(walk, state, original, back);
+}
+
+static bool stores_half(const struct effects *move, unsigned int half,
+			uint64_t address)
+{
+	return move->mnemonic == M(MOV) && move->stores &&
+	       move->displacement == 4 * (int)half &&
+	       (uint32_t)move->immediate == (uint32_t)(address >> 32 * half);
+}
+
+/* A call in the copy only pushes; the real return address is stored over that. */
+static void imitate_call(struct walk *walk, struct state *state, uint32_t index)
+{
+	const struct effects *original = original_of(walk, index);
+	uint64_t back = original->address + original->length;
+	uint32_t first =
+		node_in_copy(walk, walk->nodes.items[index].effects->target);
+	const struct node *rest = &walk->nodes.items[first];
+
+	if (original->control != CALLS || first >= walk->nodes.count - 2 ||
+	    !stores_half(rest[0].effects, 0, back) ||
+	    !stores_half(rest[1].effects, 1, back) ||
+	    rest[2].effects->mnemonic != M(JMP) ||
+	    rest[2].effects->target != original->target)
+		report(walk->subject, original->address,
+		       "a call is not imitated rightly");
+	else
+		call(walk, state, original);
+}
+
+static void return_from(struct walk *walk, const struct state *state,
+			const struct effects *original)
+{
+	const struct subject *subject = walk->subject;
+	const struct survey *survey = subject->survey;
+	const struct contract *own =
+		&survey->contracts[subject->function - survey->functions->items];
+
+	state_require(&walk->layout, state, original->address,
+		      RESULT_VECTORS | own->results, "a caller may read it");
+}
+
+/* The branch is the original's, its opposite, or one to a case of a switch. */
+static void choose_heading(const struct walk *walk, struct state *state,
+			   uint32_t index, bool is_taken)
+{
+	const struct node *node = &walk->nodes.items[index];
+	const struct effects *original = original_of(walk, index);
+	const struct effects *comparison = node[-1].effects;
+	uint64_t address = comparison->immediate;
+
+	if (node->is_original) {
+		bool is_opposite = node->effects->condition !=
+				   original->condition;
+
+		address = is_taken != is_opposite ?
+				  original->target :
+				  original->address + original->length;
+	} else if (original->control != JUMPS_INDIRECTLY ||
+		   node->effects->mnemonic != (is_taken ? M(JZ) : M(JNZ))) {
+		return;
+	} else if (is_in_copy(walk, comparison->target)) {
+		memcpy(&address,
+		       walk->copy->bytes.items +
+			       (comparison->target - walk->copy->address),
+		       sizeof(address));
+	}
+	state->heading = origin_at(walk, address) + 1;
+}
+
+static uint32_t jump(struct walk *walk, struct state *state, uint32_t index,
+		     uint64_t address)
+{
+	const struct effects *original = original_of(walk, index);
+	uint64_t expected = original->target;
+
+	if (is_in_copy(walk, address))
+		return go_within_copy(walk, state, index,
+				      node_in_copy(walk, address));
+	if (original->control == CALLS)
+		expected = original->address;
+	else if (original->control == TRAPS)
+		expected = original->address + original->length;
+	if (index >= walk->originals && address != expected)
+		report(walk->subject, original->address,
+		       "the copy leaves for another place than the original");
+	arrive(walk, state, original, address);
+	return NO_NODE;
+}
+
+static void take_branch(struct walk *walk, const struct state *state,
+			uint32_t index)
+{
+	size_t size = state_size(&walk->layout);
+	struct state *taken = memcpy(must(malloc(size)), state, size);
+
+	if (index >= walk->originals)
+		choose_heading(walk, taken, index, true);
+	jump(walk, taken, index, walk->nodes.items[index].effects->target);
+	free(taken);
+}
+
+/* Gives the node to go on with, if that is not left to the queue. */
+static uint32_t visit(struct walk *walk, struct state *state, uint32_t index)
+{
+	const struct node *node = &walk->nodes.items[index];
+	const struct effects *effects = node->effects;
+
+	if (effects->control == CALLS) {
+		if (index < walk->originals)
+			call(walk, state, effects);
+		else
+			imitate_call(walk, state, index);
+		return NO_NODE;
+	}
+	if (node->is_original)
+		state_run(&walk->layout, state, original_of(walk, index));
+	else
+		state_run_emitted(&walk->layout, state, effects,
+				  original_of(walk, index),
+				  !walk->nodes.items[node->origin].is_kept);
+	if (effects->control == RETURNS)
+		return_from(walk, state, original_of(walk, index));
+	else if (effects->control == JUMPS_INDIRECTLY)
+		state_require(&walk->layout, state,
+			      original_of(walk, index)->address,
+			      effects->is_relative ? ALL_VECTORS : ALL_LIVE,
+			      "the jump may lead anywhere");
+	else if (effects->control == JUMPS)
+		return jump(walk, state, index, effects->target);
+	if (effects->control == BRANCHES) {
+		take_branch(walk, state, index);
+		if (index >= walk->originals)
+			choose_heading(walk, state, index, false);
+	} else if (effects->control != GOES_ON && effects->control != TRAPS) {
+		return NO_NODE;
+	}
+	return jump(walk, state, index, effects->address + effects->length);
+}
+
+static void start_at_entries(struct walk *walk, struct state *state)
+{
+	const struct copy *copy = walk->copy;
+
+	array_for_each(entry, &copy->entries) {
+		long origin = origin_at(walk, copy->original + entry->original);
+		uint32_t node = walk->node_at[entry->offset];
+
+		if (origin < 0 || node == NO_NODE) {
+			report(walk->subject, copy->original + entry->original,
+			       "an entry leads to no code");
+			continue;
+		}
+		walk->nodes.items[origin].entry = node;
+		mark_join(walk, node);
+		state_init(&walk->layout, state);
+		enter_copy(walk, state, origin);
+	}
+}
+
+/* In the order of the queue, so that most joins are seen only once or twice. */
+static void follow_paths(struct walk *walk)
+{
+	size_t size = state_size(&walk->layout);
+	struct state *state = must(malloc(size));
+
+	start_at_entries(walk, state);
+	for (size_t i = 0; i < walk->queue.count && !walk->subject->has_finding;
+	     i++) {
+		uint32_t index = walk->queue.items[i];
+
+		walk->nodes.items[index].is_queued = false;
+		memcpy(state, walk->nodes.items[index].state, size);
+		while (index != NO_NODE)
+			index = visit(walk, state, index);
+	}
+	free(state);
+}
+
+void verify_flow(struct subject *subject)
+{
+	const struct copy *copy = subject->copy;
+	uint64_t after = copy->original + subject->function->size;
+	struct effects end = { .address = after,
+			       .target = after,
+			       .control = JUMPS };
+	struct walk walk = {
+		.layout = { .subject = subject, .locations = FIRST_CELL },
+		.subject = subject,
+		.copy = copy,
+		.originals = subject->original->count + 1,
+		.node_at = must(malloc(copy->bytes.count * sizeof(uint32_t))),
+	};
+
+	memset(walk.node_at, 0xff, copy->bytes.count * sizeof(uint32_t));
+	build_nodes(&walk, &end);
+	follow_paths(&walk);
+	array_for_each(node, &walk.nodes)
+		free(node->state);
+	array_free(&walk.nodes);
+	array_free(&walk.copied);
+	array_free(&walk.queue);
+	free(walk.node_at);
+}

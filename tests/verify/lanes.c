@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Learn what an instruction does to lanes, by running it on random ones. */
+#include "lanes.h"
+
+#include <err.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/util.h"
+
+#define TRIALS 48
+#define CACHE_SIZE 65521 /* a prime, and far more than the forms in use */
+#define RETURN 0xc3
+
+/* Each operand has a row: its memory, or what its register starts with. */
+struct rows {
+	_Alignas(32) uint32_t of[LANE_OPERANDS][LANES];
+};
+
+/* An instruction on ymm0 to ymm3, %rax and the rows at %rdi. */
+struct form {
+	ZydisEncoderRequest request;
+	uint8_t rows[LANE_OPERANDS]; /* operands that are one register share */
+	uint8_t integer_row;
+};
+
+bool lanes_can_be_probed(void)
+{
+	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+
+static bool is_vector(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       operand->reg.value >= ZYDIS_REGISTER_XMM0 &&
+	       operand->reg.value <= ZYDIS_REGISTER_YMM31;
+}
+
+static bool is_integer(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       operand->reg.value >= ZYDIS_REGISTER_EAX &&
+	       operand->reg.value <= ZYDIS_REGISTER_R15;
+}
+
+static bool is_plain(const ZydisDecodedOperand *operand)
+{
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		return operand->mem.type == ZYDIS_MEMOP_TYPE_MEM;
+	return is_vector(operand) || is_integer(operand) ||
+	       operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+}
+
+static bool can_probe(const ZydisDecodedInstruction *decoded,
+		      const ZydisDecodedOperand *operands)
+{
+	static const bool extensions[ZYDIS_ISA_EXT_MAX_VALUE + 1] = {
+		[ZYDIS_ISA_EXT_SSE] = true,  [ZYDIS_ISA_EXT_SSE2] = true,
+		[ZYDIS_ISA_EXT_SSE3] = true, [ZYDIS_ISA_EXT_SSSE3] = true,
+		[ZYDIS_ISA_EXT_SSE4] = true, [ZYDIS_ISA_EXT_AVX] = true,
+		[ZYDIS_ISA_EXT_AVX2] = true, [ZYDIS_ISA_EXT_FMA] = true,
+	};
+	unsigned int count = decoded->operand_count;
+	bool any = false;
+
+	if (!extensions[decoded->meta.isa_ext] || count > LANE_OPERANDS ||
+	    count != decoded->operand_count_visible)
+		return false;
+	for (unsigned int i = 0; i < count; i++) {
+		if (!is_plain(&operands[i]))
+			return false;
+		any |= is_vector(&operands[i]);
+	}
+	return any;
+}
+
+/* The first operand that is the same vector register as operand @i. */
+static unsigned int row_of(const ZydisDecodedOperand *operands, unsigned int i)
+{
+	for (unsigned int k = 0; is_vector(&operands[i]) && k < i; k++)
+		if (is_vector(&operands[k]) &&
+		    (operands[k].reg.value - operands[i].reg.value) % 32 == 0)
+			return k;
+	return i;
+}
+
+static uint64_t key_of(const ZydisDecodedInstruction *decoded,
+		       const ZydisDecodedOperand *operands)
+{
+	uint64_t key = decoded->mnemonic;
+
+	for (unsigned int i = 0; i < decoded->operand_count; i++) {
+		const ZydisDecodedOperand *operand = &operands[i];
+		unsigned int detail = operand->size / 8;
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+			detail = (uint8_t)operand->imm.value.u;
+		else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+			detail = ZydisRegisterGetClass(operand->reg.value)
+					 << 2 |
+				 row_of(operands, i);
+		key = key << 11 | operand->type << 8 | detail;
+	}
+	return key << 3 | decoded->operand_count;
+}
+
+static void simplify(struct form *form, const ZydisDecodedOperand *operands,
+		     unsigned int i)
+{
+	ZydisEncoderOperand *operand = &form->request.operands[i];
+	ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
+
+	form->rows[i] = row_of(operands, i);
+	if (is_vector(&operands[i])) {
+		operand->reg.value = ZydisRegisterEncode(class, form->rows[i]);
+	} else if (is_integer(&operands[i])) {
+		operand->reg.value = ZydisRegisterEncode(class, 0);
+		form->integer_row = i;
+	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+		operand->mem = (typeof(operand->mem)){
+			.base = ZYDIS_REGISTER_RDI,
+			.displacement = (int64_t)(i * LANES * sizeof(uint32_t)),
+			.size = operand->mem.size
+		};
+	}
+}
+
+/* Leaves the first operand's new value in its row. */
+static void execute(const struct form *form, const uint8_t *code,
+		    const ZydisDecodedOperand *target, struct rows *rows)
+{
+	_Alignas(32) uint32_t vector[LANES];
+	uint64_t integer;
+
+	memcpy(&integer, rows->of[form->integer_row], sizeof(integer));
+	__asm__ volatile(".irp n, 0, 1, 2, 3\n"
+			 "vmovaps 32 * \\n(%%rdi), %%ymm\\n\n"
+			 ".endr\n"
+			 "sub $128, %%rsp; call *%2; add $128, %%rsp\n"
+			 "vmovaps %%ymm0, (%3); vzeroupper"
+			 : "+a"(integer)
+			 : "D"(rows), "c"(code), "d"(vector)
+			 : "memory", "cc", "xmm0", "xmm1", "xmm2", "xmm3");
+	if (is_vector(target))
+		memcpy(rows->of[0], vector, sizeof(vector));
+	else if (is_integer(target))
+		memcpy(rows->of[0], &integer, sizeof(integer));
+}
+
+/*
+ * Random bits alone would make "equal" seem always false, and a conversion to
+ * integer always zero. So some trials have equal operands, and some small numbers.
+ */
+static void fill(struct rows *rows, unsigned int trial)
+{
+	for (unsigned int row = 0; row < LANE_OPERANDS; row++) {
+		for (unsigned int lane = 0; lane < LANES; lane++) {
+			uint32_t bits = (uint32_t)mrand48();
+
+			if (trial & 1)
+				bits = (bits & 0x81ffffff) | 0x40000000;
+			rows->of[row][lane] =
+				row && trial & 2 ? rows->of[0][lane] : bits;
+		}
+	}
+}
+
+/* The sources that could have given @value, as bits. */
+static uint64_t explanations(const struct rows *before, uint32_t value,
+			     uint32_t first_value)
+{
+	uint64_t set = (uint64_t)!value << FROM_ZERO |
+		       (uint64_t)(value == first_value) << FROM_CONSTANT;
+
+	for (unsigned int from = 0; from < FROM_ZERO; from++)
+		if (before->of[from / LANES][from % LANES] == value)
+			set |= 1ULL << from;
+	return set | 1ULL << FROM_COMPUTATION;
+}
+
+static const uint8_t *assemble_form(const struct form *form)
+{
+	static uint8_t *code;
+	ZyanUSize size = ZYDIS_MAX_INSTRUCTION_LENGTH;
+
+	if (!code)
+		code = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE | PROT_EXEC,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (code == MAP_FAILED)
+		err(2, "cannot map a page for code");
+	if (ZYAN_FAILED(
+		    ZydisEncoderEncodeInstruction(&form->request, code, &size)))
+		errx(2, "cannot encode %s",
+		     ZydisMnemonicGetString(form->request.mnemonic));
+	code[size] = RETURN;
+	return code;
+}
+
+static void probe(struct lanes *lanes, const ZydisDecodedInstruction *decoded,
+		  const ZydisDecodedOperand *operands)
+{
+	uint64_t sets[LANES];
+	uint32_t first[LANES];
+	struct form form = { 0 };
+	const uint8_t *code;
+
+	ZydisEncoderDecodedInstructionToEncoderRequest(
+		decoded, operands, decoded->operand_count, &form.request);
+	form.request.prefixes = 0;
+	form.request.address_size_hint = ZYDIS_ADDRESS_SIZE_HINT_NONE;
+	for (unsigned int i = 0; i < decoded->operand_count; i++)
+		simplify(&form, operands, i);
+	code = assemble_form(&form);
+	memset(sets, 0xff, sizeof(sets));
+	for (unsigned int trial = 0; trial < TRIALS; trial++) {
+		struct rows before, after;
+
+		fill(&before, trial);
+		after = before;
+		execute(&form, code, operands, &after);
+		if (!trial)
+			memcpy(first, after.of[0], sizeof(first));
+		for (unsigned int lane = 0; lane < LANES; lane++)
+			sets[lane] &= explanations(&before, after.of[0][lane],
+						   first[lane]);
+	}
+	for (unsigned int lane = 0; lane < LANES; lane++)
+		lanes->from[lane] = __builtin_ctzll(sets[lane]);
+}
+
+const struct lanes *lanes_of(const ZydisDecodedInstruction *decoded,
+			     const ZydisDecodedOperand *operands)
+{
+	static struct {
+		uint64_t key;
+		struct lanes lanes;
+	} cache[CACHE_SIZE];
+	static size_t count;
+	uint64_t key;
+	size_t at;
+
+	if (!can_probe(decoded, operands))
+		return NULL;
+	key = key_of(decoded, operands);
+	at = key % CACHE_SIZE;
+	while (cache[at].key && cache[at].key != key)
+		at = (at + 1) % CACHE_SIZE;
+	if (!cache[at].key) {
+		if (++count == CACHE_SIZE)
+			errx(2, "too many forms of instruction");
+		cache[at].key = key;
+		probe(&cache[at].lanes, decoded, operands);
+	}
+	return &cache[at].lanes;
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Liveness across a whole file. It follows only direct branches and calls, and only
+ * a register's lowest lane, so whatever it finds is evidence of a real use.
+ */
+#include "survey.h"
+
+#include "base/order.h"
+#include "base/util.h"
+
+#define EVERYTHING (BIT(REGISTERS + FLAGS) - 1)
+#define NO_RUN UINT32_MAX
+
+/* Instructions that run one after another. */
+struct run {
+	uint32_t reads, writes;
+	uint32_t taken; /* the run that its branch leads to */
+	uint32_t arguments, results; /* live before it, for either purpose */
+	uint8_t control;
+	bool leaves; /* for another function... */
+	struct contract *callee; /* ...which may be known */
+};
+
+struct graph {
+	struct survey *survey;
+	ARRAY(struct run) runs;
+	size_t *first_runs; /* of each function, and past the last */
+};
+
+struct contract *contract_at(const struct survey *survey, uint64_t address)
+{
+	const struct function *function =
+		functions_find(survey->functions, address);
+
+	if (!function || function->address != address ||
+	    function->flags & FUNCTION_UNLISTED)
+		return NULL;
+	return &survey->contracts[function - survey->functions->items];
+}
+
+static void add_to_run(struct run *run, const struct effects *effects)
+{
+	const struct argument *all = effects->arguments;
+	uint32_t reads = effects->flags_read << REGISTERS;
+	uint32_t writes = effects->flags_written << REGISTERS;
+	unsigned int from = effects->lanes ? effects->lanes->from[0] : 0;
+
+	for (unsigned int i = 0; effects->vectors >> i; i++) {
+		reads |= (effects->lanes_read[i] & 1) << i;
+		writes |= (effects->lanes_written[i] & 1) << i;
+	}
+	if (from && from < FROM_ZERO && all[from / LANES].kind == IS_VECTOR)
+		reads |= BIT(all[from / LANES].number);
+	run->reads |= reads & ~run->writes;
+	run->writes |= writes;
+	run->control = effects->control;
+}
+
+static void note_mention(struct survey *survey, const struct effects *effects,
+			 bool stays_inside)
+{
+	bool is_direct = effects->arguments[0].kind == IS_IMMEDIATE;
+	struct mention mention = { effects->target, !is_direct };
+
+	if (effects->is_relative && !stays_inside &&
+	    (is_direct ? !contract_at(survey, effects->target) :
+			 effects->loads) &&
+	    functions_find(survey->functions, effects->target))
+		*(struct mention *)must(array_push(&survey->mentions)) =
+			mention;
+}
+
+/* The index of the instruction that a branch within the function leads to. */
+static long inner_target(const effects_list *code, const struct effects *branch)
+{
+	if (branch->control != BRANCHES && branch->control != JUMPS)
+		return -1;
+	return effects_find(code, branch->target);
+}
+
+static void end_run(struct graph *graph, struct run *run,
+		    const struct effects *last, uint32_t taken)
+{
+	run->taken = taken;
+	run->leaves = taken == NO_RUN && last->control != GOES_ON &&
+		      last->control < RETURNS;
+	if (run->leaves && last->arguments[0].kind == IS_IMMEDIATE)
+		run->callee = contract_at(graph->survey, last->target);
+}
+
+static void add_function(struct graph *graph, const effects_list *code,
+			 bool is_certain_code)
+{
+	uint32_t *runs = must(calloc(code->count + 1, sizeof(*runs)));
+	uint32_t count = graph->runs.count;
+
+	/* At first it says only whether a run starts there. */
+	runs[0] = true;
+	for (size_t i = 0; i < code->count; i++) {
+		long target = inner_target(code, &code->items[i]);
+
+		runs[i + 1] |= code->items[i].control != GOES_ON;
+		if (target >= 0)
+			runs[target] = true;
+	}
+	for (size_t i = 0; i < code->count; i++) {
+		count += runs[i];
+		runs[i] = count - 1;
+	}
+	for (size_t i = 0; i < code->count; i++) {
+		const struct effects *effects = &code->items[i];
+		long target = inner_target(code, effects);
+
+		if (runs[i] == graph->runs.count)
+			must(array_push(&graph->runs));
+		add_to_run(&graph->runs.items[runs[i]], effects);
+		end_run(graph, &graph->runs.items[runs[i]], effects,
+			target < 0 ? NO_RUN : runs[target]);
+		if (is_certain_code)
+			note_mention(graph->survey, effects, target >= 0);
+	}
+	free(runs);
+}
+
+static bool grow(uint32_t *set, uint32_t news)
+{
+	news &= ~*set;
+	*set |= news;
+	return news;
+}
+
+static bool find_changes(struct contract *own, const struct run *run)
+{
+	uint32_t changes = run->writes;
+
+	if (run->leaves)
+		changes |= run->callee ? run->callee->changes : EVERYTHING;
+	return grow(&own->changes, changes);
+}
+
+static bool find_liveness(struct graph *graph, struct contract *own,
+			  struct run *run, const struct run *next)
+{
+	uint32_t arguments = 0, results = 0;
+	bool changed = false;
+
+	if (run->control == RETURNS)
+		results = own->results;
+	if (run->callee) {
+		uint32_t after = own->results;
+
+		if (run->control == CALLS)
+			after = next ? next->results : 0;
+		changed = grow(&run->callee->results, after);
+		results = after & ~run->callee->changes;
+		arguments = run->callee->arguments;
+	}
+	if (next && run->control <= BRANCHES) {
+		arguments |= next->arguments;
+		results |= next->results;
+	}
+	if (run->taken != NO_RUN) {
+		arguments |= graph->runs.items[run->taken].arguments;
+		results |= graph->runs.items[run->taken].results;
+	}
+	changed |=
+		grow(&run->arguments, (arguments & ~run->writes) | run->reads);
+	changed |= grow(&run->results, (results & ~run->writes) | run->reads);
+	return changed;
+}
+
+static bool sweep(struct graph *graph, bool for_liveness)
+{
+	bool changed = false;
+
+	for (size_t f = 0; f < graph->survey->functions->count; f++) {
+		struct contract *own = &graph->survey->contracts[f];
+		size_t first = graph->first_runs[f];
+		size_t end = graph->first_runs[f + 1];
+
+		for (size_t i = end; i-- > first;) {
+			struct run *run = &graph->runs.items[i];
+
+			if (!for_liveness)
+				changed |= find_changes(own, run);
+			else
+				changed |= find_liveness(graph, own, run,
+							 i + 1 < end ? run + 1 :
+								       NULL);
+			if (i == first)
+				changed |=
+					grow(&own->arguments, run->arguments);
+		}
+	}
+	return changed;
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct mention *a = left, *b = right;
+
+	return compare_numbers(a->address, b->address);
+}
+
+void survey_file(struct survey *survey, const struct binary *binary,
+		 const function_list *functions)
+{
+	struct graph graph = { .survey = survey };
+	size_t count = functions->count;
+	effects_list code = { 0 };
+
+	*survey = (struct survey){ .functions = functions };
+	survey->contracts = must(calloc(count + 1, sizeof(struct contract)));
+	graph.first_runs = must(calloc(count + 1, sizeof(*graph.first_runs)));
+	for (size_t f = 0; f < count; f++) {
+		const struct function *function = &functions->items[f];
+
+		effects_of_function(&code, binary, function, 0);
+		add_function(&graph, &code,
+			     !(function->flags & FUNCTION_UNLISTED));
+		graph.first_runs[f + 1] = graph.runs.count;
+	}
+	while (sweep(&graph, false))
+		;
+	while (sweep(&graph, true))
+		;
+	if (survey->mentions.count)
+		qsort(survey->mentions.items, survey->mentions.count,
+		      sizeof(struct mention), by_address);
+	array_free(&code);
+	array_free(&graph.runs);
+	free(graph.first_runs);
+}
+
+void survey_free(struct survey *survey)
+{
+	free(survey->contracts);
+	array_free(&survey->mentions);
+}
