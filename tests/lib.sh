@@ -6,7 +6,8 @@
 PROGRAMS=$FPMODE_BUILD/tests/programs
 BACKEND=${FPMODE_BACKEND_UNDER_TEST:-ptrace}
 ARCH=$(uname -m)
-PATH=$FPMODE_BUILD:$PROGRAMS:$PATH
+COMMANDS=$FPMODE_BUILD${SANITIZED:+/sanitized}
+PATH=$COMMANDS:$PROGRAMS:$PATH
 export LC_ALL=C
 
 fail() {
@@ -48,6 +49,11 @@ need_arch() {
 
 need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
+}
+
+# ASan reserves terabytes, so it cannot start under a limit on memory.
+need_plain_build() {
+	[ -z "${SANITIZED:-}" ] || inapplicable "not under ASan"
 }
 
 # capture COMMAND...: leaves the files "out" and "err", and $status.
@@ -120,7 +126,7 @@ need_backend() {
 # Copy fpmode and the given test programs here, where any user can run them.
 share_programs() {
 	need_root
-	cp "$FPMODE_BUILD/fpmode" "$FPMODE_BUILD/fpmode-tools" .
+	cp "$COMMANDS/fpmode" "$COMMANDS/fpmode-tools" .
 	for shared; do
 		cp "$PROGRAMS/$shared" .
 	done

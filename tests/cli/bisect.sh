@@ -43,6 +43,7 @@ test_the_inlined_copy_that_matters() {
 }
 
 test_it_fits_a_limited_address_space() {
+	need_plain_build
 	write_inlined
 	gcc -O2 -g prog.c -o prog
 	# shellcheck disable=SC3045 # Every sh in use has it.

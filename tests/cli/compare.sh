@@ -169,6 +169,7 @@ test_what_fpmode_causes_is_no_difference() {
 }
 
 test_large_output_is_not_held_in_memory() {
+	need_plain_build
 	need_command prlimit
 	capture prlimit --data=50000000 fpmode compare --flush \
 		head -c 100000000 /dev/zero

@@ -3,7 +3,7 @@
 # The harness itself: what it makes of tests that pass, fail, or try to hide.
 # shellcheck disable=SC2016 # What is quoted is the text of a test.
 
-unset ONLY FPMODE_RESULTS CI IN_GUEST
+unset ONLY FPMODE_RESULTS CI IN_GUEST SANITIZED
 
 # assert_run STATUS PASSED FAILED SKIPPED LINE...: of a file with these lines.
 assert_run() {
@@ -148,4 +148,13 @@ test_a_program_must_report_and_succeed() {
 		assert_equal 1 "$status"
 		assert_contains out ' 1 failed'
 	done
+}
+
+test_a_report_from_a_detached_process_fails() {
+	export SANITIZED=1
+	assert_run 0 1 0 0 'test_a() { faulty none; }'
+	assert_run 1 4 4 0 'test_a() { faulty heap; }' 'test_b() { faulty shift; }' \
+		'test_c() { faulty fault; }' 'test_d() { faulty abort; }'
+	assert_contains out "not ok - sanitized sample: a (a sanitizer's report)"
+	assert_contains out heap-buffer-overflow
 }
