@@ -251,31 +251,8 @@ START_TEST(printable_text_is_stable)
 }
 END_TEST
 
-static unsigned int position(char *const *argv)
-{
-	return cache_guard_position(program_cache_guard(argv[0]), argv);
-}
-
-START_TEST(a_cache_guard_goes_where_the_program_takes_it)
-{
-	ck_assert_uint_eq(
-		position((char *[]){ "/bin/python3.11", "x.py", NULL }), 1);
-	ck_assert_uint_eq(position((char *[]){ "go", "test", "./...", NULL }),
-			  2);
-	ck_assert_uint_eq(position((char *[]){ "go", "-C", "x", "test", NULL }),
-			  4);
-	ck_assert_uint_eq(
-		position((char *[]){ "go", "test", "-C=x", ".", NULL }), 3);
-	ck_assert_uint_eq(position((char *[]){ "go", "test", "-C", NULL }), 3);
-	ck_assert_uint_eq(position((char *[]){ "go", "build", "test", NULL }),
-			  0);
-	ck_assert_ptr_null(program_cache_guard("/bin/gofmt"));
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
-	tcase_add_test(tests, a_cache_guard_goes_where_the_program_takes_it);
 	tcase_add_loop_test(tests, settings_give_known_registers, 0,
 			    ARRAY_SIZE(known));
 	tcase_add_test(tests, what_a_processor_lacks_is_refused);

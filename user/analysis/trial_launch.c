@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "binary/traits.h"
-#include "mode/programs.h"
 
 static void record_escape(struct run_record *record, const char *text)
 {
@@ -146,14 +145,11 @@ static void execute(const char *name, char *const *argv)
 static void launch_natively(struct keeper *keeper)
 {
 	const char *name = keeper->subject.argv[0];
-	/* A launch in a mode is guarded, and the runs must be alike. */
-	char *const *argv = cache_guard_apply(name, keeper->subject.argv);
 	struct run_record *record = keeper->record;
 
 	record->applied = true;
 	record->start = clock_seconds();
-	if (argv)
-		execute(name, argv);
+	execute(name, keeper->subject.argv);
 	record->code = error_set(&record->error, last_error(),
 				 "cannot run %s: %m", name);
 	if (record->code == -ENOENT && !strchr(name, '/') &&

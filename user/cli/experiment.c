@@ -3,7 +3,7 @@
 #include "base/util.h"
 #include "cli/experiment.h"
 #include "cli/location.h"
-#include "control/launch.h"
+#include "control/caches.h"
 
 #define TIMEOUT_MAX 1e6
 
@@ -84,8 +84,8 @@ void experiment_prepare(struct experiment *experiment, struct arguments *args)
 	if (subject_init(subject, args->operands, input, &error))
 		die("%s", error.text);
 	subject->backend = args->backend;
-	/* No supervisor guards the `go test` that a native run starts. */
-	must_succeed(launch_guard_caches());
+	/* For the native runs too, so that only the mode sets the others apart. */
+	must_succeed(caches_guard(NULL));
 	if (experiment->timeout)
 		subject->timeout = parse_timeout(experiment->timeout);
 	baseline->subject = subject;
@@ -100,8 +100,6 @@ void experiment_begin(struct experiment *experiment, struct arguments *args)
 	struct error error;
 
 	experiment_prepare(experiment, args);
-	/* Python would keep one run's folded constants for the next. */
-	setenv("PYTHONPYCACHEPREFIX", "/dev/null/none", false);
 	experiment->baseline.progress = show_progress;
 	experiment_check(baseline_measure(&experiment->baseline, &error),
 			 &error);

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/util.h"
+#include "control/caches.h"
 #include "control/launch.h"
 #include "module/module.h"
 #include "supervisor/daemon.h"
@@ -91,7 +92,9 @@ int launch_exec(struct launch *launch, struct error *error)
 	    (sets_registers && !use_module))
 		ret = supervisor_start_daemon(&options, launch->keep_fd, error);
 	else if (use_module)
-		ret = launch_unsupervised(launch, error);
+		launch_foretell_escapes(launch);
+	if (!ret && (!plan_is_empty(&launch->plan) || launch->agents.count))
+		ret = caches_guard(error);
 	return ret ?: execute(launch, error);
 }
 
@@ -115,7 +118,9 @@ static void run_child(struct launch *launch, int channel)
 
 	if (launch->nested)
 		nesting_leave();
-	progress.code = replace_module_policy(launch, false, &progress.error);
+	/* Without a mode too: a replayed test would show an agent nothing. */
+	progress.code = replace_module_policy(launch, false, &progress.error) ?:
+				caches_guard(&progress.error);
 	if (!exchange(channel, &progress) || progress.code)
 		_exit(125);
 	progress.code = execute(launch, &progress.error);

@@ -54,11 +54,8 @@ int launch_exec(struct launch *launch, struct error *error);
 pid_t launch_child(struct launch *launch, struct supervisor **supervisor,
 		   struct error *error);
 
-/* Turn off Go's and Python's caches in the environment. Zero or -ENOMEM. */
-int launch_guard_caches(void);
-
-/* With the module alone: stand in for what a supervisor does at every exec. */
-int launch_unsupervised(struct launch *launch, struct error *error);
+/* With the module alone: say what a supervisor would have seen escape. */
+void launch_foretell_escapes(const struct launch *launch);
 
 /* Word the failure to execute PROG, and give @code. */
 int launch_exec_error(struct launch *launch, int code, struct error *error);

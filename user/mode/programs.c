@@ -89,41 +89,11 @@ bool program_rules_select(const struct program_rules *rules,
 	return !rules->count;
 }
 
-const struct cache_guard *program_cache_guard(const char *executable)
-{
-	static const struct cache_guard guards[] = {
-		/* A .pyc file holds parsed and folded constants. */
-		{ "python", NULL, "-B", false },
-		{ "python[23]", NULL, "-B", false },
-		{ "python[23].[0-9]*", NULL, "-B", false },
-		{ "pypy*", NULL, "-B", false },
-		/* A pass in one mode would be replayed in every other. */
-		{ "go", "test", "-count=1", true },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(guards); i++)
-		if (path_matches(guards[i].glob, executable))
-			return &guards[i];
-	return NULL;
-}
-
 static bool matches_any(const char *const *globs, const char *path)
 {
 	while (*globs && !path_matches(*globs, path))
 		globs++;
 	return *globs;
-}
-
-bool program_runs_others(const char *name)
-{
-	static const char *const runners[] = {
-		"sh",	  "[bd]ash", "[kz]sh",	 "fish",  "*.sh",
-		"*.py",	  "make",    "[bg]make", "ninja", "cmake",
-		"ctest",  "meson",   "bazel",	 "cargo", "just",
-		"pytest", "tox",     "uv",	 NULL,
-	};
-
-	return matches_any(runners, name) || program_cache_guard(name);
 }
 
 bool program_starts_jvm(const char *name)
@@ -134,45 +104,4 @@ bool program_starts_jvm(const char *name)
 	};
 
 	return matches_any(launchers, name);
-}
-
-/* Go insists that -C DIR is the first option, before or after the subcommand. */
-static unsigned int skip_directory(char *const *argv, unsigned int at)
-{
-	if (!argv[at] || strncmp(argv[at], "-C", 2) != 0)
-		return at;
-	return at + (argv[at][2] || !argv[at + 1] ? 1 : 2);
-}
-
-unsigned int cache_guard_position(const struct cache_guard *guard,
-				  char *const *argv)
-{
-	unsigned int at;
-
-	if (!argv[0] || !guard->command)
-		return !!argv[0];
-	at = skip_directory(argv, 1);
-	if (!argv[at] || strcmp(argv[at], guard->command) != 0)
-		return 0;
-	return skip_directory(argv, at + 1);
-}
-
-char *const *cache_guard_apply(const char *executable, char *const *argv)
-{
-	const struct cache_guard *guard = program_cache_guard(executable);
-	size_t position = guard ? cache_guard_position(guard, argv) : 0;
-	size_t count = 0;
-	char **guarded;
-
-	if (!position)
-		return argv;
-	while (argv[count])
-		count++;
-	guarded = calloc(count + 2, sizeof(*guarded));
-	if (!guarded)
-		return NULL;
-	for (size_t i = 0; i < count; i++)
-		guarded[i + (i >= position)] = argv[i];
-	guarded[position] = (char *)guard->argument;
-	return guarded;
 }

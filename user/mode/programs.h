@@ -33,34 +33,7 @@ bool program_glob_matches(const char *glob, const char *invoked,
 bool program_rules_select(const struct program_rules *rules,
 			  const char *invoked, const char *executable);
 
-/* An argument that keeps a program from caching what it computes in a mode. */
-struct cache_guard {
-	const char *glob;
-	const char *command; /* what its subcommand must be, if not NULL */
-	const char *argument; /* goes after that, or else after argv[0] */
-	bool for_children; /* needed even where the program itself is not selected */
-};
-
-/* NULL for most programs. */
-const struct cache_guard *program_cache_guard(const char *executable);
-
 /* What can be told from a command's name, where nobody will watch it run. */
-bool program_runs_others(const char *name);
 bool program_starts_jvm(const char *name);
-
-#define GUARD_WORDS 6
-
-/*
- * The index at which the argument goes, or zero if this command line needs none.
- * @argv ends with NULL; its first GUARD_WORDS words are enough.
- */
-unsigned int cache_guard_position(const struct cache_guard *guard,
-				  char *const *argv);
-
-/*
- * @argv, or a copy with the argument that @executable needs, for an exec; NULL
- * if memory has run out.
- */
-char *const *cache_guard_apply(const char *executable, char *const *argv);
 
 #endif

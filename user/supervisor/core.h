@@ -139,9 +139,6 @@ uint64_t rescue_unclaimed(struct supervisor *supervisor);
 int serve_exec(struct task *task);
 int process_read_executable(struct process *process);
 
-/* arguments.c */
-int guard_cache(struct task *task);
-
 /* privileged.c */
 int release_if_privileged(struct task *task);
 

@@ -157,7 +157,7 @@ int serve_exec(struct task *task)
 			    process->executable);
 	if (is_selected(task))
 		ret = apply_policy(task, &traits);
-	if (ret == -ESRCH || guard_cache(task) == -ESRCH)
+	if (ret == -ESRCH)
 		return -ESRCH;
 	if (release_if_tracer(task, &traits))
 		return STOP_DETACHED;

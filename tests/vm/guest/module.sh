@@ -39,21 +39,6 @@ test_records_end_with_their_threads() {
 	fpmode module load /fpmode/plain.ko
 }
 
-test_caches_are_guarded_below_a_script_or_a_build_tool() {
-	# shellcheck disable=SC2016 # The script expands them.
-	printf '#!/bin/sh\necho "$PYTHONDONTWRITEBYTECODE $GOFLAGS"\n' >script
-	chmod +x script
-	cp script make
-	export HOME="$PWD"
-	assert_prints "1 -count=1" fpmode run --flush ./script
-	assert_prints "1 -count=1" fpmode run --flush timeout 60 ./make
-
-	mkdir -p .config/go
-	printf 'GOPROXY=off\nGOFLAGS=-mod=vendor\n' >.config/go/env
-	assert_prints "1 -count=1 -mod=vendor" fpmode run --flush ./script
-	assert_prints "1 -count=1 -v" env GOFLAGS=-v fpmode run --flush ./script
-}
-
 test_launcher_of_a_jvm_is_said() {
 	need_arch x86_64
 	printf '#!/bin/sh\n' >gradlew
