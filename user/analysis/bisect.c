@@ -4,7 +4,7 @@
 
 #include "analysis/bisect.h"
 #include "analysis/search.h"
-#include "base/clock.h"
+#include "analysis/suspend.h"
 #include "base/util.h"
 
 /* Runs for each halving, when looking for a choice that gives the report. */
@@ -89,7 +89,7 @@ static int try_choice(const bool *chosen, struct score *score, void *context)
 	int code;
 
 	if (hunt->result->probe_until &&
-	    clock_seconds() > hunt->result->probe_until)
+	    running_seconds() > hunt->result->probe_until)
 		return -ETIME;
 	hunt->baseline->suspects = hunt->search.suspects;
 	code = run_choice(hunt, chosen, &trial) ?: judge(hunt, &trial, score);

@@ -20,7 +20,7 @@ struct bisection {
 	const struct mode *mode;
 	/*
 	 * Only see whether some choice of places gives the report, in few runs
-	 * and by this time on clock_seconds(). Zero for a whole bisection.
+	 * and by this time on running_seconds(). Zero for a whole bisection.
 	 */
 	double probe_until;
 

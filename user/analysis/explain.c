@@ -2,7 +2,7 @@
 /* From the modes that give a report to the settings that matter. */
 #include "analysis/bisect.h"
 #include "analysis/compare.h"
-#include "base/clock.h"
+#include "analysis/suspend.h"
 #include "base/util.h"
 
 /* Probing parts of modes may take as long as these two together. */
@@ -126,7 +126,7 @@ static bool matches_in_part(struct comparison *c,
 				   .probe_until = deadline };
 	struct error unused;
 	bool found = contender->runner->trial.changed_program &&
-		     clock_seconds() < deadline && !bisect(&probe, &unused) &&
+		     running_seconds() < deadline && !bisect(&probe, &unused) &&
 		     probe.verdict == BISECT_FOUND;
 
 	bisection_free(&probe);
@@ -150,7 +150,7 @@ static int promise(const struct comparison *c,
 static void find_nearest(struct comparison *c)
 {
 	double distance = c->groups.items[0]->match.distance;
-	double deadline = clock_seconds() + PROBE_SECONDS +
+	double deadline = running_seconds() + PROBE_SECONDS +
 			  PROBE_RUNS * c->baseline->run.wall;
 
 	array_for_each(contender, &c->contenders) {

@@ -17,6 +17,7 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "base/util.h"
+#include "control/process.h"
 
 /* How long what PROG has left running may go on writing, as `tee` would. */
 #define LINGER_SECONDS 1.0
@@ -77,16 +78,14 @@ static void reap(struct watch *watch)
 	}
 }
 
-static int take_signal(struct watch *watch)
+/* SIGTERM is -EINTR. SIGCHLD comes from a child, or from suspend.c. */
+static int next_signal(struct watch *watch)
 {
 	struct signalfd_siginfo info;
 
 	if (read(watch->waits[WAIT_SIGNAL].fd, &info, sizeof(info)) < 0)
 		return last_error();
-	if (info.ssi_signo == SIGTERM)
-		return -EINTR;
-	reap(watch);
-	return 0;
+	return info.ssi_signo == SIGTERM ? -EINTR : 0;
 }
 
 static int store(struct watch *watch, enum stream stream)
@@ -105,6 +104,39 @@ static int store(struct watch *watch, enum stream stream)
 			       count);
 }
 
+static void stop_process(pid_t pid, void *context)
+{
+	pid_list *stopped = context;
+
+	if (!array_append(stopped, pid))
+		kill(pid, SIGSTOP);
+}
+
+/*
+ * Keep the run and its clock still for as long as the caller is. Parents stop
+ * first and go on last, so that none finds its child stopped.
+ */
+static int suspend_run(struct watch *watch)
+{
+	struct run_record *record = watch->keeper->record;
+	double since = clock_seconds(), pause;
+	pid_list stopped = {};
+	int code =
+		process_for_each_descendant(getpid(), stop_process, &stopped);
+
+	while (!code && record->suspended)
+		code = next_signal(watch);
+	pause = clock_seconds() - since;
+	record->was_suspended = true;
+	record->start += pause;
+	watch->deadline += pause;
+	while (!code && stopped.count)
+		kill(stopped.items[--stopped.count], SIGCONT);
+	array_free(&stopped);
+	reap(watch);
+	return code;
+}
+
 static int wait_once(struct watch *watch)
 {
 	struct pollfd *waits = watch->waits;
@@ -118,8 +150,10 @@ static int wait_once(struct watch *watch)
 		limit = INPUT_RECHECK_MS;
 	if (poll(waits, WAIT_COUNT, (int)fmax(0, fmin(left + 1, limit))) < 0)
 		return errno == EINTR ? 0 : last_error();
-	if (waits[WAIT_SIGNAL].revents)
-		code = take_signal(watch);
+	if (waits[WAIT_SIGNAL].revents) {
+		code = next_signal(watch);
+		reap(watch);
+	}
 	for_each_stream(stream)
 		if (!code && waits[stream].revents)
 			code = store(watch, stream);
@@ -247,7 +281,8 @@ static int watch_run(struct watch *watch, pid_t parent)
 	watch->waits[WAIT_SIGNAL] = (struct pollfd){ fd, POLLIN, 0 };
 	code = start_program(watch, &mask);
 	while (!code && !watch->over)
-		code = wait_once(watch);
+		code = watch->keeper->record->suspended ? suspend_run(watch) :
+							  wait_once(watch);
 	return code;
 }
 

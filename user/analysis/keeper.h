@@ -3,7 +3,9 @@
 #define FPMODE_ANALYSIS_KEEPER_H
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdnoreturn.h>
+#include <sys/queue.h>
 
 #include "analysis/trial.h"
 
@@ -14,6 +16,8 @@ struct run_record {
 	int code; /* why there could be no run */
 	struct error error; /* that, or why the run is no result */
 	bool complete;
+	atomic_bool suspended; /* the caller is, so the run is to be */
+	bool was_suspended;
 	enum trial_end end;
 	int status;
 	double start;
@@ -39,6 +43,7 @@ struct keeper {
 	struct subject subject;
 	struct run_record *record;
 	struct site_log *log; /* if sites are listed */
+	LIST_ENTRY(keeper) link; /* for suspend.c */
 };
 
 /* In a new child of @parent. SIGTERM makes it clean up and exit. */

@@ -60,6 +60,12 @@ static int run_once(const struct timing *timing, enum side side,
 
 	*trial = (struct trial){ .mode = timing->modes[side] };
 	ret = trial_run(trial, subject, error);
+	/* Its sleeps went on meanwhile, and the caches went cold. */
+	while (!ret && trial->was_suspended) {
+		trial_free(trial);
+		trial->mode = timing->modes[side];
+		ret = trial_run(trial, subject, error);
+	}
 	if (!ret && !trial_is_result(trial))
 		return error_set(error, -EINVAL, "%s", trial->failure);
 	return ret;

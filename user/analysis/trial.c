@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "analysis/keeper.h"
+#include "analysis/suspend.h"
 #include "analysis/tempfile.h"
 #include "base/util.h"
 
@@ -69,6 +70,7 @@ static void keeper_stop(struct keeper *keeper)
 {
 	if (keeper->pid <= 0)
 		return;
+	suspend_forget(keeper);
 	if (!keeper->record->complete)
 		kill(keeper->pid, SIGTERM);
 	while (waitpid(keeper->pid, NULL, 0) < 0 && errno == EINTR)
@@ -112,8 +114,7 @@ static int keeper_start(struct trial *trial, const struct subject *subject)
 		return code;
 	if (pipe2(ends, O_CLOEXEC))
 		return last_error();
-	keeper->pid = fork();
-	if (!keeper->pid)
+	if (!suspend_fork_keeper(keeper))
 		keeper_main(keeper, self);
 	code = keeper->pid < 0 ? last_error() : 0;
 	keeper->done = ends[0];
@@ -184,6 +185,7 @@ static int collect(struct trial *trial, struct error *error)
 	trial->status = record->status;
 	trial->wall = record->wall;
 	trial->cpu = record->cpu;
+	trial->was_suspended = record->was_suspended;
 	trial->rewrites = record->rewrites;
 	trial->sets_registers = record->sets_registers;
 	trial->changed_program = record->changed_program;

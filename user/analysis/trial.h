@@ -65,7 +65,8 @@ struct trial {
 	char *failure;
 	ARRAY(char *) escapes; /* what ran outside the mode */
 	int output[STREAM_COUNT]; /* nameless temporary files */
-	double wall; /* seconds until PROG ended */
+	bool was_suspended; /* by Ctrl-Z, which disturbs any timing */
+	double wall; /* seconds until PROG ended, less those suspended */
 	double cpu; /* of PROG and the children that it waited for */
 	site_list sites; /* those rewritten, if they are listed; sorted */
 	site_objects objects;
