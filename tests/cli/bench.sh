@@ -131,7 +131,7 @@ test_bench_under_a_mode_of_its_own() {
 test_bench_refusals() {
 	assert_fails 2 'from 1 to 5000' fpmode bench --rounds=0
 	assert_fails 2 'choose one of' fpmode bench --csv --json
-	assert_fails 2 "write '>chart.svg'" fpmode bench --svg chart.svg
+	assert_fails 2 "write: >chart.svg" fpmode bench --svg chart.svg
 	assert_fails 2 'fpmode time ./prog' fpmode bench ./prog
 	assert_empty out
 }

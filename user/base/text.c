@@ -59,7 +59,8 @@ void text_write_quoted(FILE *stream, const char *word)
 				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 				    "0123456789_-+=.,:/@%";
 
-	if (*word && !word[strspn(word, plain)]) {
+	/* zsh makes a program's path of =NAME. */
+	if (*word && *word != '=' && !word[strspn(word, plain)]) {
 		fputs(word, stream);
 		return;
 	}
@@ -71,4 +72,31 @@ void text_write_quoted(FILE *stream, const char *word)
 			fputc(*word, stream);
 	}
 	fputc('\'', stream);
+}
+
+/* Not $'\377', which dash does not know. */
+char *text_pasteable(const char *command)
+{
+	const unsigned char *p = (const unsigned char *)command;
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (!stream)
+		return NULL;
+	while (*p) {
+		size_t length = sequence_length(p);
+
+		if (length && (*p == '\n' || !is_control(p))) {
+			fwrite(p, 1, length, stream);
+			p += length;
+		} else {
+			fprintf(stream, "'\"$(printf '\\%03o')\"'", *p++);
+		}
+	}
+	if (fclose(stream)) {
+		free(text);
+		return NULL;
+	}
+	return text;
 }

@@ -14,4 +14,11 @@ char *text_printable(const char *text, bool keep_controls);
 /* Write @word so that a shell would read it back as one word. */
 void text_write_quoted(FILE *stream, const char *word);
 
+/*
+ * A copy of @command, whose words text_write_quoted() has written, that means
+ * the same to a shell and survives a terminal and JSON: it is valid UTF-8, with
+ * no control character but newlines. NULL without memory.
+ */
+char *text_pasteable(const char *command);
+
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/bench/bench.h"
+#include "base/text.h"
 #include "cli/chart.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -213,6 +214,23 @@ static print_fn *printer_for(int key)
 	return key == KEY_SVG ? print_chart : print_json;
 }
 
+/* A message has one line, and a newline cannot be quoted without another. */
+static noreturn void refuse_operand(const char *operand, bool is_output)
+{
+	char *word = NULL;
+	size_t size;
+	FILE *stream = must(open_memstream(&word, &size));
+
+	text_write_quoted(stream, strchr(operand, '\n') ? "NAME" : operand);
+	fclose(stream);
+	word = must(text_pasteable(must(word)));
+	if (is_output)
+		die_usage("bench prints to standard output; write: >%s", word);
+	die_usage(
+		"bench measures the processor; for a program, use: fpmode time %s%s",
+		*operand == '-' ? "-- " : "", word);
+}
+
 static int bench_main(struct arguments *args)
 {
 	struct bench_report report;
@@ -230,13 +248,8 @@ static int bench_main(struct arguments *args)
 		else
 			print = printer_for(key);
 	}
-	if (args->operand_count && print)
-		die_usage("bench prints to standard output; write '>%s'",
-			  args->operands[0]);
 	if (args->operand_count)
-		die_usage(
-			"bench measures the processor; for a program, use 'fpmode time %s'",
-			args->operands[0]);
+		refuse_operand(args->operands[0], print);
 
 	if (bench_run(rounds, &report, &error))
 		die("%s", error.text);

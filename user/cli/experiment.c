@@ -190,7 +190,7 @@ char *experiment_command(const struct experiment *experiment,
 {
 	char *const *argv = experiment->subject.argv;
 	const char *report = experiment->expect;
-	char *text = NULL;
+	char *text = NULL, *pasteable;
 	size_t size;
 	FILE *stream = must(open_memstream(&text, &size));
 
@@ -210,7 +210,9 @@ char *experiment_command(const struct experiment *experiment,
 	}
 	write_redirection(stream, &experiment->subject.input);
 	fclose(stream);
-	return must(text);
+	pasteable = text_pasteable(must(text));
+	free(text);
+	return must(pasteable);
 }
 
 void print_miss(const struct difference *difference, const char *name)
@@ -251,20 +253,6 @@ const char *native_doubt(const struct baseline *baseline)
 
 void print_command(char *command)
 {
-	/* A script given with -c keeps its newlines and tabs, to be pasted. */
-	fputs("  ", stdout);
-	for (char *part = command; *part;) {
-		size_t length = strcspn(part, "\n\t");
-		char kept = part[length];
-
-		part[length] = '\0';
-		print_text(part);
-		part += length;
-		if (kept) {
-			putchar(kept);
-			part++;
-		}
-	}
-	putchar('\n');
+	printf("  %s\n", command);
 	free(command);
 }

@@ -56,6 +56,20 @@ static char *skip_field(char *text)
 	return text + strcspn(text, " ");
 }
 
+/* The kernel writes a newline as \012, and those four characters as they are. */
+static char *restore_newlines(char *path)
+{
+	char *at = strstr(path, "\\012");
+
+	if (!at || !access(path, F_OK))
+		return path;
+	for (; at; at = strstr(at, "\\012")) {
+		*at++ = '\n';
+		memmove(at, at + 3, strlen(at + 3) + 1);
+	}
+	return path;
+}
+
 /* "START-END rwxp OFFSET DEVICE INODE PATH" */
 static void parse_line(struct mapping *mapping, char *text)
 {
@@ -66,7 +80,7 @@ static void parse_line(struct mapping *mapping, char *text)
 	mapping->shared = strnlen(text, 5) == 5 && text[4] == 's';
 	mapping->offset = strtoull(skip_field(text), &text, 16);
 	mapping->inode = strtoull(skip_field(text), &text, 10);
-	mapping->path = text + strspn(text, " ");
+	mapping->path = restore_newlines(text + strspn(text, " "));
 }
 
 /* NULL if it is empty, as that of a dead process is. */
