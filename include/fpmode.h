@@ -39,7 +39,7 @@ int fpmode_format(const struct fpmode *mode, char **text);
 /* Takes NULL too. */
 void fpmode_free(struct fpmode *mode);
 
-/* Without one of these, the module is used if it is loaded. */
+/* Without one of these, ptrace is used where the module cannot be. */
 #define FPMODE_USE_MODULE 0x1u
 #define FPMODE_USE_PTRACE 0x2u
 

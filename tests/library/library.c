@@ -89,7 +89,7 @@ static void check_child(const struct fpmode *flush)
 	if (!pid)
 		_exit(pause());
 	EXPECT(fpmode_set(pid, 0, flush, backend) ==
-	       (backend == FPMODE_USE_PTRACE ? FPMODE_UNTIL_EXEC : 0));
+	       (backend != FPMODE_USE_MODULE ? FPMODE_UNTIL_EXEC : 0));
 	EXPECT(!fpmode_get(pid, 0, backend, &threads));
 	kill(pid, SIGKILL);
 	EXPECT(waitpid(pid, NULL, 0) == pid);
@@ -99,7 +99,7 @@ static void check_child(const struct fpmode *flush)
 	EXPECT(!fpmode_threads_mode(threads, 0, &seen) &&
 	       prints_as(seen, "--flush"));
 	EXPECT(!fpmode_threads_policy(threads, 0, &seen) &&
-	       prints_as(seen, backend == FPMODE_USE_PTRACE ? "" : "--flush"));
+	       prints_as(seen, backend != FPMODE_USE_MODULE ? "" : "--flush"));
 	EXPECT(fpmode_threads_register(threads, 0, "mxcsr", &value) ?
 		       !fpmode_threads_register(threads, 0, "fpcr", &value) &&
 			       value == 0x1000000 :
@@ -151,6 +151,9 @@ int main(int argc, char **argv)
 
 	backend = argc > 1 && !strcmp(argv[1], "module") ? FPMODE_USE_MODULE :
 							   FPMODE_USE_PTRACE;
+	/* For where the module cannot be used. */
+	if (argc > 1 && !strcmp(argv[1], "either"))
+		backend = 0;
 	for (int i = 0; i < 4; i++)
 		EXPECT(!pthread_create(&threads[i], NULL, check_all, flush));
 	for (int i = 0; i < 4; i++)

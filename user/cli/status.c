@@ -8,8 +8,8 @@
 /* NULL if `run` would fail. */
 static const char *chosen_backend(const struct host_status *status)
 {
-	if (status->module != -ENOENT)
-		return status->module ? NULL : "module";
+	if (!status->module)
+		return "module";
 	return status->supervisor ? NULL : "ptrace";
 }
 

@@ -15,13 +15,30 @@ int backend_open(enum backend backend, struct module **module,
 	*module = NULL;
 	if (backend == BACKEND_PTRACE)
 		return 0;
+	if (backend == BACKEND_AUTO) {
+		/* Whatever works without the module must work with it. */
+		module_open(module, NULL);
+		return 0;
+	}
 	if (module_is_loaded())
 		return module_open(module, error);
-	if (backend == BACKEND_MODULE)
-		return error_set(
-			error, -ENOENT,
-			"the module is not loaded; run 'fpmode module load' as root, or use --backend=ptrace");
-	return 0;
+	return error_set(
+		error, -ENOENT,
+		"the module is not loaded; run 'fpmode module load' as root, or use --backend=ptrace");
+}
+
+void backend_explain_fallback(struct error *error)
+{
+	struct module *module;
+	struct error why;
+
+	if (!module_is_loaded())
+		return;
+	if (module_open(&module, &why))
+		error_append(error, ". The module is loaded, but: %s",
+			     why.text);
+	else
+		module_close(module);
 }
 
 /* Beside this code in a build or an unpacked tree; otherwise as installed. */

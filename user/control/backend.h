@@ -14,9 +14,15 @@ enum backend {
 
 struct module;
 
-/* Connect to the module, or give NULL if ptrace is to do the work. */
+/*
+ * Connect to the module, or give NULL if ptrace is to do the work. Only
+ * BACKEND_MODULE can fail.
+ */
 int backend_open(enum backend backend, struct module **module,
 		 struct error *error);
+
+/* If a loaded module is out of this process's reach, add why to @error. */
+void backend_explain_fallback(struct error *error);
 
 /* The program that has every command. The caller frees the path. */
 char *tools_path(void);

@@ -33,27 +33,49 @@ int launch_exit_status(const struct launch *launch, int code)
 	return code == -ENOENT ? 127 : 126;
 }
 
-/* An inherited policy has been merged into the plan, so it goes either way. */
-static int replace_module_policy(const struct launch *launch, bool use_module,
-				 struct error *error)
+static int set_module_policy(const struct register_change *registers,
+			     const struct program_rules *rules,
+			     struct error *error)
 {
-	static const struct register_change none;
-	struct program_rules rules = { 0 };
 	struct module *module;
-	int ret;
+	int ret = module_open(&module, error);
 
-	if (!launch->has_module)
-		return 0;
-	if (use_module)
-		program_rules_from_plan(&rules, &launch->plan);
-	ret = module_open(&module, error);
 	if (ret)
 		return ret;
-	ret = module_set_policy(module,
-				use_module ? &launch->plan.registers : &none,
-				&rules, error);
+	ret = module_set_policy(module, registers, rules, error);
 	module_close(module);
 	return ret;
+}
+
+/*
+ * An inherited policy has been merged into the plan. If the module will not let
+ * go of it, the supervisor's settings still come last, and win.
+ */
+static void drop_module_policy(const struct launch *launch)
+{
+	static const struct register_change none;
+	static const struct program_rules no_rules;
+
+	if (launch->has_module)
+		set_module_policy(&none, &no_rules, NULL);
+}
+
+/* 1 if the module has taken the register settings, and 0 if it has none. */
+static int offer_to_module(const struct launch *launch, struct error *error)
+{
+	const struct register_change *registers = &launch->plan.registers;
+	struct program_rules rules;
+	int ret;
+
+	if (launch->has_module && launch->backend != BACKEND_PTRACE &&
+	    !register_change_is_empty(registers)) {
+		program_rules_from_plan(&rules, &launch->plan);
+		ret = set_module_policy(registers, &rules, error);
+		if (!ret || launch->backend == BACKEND_MODULE)
+			return ret ?: 1;
+	}
+	drop_module_policy(launch);
+	return 0;
 }
 
 static struct supervisor_options supervisor_options(const struct launch *launch,
@@ -74,23 +96,31 @@ static int execute(struct launch *launch, struct error *error)
 	return launch_exec_error(launch, last_error(), error);
 }
 
+static int start_supervisor(const struct launch *launch, bool use_module,
+			    struct error *error)
+{
+	struct supervisor_options options =
+		supervisor_options(launch, use_module);
+	int ret = supervisor_start_daemon(&options, launch->keep_fd, error);
+
+	if (ret && !launch->has_module)
+		backend_explain_fallback(error);
+	return ret;
+}
+
 int launch_exec(struct launch *launch, struct error *error)
 {
 	bool sets_registers =
 		!register_change_is_empty(&launch->plan.registers);
-	bool use_module = launch->has_module &&
-			  launch->backend != BACKEND_PTRACE && sets_registers;
-	struct supervisor_options options =
-		supervisor_options(launch, use_module);
-	int ret = replace_module_policy(launch, use_module, error);
+	int use_module = offer_to_module(launch, error), ret = 0;
 
-	if (ret)
-		return ret;
+	if (use_module < 0)
+		return use_module;
 	if (launch->nested)
 		nesting_leave();
 	if (launch->always_supervise || launch->agents.count ||
 	    (sets_registers && !use_module))
-		ret = supervisor_start_daemon(&options, launch->keep_fd, error);
+		ret = start_supervisor(launch, use_module, error);
 	else if (use_module)
 		launch_foretell_escapes(launch);
 	if (!ret && (!plan_is_empty(&launch->plan) || launch->agents.count))
@@ -118,9 +148,9 @@ static void run_child(struct launch *launch, int channel)
 
 	if (launch->nested)
 		nesting_leave();
+	drop_module_policy(launch);
 	/* Without a mode too: a replayed test would show an agent nothing. */
-	progress.code = replace_module_policy(launch, false, &progress.error) ?:
-				caches_guard(&progress.error);
+	progress.code = caches_guard(&progress.error);
 	if (!exchange(channel, &progress) || progress.code)
 		_exit(125);
 	progress.code = execute(launch, &progress.error);

@@ -55,11 +55,11 @@ static int read_module_policy(struct launch *launch, struct plan *outer,
 			       &module, error);
 
 	if (ret || !module)
-		return launch->backend == BACKEND_PTRACE ? 0 : ret;
+		return ret;
 	ret = module_get_policy(module, &policy, error);
 	module_close(module);
 	if (ret)
-		return ret;
+		return launch->backend == BACKEND_MODULE ? ret : 0;
 	launch->has_module = true;
 	outer->registers = policy.registers;
 	/* The default rules start by leaving something out; --program never does. */

@@ -122,6 +122,40 @@ static int ask_ptrace(const struct live_request *request, thread_list *threads,
 }
 
 /*
+ * The module's test of permission is not quite ptrace's: CAP_SYS_PTRACE alone
+ * does not pass it, for one. If both refuse, the module's reason is given.
+ */
+static int ask_either(struct module *module, const struct live_request *request,
+		      thread_list *threads, struct error *error)
+{
+	size_t first = threads->count;
+	int refusal = ask_module(module, request, threads, error), ret;
+	struct error unused;
+
+	if (refusal >= 0 || refusal == -ESRCH)
+		return refusal;
+	threads->count = first;
+	ret = ask_ptrace(request, threads, &unused);
+	return ret < 0 ? refusal : ret;
+}
+
+/* A supervisor has made the change, and the module has a policy to match. */
+static int update_policy(const struct live_request *request,
+			 enum backend backend, thread_list *threads,
+			 struct error *error)
+{
+	struct module *module;
+	int ret = module_open(&module, error);
+
+	if (!ret) {
+		ret = ask_module(module, request, threads, error);
+		module_close(module);
+	}
+	/* At exec and in handlers the supervisor's settings come last anyway. */
+	return backend == BACKEND_MODULE ? ret : 0;
+}
+
+/*
  * A supervisor would undo a change that it had not heard of, so it is asked
  * first, and the module as well if that holds a policy for the process.
  */
@@ -136,11 +170,12 @@ static int serve(const struct live_request *request, enum backend backend,
 	if (ret)
 		return ret;
 	ret = live_ask_supervisor(request, threads, &beside_module, error);
-	if (!ret && beside_module && !reading && !module &&
-	    backend_open(BACKEND_AUTO, &module, error))
-		return -EIO;
-	if (module && (ret == -ENOTCONN || (!ret && beside_module && !reading)))
+	if (!ret && beside_module && !reading)
+		ret = update_policy(request, backend, threads, error);
+	else if (ret == -ENOTCONN && backend == BACKEND_MODULE)
 		ret = ask_module(module, request, threads, error);
+	else if (ret == -ENOTCONN && module)
+		ret = ask_either(module, request, threads, error);
 	else if (ret == -ENOTCONN)
 		ret = ask_ptrace(request, threads, error);
 	if (module)
@@ -246,14 +281,14 @@ int process_set(const struct target *target, const struct mode *mode,
 int process_list(bool all, thread_list *threads, struct error *error)
 {
 	struct module *module;
-	int ret = backend_open(BACKEND_AUTO, &module, error);
+	struct error why;
+	int ret = module_open(&module, &why);
 
 	if (ret)
-		return ret;
-	if (!module)
 		return error_set(
-			error, -ENOENT,
-			"only the module can read every process without stopping it; run 'fpmode module load' as root, or use 'fpmode get PID'");
+			error, ret,
+			"only the module can read every process without stopping it, and 'fpmode get PID' reads one; %s",
+			why.text);
 	ret = module_dump(module, all, append_thread, threads, error);
 	module_close(module);
 	sort_threads(threads, 0);

@@ -42,6 +42,14 @@ static int not_loaded(struct error *error)
 		"the module is not loaded; as root, run 'fpmode module load'");
 }
 
+static int no_netlink(const char *why, struct error *error)
+{
+	return error_set(
+		error, -EACCES,
+		"cannot talk to the module, as this process may not use netlink (%s); allow AF_NETLINK, or use --backend=ptrace",
+		why);
+}
+
 static int connect_to_family(struct module *module, struct error *error)
 {
 	static const int options[] = { NETLINK_EXT_ACK, NETLINK_CAP_ACK };
@@ -49,7 +57,7 @@ static int connect_to_family(struct module *module, struct error *error)
 	int ret = genl_connect(module->socket);
 
 	if (ret)
-		return netlink_error(ret, error);
+		return no_netlink(nl_geterror(ret), error);
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		setsockopt(nl_socket_get_fd(module->socket), SOL_NETLINK,
 			   options[i], &on, sizeof(on));
@@ -69,6 +77,8 @@ int connection_open(struct module **module, struct error *error)
 	/* Looking up a family that is missing would run modprobe. */
 	if (!module_is_loaded())
 		return not_loaded(error);
+	if (netlink_is_fatal())
+		return no_netlink("a seccomp filter would kill it", error);
 	opened = calloc(1, sizeof(*opened));
 	if (!opened)
 		return netlink_error(-NLE_NOMEM, error);

@@ -24,4 +24,7 @@ struct nl_msg *connection_request(struct module *module,
 int connection_send(struct module *module, struct nl_msg *request,
 		    reply_fn *on_reply, void *context, struct error *error);
 
+/* sandbox.c */
+bool netlink_is_fatal(void);
+
 #endif

@@ -94,8 +94,8 @@ test_installed_module_loads_by_name() {
 }
 
 meet_another_protocol() {
-	assert_fails 125 "speaks protocol 99" fpmode run --flush probe
-	assert_fails 1 "speaks protocol 99" fpmode get $$
+	assert_fails 125 "speaks protocol 99" fpmode run --backend=module --flush probe
+	assert_fails 1 "speaks protocol 99" fpmode get --backend=module $$
 	assert_fails 1 "another protocol" fpmode module unload
 	assert_prints flush fpmode run --backend=ptrace --flush probe
 }
