@@ -8,8 +8,8 @@
 
 # try_toolchains LIBRARY: gold makes no static PIE, nor lld use of gcc's LTO.
 try_toolchains() {
-	need_command ld.gold ld.lld
-	for toolchain in gcc:bfd gcc:gold gcc:lld clang:bfd clang:gold clang:lld; do
+	need_command ld.gold ld.lld mold
+	for toolchain in gcc:mold gcc:bfd gcc:gold gcc:lld clang:bfd clang:gold clang:lld; do
 		for how in -static -static-pie; do
 			for flags in -O0 -O2 '-O2 -lc' '-O2 -flto' \
 				'-O2 -ffunction-sections -Wl,--gc-sections' \
@@ -31,6 +31,19 @@ test_toolchains_with_glibc() {
 
 test_toolchains_with_musl() {
 	try_toolchains musl
+}
+
+# libm is named before the archive that needs it.
+test_archives_in_a_group() {
+	need_command ld.gold ld.lld mold
+	echo 'double cbrt(double); double root(double x) { return 3 * cbrt(x); }' >root.c
+	echo 'double root(double); int main(int n, char **v) { return root(n) != 3; }' >main.c
+	compile glibc gcc -O2 -c root.c main.c
+	ar rcs libroot.a root.o
+	for linker in bfd gold lld mold; do
+		try_program -static glibc gcc -fuse-ld=$linker main.o \
+			-Wl,--start-group -lm libroot.a -Wl,--end-group
+	done
 }
 
 # declared LIBRARY ARCHIVE: its functions that the maths headers declare.

@@ -119,14 +119,15 @@ test_stripped_tools_run() {
 }
 
 test_a_program_without_a_c_library() {
-	compile glibc gcc -O1 -static -s -nostdlib -o bare -x c - <<-'END'
+	cat >bare.c <<-'END'
 		volatile double big = 1e16, one = 1;
-		void _start(void)
-		{
-			__asm__("syscall" : : "a"(60), "D"((int)(big + one - big)));
-		}
+		__attribute__((noinline)) double exp(double x) { return x + one - x; }
+		void _start(void) { __asm__("syscall" : : "a"(60), "D"((int)exp(big))); }
 	END
-	capture fpmode run --x87-ext ./bare
-	assert_empty err
-	assert_equal 1 "$status"
+	for flag in -s -fno-asynchronous-unwind-tables; do
+		compile glibc gcc -O1 -fno-builtin -static -nostdlib $flag -o bare bare.c
+		capture fpmode run --x87-ext ./bare
+		assert_empty err
+		assert_equal 1 "$status"
+	done
 }

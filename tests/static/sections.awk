@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 #
-# Turn the map file of bfd, gold or lld into "ADDRESS SIZE FILE", a line for each
-# input section of code.
+# Turn the map file of bfd, gold, lld or mold into "ADDRESS SIZE FILE", a line for
+# each input section of code.
 
 function is_code(name) {
 	return name ~ /^(\.text|__libc_freeres_fn)/
@@ -10,6 +10,11 @@ function is_code(name) {
 # lld: ADDRESS LOAD-ADDRESS SIZE ALIGNMENT FILE:(SECTION)
 NF == 5 && split($5, part, /:\(/) == 2 && is_code(part[2]) {
 	print $1, $3, part[1]
+}
+
+# mold: ADDRESS DECIMAL-SIZE ALIGNMENT FILE:(SECTION)
+NF == 4 && split($4, part, /:\(/) == 2 && is_code(part[2]) {
+	printf "%s %x %s\n", $1, $2, part[1]
 }
 
 /^(Linker script and m|M)emory map/ { placed = 1 }

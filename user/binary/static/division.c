@@ -185,6 +185,8 @@ int divide_static(const struct binary *binary, function_list *functions)
 
 	division.start =
 		split_at(&division, named ?: division.entry.libc_start_main);
+	division.is_by_mold = binary_section_has(binary, ".comment", "mold ",
+						 strlen("mold "));
 	/* A program may have an entry point of its own. */
 	if (named && symbol_address(binary, "__libc_setup_tls"))
 		division.entry.is_glibc = true;
@@ -192,7 +194,8 @@ int divide_static(const struct binary *binary, function_list *functions)
 		has_names = named &&
 			    !(division.start->flags & FUNCTION_UNLISTED);
 	else
-		has_names = binary_section(binary, ".symtab", &(GElf_Shdr){});
+		has_names = !division.entry.main &&
+			    binary_section(binary, ".symtab", &(GElf_Shdr){});
 	if (has_names)
 		division.error = symbols_read(binary, &division.symbols);
 	if (division.start)

@@ -24,6 +24,7 @@ struct division {
 	const struct function
 		*last; /* of the body of libc.a, which runs to here */
 	ARRAY(struct function *) pending; /* marked, but not yet followed */
+	bool is_by_mold;
 	int error;
 };
 

@@ -30,7 +30,7 @@ static const char real_names[] =
 	" feupdateenv ";
 static const char complex_names[] =
 	" cabs cacos cacosh carg casin casinh catan catanh ccos ccosh cexp cimag clog"
-	" clog10 conj cpow cproj creal csin csinh csqrt ctan ctanh ";
+	" clog10 conj cpow cproj creal csin csinh csqrt ctan ctanh __ldexp_cexp ";
 /* The others that lead to arithmetic. lld links them after the body of libc.a. */
 static const char other_names[] =
 	" difftime ecvt_r erand48 erand48_r fcvt_r getloadavg monstartup"
@@ -113,26 +113,26 @@ static bool is_glibcs(const struct division *division,
 
 /*
  * musl has its maths in libc.a, and only the complex part comes ahead of the
- * start. What link-time optimisation puts after it is local.
+ * start. What link-time optimisation puts after it is local; mold makes
+ * everything so.
  */
 static bool is_librarys(const struct division *division,
 			const struct symbol *symbol,
 			const struct function *function)
 {
 	const struct function *start = division->start;
+	bool may_be_public = !symbol->is_local || division->is_by_mold;
 
 	if (start && !start->link_order != !function->link_order)
 		return false;
-	if (start && function > start && !symbol->is_local &&
+	if (start && function > start && may_be_public &&
 	    is_listed(other_names, symbol->name))
 		return true;
-	if (division->entry.is_glibc || (!start && function->link_order))
+	if (division->entry.is_glibc || !start)
 		return is_glibcs(division, symbol);
-	if (symbol->is_local)
-		return false;
-	return start && function < start ?
-		       is_listed(complex_names, symbol->name) :
-		       is_maths(symbol->name);
+	if (function < start)
+		return is_listed(complex_names, symbol->name);
+	return may_be_public && is_maths(symbol->name);
 }
 
 /* The compiler's helper is the library's if only the library calls it. */

@@ -126,12 +126,13 @@ static bool is_in_bss(const struct binary *binary, uint64_t address)
 
 /*
  * A member is taken from an archive for the sake of what was linked before it.
- * The unwind table has that order, as far as __libc_start_main().
+ * The unwind table has that order, as far as __libc_start_main(), except that
+ * mold keeps the order of the command line.
  */
 static bool may_precede(const struct division *division,
 			const struct function *from, const struct function *to)
 {
-	return from->link_order < to->link_order ||
+	return division->is_by_mold || from->link_order < to->link_order ||
 	       from->link_order > division->start->link_order;
 }
 
