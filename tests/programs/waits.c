@@ -18,20 +18,47 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 
 #include "cue.h"
 
 #define BRIEF_MS 40
-#define SHOW(call) show(#call, call)
+#define SHOW(call) (start_child(), show(#call, call))
 
 static const struct timespec brief = { 0, BRIEF_MS * 1000000L };
 static const int64_t wide_brief[] = { 0, BRIEF_MS * 1000000L };
 static struct timeval patience = { 0, BRIEF_MS * 1000L };
 static char bytes[4096];
 
+static bool with_children;
+
+static bool is_asleep(pid_t pid)
+{
+	char text[64], state = 'S';
+	FILE *file;
+
+	snprintf(text, sizeof(text), "/proc/%d/stat", pid);
+	file = fopen(text, "r");
+	if (file && fscanf(file, "%*d %*s %c", &state) >= 0)
+		fclose(file);
+	return state == 'S';
+}
+
+/* It exits during the next call. */
+static void start_child(void)
+{
+	if (!with_children || fork())
+		return;
+	while (!is_asleep(getppid()))
+		usleep(1000);
+	_exit(0);
+}
+
 static void show(const char *call, long result)
 {
 	printf("%.24s: %s\n", call, result < 0 ? strerror(errno) : "done");
+	if (with_children)
+		wait(NULL);
 }
 
 static int timed(int fd)
@@ -127,22 +154,26 @@ static void wait_for_others(void)
 	semctl(semaphore, 0, IPC_RMID);
 }
 
-/* A child sends it an ignored signal several times in each time-out. */
-static int pestered(void)
+static int wait_for_all(void)
 {
-	pid_t parent = getpid();
-
-	if (!fork()) {
-		while (getppid() == parent && !kill(parent, SIGCHLD))
-			usleep(BRIEF_MS * 1000 / 5);
-		_exit(0);
-	}
 	wait_for_connections(AF_UNIX);
 	wait_for_connections(AF_INET);
 	wait_for_data();
 	wait_for_events();
 	wait_for_others();
 	return 0;
+}
+
+/* A child sends it an ignored signal several times in each time-out. */
+static int pestered(void)
+{
+	pid_t parent = getpid();
+
+	if (fork())
+		return wait_for_all();
+	while (getppid() == parent && !kill(parent, SIGWINCH))
+		usleep(BRIEF_MS * 1000 / 5);
+	_exit(0);
 }
 
 static void *connect_when_possible(void *listener)
@@ -186,7 +217,12 @@ static int handled(void)
 
 int main(int argc, char **argv)
 {
-	if (argc > 1 && !strcmp(argv[1], "connecting"))
+	if (argc < 2)
+		return 2;
+	if (!strcmp(argv[1], "connecting"))
 		return connecting();
-	return argc > 1 && !strcmp(argv[1], "handled") ? handled() : pestered();
+	if (!strcmp(argv[1], "handled"))
+		return handled();
+	with_children = !strcmp(argv[1], "with-children");
+	return with_children ? wait_for_all() : pestered();
 }

@@ -25,8 +25,12 @@
 #define CROWDED_NS (1000 * MS)
 #define CROWDED_LOOKS 2
 
+/* So many looks without the mode show that it is not just borrowed. */
 #define BORROWED_LOOKS 32
+#define BORROWED_LOOKS_AGAIN 4
+
 #define REPEATS_MAX 256
+#define SLOW_REPEATS_MAX 64 /* if they take longer than our patience */
 #define PATIENCE_NS (10000 * MS)
 
 /* More threads than this are served in one request for all. */
@@ -40,6 +44,7 @@ struct watched {
 	unsigned int misses; /* the last so many looks did not show the mode */
 	unsigned int repeats;
 	bool has_lost_it; /* beyond doubt, at some time */
+	bool borrows; /* the mode has come back by itself */
 	bool runnable;
 	bool to_look, to_repeat, settled;
 };
@@ -189,10 +194,14 @@ static bool has_stayed(const struct watched *thread)
 static void judge(struct watch *watch, struct watched *thread,
 		  const struct thread_state *seen)
 {
+	unsigned int limit = thread->repeats && !thread->borrows ?
+				     BORROWED_LOOKS_AGAIN :
+				     BORROWED_LOOKS;
 	bool lost;
 
 	thread->looks++;
 	if (is_as_wanted(watch, seen)) {
+		thread->borrows |= thread->misses > 0;
 		thread->misses = 0;
 		thread->settled = has_stayed(thread);
 		return;
@@ -200,7 +209,7 @@ static void judge(struct watch *watch, struct watched *thread,
 	lost = !may_be_borrowed(watch, &seen->registers);
 	watch->culprit = thread->tid;
 	thread->has_lost_it |= lost;
-	thread->to_repeat = ++thread->misses >= BORROWED_LOOKS || lost;
+	thread->to_repeat = ++thread->misses >= limit || lost;
 }
 
 /*
@@ -319,16 +328,18 @@ static int give_up(const struct watch *watch, pid_t tid)
 
 static int repeat_where_lost(struct watch *watch)
 {
+	bool slow = monotonic_ns() - watch->started_ns > PATIENCE_NS;
+	unsigned int limit = slow ? SLOW_REPEATS_MAX : REPEATS_MAX;
 	thread_list unused = { 0 };
 	size_t count = 0;
 	int ret = 0;
 
 	array_for_each(thread, &watch->threads) {
 		count += thread->to_repeat;
-		if (thread->to_repeat && ++thread->repeats > REPEATS_MAX)
+		if (thread->to_repeat && ++thread->repeats > limit)
 			return give_up(watch, thread->tid);
 	}
-	if (watch->repeat_all && ++watch->repeats > REPEATS_MAX)
+	if (watch->repeat_all && ++watch->repeats > limit)
 		return give_up(watch, watch->culprit);
 	watch->repeat_all |= one_request_is_cheaper(watch, count);
 	if (watch->repeat_all)
@@ -376,7 +387,7 @@ static int watch_until_settled(struct watch *watch)
 	for (;;) {
 		int ret;
 
-		if (monotonic_ns() - watch->started_ns > PATIENCE_NS)
+		if (monotonic_ns() - watch->set_at_ns > PATIENCE_NS)
 			return judge_at_deadline(watch);
 		usleep(LOOK_US);
 		ret = look_at_watched(watch) ?: repeat_where_lost(watch);

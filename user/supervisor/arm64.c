@@ -149,41 +149,10 @@ bool arch_was_asleep(const struct task *task)
 	return task->slept_in.number >= 0;
 }
 
-static int set_call_number(const struct task *task, int number)
-{
-	return transfer(task, PTRACE_SETREGSET, NT_ARM_SYSTEM_CALL, &number,
-			sizeof(number));
-}
-
-/* /proc shows the last call's arguments for as long as it has a number. */
-static struct system_call recall(const struct task *task, int number)
-{
-	struct system_call call = { .number = -1 };
-	int before;
-
-	if (transfer(task, PTRACE_GETREGSET, NT_ARM_SYSTEM_CALL, &before,
-		     sizeof(before)) ||
-	    set_call_number(task, number))
-		return call;
-	call = read_call(task);
-	set_call_number(task, before);
-	return call;
-}
-
-static bool is_same_call(const struct system_call *call,
-			 const struct user_regs_struct *regs)
-{
-	return (long)regs->regs[8] == call->number &&
-	       (long)call->args[0] != -EINTR &&
-	       !memcmp(regs->regs + 1, call->args + 1, 5 * sizeof(*call->args));
-}
-
 /*
- * At the stop, the result has overwritten the call's first argument, and the
- * kernel has forgotten that there was a call. Its copy of the argument can be
- * recalled, but belongs to another call if the EINTR is an old one that a
- * sigreturn has brought back. We know of that only if we saw the handler start,
- * so in a process that was seized the call must have been seen beforehand.
+ * At the stop, the result has overwritten the call's first argument, and ptrace
+ * does not show the kernel's copy. So a call can be restarted only if it was
+ * seen beforehand: see also restart_expect_sigchld().
  */
 bool arch_interrupted_call(struct task *task, struct user_regs_struct *regs,
 			   struct system_call *call)
@@ -192,13 +161,12 @@ bool arch_interrupted_call(struct task *task, struct user_regs_struct *regs,
 
 	*call = task->slept_in;
 	task->slept_in.number = -1;
-	if (task->process->compat || (long)regs->regs[0] != -EINTR ||
-	    task_read(task, regs->pc - sizeof(code), code, sizeof(code)) ||
-	    memcmp(code, arch_call_instruction(task), sizeof(code)) != 0)
-		return false;
-	if (!task->result_is_old && !task->supervisor->has_seized)
-		*call = recall(task, (int)regs->regs[8]);
-	return is_same_call(call, regs);
+	return !task->process->compat && (long)regs->regs[0] == -EINTR &&
+	       (long)regs->regs[8] == call->number &&
+	       !memcmp(regs->regs + 1, call->args + 1,
+		       5 * sizeof(*call->args)) &&
+	       !task_read(task, regs->pc - sizeof(code), code, sizeof(code)) &&
+	       !memcmp(code, arch_call_instruction(task), sizeof(code));
 }
 
 size_t arch_time_size(const struct task *task)
@@ -264,7 +232,7 @@ void arch_load_call(const struct task *task __attribute__((unused)),
 int arch_replace_call(const struct task *task, const struct system_call *call)
 {
 	struct user_regs_struct regs;
-	int ret;
+	int number = (int)call->number, ret;
 
 	if (task->process->compat)
 		return -ENOEXEC;
@@ -272,7 +240,10 @@ int arch_replace_call(const struct task *task, const struct system_call *call)
 	if (ret)
 		return ret;
 	arch_load_call(task, &regs, call);
-	return task_set_registers(task, &regs) ?:
-		       set_call_number(task, (int)call->number);
+	ret = task_set_registers(task, &regs);
+	if (ret)
+		return ret;
+	return transfer(task, PTRACE_SETREGSET, NT_ARM_SYSTEM_CALL, &number,
+			sizeof(number));
 }
 #endif

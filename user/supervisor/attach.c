@@ -177,7 +177,6 @@ struct process *process_seize(struct supervisor *supervisor,
 	*code = -ENOMEM;
 	if (!process)
 		return NULL;
-	supervisor->has_seized = true;
 	do {
 		*code = seize_threads(supervisor, process, request->tid, error);
 		idle_test_finish(request->idle);

@@ -33,7 +33,6 @@ struct supervisor {
 	bool root_is_launcher; /* it has yet to execute PROG */
 	bool anything_selected;
 	bool has_inner_run; /* whose programs are out of sight */
-	bool has_seized; /* a process that was running already */
 	bool detaching;
 	uint64_t patches; /* how often any code has been written to */
 	uint64_t next_tick_ns[AGENTS_MAX];
@@ -144,6 +143,7 @@ int release_if_privileged(struct task *task);
 
 /* restart.c */
 void restart_interrupted_call(struct task *task);
+struct task *restart_expect_sigchld(struct supervisor *supervisor, pid_t child);
 void restart_note_result(struct task *task, long result);
 
 /* attach.c */

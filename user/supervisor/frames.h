@@ -12,7 +12,6 @@ struct signal_frame {
 	uint64_t alternate_start,
 		alternate_size; /* the thread's signal stack */
 	struct fp_state state;
-	bool holds_eintr; /* in the register for a system call's result */
 };
 
 static inline bool is_on_signal_stack(const struct signal_frame *frame,

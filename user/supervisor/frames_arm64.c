@@ -43,7 +43,6 @@ bool arch_read_frame(const struct task *task, uint64_t context,
 		.alternate_start = (uintptr_t)saved.uc_stack.ss_sp,
 		.alternate_size = saved.uc_stack.ss_size,
 		.state.control[FPREG_FPCR] = record.fpcr,
-		.holds_eintr = (long)saved.uc_mcontext.regs[0] == -EINTR,
 	};
 	return record.head.magic == FPSIMD_MAGIC &&
 	       record.head.size == sizeof(record);

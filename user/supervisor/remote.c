@@ -248,8 +248,6 @@ static long call_at(struct task *task, uint64_t address,
 	ret = ret ?: remote_set_blocked(task, ~0ULL);
 	if (ret)
 		return ret;
-	task->result_is_old |= HOST_ARCH == ARCH_ARM64 &&
-			       arch_call_result(task, &saved) == -EINTR;
 	regs = saved;
 	arch_load_call(task, &regs, call);
 	REGS_PC(&regs) = address;

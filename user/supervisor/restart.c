@@ -186,6 +186,30 @@ void restart_interrupted_call(struct task *task)
 	task_set_registers(task, &regs);
 }
 
+/*
+ * On AArch64 a call must be seen before it is broken. One ignored signal can be
+ * foreseen, and it is the usual one: a traced @child's parent gets SIGCHLD only
+ * once we have reaped it. Gives the thread to interrupt after that, or NULL.
+ */
+struct task *restart_expect_sigchld(struct supervisor *supervisor, pid_t child)
+{
+	const struct task *dead = task_find(supervisor, child);
+	struct task *parent;
+
+	if (!dead || !dead->process || dead->process->pid != child)
+		return NULL;
+	parent = task_find(supervisor, dead->process->creator);
+	if (!parent || !parent->process || parent->queued || parent->held ||
+	    parent->woken)
+		return NULL;
+	arch_prepare_interrupt(parent);
+	parent->woken = parent->slept_in.number >= 0 &&
+			parent->slept_in.number != SYS_wait4;
+	if (!parent->woken)
+		parent->slept_in.number = -1;
+	return parent->woken ? parent : NULL;
+}
+
 void restart_note_result(struct task *task, long result)
 {
 	struct user_regs_struct regs;

@@ -70,19 +70,17 @@ static bool read_new_frame(const struct task *task, struct signal_frame *frame)
 
 /*
  * Once one return is awaited, so are those of the handlers within it: they tell
- * which stack the task is on. For EINTR, see arch_interrupted_call().
+ * which stack the task is on.
  */
 void frames_enter_handler(struct task *task)
 {
 	static const struct register_change nothing;
 	struct signal_frame frame;
 
-	if ((!task->returns.count && HOST_ARCH != ARCH_ARM64) ||
-	    !read_new_frame(task, &frame))
+	if (!task->returns.count || !read_new_frame(task, &frame))
 		return;
 	take_return(task, frame.context);
-	if (task->returns.count || frame.holds_eintr)
-		frames_change_on_return(task, &frame, &nothing);
+	frames_change_on_return(task, &frame, &nothing);
 }
 
 void frames_change_until_return(struct task *task,
@@ -119,7 +117,6 @@ void frames_serve_call(struct task *task, uint64_t number, uint64_t sp)
 	struct register_change change = take_return(task, context);
 	struct signal_frame frame;
 
-	task->result_is_old = HOST_ARCH == ARCH_ARM64 && context;
 	if (context && arch_read_frame(task, context, &frame)) {
 		arch_change_frame(task, &frame, &change);
 		sp = frame.interrupted_sp;

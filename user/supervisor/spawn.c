@@ -18,6 +18,7 @@ static int inherit(struct task *child, const struct task *parent,
 		process = process_create(child->tid, process->executable);
 		if (!process)
 			return -ENOMEM;
+		process->creator = parent->tid;
 		process->compat = parent->process->compat;
 		process->selected = parent->process->selected;
 		process->watched = parent->process->watched;

@@ -36,8 +36,7 @@ static enum stop classify(int status)
 void task_resume(struct task *task, int signal)
 {
 	bool syscalls = task->syscall_tracers || task->deadline_ns ||
-			task->in_sigaction || task->returns.count ||
-			task->result_is_old;
+			task->in_sigaction || task->returns.count;
 
 	/* A hook has left another stop to be served. */
 	if (task->queued)

@@ -77,7 +77,6 @@ static void forget_task(struct task *task)
 	task->delivering = 0;
 	task->mask_record = 0;
 	task->deadline_ns = 0;
-	task->result_is_old = false;
 	array_free(&task->returns);
 }
 
@@ -143,13 +142,36 @@ void task_dequeue(struct task *task)
 	task->queued = false;
 }
 
+static pid_t reap(struct supervisor *supervisor, pid_t which, int *status,
+		  int flags)
+{
+	struct task *parent = NULL;
+	siginfo_t next = { 0 };
+	pid_t tid;
+
+	flags |= __WALL | __WNOTHREAD;
+	if (HOST_ARCH == ARCH_ARM64 && supervisor->root &&
+	    !waitid(which < 0 ? P_ALL : P_PID, MAX(which, 0), &next,
+		    flags | WEXITED | WNOWAIT)) {
+		if (!next.si_pid)
+			return 0;
+		if (next.si_code != CLD_TRAPPED) {
+			which = next.si_pid;
+			parent = restart_expect_sigchld(supervisor, which);
+		}
+	}
+	tid = TEMP_FAILURE_RETRY(waitpid(which, status, flags));
+	if (parent)
+		trace_request(PTRACE_INTERRUPT, parent->tid, 0, 0);
+	return tid;
+}
+
 /* Queue one result of waitpid(), and give its tid; zero if there was none. */
 int collect_stop(struct supervisor *supervisor, pid_t which, int flags)
 {
 	struct task *task;
 	int status;
-	pid_t tid = TEMP_FAILURE_RETRY(
-		waitpid(which, &status, flags | __WALL | __WNOTHREAD));
+	pid_t tid = reap(supervisor, which, &status, flags);
 
 	if (tid <= 0)
 		return tid ? last_error() : 0;

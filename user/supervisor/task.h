@@ -35,6 +35,7 @@ struct process {
 
 	/* The rest is the core's. */
 	struct journal *journal;
+	pid_t creator; /* the thread that gets SIGCHLD for it; zero if unknown */
 	int memory_fd;
 	int maps_fd; /* only while it is watched */
 	uint64_t auxv[AT_SYSINFO_EHDR + 1]; /* by type; zero until it is read */
@@ -74,7 +75,6 @@ struct task {
 	uint8_t syscall_tracers; /* BIT(slot) */
 	uint8_t interrupters;
 	bool in_sigaction; /* the dispositions are to be read after it */
-	bool result_is_old; /* AArch64: it is not that of the last system call */
 	bool woken; /* by our request to stop, which may have broken a call */
 	bool stop_again; /* this stop is no place to leave it */
 	bool exiting;

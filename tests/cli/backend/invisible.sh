@@ -91,6 +91,8 @@ test_no_child_to_wait_for() {
 }
 
 test_ignored_signals_interrupt_nothing() {
+	[ "$ARCH $BACKEND" != "aarch64 ptrace" ] ||
+		known_limit "ptrace hides the first argument of the call"
 	assert_prints "timed out" run --flush bystander timed-waits
 }
 

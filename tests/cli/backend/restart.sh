@@ -6,12 +6,22 @@
 # shellcheck source=tests/cli/backend/targets
 . "$TESTS/cli/backend/targets"
 
-test_calls_end_as_they_do_alone_despite_ignored_signals() {
+ends_as_alone() {
 	for program in $(builds waits); do
-		$program pestered >alone
+		$program "$1" >alone
 		! grep Interrupted alone || fail "it is interrupted even alone"
-		assert_prints "$(cat alone)" run --flush $program pestered
+		assert_prints "$(cat alone)" run --flush $program "$1"
 	done
+}
+
+test_the_exit_of_a_child_interrupts_no_call() {
+	ends_as_alone with-children
+}
+
+test_calls_time_out_despite_a_stream_of_ignored_signals() {
+	[ "$ARCH $BACKEND" != "aarch64 ptrace" ] ||
+		known_limit "ptrace hides the first argument of the call"
+	ends_as_alone pestered
 }
 
 test_the_eintr_of_a_handler_survives_an_ignored_signal() {
