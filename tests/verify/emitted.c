@@ -85,7 +85,7 @@ static bool is_late_product(const struct step *step, unsigned int at)
 {
 	ZydisMnemonic mnemonic = step->emitted->mnemonic;
 
-	return step->state->tags[at] == TAG_OWED &&
+	return step->original->vectors & BIT((at - FIRST_LANE) / LANES) &&
 	       (mnemonic == M(VMULSS) || mnemonic == M(VMULSD) ||
 		mnemonic == M(VMULPS) || mnemonic == M(VMULPD));
 }

@@ -140,10 +140,13 @@ static void add_copied_node(struct walk *walk, const struct effects *effects)
 		       "the copy stands for no instruction");
 	node->is_original =
 		stands_in(effects, walk->nodes.items[node->origin].effects);
-	/* The x87 pass may pop its own number just before the program pops. */
-	if (node->is_original && effects->is_x87 &&
-	    effects > walk->copied.items && node[-1].origin == node->origin)
-		node[-1].is_original = false;
+	/* The x87 pass may pop its own numbers just before the program pops. */
+	for (struct node *earlier = node - 1;
+	     node->is_original && effects->mnemonic == M(FSTP) &&
+	     earlier >= walk->nodes.items + walk->originals &&
+	     earlier->origin == node->origin;
+	     earlier--)
+		earlier->is_original = false;
 	walk->nodes.items[node->origin].is_kept |= node->is_original;
 	if (!node->is_original)
 		give_cells(&walk->layout, effects);
