@@ -95,6 +95,9 @@ static uint8_t delivered(const struct step *step, unsigned int at, uint8_t tag)
 {
 	bool is_lane = at >= FIRST_LANE;
 
+	if (is_lane && at % LANES == 1 && is_result(step, at) &&
+	    leaves_half_a_double(step->original))
+		return at;
 	if (tag == at || tag >= TAG_TABLE)
 		return tag;
 	/* The x87 may hold a number that its register has as well. */

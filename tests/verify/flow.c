@@ -358,7 +358,7 @@ static void imitate_call(struct walk *walk, struct state *state, uint32_t index)
 		call(walk, state, original);
 }
 
-static void return_from(struct walk *walk, const struct state *state,
+static void return_from(struct walk *walk, struct state *state,
 			const struct effects *original)
 {
 	const struct subject *subject = walk->subject;
@@ -368,6 +368,12 @@ static void return_from(struct walk *walk, const struct state *state,
 
 	state_require(&walk->layout, state, original->address,
 		      RESULT_VECTORS | own->results, "a caller may read it");
+	/* The survey cannot tell the functions in such text apart. */
+	if (subject->function->flags & FUNCTION_UNLISTED) {
+		state_forgive(state);
+		state_require(&walk->layout, state, original->address,
+			      ALL_VECTORS, "an unknown caller may keep it");
+	}
 }
 
 /* The branch is the original's, its opposite, or one to a case of a switch. */

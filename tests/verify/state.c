@@ -132,6 +132,13 @@ static void write_set(struct state *state, unsigned int first, unsigned int set,
 		state->tags[first + bit] = is_skipped ? TAG_OWED : first + bit;
 }
 
+void state_forgive(struct state *state)
+{
+	for (unsigned int at = FIRST_LANE; at < FIRST_CELL; at++)
+		if (state->tags[at] == TAG_OWED)
+			state->tags[at] = at;
+}
+
 void state_renew(const struct layout *layout, struct state *state, uint32_t set)
 {
 	write_set(state, FIRST_FLAG, FLAGS_IN(set), false);
@@ -215,9 +222,7 @@ static void write_vector(const struct layout *layout, struct state *state,
 	outdate_set(layout, state, first, lanes);
 	for_each_bit(lane, lanes)
 		state->tags[first + lane] = tags[lane];
-	/* Narrowing leaves half of a double there, which is no number at all. */
-	if (original->converts && lanes & 1 && original->lanes &&
-	    original->lanes->from[1] < FROM_ZERO &&
+	if (lanes & 1 && leaves_half_a_double(original) &&
 	    state->tags[first + 1] == TAG_OWED)
 		state->tags[first + 1] = first + 1;
 	if (lanes >> LANES / 2) {

@@ -54,6 +54,13 @@ static inline unsigned int lane_at(unsigned int vector, unsigned int lane)
 	return FIRST_LANE + vector * LANES + lane;
 }
 
+/* What narrowing leaves in its second lane is no number at all. */
+static inline bool leaves_half_a_double(const struct effects *original)
+{
+	return original->converts && original->lanes &&
+	       original->lanes->from[1] < FROM_ZERO;
+}
+
 /* Make every register sound. */
 void state_init(const struct layout *layout, struct state *state);
 /* Scratch space does not outlast the copy. Gives whether all else is sound. */
@@ -65,6 +72,8 @@ bool state_meet(const struct layout *layout, struct state *known,
 /* Report at @address whatever is unsound in a set as in struct contract. */
 void state_require(const struct layout *layout, const struct state *state,
 		   uint64_t address, uint32_t set, const char *purpose);
+/* Take the lanes that are only stale as sound. */
+void state_forgive(struct state *state);
 /* Take that set as sound, since other code has written it. */
 void state_renew(const struct layout *layout, struct state *state,
 		 uint32_t set);

@@ -30,6 +30,18 @@ static void survey(struct temporaries *temporaries)
 	}
 }
 
+/*
+ * No caller keeps an upper half across a function with vzeroupper, so a spare's is
+ * not saved there. But code that the function jumps to may still need it.
+ */
+static bool jumps_out(const struct code *code)
+{
+	array_for_each(block, &code->blocks)
+		if (block->leaves && block_last(code, block)->flow != FLOW_RETURN)
+			return true;
+	return false;
+}
+
 static int highest(uint16_t set)
 {
 	return set ? 31 - __builtin_clz(set) : -1;
@@ -50,6 +62,8 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 	}
 	temporaries->reserved = temporaries->live + count;
 	survey(temporaries);
+	if (temporaries->clears_upper_halves && jumps_out(rewrite->code))
+		return 0;
 
 	/* Go keeps zero in xmm15, and its panics rely on that. */
 	unnamed = ~temporaries->named & ~BIT(15);

@@ -48,7 +48,6 @@ unsigned int wanted_result_width(const struct needs *needs)
 	return width == NEED_NUMBER ? 0 : width;
 }
 
-/* No status flag is live after a call. */
 void accept_result(struct translator *t, const struct needs *needs)
 {
 	unsigned int width = wanted_result_width(needs);

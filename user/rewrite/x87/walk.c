@@ -203,11 +203,16 @@ static void arrive(struct translator *t, uint32_t index)
 {
 	const struct block *block = &t->facts->code->blocks.items[index];
 	unsigned int width = wanted_result_width(&t->facts->needs[index]);
+	uint16_t flags = flags_live_before(block_first(t->facts->code, block));
 
 	*t->machine = (struct machine){ 0 };
-	if (width && is_return_site(t->facts, block) &&
-	    t->capacity >= CAPACITY_MIN)
-		accept_result(t, &t->facts->needs[index]);
+	if (!width || !is_return_site(t->facts, block) ||
+	    t->capacity < CAPACITY_MIN)
+		return;
+	/* A branch may lead here too, after a call that never returns. */
+	flags_save(t->rewrite, flags);
+	accept_result(t, &t->facts->needs[index]);
+	flags_restore(t->rewrite, flags);
 }
 
 /* The edge from a call is not a way in: control comes back by the entry. */
