@@ -12,12 +12,20 @@ prepare() {
 	echo 'third = 1 / 3.0' >constants.py
 }
 
-test_native_constants_are_not_served_in_a_mode() {
+test_compare_finds_a_constant_that_a_cache_would_hide() {
 	prepare
 	assert_prints $NEAREST python3 -c "$SHOW"
 	test -d __pycache__
-	assert_prints $UP run --round=up python3 -c "$SHOW"
-	assert_prints $NEAREST run --round=up env -u PYTHONPYCACHEPREFIX python3 -c "$SHOW"
+	capture fpmode compare --round=up python3 -c "$SHOW"
+	assert_equal 1 "$status"
+	assert_contains out $UP
+}
+
+test_run_uses_what_was_compiled_natively() {
+	prepare
+	assert_prints $NEAREST python3 -c "$SHOW"
+	assert_prints $NEAREST run --round=up python3 -c "$SHOW"
+	assert_prints $UP run --round=up env PYTHONPYCACHEPREFIX=/nonexistent python3 -c "$SHOW"
 }
 
 test_python_under_another_name_keeps_nothing() {

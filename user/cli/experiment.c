@@ -100,6 +100,8 @@ void experiment_begin(struct experiment *experiment, struct arguments *args)
 	struct error error;
 
 	experiment_prepare(experiment, args);
+	/* A difference may lie in a constant that a .pyc file holds. */
+	must_succeed(caches_bypass());
 	experiment->baseline.progress = show_progress;
 	experiment_check(baseline_measure(&experiment->baseline, &error),
 			 &error);

@@ -86,7 +86,7 @@ const struct command run_command = {
 		"fpmode becomes PROG: same pid, arguments, descriptors and exit status. Its own\n"
 		"failures exit 125, 126 (not executable) or 127 (not found). A setting that is\n"
 		"not named is left alone. Compilers that PROG starts keep the default mode,\n"
-		"unless --program names them. Python's and Go's caches of results are off.",
+		"unless --program names them. Python and Go keep no result of the mode.",
 	.examples = "fpmode run --x87-ext ./prog\n"
 		    "fpmode run --like=arm64-linux go test ./...\n"
 		    "fpmode run --flush python3 -c 'print(5e-324 * 1.0)'\n"

@@ -65,17 +65,17 @@ static int guard_go(void)
 	return ret;
 }
 
-/*
- * A .pyc file holds parsed and folded constants. Not even root can make this
- * folder, so none is read. Python before 3.8 heeds only the first variable.
- */
-static int guard_python(void)
-{
-	return setenv("PYTHONDONTWRITEBYTECODE", "1", true) ?:
-		       setenv("PYTHONPYCACHEPREFIX", "/dev/null/fpmode", true);
-}
-
 int caches_guard(struct error *error)
 {
-	return guard_go() || guard_python() ? error_no_memory(error) : 0;
+	if (guard_go() || setenv("PYTHONDONTWRITEBYTECODE", "1", true))
+		return error_no_memory(error);
+	return 0;
+}
+
+/* Not even root can make this folder, so no .pyc file is found there. */
+int caches_bypass(void)
+{
+	return setenv("PYTHONPYCACHEPREFIX", "/dev/null/fpmode", true) ?
+		       -ENOMEM :
+		       0;
 }

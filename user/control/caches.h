@@ -5,9 +5,15 @@
 #include "base/error.h"
 
 /*
- * Turn off Python's and Go's caches of results in this process's environment.
- * A second call changes nothing.
+ * Set this process's environment so that Python keeps no constants that it has
+ * folded, and Go neither keeps nor replays a test. A second call changes nothing.
  */
 int caches_guard(struct error *error);
+
+/*
+ * Also have Python compile every module anew, and so fold its constants in the
+ * mode. That makes imports several times slower. Zero or -ENOMEM.
+ */
+int caches_bypass(void);
 
 #endif

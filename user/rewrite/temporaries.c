@@ -37,7 +37,8 @@ static void survey(struct temporaries *temporaries)
 static bool jumps_out(const struct code *code)
 {
 	array_for_each(block, &code->blocks)
-		if (block->leaves && block_last(code, block)->flow != FLOW_RETURN)
+		if (block->leaves &&
+		    block_last(code, block)->flow != FLOW_RETURN)
 			return true;
 	return false;
 }

@@ -5,7 +5,7 @@
 unset GOFLAGS GOENV XDG_CONFIG_HOME PYTHONDONTWRITEBYTECODE PYTHONPYCACHEPREFIX
 export HOME=.
 
-GUARD='GOFLAGS=-count=1 PYTHONDONTWRITEBYTECODE=1 PYTHONPYCACHEPREFIX=/dev/null/fpmode'
+GUARD='GOFLAGS=-count=1 PYTHONDONTWRITEBYTECODE=1'
 
 # guard_under COMMAND...: the variables that it gives to `env`.
 guard_under() {
@@ -25,18 +25,18 @@ test_any_program_is_guarded() {
 	assert_equal "$GUARD" "$(guard_under run --flush)"
 	assert_equal "$GUARD" "$(guard_under run --flush --program=env probe exec)"
 	assert_equal "$GUARD" "$(guard_under run --flush fpmode run --round=up)"
-	assert_equal "$GUARD" "$(guard_under env PYTHONPYCACHEPREFIX=native fpmode run --flush)"
 	assert_equal "$GUARD" "$(guard_under fpmode trace --backend="$BACKEND")"
 	assert_equal '' "$(guard_under run)"
 }
 
 test_every_run_of_an_experiment_is_guarded() {
-	for command in compare 'time --runs=8'; do
-		# shellcheck disable=SC2086 # It is a list.
-		fpmode $command --backend="$BACKEND" --flush sh -c \
-			'env | grep -E "^(GOFLAGS|PYTHON[DP][OY][NC])" | sort | xargs >>seen'
-	done
-	assert_equal "$GUARD" "$(sort -u seen)"
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	set -- --backend="$BACKEND" --flush sh -c \
+		'env | grep -E "^(GOFLAGS|PYTHON[DP][OY][NC])" | sort | xargs >>"$0"'
+	fpmode time --runs=8 "$@" timed
+	assert_equal "$GUARD" "$(sort -u timed)"
+	fpmode compare "$@" compared
+	assert_equal "$GUARD PYTHONPYCACHEPREFIX=/dev/null/fpmode" "$(sort -u compared)"
 }
 
 test_other_flags_for_go_are_kept() {

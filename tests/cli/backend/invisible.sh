@@ -19,7 +19,7 @@ test_same_pid_and_parent() {
 test_same_arguments_environment_and_descriptors() {
 	same_as_alone printf '[%s]' '' 'a b' --flush -- -h
 	# Apart from the variables that caches.sh checks.
-	same_as_alone env -u GOFLAGS -u PYTHONDONTWRITEBYTECODE -u PYTHONPYCACHEPREFIX
+	same_as_alone env -u GOFLAGS -u PYTHONDONTWRITEBYTECODE
 	same_as_alone ls /proc/self/fd 7</dev/null
 	same_as_alone sh -c 'umask; pwd; cat /proc/$$/limits'
 }
