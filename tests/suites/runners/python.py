@@ -10,6 +10,7 @@ sample of a parametrised test's cases is run.
 """
 
 import collections
+import contextlib
 import os
 import random
 import re
@@ -71,14 +72,16 @@ class Recorder:
         self.verdicts = set()
         self.started = cpu_time()
 
-    def arm(self):
+    @contextlib.contextmanager
+    def limited(self):
         if self.limit:
             signal.signal(signal.SIGPROF, self.interrupt)
             signal.setitimer(signal.ITIMER_PROF, self.limit)
-
-    def disarm(self):
-        if self.limit:
-            signal.setitimer(signal.ITIMER_PROF, 0)
+        try:
+            yield
+        finally:
+            if self.limit:
+                signal.setitimer(signal.ITIMER_PROF, 0)
 
     def interrupt(self, *_):
         self.verdicts.add("slow")
@@ -117,9 +120,8 @@ def run_pytest(folder, recorder):
 
         @pytest.hookimpl(hookwrapper=True)
         def pytest_runtest_call(self):
-            recorder.arm()
-            yield
-            recorder.disarm()
+            with recorder.limited():
+                yield
 
         @pytest.hookimpl(hookwrapper=True)
         def pytest_runtest_makereport(self, call):
@@ -159,10 +161,10 @@ def run_unittest(module, recorder):
             super().startTest(test)
             self.before = len(self.errors + self.failures), len(self.skipped)
             recorder.start()
-            recorder.arm()
+            # An interruption anywhere else would end the whole run.
+            test._callTestMethod = recorder.limited()(test._callTestMethod)
 
         def stopTest(self, test):
-            recorder.disarm()
             if len(self.errors + self.failures) > self.before[0]:
                 recorder.verdicts.add("failed")
             if len(self.skipped) > self.before[1]:
