@@ -9,6 +9,7 @@
 #include "base/util.h"
 
 #define EVERYTHING (BIT(REGISTERS + FLAGS) - 1)
+#define RETURNED 0xf /* LLVM returns up to four values */
 #define NO_RUN UINT32_MAX
 
 /* Instructions that run one after another. */
@@ -138,22 +139,33 @@ static bool find_changes(struct contract *own, const struct run *run)
 	return grow(&own->changes, changes);
 }
 
+/*
+ * clang reads a register that holds nothing where any value will do. So that such
+ * a read counts only between a caller and its callee, a function hands on to its
+ * own callees just the results that it may keep or return.
+ */
+static uint32_t handed_on(const struct contract *own)
+{
+	return own->results & (~own->changes | RETURNED);
+}
+
 static bool find_liveness(struct graph *graph, struct contract *own,
 			  struct run *run, const struct run *next)
 {
-	uint32_t arguments = 0, results = 0;
+	uint32_t arguments = 0, results = 0, returned = handed_on(own);
 	bool changed = false;
 
 	if (run->control == RETURNS)
-		results = own->results;
+		results = returned;
 	if (run->callee) {
-		uint32_t after = own->results;
+		uint32_t after = returned;
 
 		if (run->control == CALLS)
 			after = next ? next->results : 0;
+		else
+			arguments = run->callee->arguments;
 		changed = grow(&run->callee->results, after);
 		results = after & ~run->callee->changes;
-		arguments = run->callee->arguments;
 	}
 	if (next && run->control <= BRANCHES) {
 		arguments |= next->arguments;
