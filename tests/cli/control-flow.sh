@@ -8,7 +8,7 @@ assert_under_every_pass() {
 	text=$1
 	shift
 	assert_prints "$text" "$@"
-	for mode in --like=arm64-linux --x87-ext --nan=positive; do
+	for mode in --like=arm64-linux --x87-ext --fma=split; do
 		assert_prints "$text" timeout 60 fpmode run $mode "$@"
 	done
 }
@@ -34,4 +34,17 @@ test_a_jump_through_a_static_variable() {
 		assert_prints '6 8 6 ' fpmode run --like=arm64-linux ./assigned
 		assert_prints '6 8 7 ' fpmode run --x87-ext ./assigned
 	done
+}
+
+test_flags_outlast_the_entry_after_a_call() {
+	need_arch x86_64
+	gcc -O2 -o return-site "$TESTS/cli/rewrite/return-site.c"
+	assert_under_every_pass '3 6' ./return-site
+}
+
+test_an_upper_half_outlasts_a_shared_part() {
+	need_arch x86_64
+	grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2"
+	gcc -O2 -o upper-half "$TESTS/cli/rewrite/upper-half.c"
+	assert_under_every_pass 4 ./upper-half
 }
