@@ -18,3 +18,10 @@ $(BUILD)/tests/programs/%-untabled-i386: tests/programs/%.c
 	@mkdir -p $(@D)
 	$(call quiet,CC)$(CC_I386) -static $(NO_UNWIND_TABLES) \
 		$(TEST_PROGRAM_FLAGS)
+
+# Without XSAVE, signal frames have another form.
+.PHONY: check-frames-without-xsave
+check-frames-without-xsave: all test-programs vm-programs
+	@$(VM)/run -q '-cpu qemu64' 6.1 amd64 tests/cli/backend/frames.sh
+
+LONG_CHECKS += check-frames-without-xsave

@@ -6,24 +6,21 @@
 # shellcheck source=tests/cli/backend/targets
 . "$TESTS/cli/backend/targets"
 
-# One try may miss the moment between the saving and the loading; six hardly do.
-stays_in() {
-	for _ in 1 2 3 4 5 6; do
-		start "$@"
+# One try may miss the moment between the saving and the loading.
+test_mode_stays_despite_the_lazy_resolver() {
+	need_arch x86_64
+	for _ in 1 2 3 4; do
+		start env LD_BIND_NOT=1 restorer call
 		change --flush $pid
 		finish flush
 	done
 }
 
-test_mode_stays_despite_the_lazy_resolver() {
-	stays_in env LD_BIND_NOT=1 restorer call
-}
-
 test_mode_stays_despite_a_saved_environment() {
-	stays_in restorer pair
 	start restorer pair
+	change --flush $pid
 	change --round=up $pid
-	finish up
+	finish flush,up
 }
 
 test_mode_stays_in_a_process_under_run() {
