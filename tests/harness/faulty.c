@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* faulty heap|shift|fault|abort|none: goes wrong as a supervisor might, unseen. */
+/* faulty heap|overflow|fault|abort|none: goes wrong unseen, as a supervisor may. */
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,8 @@ static void go_wrong(const char *how)
 
 	if (!strcmp(how, "heap"))
 		width = (unsigned char)block[width];
-	else if (!strcmp(how, "shift"))
-		width = 1 << width;
+	else if (!strcmp(how, "overflow"))
+		width += INT_MAX;
 	else if (!strcmp(how, "fault"))
 		raise(SIGSEGV);
 	else if (!strcmp(how, "abort"))

@@ -153,7 +153,7 @@ test_a_program_must_report_and_succeed() {
 test_a_report_from_a_detached_process_fails() {
 	export SANITIZED=1
 	assert_run 0 1 0 0 'test_a() { faulty none; }'
-	assert_run 1 4 4 0 'test_a() { faulty heap; }' 'test_b() { faulty shift; }' \
+	assert_run 1 4 4 0 'test_a() { faulty heap; }' 'test_b() { faulty overflow; }' \
 		'test_c() { faulty fault; }' 'test_d() { faulty abort; }'
 	assert_contains out "not ok - sanitized sample: a (a sanitizer's report)"
 	assert_contains out heap-buffer-overflow

@@ -38,7 +38,7 @@ static void rehearse(void)
 	getsockname(fd, (struct sockaddr *)&address, &length);
 	/* Not on the socket, as the kernel would log an empty message. */
 	sendmsg(-1, &nothing, 0);
-	recvmsg(-1, &nothing, 0);
+	(void)recvmsg(-1, &nothing, 0);
 }
 
 bool netlink_is_fatal(void)
