@@ -51,7 +51,7 @@ need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }
 
-# ASan reserves terabytes, so it cannot start under a limit on memory.
+# For a test of how much memory fpmode takes: ASan takes far more.
 need_plain_build() {
 	[ -z "${SANITIZED:-}" ] || inapplicable "not under ASan"
 }

@@ -76,6 +76,7 @@ test_handlers_that_throw() {
 
 # Keeping 10000 records would take 80 MB, and tracing 1000 calls 2000 stops.
 test_abandoned_handlers_cost_nothing() {
+	need_plain_build
 	build handlers
 	under x87 ./handlers abandon >out
 	read -r megabytes stops <out
