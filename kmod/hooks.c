@@ -47,8 +47,12 @@ static void on_signal(void *unused, int number, struct kernel_siginfo *info,
 static void on_switch(void *unused, bool preempt, struct task_struct *previous,
 		      struct task_struct *next, unsigned int previous_state)
 {
+	/*
+	 * A debugger waits for this switch. It has to find the registers as
+	 * user mode would, and what it then writes has to stay.
+	 */
 	if (previous_state & (__TASK_STOPPED | __TASK_TRACED))
-		fpmode_live_stop();
+		fpmode_policy_return_to_user();
 	fpmode_live_switch_to(next);
 }
 

@@ -210,17 +210,6 @@ void fpmode_live_switch_to(struct task_struct *next)
 		fpmode_record_unlock(record);
 }
 
-/* A debugger waits for this switch, and then has to find the change. */
-void fpmode_live_stop(void)
-{
-	struct fpmode_record *record = fpmode_record_lock(current);
-
-	if (!record)
-		return;
-	fpmode_live_flush_current(record);
-	fpmode_record_unlock(record);
-}
-
 static void flush_interrupted(struct fpmode_record *record)
 {
 	if (fpmode_fpu_hosts_guest(current)) {

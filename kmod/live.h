@@ -29,7 +29,6 @@ void fpmode_live_flush_current(struct fpmode_record *record);
 bool fpmode_live_flush_sleeper(struct task_struct *task);
 
 void fpmode_live_fork(struct task_struct *child);
-void fpmode_live_stop(void);
 void fpmode_live_switch_to(struct task_struct *next);
 
 /* Leaves no promised change behind in a record. */

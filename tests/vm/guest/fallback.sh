@@ -64,9 +64,9 @@ test_sandbox_inside_a_run() {
 
 test_set_from_a_sandbox_on_a_process_that_has_both_back_ends() {
 	start fpmode run --hold --round=up target reader 1 probe handler
-	assert_prints '' sandbox refuse fpmode set --flush $pid
-	finish "flush,up
-flush,up"
+	assert_prints '' sandbox refuse fpmode set --flush --round=down $pid
+	finish "flush,down
+flush,down"
 }
 
 test_debugger_that_has_no_other_capability() {
