@@ -52,8 +52,13 @@ test_both_reasons_are_given_where_nothing_works() {
 	assert_contains err "may not use netlink"
 }
 
+# In a subshell, or start's trap would replace the one that restores the module.
+meet_another_protocol() (
+	falls_back "speaks protocol 99"
+)
+
 test_another_protocol() {
-	with_module protocol falls_back "speaks protocol 99"
+	with_module protocol meet_another_protocol
 }
 
 test_sandbox_inside_a_run() {
