@@ -48,3 +48,9 @@ test_an_upper_half_outlasts_a_shared_part() {
 	gcc -O2 -o upper-half "$TESTS/cli/rewrite/upper-half.c"
 	assert_under_every_pass 4 ./upper-half
 }
+
+test_assembly_has_a_calling_convention_of_its_own() {
+	need_arch x86_64
+	gcc -O2 -o private-calls "$TESTS/cli/rewrite/private-calls.c"
+	assert_under_every_pass 36 ./private-calls
+}

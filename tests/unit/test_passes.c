@@ -255,7 +255,7 @@ static unsigned int apply(struct program *program, struct arithmetic arithmetic,
 				 .size = COPY_AT,
 				 .segments = { &segment, 1, 1 },
 				 .end = COPY_AT };
-	struct function function = { .size = program->size };
+	struct function function = { .size = program->size, .link_order = 1 };
 	struct copier_host host = { .allows = allow,
 				    .changed = ignore_site,
 				    .allocate = allocate };

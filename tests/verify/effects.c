@@ -160,9 +160,11 @@ static void apply_lanes(struct effects *effects)
 		else if (to_vector && passed[i])
 			effects->lanes_read[i] &= ~passed[i] | computed;
 	}
-	if (merged &&
-	    (merged[1].kind != IS_VECTOR || merged[1].number != merged->number))
+	if (merged)
 		effects->lanes_read[merged->number] = 0;
+	if (merged && merged[1].kind == IS_VECTOR)
+		effects->lanes_read[merged[1].number] =
+			lanes_in(merged[1].size);
 	if (to_vector)
 		effects->lanes_written[all->number] = written;
 }

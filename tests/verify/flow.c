@@ -312,6 +312,12 @@ static void arrive(struct walk *walk, struct state *state,
 			      "control comes to a trap");
 }
 
+/* The survey cannot tell the functions in text without a table apart. */
+static bool is_surveyed(const struct walk *walk)
+{
+	return !(walk->subject->function->flags & FUNCTION_UNLISTED);
+}
+
 /* The callee may leave a register alone, and its caller may know that. */
 static void call(struct walk *walk, struct state *state,
 		 const struct effects *original)
@@ -320,6 +326,8 @@ static void call(struct walk *walk, struct state *state,
 	uint32_t live = ARGUMENT_VECTORS | (callee ? callee->arguments : 0);
 	uint64_t back = original->address + original->length;
 
+	if (!is_surveyed(walk))
+		live |= ALL_VECTORS;
 	state_run(&walk->layout, state, original);
 	state_require(&walk->layout, state, original->address, live,
 		      "a callee may read it");
@@ -358,7 +366,7 @@ static void imitate_call(struct walk *walk, struct state *state, uint32_t index)
 		call(walk, state, original);
 }
 
-static void return_from(struct walk *walk, struct state *state,
+static void return_from(struct walk *walk, const struct state *state,
 			const struct effects *original)
 {
 	const struct subject *subject = walk->subject;
@@ -367,13 +375,9 @@ static void return_from(struct walk *walk, struct state *state,
 		&survey->contracts[subject->function - survey->functions->items];
 
 	state_require(&walk->layout, state, original->address,
-		      RESULT_VECTORS | own->results, "a caller may read it");
-	/* The survey cannot tell the functions in such text apart. */
-	if (subject->function->flags & FUNCTION_UNLISTED) {
-		state_forgive(state);
-		state_require(&walk->layout, state, original->address,
-			      ALL_VECTORS, "an unknown caller may keep it");
-	}
+		      is_surveyed(walk) ? RESULT_VECTORS | own->results :
+					  ALL_VECTORS,
+		      "a caller may read it");
 }
 
 /* The branch is the original's, its opposite, or one to a case of a switch. */

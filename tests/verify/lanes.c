@@ -148,8 +148,9 @@ static void execute(const struct form *form, const uint8_t *code,
 }
 
 /*
- * Random bits alone would make "equal" seem always false, and a conversion to
- * integer always zero. So some trials have equal operands, and some small numbers.
+ * With random bits alone, "equal" would seem always false, a conversion to integer
+ * always zero, and x + x half a copy. So some trials have equal operands, some small
+ * numbers, and some subnormals.
  */
 static void fill(struct rows *rows, unsigned int trial)
 {
@@ -159,6 +160,8 @@ static void fill(struct rows *rows, unsigned int trial)
 
 			if (trial & 1)
 				bits = (bits & 0x81ffffff) | 0x40000000;
+			else if (trial & 4)
+				bits &= 0x800fffff;
 			rows->of[row][lane] =
 				row && trial & 2 ? rows->of[0][lane] : bits;
 		}

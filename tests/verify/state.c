@@ -132,13 +132,6 @@ static void write_set(struct state *state, unsigned int first, unsigned int set,
 		state->tags[first + bit] = is_skipped ? TAG_OWED : first + bit;
 }
 
-void state_forgive(struct state *state)
-{
-	for (unsigned int at = FIRST_LANE; at < FIRST_CELL; at++)
-		if (state->tags[at] == TAG_OWED)
-			state->tags[at] = at;
-}
-
 void state_renew(const struct layout *layout, struct state *state, uint32_t set)
 {
 	write_set(state, FIRST_FLAG, FLAGS_IN(set), false);

@@ -72,8 +72,6 @@ bool state_meet(const struct layout *layout, struct state *known,
 /* Report at @address whatever is unsound in a set as in struct contract. */
 void state_require(const struct layout *layout, const struct state *state,
 		   uint64_t address, uint32_t set, const char *purpose);
-/* Take the lanes that are only stale as sound. */
-void state_forgive(struct state *state);
 /* Take that set as sound, since other code has written it. */
 void state_renew(const struct layout *layout, struct state *state,
 		 uint32_t set);

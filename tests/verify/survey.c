@@ -39,19 +39,32 @@ struct contract *contract_at(const struct survey *survey, uint64_t address)
 	return &survey->contracts[function - survey->functions->items];
 }
 
+/* The register that an instruction copies whole, as a bit; or zero. */
+static uint32_t copied_register(const struct effects *effects)
+{
+	const struct argument *source = &effects->arguments[1];
+
+	for (unsigned int lane = 0; lane < LANES / 2; lane++)
+		if (effects->lanes->from[lane] != LANES + lane)
+			return 0;
+	return source->kind == IS_VECTOR ? BIT(source->number) : 0;
+}
+
+/*
+ * clang shuffles registers that hold nothing, where any value will do in a lane.
+ * So a shuffle is no evidence of a use, and to write one lane defines them all.
+ */
 static void add_to_run(struct run *run, const struct effects *effects)
 {
-	const struct argument *all = effects->arguments;
 	uint32_t reads = effects->flags_read << REGISTERS;
 	uint32_t writes = effects->flags_written << REGISTERS;
-	unsigned int from = effects->lanes ? effects->lanes->from[0] : 0;
 
 	for (unsigned int i = 0; effects->vectors >> i; i++) {
-		reads |= (effects->lanes_read[i] & 1) << i;
-		writes |= (effects->lanes_written[i] & 1) << i;
+		reads |= (effects->lanes && effects->lanes_read[i] & 1) << i;
+		writes |= !!(effects->lanes_written[i] & 0xf) << i;
 	}
-	if (from && from < FROM_ZERO && all[from / LANES].kind == IS_VECTOR)
-		reads |= BIT(all[from / LANES].number);
+	if (effects->lanes)
+		reads |= copied_register(effects);
 	run->reads |= reads & ~run->writes;
 	run->writes |= writes;
 	run->control = effects->control;
@@ -139,14 +152,20 @@ static bool find_changes(struct contract *own, const struct run *run)
 	return grow(&own->changes, changes);
 }
 
-/*
- * clang reads a register that holds nothing where any value will do. So that such
- * a read counts only between a caller and its callee, a function hands on to its
- * own callees just the results that it may keep or return.
- */
+/* Of what its callers read, a function leaves to its callees what it may keep. */
 static uint32_t handed_on(const struct contract *own)
 {
 	return own->results & (~own->changes | RETURNED);
+}
+
+/*
+ * On some path, a caller may read a variable that it never set. So any other value
+ * of the callee's own counts only if it is read at once.
+ */
+static uint32_t read_after_call(const struct contract *callee,
+				const struct run *next)
+{
+	return (next->results & (~callee->changes | RETURNED)) | next->reads;
 }
 
 static bool find_liveness(struct graph *graph, struct contract *own,
@@ -161,7 +180,7 @@ static bool find_liveness(struct graph *graph, struct contract *own,
 		uint32_t after = returned;
 
 		if (run->control == CALLS)
-			after = next ? next->results : 0;
+			after = next ? read_after_call(run->callee, next) : 0;
 		else
 			arguments = run->callee->arguments;
 		changed = grow(&run->callee->results, after);

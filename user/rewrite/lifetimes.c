@@ -25,9 +25,7 @@ static uint16_t results(const struct rewrite *rewrite)
 {
 	uint16_t written = 0;
 
-	/* In text that no table lists, another function may be the writer. */
-	if (rewrite->compiler == COMPILER_GO ||
-	    rewrite->function->flags & FUNCTION_UNLISTED)
+	if (!follows_c_convention(rewrite))
 		return ALL_VECTORS;
 	array_for_each(instruction, &rewrite->code->instructions) {
 		if (!instruction->emitted)
@@ -41,10 +39,13 @@ static uint16_t results(const struct rewrite *rewrite)
 	return ~written | (rewrite->compiler == COMPILER_GCC ? 0x3 : 0xf);
 }
 
-static uint16_t arguments(const struct rewrite *rewrite)
+/* A callee in the same file may be assembly. */
+uint16_t argument_vectors(const struct rewrite *rewrite,
+			  const struct instruction *call)
 {
-	return rewrite->compiler == COMPILER_GO ? ALL_VECTORS :
-						  ARGUMENT_VECTORS;
+	if (!follows_c_convention(rewrite) || !calls_unknown(rewrite, call))
+		return ALL_VECTORS;
+	return ARGUMENT_VECTORS;
 }
 
 static uint16_t live_before(const struct rewrite *rewrite,
@@ -54,7 +55,7 @@ static uint16_t live_before(const struct rewrite *rewrite,
 	uint16_t named = vectors_named(instruction);
 
 	if (instruction->flow == FLOW_CALL)
-		return live | arguments(rewrite);
+		return live | argument_vectors(rewrite, instruction);
 	if (!named || !simd_overwrites(instruction))
 		return live | named;
 	live &= ~vector_bit(&instruction->operands[0]);

@@ -14,6 +14,20 @@ static inline uint16_t vectors_named(const struct instruction *instruction)
 	return instruction->vectors_read | instruction->vectors_written;
 }
 
+/*
+ * Go passes values in every register. Code without an unwind table is mostly
+ * assembly, whose subroutines pass them in any, and it may be many functions.
+ */
+static inline bool follows_c_convention(const struct rewrite *rewrite)
+{
+	return rewrite->compiler != COMPILER_GO &&
+	       rewrite->function->link_order;
+}
+
+/* The registers from which the callee of @call may take arguments. */
+uint16_t argument_vectors(const struct rewrite *rewrite,
+			  const struct instruction *call);
+
 /* For each instruction, set @live to the registers that matter after it. */
 int find_live_vectors(const struct rewrite *rewrite, uint16_t *live);
 

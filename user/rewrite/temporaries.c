@@ -32,15 +32,16 @@ static void survey(struct temporaries *temporaries)
 
 /*
  * No caller keeps an upper half across a function with vzeroupper, so a spare's is
- * not saved there. But code that the function jumps to may still need it.
+ * not saved there. But code that the function jumps to may still need it, and so
+ * may a caller that is written in assembly.
  */
-static bool jumps_out(const struct code *code)
+static bool may_need_upper_halves(const struct rewrite *rewrite)
 {
-	array_for_each(block, &code->blocks)
+	array_for_each(block, &rewrite->code->blocks)
 		if (block->leaves &&
-		    block_last(code, block)->flow != FLOW_RETURN)
+		    block_last(rewrite->code, block)->flow != FLOW_RETURN)
 			return true;
-	return false;
+	return !follows_c_convention(rewrite);
 }
 
 static int highest(uint16_t set)
@@ -63,7 +64,7 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 	}
 	temporaries->reserved = temporaries->live + count;
 	survey(temporaries);
-	if (temporaries->clears_upper_halves && jumps_out(rewrite->code))
+	if (temporaries->clears_upper_halves && may_need_upper_halves(rewrite))
 		return 0;
 
 	/* Go keeps zero in xmm15, and its panics rely on that. */

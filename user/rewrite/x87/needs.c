@@ -2,12 +2,11 @@
 /* Backwards: how, and how soon, the contents of each cell may be used. */
 #include <string.h>
 
+#include "rewrite/lifetimes.h"
 #include "rewrite/x87/flow.h"
 
-/* The vector registers that carry arguments and results. */
-#define C_ARGUMENTS 8
-#define C_RESULTS 4 /* two by the ABI, and more between LLVM's own functions */
-#define GO_ARGUMENTS 15
+/* Two by the ABI, and more between LLVM's own functions. */
+#define C_RESULTS 0xf
 
 static void add_need(struct needs *needs, unsigned int place,
 		     unsigned int width, uint8_t kinds, uint8_t distance)
@@ -30,15 +29,17 @@ void needs_of_outside(const struct flow_facts *facts,
 		      const struct instruction *instruction,
 		      struct needs *needs)
 {
-	bool go = facts->rewrite->compiler == COMPILER_GO;
-	unsigned int count = VECTOR_REGISTERS;
+	const struct rewrite *rewrite = facts->rewrite;
+	uint16_t vectors = UINT16_MAX;
 
 	if (instruction->flow == FLOW_CALL)
-		count = go ? GO_ARGUMENTS : C_ARGUMENTS;
-	if (instruction->flow == FLOW_RETURN)
-		count = go ? GO_ARGUMENTS : C_RESULTS;
+		vectors = argument_vectors(rewrite, instruction);
+	if (instruction->flow == FLOW_RETURN && follows_c_convention(rewrite))
+		vectors = C_RESULTS;
 	clear_needs(needs, 0, CELL_COUNT);
-	memset(needs->kinds, NEED_BITS, count * VECTOR_CELLS);
+	for_each_bit(number, vectors)
+		memset(&needs->kinds[number * VECTOR_CELLS], NEED_BITS,
+		       VECTOR_CELLS);
 	if (instruction->flow == FLOW_RETURN && facts->passes_long_results)
 		needs->kinds[0] |= NEED_RESULT;
 }
