@@ -25,6 +25,13 @@ struct idle_test idle_test_start(pid_t pid)
 				   .cpu_ns = process_cpu_ns(pid) };
 }
 
+void idle_test_renew(struct idle_test *test)
+{
+	if (test && !test->finished &&
+	    monotonic_ns() - test->started_ns > 3000ULL * IDLE_US)
+		*test = idle_test_start(test->pid);
+}
+
 void idle_test_finish(struct idle_test *test)
 {
 	uint64_t passed_us;

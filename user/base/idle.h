@@ -18,6 +18,9 @@ struct idle_test {
 
 struct idle_test idle_test_start(pid_t pid);
 
+/* Start again if the other work took so long that any sleeper may have run. */
+void idle_test_renew(struct idle_test *test);
+
 /* Waits for the rest of that time, unless @test is finished already or NULL. */
 void idle_test_finish(struct idle_test *test);
 

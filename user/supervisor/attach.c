@@ -179,6 +179,7 @@ struct process *process_seize(struct supervisor *supervisor,
 		return NULL;
 	do {
 		*code = seize_threads(supervisor, process, request->tid, error);
+		idle_test_renew(request->idle);
 		idle_test_finish(request->idle);
 		process_stop(process, NULL);
 	} while (*code > 0 && !request->tid && !has_every_thread(process));
