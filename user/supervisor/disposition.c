@@ -193,14 +193,13 @@ void dispositions_uncover_trap(const struct task *task, siginfo_t *info)
 int dispositions_put_back(struct task *task, int signal, bool was_blocked)
 {
 	unsigned int kind = disposition_of(task, signal)->kind;
-	uint64_t blocked;
+	uint64_t blocked = 0;
 	int ret = 0;
 
 	if (was_blocked) {
 		ret = remote_get_blocked(task, &blocked);
-		ret = ret   ?:
-			      remote_set_blocked(task,
-						 blocked | SIGNAL_BIT(signal));
+		blocked |= SIGNAL_BIT(signal);
+		ret = ret ?: remote_set_blocked(task, blocked);
 		if (!ret && stands_for_trap(task, signal))
 			ret = remote_requeue_signal(task, signal);
 	}
@@ -311,8 +310,8 @@ int dispositions_prepare_delivery(struct task *task, const siginfo_t *info)
 	/* The program's own trap has reset it, as it would have anyway. */
 	if (is_forced && recall_blocking(task, signal) > 0)
 		return SIGNAL_DELIVER;
-	ret = remote_requeue_signal(task, signal) ?:
-						    restore_action(task, signal);
+	ret = remote_requeue_signal(task, signal);
+	ret = ret ?: restore_action(task, signal);
 	if (ret && ret != -ESRCH) {
 		task_kill(
 			task,

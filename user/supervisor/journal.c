@@ -76,10 +76,10 @@ static void merge(struct journal *journal)
 int task_patch(const struct task *task, uint64_t address, const void *code,
 	       size_t size)
 {
-	struct journal *journal = task->process->journal ?:
-							   create(task->process);
+	struct journal *journal = task->process->journal;
 	int ret;
 
+	journal = journal ?: create(task->process);
 	if (!journal)
 		return -ENOMEM;
 	if (journal->entries.count >= 2 * journal->merged + UNMERGED_MIN)

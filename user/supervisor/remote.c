@@ -351,8 +351,8 @@ static int step_past_blocked(struct task *task, uint64_t blocked,
 		int status;
 		int ret = step_undisturbed(task, PTRACE_SINGLESTEP, &status);
 
-		ret = ret   ?:
-			      trace_request(PTRACE_GETSIGINFO, task->tid, 0,
+		if (!ret)
+			ret = trace_request(PTRACE_GETSIGINFO, task->tid, 0,
 					    (uintptr_t)info);
 		if (ret || info->si_code > 0 || sent->si_signo ||
 		    !(blocked & SIGNAL_BIT(info->si_signo)))
@@ -376,10 +376,11 @@ int remote_step(struct task *task)
 	if (ret)
 		return ret;
 	if (info.si_signo == SIGTRAP && info.si_code > 0) {
-		if (sent.si_signo)
-			ret = trace_request(PTRACE_SETSIGINFO, task->tid, 0, (uintptr_t)&sent) ?:
-				      remote_requeue_signal(task,
-							    sent.si_signo);
+		if (sent.si_signo) {
+			ret = trace_request(PTRACE_SETSIGINFO, task->tid, 0,
+					    (uintptr_t)&sent);
+			ret = ret ?: remote_requeue_signal(task, sent.si_signo);
+		}
 		return ret ?: remote_set_blocked(task, blocked);
 	}
 	if (sent.si_signo)

@@ -134,8 +134,8 @@ static int poke(const struct task *task, uint64_t address, const char *bytes,
 					    address - skipped,
 					    (uintptr_t)&word);
 		memcpy((char *)&word + skipped, bytes, part);
-		ret = ret   ?:
-			      trace_request(PTRACE_POKETEXT, task->tid,
+		if (!ret)
+			ret = trace_request(PTRACE_POKETEXT, task->tid,
 					    address - skipped, word);
 		if (ret)
 			return ret;

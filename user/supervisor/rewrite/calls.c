@@ -8,14 +8,16 @@ int calls_follow(struct rewriter *rewriter, struct task *task)
 {
 	const struct thread *thread = thread_of(rewriter, task);
 	uint64_t record = thread->area + THREAD_BLOCKED;
+	int ret;
 
 	if (thread->space->abandoned)
 		return 0;
 	task->process->dispositions.followed = true;
 	task->process->dispositions.reported = true;
 	task->mask_record = record;
-	return task_write(task, thread->area + THREAD_BLOCKED_ADDRESS, &record, sizeof(record)) ?:
-		       dispositions_record_mask(task);
+	ret = task_write(task, thread->area + THREAD_BLOCKED_ADDRESS, &record,
+			 sizeof(record));
+	return ret ?: dispositions_record_mask(task);
 }
 
 /* A copy also has the program's own traps, but those stand for themselves. */

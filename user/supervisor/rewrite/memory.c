@@ -233,8 +233,8 @@ int thread_give_area(struct rewriter *rewriter, struct task *task)
 	ret = task_get_registers(task, &regs);
 	REGS_GS(&regs) = area;
 	ret = ret ?: task_set_registers(task, &regs);
-	return ret   ?:
-		       task_write(task, area + THREAD_CODE_RANGES,
-				  &thread->space->code_ranges,
-				  sizeof(uint64_t));
+	if (ret)
+		return ret;
+	return task_write(task, area + THREAD_CODE_RANGES,
+			  &thread->space->code_ranges, sizeof(uint64_t));
 }

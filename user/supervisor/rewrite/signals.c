@@ -147,9 +147,9 @@ static int remember(const struct task *task, const struct thread *thread,
 				word_at(frame, FRAME_FPU) +
 					offsetof(struct fxsave, vectors),
 				at->vectors, sizeof(at->vectors));
-	return ret   ?:
-		       task_read(task, thread->area, at->saved,
-				 sizeof(at->saved));
+	if (ret)
+		return ret;
+	return task_read(task, thread->area, at->saved, sizeof(at->saved));
 }
 
 static int edit_frame(const struct task *task, uint8_t *frame,
@@ -201,10 +201,10 @@ static int undo_fault(struct task *task, const struct interruption *at)
 
 	task_read_word(task, at->frame + FRAME_BLOCKED, &restored);
 	restored &= ~unblockable;
-	return ret   ?:
-		       dispositions_put_back(task, SIGSEGV,
-					     restored == (blocked |
-							  SIGNAL_BIT(SIGSEGV)));
+	if (ret)
+		return ret;
+	return dispositions_put_back(
+		task, SIGSEGV, restored == (blocked | SIGNAL_BIT(SIGSEGV)));
 }
 
 static int go_back(struct rewriter *rewriter, struct task *task,
@@ -223,8 +223,8 @@ static int go_back(struct rewriter *rewriter, struct task *task,
 	if (pc != at->shown_pc)
 		return divert(rewriter, task, at, regs);
 	REGS_PC(regs) = at->pc;
-	return check_retry(rewriter, task, at) ?:
-						 task_set_registers(task, regs);
+	ret = check_retry(rewriter, task, at);
+	return ret ?: task_set_registers(task, regs);
 }
 
 static int leave_handler(struct rewriter *rewriter, struct task *task,
@@ -256,9 +256,9 @@ static int leave_handler(struct rewriter *rewriter, struct task *task,
 	ret = ret ?: go_back(rewriter, task, at, regs);
 	if (is_spent)
 		interruption_remove(list, at);
-	return ret			       ?:
-		       has_faulted || may_step ? SIGNAL_CONSUMED :
-						 SIGNAL_DELIVER;
+	if (ret)
+		return ret;
+	return has_faulted || may_step ? SIGNAL_CONSUMED : SIGNAL_DELIVER;
 }
 
 /* A signal that the return has let in comes before the fault can. */
