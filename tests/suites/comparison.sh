@@ -47,9 +47,10 @@ check_under() {
 	! grep '# SKIP' out || missing "the suite $2"
 }
 
+# notices_rounding SUITE PART PATTERN [DIRECTION]
 # Each runner must pass its launcher on, and read its suite's failures.
 notices_rounding() {
-	check_under 'fpmode run --round=up' "$1" "$2"
+	check_under "fpmode run --round=${4:-up}" "$1" "$2"
 	assert_contains out "not ok - suites: $1 under other"
 	grep -v missing "suites/$1/other.changes" | grep -q "$3.*changed\$" ||
 		fail "$(cat out)"
@@ -75,8 +76,9 @@ test_ffmpeg() {
 	notices_rounding ffmpeg A/f32/c 'lowpass.*MD5'
 }
 
+# Rounding upwards, one of its effects never ends.
 test_sox() {
-	notices_rounding sox effects 'lowpass.*MD5'
+	notices_rounding sox effects 'reverb.*MD5' zero
 }
 
 test_an_allowed_change_passes() {

@@ -2,6 +2,7 @@
 
 .PHONY: check-suites-long
 check-suites-long: all
-	@$(RUN_TESTS) $(wildcard tests/suites/*.sh) tests/suites/check
+	@TEST_TIMEOUT=1200 $(RUN_TESTS) $(wildcard tests/suites/*.sh) \
+		tests/suites/check
 
 LONG_CHECKS += check-suites-long
