@@ -320,7 +320,9 @@ test_attach_to_one_that_copies_its_masks() {
 }
 
 test_attach_until_the_process_ends() {
-	sleep 0.3 &
+	sh -c 'until grep -q "^TracerPid:.[1-9]" /proc/$$/status; do sleep 0.02; done
+		sleep 1' &
+	end_with_test $!
 	capture fpmode trace -p $!
 	assert_equal 0 "$status"
 	assert_contains err 'No subnormal operation was seen'
