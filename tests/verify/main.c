@@ -27,11 +27,11 @@ static struct pass counting_pass;
 /* Between them they have every pass, alone or on the output of others. */
 static struct mode_row {
 	const char *name;
-	struct arithmetic arithmetic;
 	const struct pass *pass; /* in place of those of @arithmetic */
-	bool has_arrival; /* control has turned up at an unforeseen place */
 	struct pass_list passes;
 	struct scanner scanner;
+	struct arithmetic arithmetic;
+	bool has_arrival; /* control has turned up at an unforeseen place */
 } modes[] = {
 	{ .name = "arm64", .arithmetic = { ARM64 } },
 	{ .name = "x87", .arithmetic = { .x87 = true } },
@@ -148,6 +148,7 @@ static void verify_copy(struct subject *subject, const struct mode_row *mode,
 		verify_patches(subject);
 		verify_flow(subject);
 	}
+	subject->copy = NULL;
 	copy_free(&copy);
 }
 
@@ -181,6 +182,7 @@ static void verify_function(struct subject *subject, enum compiler compiler)
 		if (code.count)
 			verify_copy(subject, &modes[i], compiler);
 	}
+	subject->original = NULL;
 	array_free(&code);
 }
 
