@@ -85,9 +85,12 @@ C_FILES = $(filter-out include/uapi/%,$(filter %.c %.h,$(FILES)))
 SCRIPTS = $(shell grep -lsE '^(#!/bin/(ba)?sh|# shellcheck shell=)' \
 	$(filter-out %.c %.h,$(FILES)) /dev/null)
 
-.PHONY: format lint lint-format lint-scripts
+PYTHON_FILES = $(filter %.py,$(FILES))
+
+.PHONY: format lint lint-format lint-scripts lint-python
 format:
 	@$(if $(C_FILES),clang-format -i $(C_FILES))
+	@$(if $(PYTHON_FILES),ruff format -q --no-cache $(PYTHON_FILES))
 
 lint-format:
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
@@ -95,8 +98,17 @@ lint-format:
 lint-scripts:
 	@$(if $(SCRIPTS),shellcheck -x $(SCRIPTS))
 
+lint-python:
+ifneq ($(PYTHON_FILES),)
+	@ruff format -q --no-cache --diff $(PYTHON_FILES)
+	@ruff check -q --no-cache $(PYTHON_FILES)
+	@mypy --no-error-summary --cache-dir=$(BUILD)/mypy --ignore-missing-imports \
+		$(PYTHON_FILES)
+endif
+
 tidy/%:
 	@clang-tidy --quiet $* -- -std=gnu11 $(PROJECT_CPPFLAGS) \
 		-fno-caret-diagnostics
 
-lint: lint-format lint-scripts $(addprefix tidy/,$(filter %.c,$(FILES)))
+lint: lint-format lint-scripts lint-python \
+	$(addprefix tidy/,$(filter %.c,$(FILES)))

@@ -6,7 +6,7 @@
 test_only_a_rewritten_program_is_refused_one() {
 	need_arch x86_64
 	[ "$(shadow-stack)" != unknown ] ||
-		inapplicable "this kernel has no shadow stacks for programs"
+		skip "this kernel has no shadow stacks for programs"
 	assert_prints allowed run --flush shadow-stack
 	assert_prints forbidden run --x87-ext shadow-stack
 	assert_prints forbidden run --x87-ext sh -c 'shadow-stack; :'

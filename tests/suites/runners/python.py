@@ -91,7 +91,9 @@ class Recorder:
         seconds = cpu_time() - self.started
         if 0 < self.limit < seconds:
             self.verdicts.add("slow")
-        worst = [each for each in ("slow", "failed", "skipped") if each in self.verdicts]
+        worst = [
+            each for each in ("slow", "failed", "skipped") if each in self.verdicts
+        ]
         self.write(self.names[id(test)], (worst + ["passed"])[0], seconds)
         self.verdicts = None
 
