@@ -110,6 +110,8 @@ test_load_and_unload_under_load() {
 	stress stress-target 0 2 $EVERY_KIND >figures &
 	load=$!
 	end_with_test $load
+	# Or the load leaves these commands a thirtieth of the time.
+	renice -n -20 -p $$
 	for cycle in $(seq "$(amount 3 100)"); do
 		[ $((cycle % 10)) != 0 ] || echo "cycle $cycle at $(cut -d' ' -f1 /proc/uptime) s" | tell -
 		rm -f changed
