@@ -49,6 +49,13 @@ test_an_upper_half_outlasts_a_shared_part() {
 	assert_under_every_pass 4 ./upper-half
 }
 
+test_upper_halves_outlast_sse() {
+	need_arch x86_64
+	grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2"
+	gcc -O2 -o mixed-widths "$TESTS/cli/rewrite/mixed-widths.c"
+	assert_under_every_pass 12 ./mixed-widths
+}
+
 test_assembly_has_a_calling_convention_of_its_own() {
 	need_arch x86_64
 	gcc -O2 -o private-calls "$TESTS/cli/rewrite/private-calls.c"

@@ -118,6 +118,11 @@ static inline bool branches_to_label(const struct instruction *instruction)
 	return instruction->operands[0].kind == OPERAND_LABEL;
 }
 
+static inline bool is_legacy(const struct instruction *instruction)
+{
+	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+}
+
 static inline bool is_vex(const struct instruction *instruction)
 {
 	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;

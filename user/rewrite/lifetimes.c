@@ -48,9 +48,22 @@ uint16_t argument_vectors(const struct rewrite *rewrite,
 	return ARGUMENT_VECTORS;
 }
 
+uint16_t wide_vectors(const struct rewrite *rewrite)
+{
+	uint16_t wide = 0;
+
+	array_for_each(instruction, &rewrite->code->instructions)
+		for (unsigned int i = 0;
+		     !instruction->emitted && i < instruction->operand_count;
+		     i++)
+			if (instruction->operands[i].size > 16)
+				wide |= vector_bit(&instruction->operands[i]);
+	return wide;
+}
+
 static uint16_t live_before(const struct rewrite *rewrite,
 			    const struct instruction *instruction,
-			    uint16_t live)
+			    uint16_t live, uint16_t wide)
 {
 	uint16_t named = vectors_named(instruction);
 
@@ -58,7 +71,8 @@ static uint16_t live_before(const struct rewrite *rewrite,
 		return live | argument_vectors(rewrite, instruction);
 	if (!named || !simd_overwrites(instruction))
 		return live | named;
-	live &= ~vector_bit(&instruction->operands[0]);
+	live &= ~vector_bit(&instruction->operands[0]) |
+		(is_legacy(instruction) ? wide : 0);
 	return simd_clears(instruction) ? live :
 					  live | instruction->vectors_read;
 }
@@ -67,7 +81,7 @@ int find_live_vectors(const struct rewrite *rewrite, uint16_t *live)
 {
 	const struct code *code = rewrite->code;
 	uint16_t *live_in = calloc(code->blocks.count, sizeof(*live_in));
-	uint16_t at_return = results(rewrite);
+	uint16_t at_return = results(rewrite), wide = wide_vectors(rewrite);
 	bool changed = true;
 
 	if (!live_in)
@@ -88,7 +102,7 @@ int find_live_vectors(const struct rewrite *rewrite, uint16_t *live)
 				live[i] = set;
 				set = live_before(rewrite,
 						  &code->instructions.items[i],
-						  set);
+						  set, wide);
 			}
 			changed |= set != live_in[b];
 			live_in[b] = set;

@@ -28,6 +28,12 @@ static inline bool follows_c_convention(const struct rewrite *rewrite)
 uint16_t argument_vectors(const struct rewrite *rewrite,
 			  const struct instruction *call);
 
+/*
+ * The registers that the function uses at more than 128 bits. Assembly may count on
+ * SSE to leave their upper halves alone, which AVX in its place would clear.
+ */
+uint16_t wide_vectors(const struct rewrite *rewrite);
+
 /* For each instruction, set @live to the registers that matter after it. */
 int find_live_vectors(const struct rewrite *rewrite, uint16_t *live);
 

@@ -21,7 +21,7 @@ struct temporaries_area {
 /* A later pass works between an earlier one's instructions, so none shares. */
 struct scratch {
 	struct temporaries_area fma, convert, nan;
-	uint8_t factors[6][YMM_SIZE];
+	uint8_t factors[6][YMM_SIZE], upper_half[YMM_SIZE];
 	union {
 		struct {
 			uint8_t convert_input[YMM_SIZE],

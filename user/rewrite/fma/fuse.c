@@ -9,6 +9,7 @@
  */
 #include "rewrite/fma/factor_cache.h"
 #include "rewrite/fma/fusions.h"
+#include "rewrite/lifetimes.h"
 #include "rewrite/passes.h"
 #include "rewrite/temporaries.h"
 
@@ -33,6 +34,7 @@ struct fuser {
 	struct values values;
 	struct temporaries temporaries;
 	struct slot slots[FACTOR_SLOTS];
+	uint16_t wide;
 	uint32_t cached; /* the latest multiplication that was given... */
 	struct factor_cache cache; /* ...this */
 };
@@ -88,6 +90,14 @@ static bool is_near(const struct fuser *fuser, const struct fusion *fusion)
 	       vector_bit(&fuser->items[fusion->sum].operands[fusion->operand]);
 }
 
+/* Whether @instruction is SSE, and its result has an upper half to keep. */
+static bool keeps_upper_half(const struct fuser *fuser,
+			     const struct instruction *instruction)
+{
+	return is_legacy(instruction) &&
+	       fuser->wide & vector_bit(&instruction->operands[0]);
+}
+
 /* Whether the product's register can go without it until the sum has run. */
 static bool can_defer(const struct fuser *fuser, const struct fusion *fusion)
 {
@@ -97,6 +107,7 @@ static bool can_defer(const struct fuser *fuser, const struct fusion *fusion)
 	uint32_t result = vector_bit(&sum->operands[0]);
 
 	if (!fusion->only_use || multiply->block != sum->block ||
+	    keeps_upper_half(fuser, multiply) ||
 	    vector_bit(&sum->operands[fusion->operand]) != product)
 		return false;
 	for (const struct instruction *step = multiply + 1; step < sum; step++)
@@ -295,11 +306,15 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 	uint32_t avoid = vector_bit(&a) | vector_bit(&b);
 	bool in_place = !simd_is_scalar(fma) || upper.reg == result.reg;
 	unsigned int signs = fusion->negated ? FMA_MINUS_PRODUCT : 0;
+	struct operand whole = op_vector(vector_number(&result), YMM_SIZE);
+	struct operand half = op_thread(SCRATCH(upper_half), 16);
 	struct fused fused;
 
 	if (fma.kind == SIMD_SUBTRACT)
 		signs ^= left ? FMA_MINUS_ADDEND : FMA_MINUS_PRODUCT;
 	fma.kind = SIMD_FMA + signs;
+	if (keeps_upper_half(fuser, sum))
+		emit(rewrite, VEXTRACTF128, half, whole, op_immediate(1));
 
 	if (in_place && a.reg == result.reg && vector_bit(&b)) {
 		fma.order = ORDER_213;
@@ -322,6 +337,8 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 	emit_fused(fuser, fusion, &fused);
 	if (target.reg != result.reg)
 		emit_result(rewrite, fma, result, upper, target);
+	if (keeps_upper_half(fuser, sum))
+		emit(rewrite, VINSERTF128, whole, whole, half, op_immediate(1));
 	temporaries_return(&fuser->temporaries);
 }
 
@@ -468,6 +485,7 @@ static int fuse(struct rewrite *rewrite)
 {
 	struct fuser fuser = { .rewrite = rewrite,
 			       .items = rewrite->code->instructions.items,
+			       .wide = wide_vectors(rewrite),
 			       .cached = NO_VALUE };
 	fusion_list fusions = { 0 };
 	int err;
