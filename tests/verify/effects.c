@@ -215,7 +215,7 @@ static bool is_logic(const ZydisDecodedInstruction *decoded)
 	       decoded->mnemonic == M(VBLENDVPD);
 }
 
-/* What Zydis leaves out of an instruction's operands. */
+/* What Zydis leaves out of an instruction's operands, or gets wrong. */
 static void add_unlisted(struct effects *effects,
 			 const ZydisDecodedInstruction *decoded)
 {
@@ -227,6 +227,11 @@ static void add_unlisted(struct effects *effects,
 
 	if (decoded->mnemonic == M(SYSCALL))
 		effects->integers_read |= SYSCALL_ARGUMENTS;
+	/* Zydis 4.0 has these two read all of their first register. */
+	if (decoded->mnemonic == M(VUCOMISS) ||
+	    decoded->mnemonic == M(VUCOMISD))
+		effects->lanes_read[effects->arguments[0].number] =
+			lanes_in(effects->arguments[1].size);
 	if (decoded->mnemonic == M(VZEROUPPER))
 		memset(effects->lanes_written, 0xf0, REGISTERS);
 	if (decoded->mnemonic == M(VZEROALL))

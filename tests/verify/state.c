@@ -235,6 +235,12 @@ static void write_results(const struct layout *layout, struct state *state,
 	write_set(state, FIRST_FLAG, original->flags_written, is_skipped);
 }
 
+static bool uses_x87_stack(const struct effects *original)
+{
+	return original->is_x87 && original->mnemonic != ZYDIS_MNEMONIC_FLDCW &&
+	       original->mnemonic != ZYDIS_MNEMONIC_FNSTCW;
+}
+
 void state_run(const struct layout *layout, struct state *state,
 	       const struct effects *original)
 {
@@ -249,7 +255,7 @@ void state_run(const struct layout *layout, struct state *state,
 		require(layout, state, address, lane_at(number, 0),
 			original->lanes_read[number] & (BIT(layout->lanes) - 1),
 			purpose);
-	if (original->is_x87 && state->x87_depth)
+	if (uses_x87_stack(original) && state->x87_depth)
 		report(layout->subject, address,
 		       "the program uses the x87 while numbers are left there");
 	write_results(layout, state, original, false);

@@ -204,6 +204,8 @@ static bool sweep(struct graph *graph, bool for_liveness)
 {
 	bool changed = false;
 
+	if (!graph->runs.items)
+		return false;
 	for (size_t f = 0; f < graph->survey->functions->count; f++) {
 		struct contract *own = &graph->survey->contracts[f];
 		size_t first = graph->first_runs[f];
