@@ -106,8 +106,12 @@ ifneq ($(PYTHON_FILES),)
 		$(PYTHON_FILES)
 endif
 
+# The analyser's own budget for a function would take a quarter of CI's time.
+TIDY_NODES ?= 30000
+
 tidy/%:
 	@clang-tidy --quiet $* -- -std=gnu11 $(PROJECT_CPPFLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) \
 		-fno-caret-diagnostics
 
 lint: lint-format lint-scripts lint-python \
