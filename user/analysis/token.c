@@ -295,7 +295,8 @@ uint64_t token_hash(const struct token *token)
 		return hash_number(text);
 	if (token->length > sizeof(text))
 		return hash_bytes(0, token->text, token->length);
-	copy_lower(text, token->text, token->text + token->length);
+	for (size_t i = 0; i < token->length; i++)
+		text[i] = lower(token->text[i]);
 	return hash_bytes(0, text, token->length);
 }
 

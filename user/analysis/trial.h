@@ -60,12 +60,12 @@ struct trial {
 	bool sets_registers; /* to other than their defaults */
 	bool changed_program; /* code outside the C library was rewritten */
 	bool changed_libc; /* or its maths, or its view of the processor */
+	bool was_suspended; /* by Ctrl-Z, which disturbs any timing */
 	enum trial_end end;
 	int status; /* the exit status, or the signal */
 	char *failure;
 	ARRAY(char *) escapes; /* what ran outside the mode */
 	int output[STREAM_COUNT]; /* nameless temporary files */
-	bool was_suspended; /* by Ctrl-Z, which disturbs any timing */
 	double wall; /* seconds until PROG ended, less those suspended */
 	double cpu; /* of PROG and the children that it waited for */
 	site_list sites; /* those rewritten, if they are listed; sorted */

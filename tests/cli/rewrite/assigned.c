@@ -9,7 +9,7 @@
 
 static void *resume;
 
-static __attribute__((noipa)) double step(double a, double b, int is_first)
+__attribute__((noinline)) double step(double a, double b, int is_first)
 {
 	double product = a * b;
 
