@@ -289,14 +289,13 @@ static uint64_t hash_number(const char *text)
 
 uint64_t token_hash(const struct token *token)
 {
-	char text[NUMBER_TEXT_MAX];
+	char text[NUMBER_TEXT_MAX] = "";
 
 	if (token_number(token, text))
 		return hash_number(text);
 	if (token->length > sizeof(text))
 		return hash_bytes(0, token->text, token->length);
-	for (size_t i = 0; i < token->length; i++)
-		text[i] = lower(token->text[i]);
+	copy_lower(text, token->text, token->text + token->length);
 	return hash_bytes(0, text, token->length);
 }
 
