@@ -45,6 +45,9 @@ VM = FPMODE_BUILD=$(abspath $(BUILD)) tests/vm
 guest-%: all test-programs vm-programs
 	@$(VM)/run $(subst -, ,$*)
 
+module-guest-%: all test-programs vm-programs
+	@$(VM)/run $(subst -, ,$*) tests/vm/guest/*.sh
+
 long-guest-%: all test-programs vm-programs
 	@$(VM)/run -l -t 7200 $(subst -, ,$*)
 
@@ -60,7 +63,9 @@ sparse-%:
 
 .PHONY: check-vm check-vm-long check-vm-newest check-vm-debug lint-module \
 	bench-vm
-check-vm: $(GUESTS:%=guest-%) tickless-guest-6.12-amd64
+# A whole guest takes minutes, so most of the older kernel waits for check-long.
+check-vm: guest-6.12-amd64 guest-6.12-arm64 module-guest-6.1-amd64 \
+	tickless-guest-6.12-amd64
 check-vm-long: $(GUESTS:%=long-guest-%)
 check-vm-newest: $(NEWEST_GUESTS:%=guest-%)
 check-vm-debug: $(DEBUG_GUESTS:%=guest-%)
