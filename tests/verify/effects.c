@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 #include "binary/sorted.h"
+#include "binary/x86.h"
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
 #define M(name) ZYDIS_MNEMONIC_##name
@@ -277,15 +278,8 @@ bool effects_decode(struct effects *effects, const uint8_t *bytes, size_t size,
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction decoded;
 	const ZydisAccessedFlags *flags;
-	ZydisDecoderContext context;
-	ZydisDecoder decoder;
 
-	ZydisDecoderInit(&decoder, MODE, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, &context, bytes,
-						      size, &decoded)) ||
-	    ZYAN_FAILED(ZydisDecoderDecodeOperands(&decoder, &context, &decoded,
-						   operands,
-						   decoded.operand_count)))
+	if (!x86_decode_operands(bytes, size, &decoded, operands))
 		return false;
 	flags = decoded.cpu_flags;
 	*effects = (struct effects){

@@ -5,9 +5,7 @@
 #include <Zydis/Zydis.h>
 #include <stdbool.h>
 
-/* The first instruction of x86-64 or i386 @code, without its operands. */
-static inline bool x86_decode(const uint8_t *code, size_t size, bool i386_code,
-			      ZydisDecodedInstruction *decoded)
+static inline ZydisDecoder x86_decoder(bool i386_code)
 {
 	ZydisDecoder decoder;
 
@@ -17,8 +15,33 @@ static inline bool x86_decode(const uint8_t *code, size_t size, bool i386_code,
 	else
 		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64,
 				 ZYDIS_STACK_WIDTH_64);
+	return decoder;
+}
+
+/* The first instruction of x86-64 or i386 @code, without its operands. */
+static inline bool x86_decode(const uint8_t *code, size_t size, bool i386_code,
+			      ZydisDecodedInstruction *decoded)
+{
+	ZydisDecoder decoder = x86_decoder(i386_code);
+
 	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code,
 							  size, decoded));
+}
+
+/* The same for x86-64, with operands. The unused ones are not cleared. */
+static inline bool
+x86_decode_operands(const uint8_t *code, size_t size,
+		    ZydisDecodedInstruction *decoded,
+		    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT])
+{
+	ZydisDecoder decoder = x86_decoder(false);
+	ZydisDecoderContext context;
+
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+		       &decoder, &context, code, size, decoded)) &&
+	       ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context,
+						       decoded, operands,
+						       decoded->operand_count));
 }
 
 #endif

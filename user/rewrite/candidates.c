@@ -235,11 +235,9 @@ static bool is_wanted_by(const struct pass *pass, const uint8_t *bytes,
 bool is_false_candidate(const struct pass_list *passes, const uint8_t *bytes,
 			size_t size)
 {
+	ZydisDecoder decoder = x86_decoder(false);
 	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64,
-			 ZYDIS_STACK_WIDTH_64);
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, true);
 	for (size_t at = 0; at < size; at += decoded.length) {
 		if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "binary/x86.h"
 #include "rewrite/session.h"
 
 #define TEXT_MAX 160
@@ -32,12 +33,9 @@ static void format_bytes(const struct instruction *instruction,
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction decoded;
 	ZydisFormatter formatter;
-	ZydisDecoder decoder;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64,
-			 ZYDIS_STACK_WIDTH_64);
-	ZydisDecoderDecodeFull(&decoder, instruction->bytes,
-			       instruction->length, &decoded, operands);
+	x86_decode_operands(instruction->bytes, instruction->length, &decoded,
+			    operands);
 	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
 	formatter.force_memory_size = true;
 	formatter.hex_uppercase = false;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "binary/x86.h"
+
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
 
 static int vector_of(ZydisRegister reg)
@@ -147,15 +149,8 @@ bool instruction_decode(struct instruction *instruction, const uint8_t *bytes,
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction decoded;
 	const ZydisAccessedFlags *flags;
-	ZydisDecoderContext context;
-	ZydisDecoder decoder;
 
-	ZydisDecoderInit(&decoder, MODE, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, &context, bytes,
-						      size, &decoded)) ||
-	    ZYAN_FAILED(ZydisDecoderDecodeOperands(&decoder, &context, &decoded,
-						   operands,
-						   decoded.operand_count)))
+	if (!x86_decode_operands(bytes, size, &decoded, operands))
 		return false;
 	flags = decoded.cpu_flags;
 	*instruction = (struct instruction){

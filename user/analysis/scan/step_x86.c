@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <Zydis/Zydis.h>
-
 #include "analysis/scan/step.h"
 #include "base/util.h"
+#include "binary/x86.h"
 #include "mode/registers.h"
 
 enum {
@@ -34,12 +33,7 @@ static bool decode(const struct binary *binary, uint64_t address,
 		return false;
 	d->address = address;
 	d->word = binary->header.e_machine == EM_386 ? 4 : 8;
-	if (d->word == 4)
-		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
-				 ZYDIS_STACK_WIDTH_32);
-	else
-		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64,
-				 ZYDIS_STACK_WIDTH_64);
+	decoder = x86_decoder(d->word == 4);
 	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(
 		&decoder, binary_bytes(binary, address, 1),
 		segment->address + segment->file_size - address,
