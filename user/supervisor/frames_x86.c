@@ -5,7 +5,6 @@
 #include "supervisor/core.h"
 #include "supervisor/fxsave.h"
 
-#define FXSAVE_SIZE 512
 #define FSAVE_SIZE 112 /* comes before the FXSAVE image of a 32-bit frame */
 #define CONTEXT_WORDS 24
 #define STACK_WORDS 3 /* a stack_t comes just before the context */
@@ -77,7 +76,7 @@ static bool read_image(const struct task *task, uint64_t address,
 		      sizeof(software)) ||
 	    software.magic1 != FP_XSTATE_MAGIC1)
 		return false;
-	if (software.xstate_size > FXSAVE_SIZE &&
+	if (software.xstate_size > sizeof(struct fxsave) &&
 	    task_read(task, address + software.xstate_size, &end_mark,
 		      sizeof(end_mark)))
 		return false;

@@ -9,10 +9,21 @@
 struct fx_control {
 	uint16_t cw;
 	uint16_t sw;
-	uint8_t unrelated[20];
+	uint8_t tags; /* a bit for each x87 register in use */
+	uint8_t unrelated[19];
 	uint32_t mxcsr;
 	uint32_t mxcsr_mask;
 };
+
+/* All of it: what ptrace gives, and the start of a frame's floating-point part. */
+struct fxsave {
+	struct fx_control control;
+	uint8_t x87[128];
+	uint8_t vectors[256];
+	uint8_t reserved[96];
+};
+
+_Static_assert(sizeof(struct fxsave) == 512, "the processor's layout");
 
 static inline struct fp_state fx_state(const struct fx_control *fx)
 {

@@ -108,14 +108,9 @@ void fx_change(struct fx_control *fx, const struct register_change *change)
 	fx->mxcsr = state.control[FPREG_MXCSR];
 }
 
-union fx_image {
-	struct user_fpregs_struct all;
-	struct fx_control control;
-};
-
 int task_get_fp(const struct task *task, struct fp_state *state)
 {
-	union fx_image image = { 0 };
+	struct fxsave image = { 0 };
 	int ret = trace_request(PTRACE_GETFPREGS, task->tid, 0,
 				(uintptr_t)&image);
 
@@ -126,7 +121,7 @@ int task_get_fp(const struct task *task, struct fp_state *state)
 int task_change_fp(const struct task *task,
 		   const struct register_change *change)
 {
-	union fx_image image = { 0 };
+	struct fxsave image = { 0 };
 	int ret;
 
 	if (register_change_is_empty(change))

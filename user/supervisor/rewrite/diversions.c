@@ -244,7 +244,7 @@ int divert(struct rewriter *rewriter, struct task *task,
 				      "went on elsewhere in the function");
 	}
 	if (rewriter->plan->arithmetic.x87 && skip.original.flow != FLOW_STOP) {
-		fpu.tags = 0;
+		fpu.control.tags = 0;
 		ret = transfer_fpu(task, PTRACE_SETREGSET, &fpu);
 	}
 	return ret ?: arrive_at(rewriter, task, pc);
@@ -262,7 +262,7 @@ int check_retry(struct rewriter *rewriter, struct task *task,
 
 	if (at->signal != SIGFPE || !at->is_fault ||
 	    !rewriter->plan->arithmetic.x87 || get_fpu(task, &fpu) ||
-	    !(fpu.status & X87_EXCEPTION_PENDING) ||
+	    !(fpu.control.sw & X87_EXCEPTION_PENDING) ||
 	    !target_find(&target, at->shown_pc))
 		return 0;
 	return refuse(&target, at->shown_pc,

@@ -6,25 +6,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "supervisor/fxsave.h"
+
 /* From the stack pointer that the handler starts with. */
 enum {
 	FRAME_CONTEXT = 8,
 	FRAME_SP = FRAME_CONTEXT + 160,
 	FRAME_PC = FRAME_CONTEXT + 168,
 	FRAME_STACK_SEGMENT = FRAME_CONTEXT + 190,
-	FRAME_FPU = FRAME_CONTEXT + 224,
+	FRAME_FPU = FRAME_CONTEXT + 224, /* points to a struct fxsave */
 	FRAME_BLOCKED = FRAME_CONTEXT + 296,
 	FRAME_FAULT_ADDRESS = FRAME_CONTEXT + 304 + 16,
 	FRAME_SIZE = FRAME_FAULT_ADDRESS + 8, /* as far as it matters here */
-};
-
-/* The start of what FRAME_FPU points to, and all that ptrace gives as NT_PRFPREG. */
-struct fxsave {
-	uint16_t control, status;
-	uint8_t tags; /* a bit for each x87 register in use */
-	uint8_t unrelated[155];
-	uint8_t vectors[256];
-	uint8_t reserved[96];
 };
 
 /* A mark is a selector for user code that lies past the end of Linux's GDT. */
