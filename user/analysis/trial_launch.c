@@ -60,10 +60,9 @@ static void record_site(const struct rewrite_site *site, void *context)
 
 static bool leaves_defaults(const struct plan *plan)
 {
-	struct fp_state initial = fp_state_initial(HOST_ARCH), state = initial;
+	struct fp_state initial = fp_state_initial(HOST_ARCH);
 
-	fp_state_apply(&state, &plan->registers);
-	return !memcmp(&state, &initial, sizeof(state));
+	return fp_state_has(&initial, &plan->registers);
 }
 
 static void make_placebo(struct launch *launch)

@@ -13,13 +13,6 @@ static bool is_stopped(const struct task *task)
 	return task->queued || task->held;
 }
 
-static char state_of(pid_t tid)
-{
-	struct proc_status status;
-
-	return proc_status(tid, &status) ? 'X' : status.state;
-}
-
 static bool is_dead(char state)
 {
 	return state == 'Z' || state == 'X';
@@ -28,7 +21,7 @@ static bool is_dead(char state)
 /* For a task that has reported nothing: a dead leader may not have. */
 bool task_is_alive(const struct task *task)
 {
-	return !is_dead(state_of(task->tid));
+	return !is_dead(proc_state(task->tid));
 }
 
 /* Whether @task, which has been interrupted, is worth waiting for any longer. */
@@ -43,7 +36,7 @@ static bool will_stop(struct task *task, uint64_t waited_ns)
 	if (ret || waited_ns < 1000000)
 		return !ret;
 	/* A leader's death is not reported while it has threads. */
-	state = state_of(task->tid);
+	state = proc_state(task->tid);
 	if (is_dead(state))
 		return task->tid != task->process->pid;
 	/* After vfork() it waits for its child, which may be waiting for us. */
@@ -131,7 +124,7 @@ static int seize_threads(struct supervisor *supervisor, struct process *process,
 		    task_find(supervisor, *tid))
 			continue;
 		ret = trace_request(PTRACE_SEIZE, *tid, 0, 0);
-		if (ret && is_dead(state_of(*tid))) {
+		if (ret && is_dead(proc_state(*tid))) {
 			/* A thread that exits can cut the listing short. */
 			found |= *tid != process->pid && ret == -ESRCH;
 			ret = 0;
