@@ -10,6 +10,12 @@
 
 typedef ARRAY(pid_t) pid_list;
 
+/* For records that start with their tid, so that a pid_t serves as a key. */
+static inline int compare_tids(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
 /* The fields of /proc/TID/status that fpmode uses. */
 struct proc_status {
 	char name[64];

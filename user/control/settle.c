@@ -8,6 +8,7 @@
 #include "control/settle.h"
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/util.h"
 #include "binary/traits.h"
 #include "control/process.h"
@@ -84,12 +85,6 @@ int list_awake_threads(const struct live_request *request, thread_list *awake)
 	}
 	array_free(&tids);
 	return ret == -ENOMEM ? ret : 0;
-}
-
-/* A thread starts with its tid, so a pid_t serves as a key. */
-static int compare_tids(const void *a, const void *b)
-{
-	return *(const pid_t *)a - *(const pid_t *)b;
 }
 
 static struct watched *find_thread(const struct watch *watch, pid_t tid)

@@ -2,13 +2,8 @@
 /* The tasks that the supervisor knows, and the queue of their stops. */
 #include <search.h>
 
+#include "base/proc.h"
 #include "supervisor/core.h"
-
-/* A task starts with its tid, so a pid_t serves as a key. */
-static int compare_tids(const void *a, const void *b)
-{
-	return *(const pid_t *)a - *(const pid_t *)b;
-}
 
 struct task *task_find(const struct supervisor *supervisor, pid_t tid)
 {
