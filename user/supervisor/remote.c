@@ -12,9 +12,6 @@
 #define SECCOMP_MODE_DEAD 3 /* since Linux 5.17, once it has killed */
 #define LOWEST_ADDRESS 0x10000 /* the usual vm.mmap_min_addr */
 
-#define FAULT_SIGNALS \
-	(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL))
-
 /* Executable bytes of the task's, and what they held. */
 struct scratch {
 	uint64_t address;

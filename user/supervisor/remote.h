@@ -56,6 +56,8 @@ bool remote_has_fault_waiting(const struct task *task);
 
 /* The signal mask: bit 0 is signal 1. */
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
+#define FAULT_SIGNALS \
+	(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL))
 
 int remote_get_blocked(const struct task *task, uint64_t *blocked);
 int remote_set_blocked(const struct task *task, uint64_t blocked);

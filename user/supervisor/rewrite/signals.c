@@ -15,9 +15,7 @@
 #include "supervisor/rewrite/registers.h"
 #include "supervisor/rewrite/rewriter.h"
 
-#define FAULTS                                                           \
-	(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | \
-	 SIGNAL_BIT(SIGFPE))
+#define FAULTS (FAULT_SIGNALS | SIGNAL_BIT(SIGFPE))
 #define RETURN_WATCH_STOPS 64
 #define GO_PREEMPTION SIGURG
 #define STEPS_MAX 5000
