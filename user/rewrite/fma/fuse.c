@@ -459,6 +459,7 @@ static int apply(struct fuser *fuser, const fusion_list *fusions)
 		free(supplies);
 		return -ENOMEM;
 	}
+	fuser->wide = wide_vectors(fuser->rewrite);
 	/* Every register is reserved before any is borrowed. */
 	for (size_t i = 0; i < fusions->count; i++)
 		supplies[i] = arrange(fuser, &fusions->items[i]);
@@ -485,7 +486,6 @@ static int fuse(struct rewrite *rewrite)
 {
 	struct fuser fuser = { .rewrite = rewrite,
 			       .items = rewrite->code->instructions.items,
-			       .wide = wide_vectors(rewrite),
 			       .cached = NO_VALUE };
 	fusion_list fusions = { 0 };
 	int err;
