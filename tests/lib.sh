@@ -51,6 +51,14 @@ need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }
 
+need_fma() {
+	grep -qw fma /proc/cpuinfo || skip "this processor has no FMA"
+}
+
+need_avx2() {
+	grep -qw avx2 /proc/cpuinfo || skip "this processor has no AVX2"
+}
+
 # For a test of how much memory fpmode takes: ASan takes far more.
 need_plain_build() {
 	[ -z "${SANITIZED:-}" ] || inapplicable "not under ASan"

@@ -44,14 +44,14 @@ test_flags_outlast_the_entry_after_a_call() {
 
 test_an_upper_half_outlasts_a_shared_part() {
 	need_arch x86_64
-	grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2"
+	need_avx2
 	gcc -O2 -o upper-half "$TESTS/cli/rewrite/upper-half.c"
 	assert_under_every_pass 4 ./upper-half
 }
 
 test_upper_halves_outlast_sse() {
 	need_arch x86_64
-	grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2"
+	need_avx2
 	gcc -O2 -o mixed-widths "$TESTS/cli/rewrite/mixed-widths.c"
 	assert_under_every_pass 12 ./mixed-widths
 }

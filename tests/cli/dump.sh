@@ -21,7 +21,7 @@ listed_after() {
 
 test_each_pass_is_listed() {
 	build
-	grep -qw fma /proc/cpuinfo || skip "this CPU has no FMA"
+	need_fma
 	capture env FPMODE_DUMP=blend fpmode run --like=arm64-linux ./blend
 	assert_equal 5.55112e-17 "$(cat out)"
 	assert_equal 'mulsd addsd ret ' "$(listed_after 'as compiled')"

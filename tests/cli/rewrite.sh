@@ -46,7 +46,7 @@ test_every_way_of_linking() {
 }
 
 test_avx() {
-	grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2"
+	need_avx2
 	build reach -mavx2
 	assert_prints 111 extended ./reach
 }

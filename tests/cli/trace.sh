@@ -264,7 +264,7 @@ test_count_agrees_with_traps_on_every_form() {
 	counts='[.places[] | select(.object | endswith("/forms")) |
 		[.line, .function, .subnormal_inputs, .subnormal_results]] | sort'
 	for flags in -msse4.1 '-mavx2 -mfma'; do
-		[ "$flags" = -msse4.1 ] || grep -qw avx2 /proc/cpuinfo || skip "needs AVX2"
+		[ "$flags" = -msse4.1 ] || need_avx2
 		# shellcheck disable=SC2086 # Several flags.
 		gcc -O2 -g $flags -o forms "$TESTS/trace/forms.c"
 		trace_json ./forms

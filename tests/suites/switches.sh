@@ -4,9 +4,6 @@
 # Debian's programs in which gcc compares before a switch's jump, and a case
 # tests the flags. Fusing may change the last bits of their results, no more.
 
-# shellcheck source=tests/cases/lib
-. "$TESTS/cases/lib"
-
 # assert_close_under_arm64 COUNT TOLERANCE FUNCTION: FUNCTION LAUNCHER... prints
 # COUNT numbers, one a line.
 assert_close_under_arm64() {
