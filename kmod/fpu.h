@@ -14,7 +14,8 @@ extern const u32 fpmode_fpu_defaults[FPMODE_REGISTERS];
 /* The control bits that this processor has. */
 extern u32 fpmode_fpu_writable[FPMODE_REGISTERS];
 
-int fpmode_fpu_init(void);
+/* @on_return is what fpmode_fpu_notify_on_return() asks for. */
+int fpmode_fpu_init(void (*on_return)(void));
 void fpmode_fpu_exit(void);
 
 /*
@@ -58,9 +59,9 @@ unsigned long fpmode_fpu_thread_pointer(struct task_struct *task);
 #define FPMODE_FPU_NOTIFIES_ON_RETURN true
 
 /*
- * Whether this CPU calls fpmode_policy_return_to_user() when it next returns
- * to user mode. Interrupts are off. KVM edits the same list with them on, so an
- * interrupt handler must not call this for a task that hosts a guest.
+ * Whether this CPU calls on_return() when it next returns to user mode.
+ * Interrupts are off. KVM edits the same list with them on, so an interrupt
+ * handler must not call this for a task that hosts a guest.
  */
 void fpmode_fpu_notify_on_return(bool notify);
 #else

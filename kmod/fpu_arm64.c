@@ -129,7 +129,7 @@ unsigned long fpmode_fpu_thread_pointer(struct task_struct *task)
 	return READ_ONCE(task->thread.uw.tp_value);
 }
 
-int __init fpmode_fpu_init(void)
+int __init fpmode_fpu_init(void (*on_return)(void))
 {
 	u64 fpcr;
 

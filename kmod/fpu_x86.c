@@ -48,7 +48,6 @@
 #include <asm/syscall.h>
 
 #include "fpu.h"
-#include "policy.h"
 #include "xsave.h"
 
 #define X87_CW_CONTROL 0x0f3f
@@ -67,6 +66,7 @@ const u32 fpmode_fpu_defaults[FPMODE_REGISTERS] = {
 u32 fpmode_fpu_writable[FPMODE_REGISTERS] __ro_after_init;
 
 static DEFINE_PER_CPU(struct return_notifier, return_notifiers);
+static void (*return_handler)(void) __ro_after_init;
 
 /* The kernel's stack is not aligned well enough for FXSAVE. */
 static DEFINE_PER_CPU(struct fpmode_fxsave, scratch_images);
@@ -184,7 +184,7 @@ unsigned long fpmode_fpu_thread_pointer(struct task_struct *task)
 static void on_user_return(struct user_return_notifier *notifier)
 {
 	fpmode_fpu_notify_on_return(false);
-	fpmode_policy_return_to_user();
+	return_handler();
 }
 
 void fpmode_fpu_notify_on_return(bool notify)
@@ -201,13 +201,14 @@ void fpmode_fpu_notify_on_return(bool notify)
 		user_return_notifier_unregister(&local->notifier);
 }
 
-int __init fpmode_fpu_init(void)
+int __init fpmode_fpu_init(void (*on_return)(void))
 {
 	u32 mxcsr_mask;
 
 	BUILD_BUG_ON(sizeof(struct fpmode_fxsave) !=
 		     sizeof(struct fxregs_state));
 
+	return_handler = on_return;
 	kernel_fpu_begin();
 	mxcsr_mask = save_live_registers()->mxcsr_mask;
 	kernel_fpu_end();

@@ -1,88 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The module's probes. While no task has a policy, none is attached. */
-#include <linux/binfmts.h>
+/* Keeps a set of probes attached for as long as something needs it. */
 #include <linux/mutex.h>
 #include <linux/tracepoint.h>
-#include <trace/events/sched.h>
-#include <trace/events/signal.h>
-#include <trace/events/syscalls.h>
 
 #include "hooks.h"
-#include "live.h"
-#include "policy.h"
-#include "record.h"
-#include "watch.h"
 
 static DEFINE_MUTEX(attach_mutex);
 
-static void on_fork(void *unused, struct task_struct *parent,
-		    struct task_struct *child)
-{
-	/* A set that the first finds finished has marked the parent by then. */
-	fpmode_live_fork(child);
-	fpmode_policy_fork(child);
-}
-
-static void on_exec(void *unused, struct task_struct *task, pid_t old_pid,
-		    struct linux_binprm *exec)
-{
-	fpmode_policy_exec(exec);
-}
-
-static void on_exit(void *unused, COMPAT_EXIT_PARAMETERS(task))
-{
-	/* Orders PF_EXITING before the look-up; see insert() in record.c. */
-	smp_mb();
-	fpmode_record_forget(task);
-}
-
-static void on_signal(void *unused, int number, struct kernel_siginfo *info,
-		      struct k_sigaction *action)
-{
-	if (action->sa.sa_handler != SIG_DFL &&
-	    action->sa.sa_handler != SIG_IGN)
-		fpmode_policy_deliver_signal();
-}
-
-static void on_switch(void *unused, bool preempt, struct task_struct *previous,
-		      struct task_struct *next, unsigned int previous_state)
-{
-	/*
-	 * A debugger waits for this switch. It has to find the registers as
-	 * user mode would, and what it then writes has to stay.
-	 */
-	if (previous_state & (__TASK_STOPPED | __TASK_TRACED))
-		fpmode_policy_return_to_user();
-	fpmode_live_switch_to(next);
-}
-
-static void on_syscall_exit(void *unused, struct pt_regs *regs, long result)
-{
-	fpmode_watch_syscall_exit(regs);
-}
-
-static struct fpmode_probe task_probes[] = {
-	{ "sched_process_fork", on_fork }, { "sched_process_exec", on_exec },
-	{ "sched_process_exit", on_exit }, { "signal_deliver", on_signal },
-	{ "sched_switch", on_switch },
-};
-
-static struct fpmode_probe syscall_probes[] = {
-	{ "sys_exit", on_syscall_exit },
-};
-
 /* Attaching just after a detach waits for a grace period, so both linger. */
-struct fpmode_hooks fpmode_task_hooks = {
-	.probes = task_probes,
-	.count = ARRAY_SIZE(task_probes),
-	.linger = 5 * HZ,
-};
-
-struct fpmode_hooks fpmode_syscall_hooks = {
-	.probes = syscall_probes,
-	.count = ARRAY_SIZE(syscall_probes),
-	.linger = HZ / 2,
-};
+struct fpmode_hooks fpmode_task_hooks = { .linger = 5 * HZ };
+struct fpmode_hooks fpmode_syscall_hooks = { .linger = HZ / 2 };
 
 static struct fpmode_hooks *const all_hooks[] = {
 	&fpmode_task_hooks,
@@ -163,8 +90,11 @@ static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 		probe->tracepoint = tracepoint;
 }
 
-static int __init prepare(struct fpmode_hooks *hooks)
+int __init fpmode_hooks_init(struct fpmode_hooks *hooks,
+			     struct fpmode_probe *probes, unsigned int count)
 {
+	hooks->probes = probes;
+	hooks->count = count;
 	INIT_DELAYED_WORK(&hooks->detach, detach_if_unused);
 	for (unsigned int i = 0; i < hooks->count; i++) {
 		struct fpmode_probe *probe = &hooks->probes[i];
@@ -176,19 +106,6 @@ static int __init prepare(struct fpmode_hooks *hooks)
 		}
 	}
 	return 0;
-}
-
-int __init fpmode_hooks_init(void)
-{
-	/* These only make the compiler check each probe's signature. */
-	check_trace_callback_type_sched_process_fork(on_fork);
-	check_trace_callback_type_sched_process_exec(on_exec);
-	check_trace_callback_type_sched_process_exit(on_exit);
-	check_trace_callback_type_signal_deliver(on_signal);
-	check_trace_callback_type_sched_switch(on_switch);
-	check_trace_callback_type_sys_exit(on_syscall_exit);
-
-	return prepare(&fpmode_task_hooks) ?: prepare(&fpmode_syscall_hooks);
 }
 
 void fpmode_hooks_stop(void)

@@ -34,7 +34,8 @@ int fpmode_hooks_get(struct fpmode_hooks *hooks);
 void fpmode_hooks_hold(struct fpmode_hooks *hooks);
 void fpmode_hooks_put(struct fpmode_hooks *hooks);
 
-int fpmode_hooks_init(void);
+int fpmode_hooks_init(struct fpmode_hooks *hooks, struct fpmode_probe *probes,
+		      unsigned int count);
 
 /* Detaches everything and waits for the probes that are running. */
 void fpmode_hooks_stop(void);

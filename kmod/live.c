@@ -21,6 +21,7 @@
 #include "fpu.h"
 #include "hooks.h"
 #include "live.h"
+#include "pending.h"
 #include "record.h"
 #include "retry.h"
 
@@ -81,23 +82,17 @@ static unsigned long switch_count(const struct task_struct *task)
 	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 }
 
-static bool is_on_cpu(const struct task_struct *task)
-{
-	/* Pairs with finish_task(), which follows the registers' saving. */
-	return smp_load_acquire(&task->on_cpu);
-}
-
 static bool read_off_cpu(struct task_struct *task, struct fpmode_report *report)
 {
 	unsigned long switches = switch_count(task);
 
 	/* As with a sequence count: neither test may pass the reads between. */
 	smp_rmb();
-	if (is_on_cpu(task))
+	if (fpmode_is_on_cpu(task))
 		return false;
 	read_registers(task, report);
 	smp_rmb(); /* see above */
-	return !is_on_cpu(task) && switch_count(task) == switches;
+	return !fpmode_is_on_cpu(task) && switch_count(task) == switches;
 }
 
 int fpmode_live_read(struct task_struct *task, struct fpmode_report *report)
@@ -116,77 +111,6 @@ int fpmode_live_read(struct task_struct *task, struct fpmode_report *report)
 	return -ETIMEDOUT;
 }
 
-static bool has_pending(const struct fpmode_record *record)
-{
-	return !fpmode_change_is_empty(&record->pending);
-}
-
-void fpmode_live_flush_current(struct fpmode_record *record)
-{
-	if (!has_pending(record))
-		return;
-	fpmode_fpu_change_current(&record->pending);
-	record->pending = (struct fpmode_change){};
-}
-
-static void flush_saved(struct fpmode_record *record)
-{
-	if (!has_pending(record))
-		return;
-	fpmode_fpu_change_saved(record->task, &record->pending);
-	record->pending = (struct fpmode_change){};
-}
-
-/* If it is, and wakes now, its switch waits for the record's lock. */
-static bool is_asleep(struct task_struct *task)
-{
-	/* A sleeper may keep on_rq until its turn would have come. */
-	if (task_is_runnable(task))
-		return false;
-	smp_rmb(); /* as in try_to_wake_up(): on_cpu is cleared last */
-	return !is_on_cpu(task);
-}
-
-/* The caller holds siglock, so no debugger can begin a request. */
-static bool has_idle_registers(struct task_struct *task)
-{
-	return is_asleep(task) && !(task->jobctl & JOBCTL_PTRACE_FROZEN) &&
-	       !fpmode_fpu_is_half_restored(task);
-}
-
-static bool flush_if_idle(struct task_struct *task)
-{
-	struct fpmode_record *record = fpmode_record_lock(task);
-	bool flushed;
-
-	if (!record)
-		return true;
-	if (has_idle_registers(task))
-		flush_saved(record);
-	flushed = !has_pending(record);
-	fpmode_record_unlock(record);
-	return flushed;
-}
-
-/* This is lock_task_sighand(), which is not exported. */
-bool fpmode_live_flush_sleeper(struct task_struct *task)
-{
-	struct sighand_struct *handlers;
-	bool flushed = false;
-	unsigned long flags;
-
-	rcu_read_lock();
-	handlers = rcu_dereference(task->sighand);
-	if (handlers) {
-		spin_lock_irqsave(&handlers->siglock, flags);
-		if (handlers == rcu_access_pointer(task->sighand))
-			flushed = flush_if_idle(task);
-		spin_unlock_irqrestore(&handlers->siglock, flags);
-	}
-	rcu_read_unlock();
-	return flushed || !handlers;
-}
-
 /* A thread that runs a virtual CPU need never return to user mode. */
 static bool flushes_on_return(const struct task_struct *task)
 {
@@ -195,8 +119,8 @@ static bool flushes_on_return(const struct task_struct *task)
 
 static void request_return(const struct fpmode_record *record)
 {
-	fpmode_fpu_notify_on_return(
-		record && (record->entering_handler || has_pending(record)));
+	fpmode_fpu_notify_on_return(record && (record->entering_handler ||
+					       fpmode_has_pending(record)));
 }
 
 void fpmode_live_switch_to(struct task_struct *next)
@@ -204,7 +128,7 @@ void fpmode_live_switch_to(struct task_struct *next)
 	struct fpmode_record *record = fpmode_record_lock(next);
 
 	if (record && !flushes_on_return(next))
-		flush_saved(record);
+		fpmode_flush_saved(record);
 	request_return(record);
 	if (record)
 		fpmode_record_unlock(record);
@@ -220,8 +144,8 @@ static void flush_interrupted(struct fpmode_record *record)
 			return;
 	}
 	if (!fpmode_fpu_in_transit())
-		fpmode_live_flush_current(record);
-	else if (has_pending(record))
+		fpmode_flush_current(record);
+	else if (fpmode_has_pending(record))
 		cpumask_set_cpu(smp_processor_id(), &cpus_in_transit);
 }
 
@@ -272,7 +196,7 @@ static int mark(struct task_struct *task, const struct fpmode_change *change,
 	fpmode_change_merge(&record->pending, change);
 	fpmode_watch_start(record, change);
 	fpmode_record_unlock(record);
-	return !fpmode_live_flush_sleeper(task);
+	return !fpmode_flush_sleeper(task);
 }
 
 static int mark_and_locate(struct task_struct *task,
@@ -406,7 +330,7 @@ int fpmode_live_set(struct task_struct *task, bool whole_process,
 
 static void flush_at_exit(struct task_struct *task)
 {
-	unflushed_at_exit += !fpmode_live_flush_sleeper(task);
+	unflushed_at_exit += !fpmode_flush_sleeper(task);
 }
 
 /* What is left belongs to threads that are awake: wait for their turn. */

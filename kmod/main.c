@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Starts and stops the parts of the module. */
 #include <linux/module.h>
 
 #include "access.h"
@@ -6,6 +7,7 @@
 #include "hooks.h"
 #include "live.h"
 #include "netlink.h"
+#include "probes.h"
 #include "record.h"
 #include "rules.h"
 
@@ -13,7 +15,9 @@ static int __init fpmode_init(void)
 {
 	int err;
 
-	err = fpmode_fpu_init() ?: fpmode_hooks_init() ?: fpmode_rules_init();
+	err = fpmode_fpu_init(fpmode_policy_return_to_user) ?:
+		      fpmode_probes_init()		    ?:
+							      fpmode_rules_init();
 	if (err)
 		return err;
 	err = fpmode_record_init();

@@ -6,7 +6,7 @@
 
 #include "fpu.h"
 #include "hooks.h"
-#include "live.h"
+#include "pending.h"
 #include "record.h"
 #include "rules.h"
 
@@ -77,7 +77,7 @@ static void bequeath(struct fpmode_record *parent, struct inheritance *out)
 		return;
 
 	/* A set may have come since the kernel copied the registers. */
-	fpmode_live_flush_current(parent);
+	fpmode_flush_current(parent);
 	fpmode_fpu_read_current(&state);
 	out->recent = parent->watch.change;
 	out->catch_up = parent->watch.change;
@@ -152,7 +152,7 @@ void fpmode_policy_exec(const struct linux_binprm *exec)
 					   fpmode_fpu_writable[r];
 	}
 	fpmode_change_merge(&record->pending, &record->active);
-	fpmode_live_flush_current(record);
+	fpmode_flush_current(record);
 
 	if (fpmode_change_is_empty(&record->policy.change))
 		fpmode_record_remove(record);
@@ -177,7 +177,7 @@ void fpmode_policy_deliver_signal(void)
 
 	/* A signal may interrupt a handler before its first instruction. */
 	finish_entering_handler(record);
-	fpmode_live_flush_current(record);
+	fpmode_flush_current(record);
 	fpmode_watch_note_frame(record);
 
 	if (FPMODE_FPU_RESETS_FOR_HANDLER &&
@@ -195,6 +195,6 @@ void fpmode_policy_return_to_user(void)
 	if (!record)
 		return;
 	finish_entering_handler(record);
-	fpmode_live_flush_current(record);
+	fpmode_flush_current(record);
 	fpmode_record_unlock(record);
 }

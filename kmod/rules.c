@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Decides which programs a policy selects, by their names. */
 #include <linux/binfmts.h>
 #include <linux/fpmode.h>
 #include <linux/fs.h>

@@ -13,7 +13,7 @@
 #include <asm/syscall.h>
 
 #include "hooks.h"
-#include "live.h"
+#include "pending.h"
 #include "record.h"
 #include "stack.h"
 
@@ -86,7 +86,7 @@ void fpmode_watch_syscall_exit(struct pt_regs *regs)
 	if (watch->stage != FPMODE_WATCH_OFF &&
 	    syscall_get_nr(current, regs) == -1 && !is_new_frame(watch, regs))
 		record->pending = watch->change;
-	fpmode_live_flush_current(record);
+	fpmode_flush_current(record);
 	fpmode_record_unlock(record);
 }
 
@@ -95,7 +95,7 @@ static bool has_settled(const struct fpmode_record *record)
 {
 	struct task_struct *task = record->task;
 
-	if (!fpmode_change_is_empty(&record->pending))
+	if (fpmode_has_pending(record))
 		return false;
 	return record->watch.left_syscall ||
 	       READ_ONCE(task->utime) != record->watch.user_time ||
@@ -173,7 +173,7 @@ static void review(struct task_struct *task)
 		return;
 
 	/* It may have fallen asleep before the setter's interrupt came. */
-	fpmode_live_flush_sleeper(task);
+	fpmode_flush_sleeper(task);
 
 	/*
 	 * On a CPU without a tick, a thread's user time and saved stack pointer
