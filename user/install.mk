@@ -29,7 +29,7 @@ remove_files = rm -f $(foreach pair,$(1),$(call destination,$(pair)))
 # Only root can, and only outside a staging folder is there anything to do.
 refresh_linker = $(if $(DESTDIR),:,[ "$$(id -u)" != 0 ] || ldconfig)
 
-$(BUILD)/libfpmode.pc: user/control/libfpmode.pc.in $(BUILD)/paths
+$(BUILD)/libfpmode.pc: user/libfpmode/libfpmode.pc.in $(BUILD)/paths
 	$(call quiet,GEN)sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' $< >$@
 
 all: $(BUILD)/libfpmode.pc

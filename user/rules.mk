@@ -8,8 +8,8 @@ $(BUILD)/paths: FORCE
 
 $(call objects,user/control/backend.c): $(BUILD)/paths
 
-LAUNCHER_SOURCES := $(addprefix user/cli/,launcher.c run.c set.c targets.c \
-	command.c help.c)
+LAUNCHER_SOURCES := $(addprefix user/cli/,launcher.c command.c help.c \
+	targets.c commands/run.c commands/set.c)
 LAUNCH_LIBS = $(shell $(PKG_CONFIG) --libs libnl-genl-3.0 libdw) \
 	$(shell $(PKG_CONFIG) --static --libs libelf)
 
@@ -30,8 +30,8 @@ $(BUILD)/fpmode: $(call objects,$(LAUNCHER_SOURCES)) $(BUILD)/core.a
 $(BUILD)/fpmode-tools: $(call objects,$(filter-out %/launcher.c,$(SOURCES)))
 	$(call quiet,LD)$(LINK) -o $@ $^ $(LIBRARY_LIBS)
 
-$(BUILD)/$(SONAME): $(call objects,user/control/library.c) $(BUILD)/core.a \
-		user/control/libfpmode.sym
+$(BUILD)/$(SONAME): $(call objects,user/libfpmode/library.c) $(BUILD)/core.a \
+		user/libfpmode/libfpmode.sym
 	$(call quiet,LD)$(LINK) -shared -Wl,-z,defs,-soname,$(SONAME) \
 		-Wl,--version-script=$(filter %.sym,$^) -o $@ \
 		$(filter-out %.sym,$^) $(LAUNCH_LIBS)

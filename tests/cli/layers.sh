@@ -4,7 +4,8 @@
 
 test_no_include_points_upward() {
 	cd "$TESTS/../user" || exit
-	set -- cli analysis control module supervisor rewrite binary mode base
+	set -- cli analysis libfpmode control module agents supervisor rewrite \
+		binary isa mode base
 	assert_equal "$(printf '%s\n' "$@" | sort)" "$(find . -mindepth 1 -maxdepth 1 -type d | cut -c3- | sort)"
 	while [ $# -gt 1 ]; do
 		upper=$1

@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "binary/c_library.h"
-#include "binary/walk.h"
+#include "binary/elf/walk.h"
+#include "binary/libc/c_library.h"
 
 enum owner {
 	OWNER_PROGRAM,

@@ -3,7 +3,7 @@
 #define FPMODE_TESTS_UNIT_HOST_H
 
 /* The calls of a copier's host that allows everything and records nothing. */
-#include "rewrite/copier.h"
+#include "rewrite/x86/copier.h"
 
 static inline bool allow(struct copier_host *host, uint64_t site)
 {

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "binary/c_library.h"
-#include "binary/imports.h"
-#include "binary/symbols.h"
-#include "rewrite/candidates.h"
-#include "rewrite/copier.h"
+#include "binary/elf/imports.h"
+#include "binary/elf/symbols.h"
+#include "binary/libc/c_library.h"
 #include "host.h"
+#include "rewrite/x86/copier.h"
+#include "rewrite/x86/copier/prefilter.h"
 #include "unit.h"
 
 #define ROUNDS 300

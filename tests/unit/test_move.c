@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "rewrite/copier.h"
 #include "host.h"
+#include "rewrite/x86/copier.h"
 #include "unit.h"
 
 #define FUNCTIONS_TRIED 300

@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "analysis/expect.h"
-#include "analysis/tempfile.h"
+#include "analysis/report/expect.h"
+#include "base/tempfile.h"
 #include "base/util.h"
 #include "unit.h"
 

@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 
 #include "host.h"
-#include "rewrite/simd.h"
+#include "rewrite/x86/ir/simd.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
 #define ARENA_SIZE (1 << 21)

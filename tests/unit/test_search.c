@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <string.h>
 
-#include "analysis/search.h"
+#include "analysis/bisect/search.h"
 #include "base/util.h"
 #include "unit.h"
 

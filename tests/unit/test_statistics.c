@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <math.h>
 
-#include "analysis/statistics.h"
+#include "analysis/time/statistics.h"
 #include "base/util.h"
 #include "unit.h"
 

@@ -2,7 +2,7 @@
 /* What is concluded from simulated times, where the truth is known. */
 #include <math.h>
 
-#include "analysis/timing.h"
+#include "analysis/time/timing.h"
 #include "unit.h"
 
 #define PAIRS 30

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "analysis/trace.h"
+#include "analysis/trace/report.h"
 #include "base/util.h"
 #include "binary/landmarks.h"
 #include "unit.h"

@@ -3,9 +3,9 @@
 
 #include <err.h>
 
+#include "base/sorted.h"
 #include "base/util.h"
-#include "binary/sorted.h"
-#include "binary/x86.h"
+#include "isa/x86.h"
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
 #define M(name) ZYDIS_MNEMONIC_##name

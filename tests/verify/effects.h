@@ -4,7 +4,7 @@
 
 /* What an instruction reads and writes, from its bytes and without the copier. */
 #include "base/array.h"
-#include "binary/functions.h"
+#include "binary/elf/functions.h"
 #include "lanes.h"
 
 #define REGISTERS 16 /* of each kind; the passes never touch the others */

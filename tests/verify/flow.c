@@ -4,7 +4,7 @@
  * with a register unsound, follow the original too, until that register is either
  * written or needed.
  */
-#include "binary/imports.h"
+#include "binary/elf/imports.h"
 #include "walk.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name

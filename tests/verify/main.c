@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 #include "../unit/host.h"
-#include "rewrite/candidates.h"
-#include "rewrite/count.h"
-#include "rewrite/signal_calls.h"
+#include "rewrite/x86/copier/prefilter.h"
+#include "rewrite/x86/passes/count.h"
+#include "rewrite/x86/passes/system_calls.h"
 #include "verify.h"
 
 #define USAGE                                                 \

@@ -40,7 +40,7 @@ test_the_verifier_finds_a_covered_instruction() {
 
 test_the_verifier_finds_a_register_that_a_caller_keeps() {
 	gcc -O2 -o kept "$TESTS/cli/rewrite/kept.c"
-	assert_found lifetimes kept 'a caller may read it'
+	assert_found liveness kept 'a caller may read it'
 }
 
 test_the_placebo_shows_spoiled_flags() {

@@ -3,7 +3,7 @@
  * Check the patched original. Wherever an instruction began, control must find
  * that instruction whole, a jump to its place in the copy, or a trap.
  */
-#include "binary/sorted.h"
+#include "base/sorted.h"
 #include "verify.h"
 
 static const uint8_t *file_bytes(const struct subject *subject)

@@ -13,7 +13,9 @@ $(VERIFY)/verify: $(VERIFY_OBJECTS) $(BUILD)/core.a
 # A mutant is a file of user/rewrite/ with a bug put in, for the checks to find.
 MUTANTS := $(basename $(notdir $(wildcard tests/verify/mutants/*.sed)))
 
-$(VERIFY)/%/mutant.c: tests/verify/mutants/%.sed user/rewrite/%.c
+vpath %.c user/rewrite/x86/copier user/rewrite/x86/flow
+
+$(VERIFY)/%/mutant.c: tests/verify/mutants/%.sed %.c
 	@mkdir -p $(@D)
 	@sed -f $^ >$@
 	@! cmp -s $@ $(lastword $^) || { echo "$< changes nothing" >&2; exit 1; }

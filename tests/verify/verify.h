@@ -8,7 +8,7 @@
  * it takes only the list of entries, and which instruction each part of the copy
  * stands for.
  */
-#include "rewrite/copier.h"
+#include "rewrite/x86/copier.h"
 #include "survey.h"
 
 struct subject {

@@ -2,7 +2,7 @@
 /* Decode a copy, and tell the original's instructions in it from emitted ones. */
 #include "walk.h"
 
-#include "binary/sorted.h"
+#include "base/sorted.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "binary/sites.h"
-#include "binary/symbols.h"
-#include "binary/x86.h"
+#include "binary/control_insns.h"
+#include "binary/elf/symbols.h"
+#include "isa/x86.h"
 
 #define LOOP_SEARCH_BYTES 4096
 /* In a file up to this size, symbols are searched for what the index lacks. */

@@ -3,9 +3,9 @@
 #define FPMODE_BINARY_LANDMARKS_H
 
 /* The places in an ELF file where holding and tracing set breakpoints. */
-#include "binary/functions.h"
-#include "binary/loader.h"
-#include "binary/x86.h"
+#include "binary/elf/functions.h"
+#include "binary/elf/loader.h"
+#include "isa/x86.h"
 
 enum site_kind {
 	SITE_WRITES = 0x1, /* MXCSR or FPCR */

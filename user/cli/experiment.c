@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "cli/experiment.h"
-#include "cli/location.h"
+#include "cli/print/location.h"
 #include "control/caches.h"
 
 #define TIMEOUT_MAX 1e6

@@ -3,9 +3,9 @@
 #define FPMODE_CLI_EXPERIMENT_H
 
 /* What the commands share that run a program again and again. */
-#include "analysis/baseline.h"
+#include "analysis/trial/baseline.h"
 #include "cli/command.h"
-#include "cli/difference.h"
+#include "cli/print/difference.h"
 
 enum {
 	KEY_IGNORE = KEY_LONG_ONLY,

@@ -7,7 +7,7 @@
  */
 #include "base/util.h"
 #include "cli/command.h"
-#include "cli/run.h"
+#include "cli/commands/run.h"
 
 static char **command_line;
 

@@ -7,9 +7,9 @@
 
 #include "base/util.h"
 #include "cli/command.h"
+#include "cli/commands/run.h"
 #include "cli/complete.h"
 #include "cli/help.h"
-#include "cli/run.h"
 
 const struct command *const commands[] = {
 	&run_command,	 &compare_command, &bisect_command, &trace_command,

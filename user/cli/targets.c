@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "base/util.h"
-#include "cli/threads.h"
+#include "cli/print/threads.h"
 
 /* pidof separates its numbers with blanks, and pgrep -d, with commas. */
 static void add_pids(struct targets *targets, const char *text)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A file of its own, so that a program that never calls it links no decoder. */
+#include "agents/hold/agent.h"
 #include "control/launch.h"
-#include "supervisor/hold/agent.h"
 
 int launch_add_agents(struct launch *launch, struct error *error)
 {

@@ -7,8 +7,8 @@
 #include "control/caches.h"
 #include "control/launch.h"
 #include "module/module.h"
-#include "supervisor/daemon.h"
-#include "supervisor/nesting.h"
+#include "supervisor/core/daemon.h"
+#include "supervisor/requests/nesting.h"
 
 bool launch_needs_agents(const struct launch *launch)
 {

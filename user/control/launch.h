@@ -4,9 +4,9 @@
 
 #include <limits.h>
 
+#include "agents/rewrite/agent.h"
 #include "control/backend.h"
 #include "mode/mode.h"
-#include "supervisor/rewrite/agent.h"
 #include "supervisor/supervisor.h"
 
 /*

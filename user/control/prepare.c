@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include "base/util.h"
-#include "binary/traits.h"
+#include "binary/elf/traits.h"
 #include "control/launch.h"
 #include "module/module.h"
-#include "supervisor/nesting.h"
+#include "supervisor/requests/nesting.h"
 
 static int check_executable(const char *path)
 {

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/util.h"
-#include "binary/traits.h"
+#include "binary/elf/traits.h"
 #include "control/process.h"
 #include "control/settle.h"
 #include "module/module.h"

@@ -6,7 +6,7 @@
 #include "base/proc.h"
 #include "control/backend.h"
 #include "mode/mode.h"
-#include "supervisor/live.h"
+#include "supervisor/requests/get_set.h"
 
 struct target {
 	pid_t pid;

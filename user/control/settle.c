@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "base/util.h"
-#include "binary/traits.h"
+#include "binary/elf/traits.h"
 #include "control/process.h"
 
 #define MS 1000000ULL

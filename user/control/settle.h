@@ -3,7 +3,7 @@
 #define FPMODE_CONTROL_SETTLE_H
 
 #include "control/backend.h"
-#include "supervisor/live.h"
+#include "supervisor/requests/get_set.h"
 
 /* As live_attach(), through @backend. A change may give SET_UNTIL_EXEC. */
 typedef int live_fn(const struct live_request *request, enum backend backend,

@@ -6,8 +6,8 @@
 #include "base/util.h"
 #include "control/backend.h"
 #include "control/status.h"
-#include "supervisor/daemon.h"
-#include "supervisor/nesting.h"
+#include "supervisor/core/daemon.h"
+#include "supervisor/requests/nesting.h"
 
 static int read_yama_scope(void)
 {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/util.h"
-#include "binary/traits.h"
+#include "binary/elf/traits.h"
 #include "control/launch.h"
 #include "mode/programs.h"
 

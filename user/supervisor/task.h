@@ -10,8 +10,8 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "mode/registers.h"
-#include "supervisor/disposition.h"
 #include "supervisor/notice.h"
+#include "supervisor/signals/disposition.h"
 
 #define AGENTS_MAX 4
 

@@ -4,7 +4,7 @@
 #define FPMODE_ANALYSIS_BENCH_BENCH_H
 
 #include "analysis/bench/operands.h"
-#include "analysis/statistics.h"
+#include "analysis/time/statistics.h"
 #include "base/array.h"
 #include "base/error.h"
 

@@ -3,7 +3,7 @@
 #define FPMODE_ANALYSIS_SCAN_LINKS_H
 
 /* What the dynamic loader would make of a file. */
-#include "binary/binary.h"
+#include "binary/elf/binary.h"
 
 /* The functions of <fenv.h> that matter. */
 enum import {

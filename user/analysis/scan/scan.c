@@ -5,7 +5,7 @@
 
 #include "analysis/scan/scan.h"
 #include "base/util.h"
-#include "binary/c_library.h"
+#include "binary/libc/c_library.h"
 
 static const struct {
 	const char *name;

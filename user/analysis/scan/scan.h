@@ -2,7 +2,7 @@
 #ifndef FPMODE_ANALYSIS_SCAN_SCAN_H
 #define FPMODE_ANALYSIS_SCAN_SCAN_H
 
-#include "analysis/scan/census.h"
+#include "analysis/scan/counts.h"
 #include "analysis/scan/startup.h"
 
 enum scan_status {

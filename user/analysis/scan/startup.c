@@ -5,8 +5,8 @@
  * see what they leave behind. The call graph first tells which functions can
  * reach a write at all; the others are stepped over.
  */
-#include "analysis/scan/machine.h"
 #include "analysis/scan/startup.h"
+#include "analysis/scan/state.h"
 #include "base/hash.h"
 #include "base/util.h"
 

@@ -2,7 +2,7 @@
 #ifndef FPMODE_ANALYSIS_SCAN_STARTUP_H
 #define FPMODE_ANALYSIS_SCAN_STARTUP_H
 
-#include "binary/functions.h"
+#include "binary/elf/functions.h"
 #include "mode/registers.h"
 
 /* What a file's constructors do to the mode. */

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A trap costs as much as thousands of instructions, so each kind of event has
+ * a budget of them. A thread that finds it spent rests: it runs with that trap
+ * off, until the budget has grown or the thread has left that loop.
+ */
+#include "agents/trace/tracer.h"
+
+#define TRAPS_MAX 256
+#define TRAP_EARNED_NS MILLISECOND
+/* Besides, each place has this many for free, and each thread after a rest. */
+#define FREE_PER_PLACE 16
+#define FREE_PER_TURN 2
+#define FREE_MAX 2048 /* after so many, a place has only its first */
+/* What such a turn costs: more and more, as the sample grows large enough. */
+#define FIRST_TURN_PRICE 6
+#define TURN_PRICE_MAX 40
+
+static const uint32_t budget_exceptions[BUDGET_COUNT] = {
+	EXCEPTION_DENORMAL | EXCEPTION_UNDERFLOW,
+	EXCEPTION_INVALID,
+	EXCEPTION_DIVIDE,
+	EXCEPTION_OVERFLOW,
+};
+
+static void refill(struct budget *budget)
+{
+	uint64_t now = monotonic_ns();
+	uint64_t earned = (now - budget->filled_ns) / TRAP_EARNED_NS;
+
+	/* The first time, that is the machine's whole uptime, and fills it. */
+	budget->traps_left = MIN(budget->traps_left + earned, TRAPS_MAX);
+	budget->filled_ns += earned * TRAP_EARNED_NS;
+}
+
+void budget_charge(struct traced_thread *thread, struct trace_place *place,
+		   uint64_t pc, uint32_t exceptions)
+{
+	struct tracer *tracer = thread->tracer;
+	uint32_t spent = 0;
+
+	if (place &&
+	    place->counts.operations <=
+		    (tracer->free_traps < FREE_MAX ? FREE_PER_PLACE : 1)) {
+		tracer->free_traps++;
+		return;
+	}
+	for (size_t i = 0; i < BUDGET_COUNT; i++) {
+		struct budget *budget = &tracer->budgets[i];
+
+		if (!(exceptions & budget_exceptions[i]))
+			continue;
+		refill(budget);
+		if (budget->traps_left && !(place && place->sampled))
+			budget->traps_left--;
+		else
+			spent |= budget_exceptions[i];
+	}
+	thread->recent[thread->streak % ARRAY_SIZE(thread->recent)] = place;
+	if (++thread->streak < FREE_PER_TURN || !spent)
+		return;
+	thread->resting |= spent;
+	tracer->log->sampled |= spent;
+	tracer->watcher.agent.tick_us = RESTING_TICK_US;
+	/* These have spent it between them. */
+	for (size_t i = 0; i < MIN(thread->streak, ARRAY_SIZE(thread->recent));
+	     i++)
+		if (thread->recent[i])
+			thread->recent[i]->sampled = true;
+	exits_watch(thread, pc);
+}
+
+bool budget_wake(struct traced_thread *thread)
+{
+	uint32_t before = thread->resting;
+
+	for (size_t i = 0; i < BUDGET_COUNT; i++) {
+		struct budget *budget = &thread->tracer->budgets[i];
+		unsigned int price = FIRST_TURN_PRICE + budget->turns;
+
+		if (!(thread->resting & budget_exceptions[i]))
+			continue;
+		refill(budget);
+		if (budget->traps_left < price)
+			continue;
+		/* In advance, or every thread that rests would wake at once. */
+		budget->traps_left -= price;
+		budget->turns += price < TURN_PRICE_MAX;
+		thread->resting &= ~budget_exceptions[i];
+		thread->streak = 0;
+	}
+	return thread->resting != before;
+}

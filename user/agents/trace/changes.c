@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Who changes the mode. A change is brief if the function that made it, or that
+ * function's caller, soon undoes it at another place, as casts, libm and scoped
+ * guards do. Until that can no longer happen, it waits on a short stack.
+ */
+#include "agents/trace/tracer.h"
+#include "base/proc.h"
+#include "mode/settings.h"
+
+/* A change that no breakpoint saw has lasted once this many looks find it. */
+#define LOOKS_TO_LAST 8
+#define HITS_TO_PROVE 16
+#define BRIEF_NS (50 * MILLISECOND) /* of the thread's own running */
+
+static bool is_same_mode(const struct fp_state *a, const struct fp_state *b)
+{
+	struct register_change change = fp_state_difference(a, b);
+
+	return register_change_is_empty(&change);
+}
+
+/* The instruction and its caller tell one change from another. */
+static bool is_same_origin(const struct backtrace *a, const struct backtrace *b)
+{
+	for (unsigned int i = 0; i < 2; i++)
+		if (!is_same_address(a->frames[i], b->frames[i]))
+			return false;
+	return true;
+}
+
+static struct mode_change *find_change(struct trace_log *log,
+				       const struct mode_change *change)
+{
+	struct mode_change *entry = NULL;
+
+	array_for_each(known, &log->changes)
+		if (is_same_origin(&known->backtrace, &change->backtrace) &&
+		    is_same_mode(&known->before, &change->before) &&
+		    is_same_mode(&known->after, &change->after))
+			return known;
+	if (log->changes.count < CHANGES_MAX)
+		entry = array_push(&log->changes);
+	if (entry)
+		*entry = *change;
+	else
+		log->changes_missed = true;
+	return entry;
+}
+
+enum acquaintance {
+	ORIGIN_NEW,
+	ORIGIN_KNOWN,
+	ORIGIN_BRIEF
+};
+
+static enum acquaintance acquaintance(const struct trace_log *log,
+				      const struct mode_change *change)
+{
+	enum acquaintance most = ORIGIN_NEW;
+
+	array_for_each(known, &log->changes)
+		if (is_same_origin(&known->backtrace, &change->backtrace))
+			most = MAX(most,
+				   known->brief ? ORIGIN_BRIEF : ORIGIN_KNOWN);
+	return most;
+}
+
+/* Apply it to @state, unless it is half of a pair that was half seen. */
+static bool apply_if_lasting(const struct traced_thread *thread,
+			     const struct mode_change *change,
+			     struct fp_state *state)
+{
+	struct register_change made =
+		fp_state_difference(&change->before, &change->after);
+
+	if ((thread_watch(thread)->has_rested || thread->cut_short) &&
+	    acquaintance(thread->tracer->log, change) == ORIGIN_BRIEF)
+		return false;
+	fp_state_apply(state, &made);
+	return true;
+}
+
+static void count_lasting(struct trace_log *log,
+			  const struct mode_change *change)
+{
+	struct mode_change *entry = find_change(log, change);
+
+	if (entry)
+		entry->count++;
+}
+
+static void commit_oldest(struct traced_thread *thread)
+{
+	const struct mode_change *change = &thread->pending->change;
+
+	if (apply_if_lasting(thread, change, &thread->expected))
+		count_lasting(thread->tracer->log, change);
+	memmove(thread->pending, thread->pending + 1,
+		--thread->pending_count * sizeof(*thread->pending));
+}
+
+static struct fp_state changes_expected(const struct traced_thread *thread)
+{
+	struct fp_state state = thread->expected;
+
+	for (unsigned int i = 0; i < thread->pending_count; i++)
+		apply_if_lasting(thread, &thread->pending[i].change, &state);
+	return state;
+}
+
+void changes_settle(struct traced_thread *thread)
+{
+	while (thread->pending_count)
+		commit_oldest(thread);
+}
+
+/* The function that holds a live address, by its start. */
+static uint64_t function_at(const struct watch *watch, uint64_t address)
+{
+	const struct watched_object *object = watch_object(watch, address);
+	struct function function = { 0 };
+
+	if (object)
+		function = landmarks_function(&object->file->landmarks,
+					      address - object->bias);
+	return function.address ? object->bias + function.address : address;
+}
+
+/* Fill in who asked for a change. False if it is libm's, for its own ends. */
+static bool attribute(struct traced_thread *thread, uint64_t address,
+		      struct pending_change *pending)
+{
+	struct mode_change *change = &pending->change;
+	const struct watch *watch = thread_watch(thread);
+	const struct watched_object *object;
+	uint64_t frames[BACKTRACE_MAX];
+	unsigned int count = unwind(thread, address, frames, BACKTRACE_MAX),
+		     first = 0;
+
+	/* feupdateenv() calls fesetenv(), so there may be several to pass. */
+	while ((object = watch_object(watch, frames[first])) &&
+	       first + 1 < count &&
+	       landmarks_is_fenv(&object->file->landmarks,
+				 frames[first] - object->bias))
+		first++;
+	if (first && object && object->file->landmarks.is_libm)
+		return false;
+	/* A backtrace starts within an instruction, not after a call. */
+	frames[first] -= first > 0;
+
+	for (unsigned int i = 0; first + i < count; i++) {
+		object = watch_object(watch, frames[first + i]);
+		change->in_constructor = i && object &&
+					 object->file->landmarks.is_loader;
+		if (change->in_constructor)
+			break;
+		change->backtrace.frames[change->backtrace.count++] =
+			locate(thread, frames[first + i]);
+		if (i < ARRAY_SIZE(pending->functions))
+			pending->functions[i] =
+				function_at(watch, frames[first + i]);
+	}
+	return true;
+}
+
+/* Zero if the kernel keeps no such count. */
+static uint64_t running_time_ns(const struct task *task)
+{
+	char text[32] = "";
+
+	proc_read(task->tid, "schedstat", text, sizeof(text) - 1);
+	return strtoull(text, NULL, 10);
+}
+
+static bool undoes(const struct pending_change *undo,
+		   const struct pending_change *made)
+{
+	if (!is_same_mode(&made->change.before, &undo->change.after) ||
+	    undo->running_ns - made->running_ns > BRIEF_NS)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(undo->functions); i++)
+		if (undo->functions[i] &&
+		    undo->functions[i] == made->functions[i] &&
+		    !is_same_address(undo->change.backtrace.frames[i],
+				     made->change.backtrace.frames[i]))
+			return true;
+	return false;
+}
+
+/* fesetround() writes one register and then the other. */
+static bool continues(const struct pending_change *top,
+		      const struct pending_change *next)
+{
+	struct register_change made =
+		fp_state_difference(&top->change.before, &top->change.after);
+	struct register_change more =
+		fp_state_difference(&next->change.before, &next->change.after);
+
+	for_each_register(r)
+		if (made.mask[r] && more.mask[r])
+			return false;
+	return is_same_origin(&top->change.backtrace,
+			      &next->change.backtrace) &&
+	       is_same_mode(&top->change.after, &next->change.before);
+}
+
+static void cancel_brief(struct traced_thread *thread)
+{
+	const struct pending_change *undo =
+		&thread->pending[thread->pending_count - 1];
+
+	for (size_t i = thread->pending_count - 1; i--;) {
+		const struct pending_change *made = &thread->pending[i];
+		struct mode_change *entry;
+
+		/* Whatever was changed in between has been undone with it. */
+		if (!undoes(undo, made))
+			continue;
+		for (size_t n = i; n < thread->pending_count; n++) {
+			entry = find_change(thread->tracer->log,
+					    &thread->pending[n].change);
+			if (entry)
+				entry->brief = true;
+		}
+		thread->pending_count = i;
+		return;
+	}
+}
+
+static int note_change(struct traced_thread *thread, uint64_t address,
+		       const struct fp_state *after)
+{
+	struct pending_change next = {
+		.change = { .before = thread->before_site,
+			    .after = *after,
+			    .pid = thread->task->process->pid },
+		.running_ns = running_time_ns(thread->task),
+	};
+	struct pending_change *top = NULL;
+
+	if (!attribute(thread, address, &next))
+		return 0;
+	/* Let no rest begin before it has had the chance to prove brief. */
+	if (acquaintance(thread->tracer->log, &next.change) == ORIGIN_NEW &&
+	    find_change(thread->tracer->log, &next.change))
+		thread->free_hits = HITS_TO_PROVE;
+	thread->pending = thread->pending ?: calloc(PENDING_MAX, sizeof(next));
+	if (!thread->pending)
+		return -ENOMEM;
+	if (thread->pending_count)
+		top = &thread->pending[thread->pending_count - 1];
+	if (top && continues(top, &next)) {
+		top->change.after = *after;
+	} else {
+		if (thread->pending_count == PENDING_MAX)
+			commit_oldest(thread);
+		thread->pending[thread->pending_count++] = next;
+	}
+	cancel_brief(thread);
+	return 0;
+}
+
+/* The instruction runs with the program's own masks, so it never sees ours. */
+static int before_control(struct agent *agent, struct task *task,
+			  uint64_t address __attribute__((unused)))
+{
+	struct traced_thread *thread = thread_of(agent, task);
+
+	thread->at_site = true;
+	return traps_disarm(thread, &thread->before_site);
+}
+
+static void begin_rest(struct traced_thread *thread, uint64_t address)
+{
+	thread->tracer->log->changes_missed = true;
+	thread->tracer->watcher.agent.tick_us = RESTING_TICK_US;
+	exits_watch(thread, address);
+}
+
+static int after_control(struct agent *agent, struct task *task,
+			 uint64_t address)
+{
+	struct traced_thread *thread = thread_of(agent, task);
+	const struct watch *watch = thread_watch(thread);
+	const struct site *site = watch_site(watch, address);
+	struct fp_state after;
+	int ret = task_get_fp(task, &after);
+
+	thread->at_site = false;
+	if (ret || !site)
+		return ret;
+	/* libm hands fesetenv() copies that it has taken by itself. */
+	if (site->kind == SITE_WRITES)
+		traps_adopt(thread, &thread->before_site, &after,
+			    watch->has_gaps || site->for_caller);
+	ret = traps_disarm(thread, &after);
+	if (!ret && !is_same_mode(&thread->before_site, &after))
+		ret = note_change(thread, address, &after);
+	if (thread->free_hits)
+		thread->free_hits--;
+	else if (watch_charge(agent, task, address))
+		begin_rest(thread, address);
+	return ret ?: traps_arm(thread);
+}
+
+const struct breakpoint_ops control_ops = { before_control, after_control };
+
+/* Where a breakpoint would cost too much, a brief change looks the same. */
+static bool may_be_brief(struct traced_thread *thread)
+{
+	const struct watched_object *object;
+	struct user_regs_struct regs;
+
+	if (thread_watch(thread)->resting ||
+	    task_get_registers(thread->task, &regs))
+		return true;
+	object = watch_object(thread_watch(thread), REGS_PC(&regs));
+	return object && object->file->landmarks.is_libm;
+}
+
+/* Code that was moved to the x87 copies MXCSR's rounding to it. */
+static void excuse_copied_rounding(const struct fp_state *state,
+				   struct register_change *change)
+{
+	const uint32_t *mask = setting_table[SETTING_ROUND].mask;
+	uint32_t x87 = state->control[FPREG_X87_CW] & mask[FPREG_X87_CW];
+	uint32_t sse = state->control[FPREG_MXCSR] & mask[FPREG_MXCSR];
+
+	if (x87 >> __builtin_ctz(mask[FPREG_X87_CW]) ==
+	    sse >> __builtin_ctz(mask[FPREG_MXCSR]))
+		change->mask[FPREG_X87_CW] &= ~mask[FPREG_X87_CW];
+}
+
+void changes_look(struct traced_thread *thread, const struct fp_state *state,
+		  bool last)
+{
+	const struct plan *plan = thread->tracer->options.plan;
+	struct fp_state expected = changes_expected(thread);
+	struct register_change change = fp_state_difference(&expected, state);
+	struct mode_change unseen = { .before = expected,
+				      .after = *state,
+				      .pid = thread->task->process->pid };
+
+	/* --hold puts these back behind our back. */
+	for_each_register(r)
+		change.mask[r] &= plan ? ~plan->held[r] : ~0U;
+	if (plan && plan->arithmetic.x87)
+		excuse_copied_rounding(state, &change);
+	if (register_change_is_empty(&change) ||
+	    (!last && may_be_brief(thread))) {
+		thread->unexpected = 0;
+		return;
+	}
+	if (!last && ++thread->unexpected < LOOKS_TO_LAST)
+		return;
+	changes_settle(thread);
+	thread->expected = *state;
+	thread->unexpected = 0;
+	count_lasting(thread->tracer->log, &unseen);
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * HotSpot enters Java code through a stub that it generates, which loads its
+ * own MXCSR and so turns our traps off. A breakpoint there turns them on again.
+ */
+#include "agents/trace/tracer.h"
+#include "isa/x86.h"
+#include "supervisor/space/maps.h"
+
+#define SEARCH_BYTES (256 << 10) /* the stub is among the first things made */
+#define INSTRUCTIONS_TO_WRITE 8
+/* Starting a JVM takes most of these; after that, one is earned so often. */
+#define HITS_MAX 4096
+#define HIT_EARNED_NS (2 * MILLISECOND)
+
+static const struct breakpoint_ops stub_ops;
+
+static bool has_credit(const struct traced_thread *thread, uint64_t address)
+{
+	return breakpoint_hits(thread->task, address) <
+	       HITS_MAX + (monotonic_ns() - thread->tracer->started_ns) /
+				  HIT_EARNED_NS;
+}
+
+static int after_stub(struct agent *agent, struct task *task, uint64_t address)
+{
+	struct traced_thread *thread = thread_of(agent, task);
+
+	if (!has_credit(thread, address)) {
+		breakpoint_clear(task, address, &stub_ops);
+		thread->tracer->log->masked |= thread->armed;
+	}
+	return traps_arm(thread);
+}
+
+static const struct breakpoint_ops stub_ops = { .after = after_stub };
+
+/* stmxcsr N(%rbp); mov N(%rbp), %eax; and $0xffc0, %eax; and soon ldmxcsr. */
+static size_t find_write(const uint8_t *code, size_t size)
+{
+	ZydisDecodedInstruction decoded;
+
+	for (size_t at = 0; at + 16 < size; at++) {
+		const uint8_t *byte = code + at;
+
+		if (memcmp(byte, "\xae\x5d", 2) != 0 ||
+		    memcmp(byte + 3, "\x8b\x45", 2) != 0 ||
+		    byte[2] != byte[5] ||
+		    !memmem(byte + 7, 5, "\xc0\xff\0\0", 4))
+			continue;
+		at += 3;
+		for (int i = 0;
+		     i < INSTRUCTIONS_TO_WRITE &&
+		     x86_decode(code + at, size - at, false, &decoded);
+		     i++, at += decoded.length)
+			if (decoded.mnemonic == ZYDIS_MNEMONIC_LDMXCSR ||
+			    decoded.mnemonic == ZYDIS_MNEMONIC_VLDMXCSR)
+				return at;
+	}
+	return 0;
+}
+
+static uint64_t find_stub(const struct task *task)
+{
+	uint8_t *code = malloc(SEARCH_BYTES);
+	struct memory_map map;
+	uint64_t found = 0;
+
+	memory_map_read(&map, task);
+	array_for_each(mapping, &map.all) {
+		size_t size = MIN(mapping->end - mapping->start, SEARCH_BYTES),
+		       offset;
+
+		if (found || !code || !mapping->executable || mapping->inode ||
+		    task_read(task, mapping->start, code, size))
+			continue;
+		offset = find_write(code, size);
+		found = offset ? mapping->start + offset : 0;
+	}
+	memory_map_free(&map);
+	free(code);
+	return found;
+}
+
+static bool has_jvm(const struct watch *watch)
+{
+	array_for_each(object, &watch->objects)
+		if (!strcmp(object->file->landmarks.binary->soname ?: "",
+			    "libjvm.so"))
+			return true;
+	return false;
+}
+
+void jvm_watch(struct traced_thread *thread)
+{
+	struct watch *watch = thread_watch(thread);
+
+	if (!thread->tracer->trapped || thread->task->process->compat)
+		return;
+	if (!watch->jvm_stub && has_jvm(watch))
+		watch->jvm_stub = find_stub(thread->task);
+	if (watch->jvm_stub && has_credit(thread, watch->jvm_stub))
+		breakpoint_set(thread->task, watch->jvm_stub,
+			       &thread->tracer->watcher.agent, &stub_ops);
+}

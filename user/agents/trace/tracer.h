@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_AGENTS_TRACE_TRACER_H
+#define FPMODE_AGENTS_TRACE_TRACER_H
+
+/* What the files of the tracing agent share. */
+#include <string.h>
+
+#include "agents/control_writes.h"
+#include "agents/trace/agent.h"
+#include "base/util.h"
+#include "rewrite/x86/passes/count.h"
+#include "supervisor/space/remote.h"
+
+#define MILLISECOND 1000000ULL
+#define RESTING_TICK_US 8000
+
+/* Subnormals, invalid, divide and overflow each have a budget of their own. */
+#define BUDGET_COUNT 4
+
+struct budget {
+	unsigned int traps_left;
+	unsigned int turns; /* given to threads that rested, up to a limit */
+	uint64_t filled_ns;
+};
+
+struct tracer {
+	struct watcher watcher;
+	struct trace_options options;
+	struct trace_log *log;
+	const struct agent *rewriter; /* may be NULL */
+	uint32_t watched; /* the enum fp_exception of the events */
+	uint32_t trapped; /* those of them that are found by trapping */
+	TAILQ_HEAD(, traced_thread) threads; /* in the order of their turns */
+	uint64_t started_ns;
+	pid_t adopted; /* the last process whose signal actions were read */
+
+	struct budget budgets[BUDGET_COUNT];
+	uint64_t free_traps;
+	uint64_t exits_spent;
+	unsigned int probes_left;
+	uint32_t stepped_for; /* flags that a run of steps has followed up */
+	uint64_t next_steps_ns;
+	unsigned int steps_backoff;
+
+	struct Dwfl *unwinder;
+	uint64_t unwinder_generation;
+
+	struct pass count_pass;
+	struct count_sink count_sink;
+	ARRAY(struct trace_place *) counted; /* by counter number */
+};
+
+#define PENDING_MAX 4
+
+/* A change of mode that may yet prove brief. */
+struct pending_change {
+	struct mode_change change;
+	uint64_t functions[2]; /* of its first frames */
+	uint64_t running_ns;
+};
+
+struct traced_thread {
+	TAILQ_ENTRY(traced_thread) link;
+	struct tracer *tracer;
+	struct task *task;
+
+	/* Each of these is a set of enum fp_exception. */
+	uint32_t own; /* traps that the program wants for itself */
+	uint32_t armed; /* traps that were left on for us */
+	uint32_t resting; /* traps that are off to save time */
+	uint32_t flags; /* MXCSR's, when last seen */
+	unsigned int streak; /* traps since its last rest */
+	struct trace_place *recent[16]; /* of the last of those */
+	uint64_t looked_ns;
+	struct loop_exits *exits;
+
+	/* Of the x87 instruction that is being watched. */
+	uint32_t x87_flags; /* from before it */
+	uint32_t x87_exact; /* what it will not flag */
+	enum operation x87_operation;
+
+	struct fp_state before_site;
+	struct fp_state expected; /* after the changes that have lasted */
+	unsigned int unexpected; /* looks in a row that found otherwise */
+	struct pending_change *pending; /* PENDING_MAX of them, or NULL */
+	unsigned int pending_count;
+	unsigned int free_hits;
+	bool at_site; /* to run one instruction with the program's masks */
+	bool cut_short; /* it has been killed or let go, wherever it was */
+	bool in_sigaction;
+};
+
+static inline struct tracer *tracer_of(struct agent *agent)
+{
+	return container_of(agent, struct tracer, watcher.agent);
+}
+
+static inline struct traced_thread *thread_of(const struct agent *agent,
+					      const struct task *task)
+{
+	return task->data[agent->slot];
+}
+
+static inline struct watch *thread_watch(const struct traced_thread *thread)
+{
+	return watch_of(&thread->tracer->watcher.agent, thread->task);
+}
+
+/* record.c */
+struct code_address locate(struct traced_thread *thread, uint64_t address);
+int read_next_instruction(const struct task *task,
+			  struct user_regs_struct *regs,
+			  struct instruction_bytes *code);
+/* The instruction at @pc has raised @exceptions. NULL if none is wanted. */
+struct trace_place *record(struct traced_thread *thread, uint64_t pc,
+			   enum operation operation, uint32_t exceptions);
+
+/* unwind.c: live addresses, from @pc in place of the task's own. */
+unsigned int unwind(struct traced_thread *thread, uint64_t pc, uint64_t *frames,
+		    unsigned int room);
+void take_backtrace(struct traced_thread *thread, uint64_t pc,
+		    struct backtrace *backtrace);
+void unwinder_release(struct tracer *tracer);
+
+/* traps.c. On AArch64 these do nothing, bar reading the registers. */
+uint32_t traps_wanted(const struct traced_thread *thread);
+/* Turn our traps off, and give the registers as the program has them. */
+int traps_disarm(struct traced_thread *thread, struct fp_state *state);
+int traps_arm(struct traced_thread *thread);
+/* The program, or `fpmode set`, has just loaded @after. */
+void traps_adopt(struct traced_thread *thread, const struct fp_state *before,
+		 const struct fp_state *after, bool may_be_ours);
+/* Turn our traps off everywhere, before code that copies them is unwatched. */
+void traps_recall(struct agent *agent, struct task *task);
+int traps_serve(struct traced_thread *thread, const siginfo_t *info);
+void traps_hide(const struct traced_thread *thread, struct fp_state *state);
+void traps_hide_in_frame(struct traced_thread *thread);
+int traps_leave(struct traced_thread *thread);
+
+/* budget.c */
+void budget_charge(struct traced_thread *thread, struct trace_place *place,
+		   uint64_t pc, uint32_t exceptions);
+/* Whether a rest of the thread's is over. */
+bool budget_wake(struct traced_thread *thread);
+
+/* exits.c: a rest has begun, with the thread at or just past @pc. */
+void exits_watch(struct traced_thread *thread, uint64_t pc);
+
+/* steps.c */
+extern const struct breakpoint_ops probe_ops;
+int steps_sample(struct traced_thread *thread);
+uint32_t steps_flags(const struct traced_thread *thread);
+#define STEP_REFUSED (-EAGAIN)
+/* Like remote_step(); *@found tells whether there was an event. */
+int steps_watch_one(struct traced_thread *thread, bool *found);
+
+/* changes.c */
+extern const struct breakpoint_ops control_ops;
+void changes_look(struct traced_thread *thread, const struct fp_state *state,
+		  bool last);
+void changes_settle(struct traced_thread *thread);
+
+/* jvm.c: a JVM starts threads between making its stubs and running main(). */
+void jvm_watch(struct traced_thread *thread);
+
+/* counters.c */
+int counters_harvest(struct traced_thread *thread, bool keep);
+
+#endif

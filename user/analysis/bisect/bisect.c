@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/bisect/bisect.h"
+#include "analysis/bisect/search.h"
+#include "analysis/trial/suspend.h"
+#include "base/util.h"
+
+/* Runs for each halving, when looking for a choice that gives the report. */
+#define TRIES_PER_LEVEL 24
+#define PROBES_PER_LEVEL 6
+
+struct hunt {
+	struct bisection *result;
+	struct baseline *baseline;
+	struct error *error;
+	struct trial unrewritten; /* under the mode's register settings */
+	const struct trial *reference; /* that, or the native run */
+	enum match_grade wanted;
+	struct places places;
+	struct search search;
+	bool sparing; /* the chosen places are those left alone */
+	site_list selection;
+};
+
+static int run(struct hunt *hunt, struct trial *trial)
+{
+	trial->mode = trial->mode ?: hunt->result->mode;
+	return baseline_run(hunt->baseline, trial, hunt->error);
+}
+
+static int same(struct hunt *hunt, const struct trial *a, const struct trial *b)
+{
+	int result = outcome_same(a, b, hunt->baseline->noise);
+
+	return result < 0 ? output_error(hunt->error, result) : result;
+}
+
+static int match_report(struct hunt *hunt, const struct trial *trial,
+			struct match *match)
+{
+	int code = expectation_match(hunt->baseline->expectation, trial, match);
+
+	return code ? output_error(hunt->error, code) : 0;
+}
+
+static int judge(struct hunt *hunt, const struct trial *trial,
+		 struct score *score)
+{
+	struct match match;
+	int result;
+
+	if (hunt->wanted > MATCH_LOOSE) {
+		result = expectation_grade(hunt->baseline->expectation, trial);
+		*score =
+			(struct score){ .passes = result >= (int)hunt->wanted };
+		return result < 0 ? output_error(hunt->error, result) : 0;
+	}
+	if (hunt->wanted) {
+		result = match_report(hunt, trial, &match);
+		*score = (struct score){ match.grade >= hunt->wanted,
+					 match.distance, match.hash };
+		difference_free(&match.difference);
+		return result;
+	}
+	if (hunt->result->by_status)
+		result = trial_ends_alike(hunt->reference, trial);
+	else
+		result = same(hunt, hunt->reference, trial);
+	*score = (struct score){ .passes = !result };
+	return MIN(result, 0);
+}
+
+static int run_choice(struct hunt *hunt, const bool *chosen,
+		      struct trial *trial)
+{
+	if (places_select(&hunt->places, chosen, !hunt->sparing,
+			  &hunt->selection))
+		return -ENOMEM;
+	trial->only = &hunt->selection;
+	return run(hunt, trial);
+}
+
+static int try_choice(const bool *chosen, struct score *score, void *context)
+{
+	struct hunt *hunt = context;
+	struct trial trial = {};
+	int code;
+
+	if (hunt->result->probe_until &&
+	    running_seconds() > hunt->result->probe_until)
+		return -ETIME;
+	hunt->baseline->suspects = hunt->search.suspects;
+	code = run_choice(hunt, chosen, &trial) ?: judge(hunt, &trial, score);
+	trial_free(&trial);
+	return code;
+}
+
+/* What the places that were found do, and whether that is all. */
+static int describe_result(struct hunt *hunt, const struct trial *trial)
+{
+	struct bisection *result = hunt->result;
+	int code = outcome_compare(&hunt->baseline->run, trial,
+				   hunt->baseline->noise, &result->difference);
+
+	if (code < 0)
+		return output_error(hunt->error, code);
+	code = same(hunt, trial, &result->whole);
+	result->explains_all = code > 0;
+	return MIN(code, 0);
+}
+
+/* A program that fails now and then would lead the search to any line. */
+static int verify(struct hunt *hunt, bool *chosen)
+{
+	struct score with = {}, without = {};
+	struct trial trial = {};
+	int code = run_choice(hunt, chosen, &trial);
+
+	code = code ?: judge(hunt, &trial, &with);
+	code = code ?: describe_result(hunt, &trial);
+	trial_free(&trial);
+	memset(chosen, false, hunt->places.count);
+	code = code ?: try_choice(chosen, &without, hunt);
+	if (!code && (!with.passes || without.passes))
+		return error_set(
+			hunt->error, -EAGAIN,
+			"the result is not repeatable, so it cannot be bisected; fix the program's seed and threads, or leave lines out with --ignore");
+	return code;
+}
+
+/* From the lines in @chosen, which pass, to the fewest copies of the fewest. */
+static int narrow(struct hunt *hunt, bool *chosen, place_list *list)
+{
+	struct places *places = &hunt->places;
+	size_t lines = 0;
+	int code;
+
+	hunt->search.count = places->count;
+	code = search_minimise(&hunt->search, chosen);
+	for (size_t i = 0; i < places->count; i++)
+		lines += chosen[i];
+	code = code ?: places_refine(places, chosen, hunt->sparing);
+	if (code)
+		return code;
+	hunt->search.count = places->count;
+	memset(chosen, true, places->count);
+	if (places->count > lines)
+		code = search_minimise(&hunt->search, chosen);
+	code = code ?: places_describe(places, chosen, list);
+	if (!code && !hunt->sparing)
+		code = verify(hunt, chosen);
+	places_reset(places);
+	return code;
+}
+
+/* A place as --only and --skip take it. */
+static char *place_option_text(const struct place *place)
+{
+	const struct source_frame *frame = place->location.frames.items;
+	char *text;
+	int length;
+
+	if (frame->file)
+		length = asprintf(&text, "%s:%d", basename(frame->file),
+				  frame->line);
+	else if (place->location.symbol)
+		length = asprintf(&text, "%s", place->location.symbol);
+	else
+		length = asprintf(&text, "%s+0x%" PRIx64,
+				  basename(place->object), place->address);
+	return length < 0 ? NULL : text;
+}
+
+static bool add_places(struct mode *mode, const char *option,
+		       const place_list *places)
+{
+	array_for_each(place, places) {
+		char *text = place_option_text(place);
+		bool added = text &&
+			     !mode_parse_option(mode, option, text, NULL);
+
+		free(text);
+		if (!added)
+			return false;
+	}
+	return true;
+}
+
+/* --only and --skip are coarser than a bisection, so try them first. */
+static int find_options(struct hunt *hunt)
+{
+	struct bisection *result = hunt->result;
+	struct mode mode = *result->mode;
+	struct trial trial = { .mode = &mode };
+	struct score score = {};
+	bool added;
+	int code;
+
+	if (result->spared.count) {
+		added = add_places(&mode, "skip", &result->spared);
+	} else {
+		mode_unset(&mode, SETTING_ONLY);
+		added = add_places(&mode, "only", &result->found);
+	}
+	if (!added)
+		return 0;
+	code = run(hunt, &trial) ?: judge(hunt, &trial, &score);
+	if (score.passes)
+		result->options = mode_format(&mode);
+	code = trial_is_result(&trial) ? code : 0;
+	trial_free(&trial);
+	return code;
+}
+
+/* The whole mode does not give the report, but a part of it may. */
+static int find_mixture(struct hunt *hunt, bool *chosen)
+{
+	struct bisection *result = hunt->result;
+	size_t count = hunt->places.count;
+	size_t tries =
+		(size_t)(search_depth(count) + 1) *
+		(result->probe_until ? PROBES_PER_LEVEL : TRIES_PER_LEVEL);
+	bool *spared = chosen + hunt->places.site_count;
+	struct score none, all;
+	int code = judge(hunt, hunt->reference, &none);
+
+	hunt->search.count = count;
+	code = code ?: judge(hunt, &result->whole, &all);
+	if (!code)
+		code = search_passing(&hunt->search, &none, &all, tries,
+				      chosen);
+	if (code <= 0) {
+		result->verdict = BISECT_NO_MATCH;
+		return code == -ETIME ? 0 : code;
+	}
+	difference_free(&result->difference);
+	if (result->probe_until)
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		spared[i] = !chosen[i];
+	hunt->sparing = true;
+	code = narrow(hunt, spared, &result->spared);
+	hunt->sparing = false;
+	return code;
+}
+
+static int hunt_places(struct hunt *hunt, bool whole_passes)
+{
+	struct bisection *result = hunt->result;
+	struct trial *whole = &result->whole;
+	bool *chosen = calloc(2, whole->sites.count);
+	int code = places_init(&hunt->places, &whole->sites, &whole->objects);
+
+	result->candidates = hunt->places.count;
+	if (!chosen || code)
+		code = -ENOMEM;
+	else if (whole_passes)
+		memset(chosen, true, hunt->places.count);
+	else
+		code = find_mixture(hunt, chosen);
+	if (!code && result->verdict == BISECT_FOUND && !result->probe_until) {
+		code = narrow(hunt, chosen, &result->found);
+		code = code ?: find_options(hunt);
+	}
+	free(chosen);
+	return code;
+}
+
+/* These two give 1 if the whole mode passes, and set any other verdict. */
+
+static int aim_at_report(struct hunt *hunt)
+{
+	const struct trial *runs[] = { &hunt->baseline->run, hunt->reference,
+				       &hunt->result->whole };
+	struct match matches[ARRAY_SIZE(runs)] = {};
+	enum match_grade native, none, all;
+	int code = 0;
+
+	for (size_t i = 0; !code && i < ARRAY_SIZE(runs); i++) {
+		difference_free(&hunt->result->difference);
+		code = match_report(hunt, runs[i], &matches[i]);
+		hunt->result->difference = matches[i].difference;
+	}
+	native = matches[0].grade;
+	none = matches[1].grade;
+	all = matches[2].grade;
+	hunt->wanted = all ?: MATCH_LOOSE;
+	if (native && native >= MAX(none, all))
+		hunt->result->verdict = BISECT_NATIVE_MATCHES;
+	else if (none && none >= all)
+		hunt->result->verdict = BISECT_REGISTERS;
+	return code ?: all != MATCH_NONE;
+}
+
+static int aim_at_change(struct hunt *hunt)
+{
+	struct bisection *result = hunt->result;
+	const struct baseline *baseline = hunt->baseline;
+	int unchanged;
+
+	result->by_status = !trial_ends_alike(hunt->reference, &result->whole);
+	if (baseline->repeatability == REPEATS_NOT &&
+	    (!result->by_status || baseline->variation.ends_differ))
+		return error_set(
+			hunt->error, -EAGAIN,
+			"the native result is not repeatable, so it cannot be bisected; fix the program's seed and threads, leave lines out with --ignore, or give --expect");
+	unchanged = same(hunt, hunt->reference, &result->whole);
+	if (unchanged <= 0)
+		return unchanged ?: 1;
+	unchanged = same(hunt, &baseline->run, &result->whole);
+	result->verdict = unchanged ? BISECT_SAME : BISECT_REGISTERS;
+	return MIN(unchanged, 0);
+}
+
+static int check_placebo(struct hunt *hunt)
+{
+	struct error why;
+	int result = baseline_try_placebo(hunt->baseline, hunt->result->mode,
+					  &why, hunt->error);
+
+	if (!result)
+		return error_set(hunt->error, -EIO, "cannot bisect %s: %s",
+				 hunt->baseline->subject->argv[0], why.text);
+	return MIN(result, 0);
+}
+
+static int pursue(struct hunt *hunt)
+{
+	struct bisection *result = hunt->result;
+	int code, passes;
+
+	result->whole.list_sites = true;
+	code = run(hunt, &result->whole);
+	if (!code && result->whole.sets_registers) {
+		hunt->unrewritten.only = &hunt->selection;
+		hunt->reference = &hunt->unrewritten;
+		code = run(hunt, &hunt->unrewritten);
+	}
+	if (code)
+		return code;
+	if (hunt->baseline->expectation)
+		passes = aim_at_report(hunt);
+	else
+		passes = aim_at_change(hunt);
+	if (passes < 0)
+		return passes;
+	if (result->verdict == BISECT_SAME &&
+	    trial_reached_no_code(&result->whole))
+		result->verdict = BISECT_NO_CODE;
+	if (result->verdict == BISECT_FOUND && !result->whole.sites.count)
+		result->verdict = BISECT_NO_CODE;
+	if (result->verdict != BISECT_FOUND)
+		return 0;
+	return check_placebo(hunt) ?: hunt_places(hunt, passes);
+}
+
+static int bisect_once(struct bisection *bisection, struct error *error)
+{
+	struct hunt hunt = { .result = bisection,
+			     .baseline = bisection->baseline,
+			     .error = error,
+			     .reference = &bisection->baseline->run,
+			     .search = { .try = try_choice,
+					 .context = &hunt } };
+	int code = pursue(&hunt);
+
+	hunt.baseline->suspects = 0;
+	places_free(&hunt.places);
+	array_free(&hunt.selection);
+	trial_free(&hunt.unrewritten);
+	return code == -ENOMEM ? error_no_memory(error) : code;
+}
+
+int bisect(struct bisection *bisection, struct error *error)
+{
+	struct baseline *baseline = bisection->baseline;
+	enum repeatability before = baseline->repeatability;
+	int code = bisect_once(bisection, error);
+
+	/* A clock in the output may have moved on only during the search. */
+	if (code != -EAGAIN || before == REPEATS_NOT ||
+	    baseline_recheck(baseline, NULL) ||
+	    baseline->repeatability == before)
+		return code;
+	bisection_free(bisection);
+	*bisection =
+		(struct bisection){ .baseline = baseline,
+				    .mode = bisection->mode,
+				    .probe_until = bisection->probe_until };
+	return bisect_once(bisection, error);
+}
+
+void bisection_free(struct bisection *bisection)
+{
+	place_list_free(&bisection->found);
+	place_list_free(&bisection->spared);
+	difference_free(&bisection->difference);
+	free(bisection->options);
+	trial_free(&bisection->whole);
+}

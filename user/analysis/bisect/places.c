@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analysis/bisect/places.h"
+#include "base/hash.h"
+#include "base/order.h"
+#include "base/util.h"
+
+#define for_each_site(site, places)                      \
+	for (struct placed_site *site = (places)->sites; \
+	     site < (places)->sites + (places)->site_count; site++)
+
+static struct source *open_source(const struct site_object *object)
+{
+	bool in_place = object->fd < 0 ||
+			site_object_id(object->path) == object->id;
+
+	return source_reopen(object->fd, in_place ? object->path : NULL);
+}
+
+/* Zero for the sites of one line. */
+static int compare_lines(const struct placed_site *a,
+			 const struct placed_site *b)
+{
+	if (a->object != b->object)
+		return compare_numbers(a->object, b->object);
+	if (!a->file && !b->file)
+		return compare_numbers(a->site.address, b->site.address);
+	if (!a->file || !b->file)
+		return a->file ? -1 : 1;
+	return strcmp(a->file, b->file) ?: compare_numbers(a->line, b->line);
+}
+
+static int compare_copies(const struct placed_site *a,
+			  const struct placed_site *b)
+{
+	return compare_lines(a, b) ?: compare_numbers(a->callers, b->callers);
+}
+
+static int by_place(const void *first, const void *second)
+{
+	const struct placed_site *a = first, *b = second;
+
+	return compare_copies(a, b) ?: site_order(&a->site, &b->site);
+}
+
+static void number_places(struct places *places)
+{
+	const struct placed_site *last = NULL;
+
+	qsort(places->sites, places->site_count, sizeof(*places->sites),
+	      by_place);
+	places->count = 0;
+	for_each_site(site, places) {
+		if (site->place == NO_PLACE)
+			continue;
+		places->count += !last || compare_copies(last, site);
+		site->place = places->count - 1;
+		last = site;
+	}
+}
+
+void places_reset(struct places *places)
+{
+	for_each_site(site, places)
+		site->place = site->callers = 0;
+	number_places(places);
+}
+
+int places_init(struct places *places, const site_list *sites,
+		const site_objects *objects)
+{
+	size_t object = 0;
+
+	*places = (struct places){
+		.objects = objects,
+		.sources = calloc(objects->count + 1, sizeof(void *)),
+		.sites = calloc(sites->count + 1, sizeof(*places->sites)),
+	};
+	if (!places->sources || !places->sites)
+		return -ENOMEM;
+	for (size_t i = 0; i < objects->count; i++)
+		places->sources[i] = open_source(&objects->items[i]);
+	array_for_each(site, sites) {
+		struct placed_site *new = &places->sites[places->site_count++];
+
+		/* Every site's object is among them. */
+		while (objects->items[object].id != site->object)
+			object = object + 1 < objects->count ? object + 1 : 0;
+		new->site = *site;
+		new->object = object;
+		new->line = source_line(places->sources[object], site->address,
+					&new->file);
+	}
+	places_reset(places);
+	return 0;
+}
+
+void places_free(struct places *places)
+{
+	for (size_t i = 0; places->sources && i < places->objects->count; i++)
+		source_close(places->sources[i]);
+	free(places->sources);
+	free(places->sites);
+	*places = (struct places){};
+}
+
+static int locate(struct places *places, const struct placed_site *site,
+		  struct source_location *location)
+{
+	return source_locate(places->sources[site->object], site->site.address,
+			     location);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+	return text ? hash_bytes(hash, text, strlen(text)) : hash;
+}
+
+static uint64_t hash_frames(const struct source_location *location)
+{
+	uint64_t hash = 0;
+
+	array_for_each(frame, &location->frames)
+		hash = hash_text(hash_text(hash + frame->line, frame->file),
+				 frame->function);
+	return hash;
+}
+
+static int find_callers(struct places *places, struct placed_site *sites,
+			size_t count)
+{
+	for (size_t i = 0; i < count && count > 1; i++) {
+		struct source_location location;
+
+		if (locate(places, &sites[i], &location))
+			return -ENOMEM;
+		sites[i].callers = hash_frames(&location);
+		source_location_free(&location);
+	}
+	return 0;
+}
+
+int places_refine(struct places *places, const bool *chosen, bool others_on)
+{
+	struct placed_site *sites = places->sites;
+	int code = 0;
+
+	for (size_t i = 0, end; !code && i < places->site_count; i = end) {
+		size_t place = sites[i].place;
+
+		for (end = i;
+		     end < places->site_count && sites[end].place == place;
+		     end++) {
+			sites[end].on = others_on;
+			if (!chosen[place])
+				sites[end].place = NO_PLACE;
+		}
+		if (chosen[place])
+			code = find_callers(places, sites + i, end - i);
+	}
+	number_places(places);
+	return code;
+}
+
+int places_select(const struct places *places, const bool *chosen, bool value,
+		  site_list *sites)
+{
+	sites->count = 0;
+	for_each_site(site, places) {
+		bool on = site->on;
+		struct site_id *new;
+
+		if (site->place != NO_PLACE)
+			on = chosen[site->place] == value;
+		if (!on)
+			continue;
+		new = array_push(sites);
+		if (!new)
+			return -ENOMEM;
+		*new = site->site;
+	}
+	site_list_sort(sites);
+	return 0;
+}
+
+static bool repeats_a_line(const place_list *list, const struct place *last)
+{
+	for (const struct place *place = list->items; place < last; place++)
+		if (last->location.frames.items[0].file &&
+		    !strcmp(place->object, last->object) &&
+		    hash_frames(&place->location) ==
+			    hash_frames(&last->location))
+			return true;
+	return false;
+}
+
+static void place_free(struct place *place)
+{
+	free(place->object);
+	source_location_free(&place->location);
+}
+
+int places_describe(struct places *places, const bool *chosen, place_list *list)
+{
+	size_t last = NO_PLACE;
+
+	for_each_site(site, places) {
+		struct place *place;
+
+		if (site->place == NO_PLACE || site->place == last ||
+		    !chosen[site->place])
+			continue;
+		last = site->place;
+		place = array_push(list);
+		if (!place)
+			return -ENOMEM;
+		place->address = site->site.address;
+		place->object =
+			strdup(places->objects->items[site->object].path);
+		if (!place->object || locate(places, site, &place->location))
+			return -ENOMEM;
+		if (repeats_a_line(list, place))
+			place_free(&list->items[--list->count]);
+	}
+	return 0;
+}
+
+void place_list_free(place_list *list)
+{
+	array_for_each(place, list)
+		place_free(place);
+	array_free(list);
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_ANALYSIS_BISECT_PLACES_H
+#define FPMODE_ANALYSIS_BISECT_PLACES_H
+
+#include "analysis/bisect/site_log.h"
+#include "binary/source/source.h"
+
+struct placed_site {
+	struct site_id site;
+	size_t object; /* in the order of first use */
+	const char *file; /* NULL without line information */
+	int line;
+	uint64_t callers; /* a hash of where it was inlined, once refined */
+	size_t place; /* NO_PLACE if it is not a candidate */
+	bool on; /* when it is not one */
+};
+
+#define NO_PLACE SIZE_MAX
+
+/*
+ * The sites of a run, grouped into what a person would call places: source
+ * lines, or single instructions where there is no line.
+ */
+struct places {
+	const site_objects *objects;
+	struct source **sources; /* for each object; NULL if unreadable */
+	struct placed_site *sites;
+	size_t site_count;
+	size_t count;
+};
+
+/* @objects must outlive @places. */
+int places_init(struct places *places, const site_list *sites,
+		const site_objects *objects);
+void places_free(struct places *places);
+
+/*
+ * Keep only the @chosen places as candidates, and tell apart the copies of each
+ * that were inlined into different callers. The other sites become @others_on.
+ */
+int places_refine(struct places *places, const bool *chosen, bool others_on);
+
+/* Make every line a candidate again. */
+void places_reset(struct places *places);
+
+/* The sites to rewrite: those of the places whose flag equals @value. */
+int places_select(const struct places *places, const bool *chosen, bool value,
+		  site_list *sites);
+
+struct place {
+	char *object;
+	uint64_t address; /* of its first instruction */
+	struct source_location location;
+};
+
+typedef ARRAY(struct place) place_list;
+
+int places_describe(struct places *places, const bool *chosen,
+		    place_list *list);
+void place_list_free(place_list *list);
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_ANALYSIS_BISECT_SITE_LOG_H
+#define FPMODE_ANALYSIS_BISECT_SITE_LOG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+/*
+ * An instruction that can be rewritten. Its file goes by a hash of its code,
+ * because a test script may build it anew, under another name, for every run.
+ */
+struct site_id {
+	uint64_t object;
+	uint64_t address;
+};
+
+typedef ARRAY(struct site_id) site_list;
+
+struct site_object {
+	uint64_t id;
+	char *path;
+	int fd; /* keeps it readable after the run has deleted it; or -1 */
+};
+
+typedef ARRAY(struct site_object) site_objects;
+
+int site_order(const void *a, const void *b);
+void site_list_sort(site_list *list);
+bool site_list_has(const site_list *sorted, const struct site_id *site);
+
+/* The id of the file now at @path. Quick when asked again. */
+uint64_t site_object_id(const char *path);
+
+/* Carries sites from a supervisor to the process that it is a copy of. */
+struct site_log;
+
+int site_log_create(struct site_log **log);
+void site_log_free(struct site_log *log);
+
+/* The descriptor that site_log_add() needs. */
+int site_log_fd(const struct site_log *log);
+void site_log_add(struct site_log *log, const char *path, uint64_t address);
+
+/* Once the writer has ended: each site once, sorted. */
+int site_log_read(struct site_log *log, site_list *sites,
+		  site_objects *objects);
+void site_objects_free(site_objects *objects);
+
+#endif

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <string.h>
+
+#include "analysis/compare/candidates.h"
+#include "base/util.h"
+
+/*
+ * Where several modes give a report, the first is advised. The x87 changes the
+ * most, libm's code path included, and so is the likeliest to match by chance.
+ */
+static const struct {
+	const char *options;
+	bool ambiguous;
+} likeliest[] = {
+	{ "--like=arm64-linux", true },
+	{ "--like=x86-64-v2", false },
+	{ "--like=i386-linux", true },
+};
+
+#define UNSIGNED_ARM64 "--like=arm64-linux --convert=unsigned"
+
+static const char *const main_settings[] = {
+	UNSIGNED_ARM64,
+	"--like=arm64-linux --fma-tie=first",
+	"--like=arm64-linux --fma-tie=second",
+	"--x87-ext --float-store",
+	"--x87-double --float-store",
+	"--fma=split",
+	"--hide-cpu=fma,avx2",
+	"--fma=split --hide-cpu=fma,avx2",
+	"--convert=wrap",
+	"--x87-precision=24",
+	"--ftz",
+	"--daz",
+	"--no-flush",
+	"--round=zero",
+	"--round=down",
+	"--round=up",
+	"--trap=invalid,divide,overflow",
+};
+
+bool mode_has_settings(const struct mode *mode)
+{
+	return mode->named & (BIT(SETTING_ONLY) - 1);
+}
+
+/* --only and --skip mean nothing to a mode that rewrites no code. */
+static void drop_idle_scope(struct mode *mode)
+{
+	struct mode bare = *mode;
+	struct plan plan;
+
+	mode_unset(&bare, SETTING_ONLY);
+	mode_unset(&bare, SETTING_SKIP);
+	if (!plan_for_host(&bare, &plan, NULL) && !plan_rewrites(&plan))
+		*mode = bare;
+}
+
+static bool same_arithmetic(const struct arithmetic *a,
+			    const struct arithmetic *b)
+{
+	return a->x87 == b->x87 && a->float_store == b->float_store &&
+	       a->fma == b->fma && a->fma_tie == b->fma_tie &&
+	       a->convert == b->convert && a->nan_positive == b->nan_positive &&
+	       a->hidden_features == b->hidden_features;
+}
+
+/* All contenders have the same scope. */
+static bool same_effect(const struct plan *a, const struct plan *b)
+{
+	struct fp_state x = fp_state_initial(HOST_ARCH), y = x;
+
+	fp_state_apply(&x, &a->registers);
+	fp_state_apply(&y, &b->registers);
+	return !memcmp(&x, &y, sizeof(x)) &&
+	       !memcmp(a->held, b->held, sizeof(a->held)) &&
+	       same_arithmetic(&a->arithmetic, &b->arithmetic);
+}
+
+struct contender *contender_add(contender_list *list, const struct mode *mode)
+{
+	struct contender *new = calloc(1, sizeof(*new));
+	struct contender **slot = new ? array_push(list) : NULL;
+
+	if (!slot) {
+		free(new);
+		return NULL;
+	}
+	*slot = new->runner = new;
+	new->mode = *mode;
+	drop_idle_scope(&new->mode);
+	new->resolves = !plan_for_host(&new->mode, &new->plan, NULL);
+	for (struct contender **old = list->items; old < slot; old++)
+		if (new->resolves && (*old)->resolves &&
+		    same_effect(&new->plan, &(*old)->plan))
+			new->runner = (*old)->runner;
+	return new;
+}
+
+struct choosing {
+	contender_list *list;
+	const struct mode *common;
+	bool required;
+	struct error *error;
+};
+
+static char *name_of(const struct mode *mode)
+{
+	if (mode->named == BIT(SETTING_LIKE))
+		return strdup(platform_table[mode->value[SETTING_LIKE]].name);
+	return mode_format(mode);
+}
+
+static int lay_over(const char *option, void *mode)
+{
+	char *word = (char *)option;
+
+	return mode_parse_words(mode, &word, 1, NULL);
+}
+
+static bool is_listed(const contender_list *list, const char *name)
+{
+	array_for_each(old, list)
+		if (!strcmp((*old)->name, name))
+			return true;
+	return false;
+}
+
+static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
+{
+	struct contender *new = NULL;
+	struct mode shown;
+	char *name;
+
+	mode_for_each_option(c->common, lay_over, mode);
+	shown = *mode;
+	for (enum setting_id id = SETTING_ONLY; id < SETTING_COUNT; id++)
+		mode_unset(&shown, id);
+	name = name_of(&shown);
+	if (name && is_listed(c->list, name)) {
+		free(name);
+		return 0;
+	}
+	if (name)
+		new = contender_add(c->list, mode);
+	if (!new) {
+		free(name);
+		return error_no_memory(c->error);
+	}
+	new->name = name;
+	new->listed = true;
+	new->required = c->required;
+	new->ambiguous = ambiguous;
+	return 0;
+}
+
+static int add_options(struct choosing *c, const char *options, bool ambiguous)
+{
+	struct mode mode;
+
+	mode_init(&mode);
+	if (mode_parse(&mode, options, c->error))
+		return -EINVAL;
+	return add_mode(c, &mode, ambiguous);
+}
+
+static int add_platform(struct choosing *c, const char *name)
+{
+	struct mode mode;
+
+	mode_init(&mode);
+	if (mode_parse_option(&mode, "like", name, c->error))
+		return -EINVAL;
+	return add_mode(c, &mode, c->required);
+}
+
+static int add_platforms(struct choosing *c, const char *names)
+{
+	char *copy = strdup(names), *rest = copy, *name;
+	int code = copy ? 0 : error_no_memory(c->error);
+
+	while (!code && (name = strsep(&rest, ", \t\r\n")))
+		if (*name)
+			code = add_platform(c, name);
+	free(copy);
+	/* For the refusal that lists the platforms. */
+	return code || c->list->count ? code : add_platform(c, "");
+}
+
+static int add_everything(struct choosing *c)
+{
+	int code = 0;
+
+	for (size_t i = 0; !code && i < ARRAY_SIZE(likeliest); i++)
+		code = add_options(c, likeliest[i].options,
+				   likeliest[i].ambiguous);
+	for_each_choice(platform, platform_table)
+		if (!code && *platform->options)
+			code = add_platform(c, platform->name);
+	for (size_t i = 0; !code && i < ARRAY_SIZE(main_settings); i++)
+		code = add_options(c, main_settings[i],
+				   !strcmp(main_settings[i], UNSIGNED_ARM64));
+	return code;
+}
+
+static int add_usual(struct choosing *c)
+{
+	int code;
+
+	if (HOST_ARCH == ARCH_X86)
+		return add_platforms(c, "i386-linux,arm64-linux");
+	code = add_platforms(c, "arm64-linux,arm64-flush");
+	/* The report must still say that this one was not tried. */
+	c->required = false;
+	return code ?: add_platform(c, "i386-linux");
+}
+
+int contenders_choose(contender_list *list, const char *names, bool all,
+		      const struct mode *common, struct error *error)
+{
+	struct choosing choosing = { list, common, true, error };
+	int code = names ? add_platforms(&choosing, names) : 0;
+
+	if (code || (names && !all))
+		return code;
+	if (!all && mode_has_settings(common))
+		return add_options(&choosing, "", true);
+	if (!all)
+		return add_usual(&choosing);
+	choosing.required = false;
+	return add_everything(&choosing);
+}
+
+void contenders_free(contender_list *list)
+{
+	array_for_each(contender, list) {
+		trial_free(&(*contender)->trial);
+		free((*contender)->name);
+		free(*contender);
+	}
+	array_free(list);
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* From the modes that give a report to the settings that matter. */
+#include "analysis/bisect/bisect.h"
+#include "analysis/compare/compare.h"
+#include "analysis/trial/suspend.h"
+#include "base/util.h"
+
+/* Probing parts of modes may take as long as these two together. */
+#define PROBE_RUNS 60
+#define PROBE_SECONDS 30
+
+static bool gives_report(const struct comparison *c,
+			 const struct contender *contender)
+{
+	const struct group *group = contender->runner->group;
+
+	return group && group->match.grade >= c->grade;
+}
+
+/* If @mode gives the report, it becomes *@best. */
+static int try_mode(struct comparison *c, const struct mode *mode,
+		    struct contender **best, struct error *error)
+{
+	struct contender *new;
+	int code;
+
+	if (!mode_has_settings(mode))
+		return 0;
+	new = contender_add(&c->contenders, mode);
+	if (!new)
+		return error_no_memory(error);
+	code = compare_run_new(c, error);
+	if (!code && gives_report(c, new))
+		*best = new;
+	return code;
+}
+
+static int try_without(struct comparison *c, enum setting_id id,
+		       struct contender **best, struct error *error)
+{
+	uint32_t members = (*best)->mode.value[id];
+	struct mode mode = (*best)->mode;
+	int code;
+
+	mode_unset(&mode, id);
+	code = try_mode(c, &mode, best, error);
+	if (setting_table[id].syntax != SYNTAX_SET)
+		return code;
+	for (; !code && members; members &= members - 1) {
+		mode = (*best)->mode;
+		mode.value[id] &= ~(members & -members);
+		if (mode.value[id])
+			code = try_mode(c, &mode, best, error);
+	}
+	return code;
+}
+
+static int narrow(struct comparison *c, struct contender **best,
+		  struct error *error)
+{
+	struct mode mode = (*best)->mode;
+	int code;
+
+	mode_expand_platform(&mode);
+	code = try_mode(c, &mode, best, error);
+	/* From the last, as a later setting may qualify an earlier one. */
+	for (enum setting_id id = SETTING_ONLY - 1; !code && id > SETTING_LIKE;
+	     id--)
+		if (mode_names(&(*best)->mode, id))
+			code = try_without(c, id, best, error);
+	return code;
+}
+
+static int size_of(const struct contender *contender)
+{
+	return __builtin_popcount(contender->mode.named &
+				  (BIT(SETTING_ONLY) - 1));
+}
+
+static int add_explanation(struct comparison *c, struct contender *contender)
+{
+	struct explanation *list;
+	size_t at = c->explanations.count;
+	char *options;
+
+	array_for_each(old, &c->explanations)
+		if (old->contender->runner == contender->runner)
+			return 0;
+	options = mode_format(&contender->mode);
+	if (!options || !array_push(&c->explanations)) {
+		free(options);
+		return -ENOMEM;
+	}
+	list = c->explanations.items;
+	for (; at && size_of(list[at - 1].contender) > size_of(contender); at--)
+		list[at] = list[at - 1];
+	list[at] = (struct explanation){ contender, options };
+	return 0;
+}
+
+static int narrow_all(struct comparison *c, struct error *error)
+{
+	size_t count = c->contenders.count;
+
+	for (size_t i = 0; i < count; i++) {
+		struct contender *best = c->contenders.items[i];
+		int code;
+
+		if (best->runner != best || !gives_report(c, best))
+			continue;
+		code = narrow(c, &best, error);
+		if (code)
+			return code;
+		if (add_explanation(c, best))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+/* A failure here only means that this mode is no help. */
+static bool matches_in_part(struct comparison *c,
+			    const struct contender *contender, double deadline)
+{
+	struct bisection probe = { .baseline = c->baseline,
+				   .mode = &contender->mode,
+				   .probe_until = deadline };
+	struct error unused;
+	bool found = contender->runner->trial.changed_program &&
+		     running_seconds() < deadline && !bisect(&probe, &unused) &&
+		     probe.verdict == BISECT_FOUND;
+
+	bisection_free(&probe);
+	return found;
+}
+
+/*
+ * Fusion and conversions are the likeliest to be wanted in part, and a mode
+ * that changed the output likelier than one that did not.
+ */
+static int promise(const struct comparison *c,
+		   const struct contender *contender)
+{
+	if (!contender->runner->group ||
+	    (!contender->ambiguous && contender != c->nearest))
+		return 0;
+	return 1 + (contender->runner->group != c->groups.items[0]) +
+	       2 * !contender->plan.arithmetic.x87;
+}
+
+static void find_nearest(struct comparison *c)
+{
+	double distance = c->groups.items[0]->match.distance;
+	double deadline = running_seconds() + PROBE_SECONDS +
+			  PROBE_RUNS * c->baseline->run.wall;
+
+	array_for_each(contender, &c->contenders) {
+		const struct group *group = (*contender)->runner->group;
+
+		if (group && group->match.distance < distance) {
+			distance = group->match.distance;
+			c->nearest = *contender;
+		}
+	}
+	for (int level = 4; level; level--) {
+		array_for_each(contender, &c->contenders) {
+			if (promise(c, *contender) != level ||
+			    !matches_in_part(c, *contender, deadline))
+				continue;
+			c->nearest = *contender;
+			c->nearest_in_part = true;
+			return;
+		}
+	}
+}
+
+int compare_explain(struct comparison *c, struct error *error)
+{
+	if (c->grade)
+		return narrow_all(c, error);
+	find_nearest(c);
+	return 0;
+}

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A value that varies in most lines of one shape, such as a column of timings,
+ * is left out of all such lines, wherever they turn up. Anything else is left
+ * out only at the line where it varied, since its neighbours may be results.
+ */
+#include <regex.h>
+#include <search.h>
+#include <string.h>
+
+#include "analysis/output/noise.h"
+#include "analysis/output/token.h"
+#include "base/order.h"
+#include "base/util.h"
+
+/* Output that varies in more shapes or lone lines is not worth comparing. */
+#define RULES_MAX 100000
+
+struct rule {
+	uint64_t key; /* a shape, or a place */
+	uint64_t values;
+	/* For a shape, while learning. */
+	uint64_t seen_varying;
+	uint64_t lines;
+	uint64_t varying_lines;
+};
+
+struct noise {
+	ARRAY(regex_t *) patterns;
+	void *shapes;
+	void *places;
+	size_t rule_count;
+};
+
+struct lesson {
+	struct noise *noise;
+	enum stream stream;
+	enum repeatability verdict;
+	bool anything_stable;
+};
+
+/* Two lines with the same number. */
+struct pair {
+	struct line line[2];
+	uint64_t varying; /* values, or NOISE_WHOLE_LINE */
+	bool only_timings;
+	bool stable_value;
+};
+
+int noise_create(struct noise **noise)
+{
+	*noise = calloc(1, sizeof(**noise));
+	return *noise ? 0 : -ENOMEM;
+}
+
+void noise_free(struct noise *noise)
+{
+	if (!noise)
+		return;
+	array_for_each(pattern, &noise->patterns) {
+		regfree(*pattern);
+		free(*pattern);
+	}
+	array_free(&noise->patterns);
+	tdestroy(noise->shapes, free);
+	tdestroy(noise->places, free);
+	free(noise);
+}
+
+int noise_ignore(struct noise *noise, const char *pattern, struct error *error)
+{
+	regex_t *compiled = malloc(sizeof(*compiled)), **slot;
+	char reason[128];
+	int code;
+
+	if (!compiled)
+		return error_no_memory(error);
+	code = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
+	if (code) {
+		regerror(code, compiled, reason, sizeof(reason));
+		free(compiled);
+		return error_set(error, -EINVAL,
+				 "'%s' is not a regular expression: %s",
+				 pattern, reason);
+	}
+	slot = array_push(&noise->patterns);
+	if (!slot) {
+		regfree(compiled);
+		free(compiled);
+		return error_no_memory(error);
+	}
+	*slot = compiled;
+	return 0;
+}
+
+static bool is_ignored(const struct noise *noise, const struct line *line)
+{
+	size_t length = line->length;
+	bool ignored = false;
+	char *text;
+
+	if (!noise || !noise->patterns.count)
+		return false;
+	while (length && strchr("\r\n", line->text[length - 1]))
+		length--;
+	text = strndup(line->text, length);
+	array_for_each(pattern, &noise->patterns)
+		ignored |= text && !regexec(*pattern, text, 0, NULL, 0);
+	free(text);
+	return ignored;
+}
+
+bool noise_next_line(const struct noise *noise, struct lines *lines,
+		     struct line *line)
+{
+	while (lines_next(lines, line))
+		if (!is_ignored(noise, line))
+			return true;
+	return false;
+}
+
+static int by_key(const void *a, const void *b)
+{
+	const struct rule *x = a, *y = b;
+
+	return compare_numbers(x->key, y->key);
+}
+
+static struct rule *find_rule(void *const *tree, uint64_t key)
+{
+	struct rule wanted = { .key = key };
+	struct rule **found = tfind(&wanted, tree, by_key);
+
+	return found ? *found : NULL;
+}
+
+static struct rule *add_rule(struct lesson *lesson, void **tree, uint64_t key)
+{
+	struct rule *rule = find_rule(tree, key);
+
+	if (rule)
+		return rule;
+	if (lesson->noise->rule_count++ < RULES_MAX)
+		rule = calloc(1, sizeof(*rule));
+	if (rule) {
+		rule->key = key;
+		if (tsearch(rule, tree, by_key))
+			return rule;
+	}
+	free(rule);
+	lesson->verdict = REPEATS_NOT;
+	return NULL;
+}
+
+static uint64_t place_key(enum stream stream, const struct line *line)
+{
+	return line->number * STREAM_COUNT + stream;
+}
+
+uint64_t noise_of_shape(const struct noise *noise, const struct line *line)
+{
+	const struct rule *rule = NULL;
+
+	if (noise && noise->shapes)
+		rule = find_rule(&noise->shapes, line_shape(line));
+	return rule ? rule->values : 0;
+}
+
+uint64_t noise_of_line(const struct noise *noise, enum stream stream,
+		       const struct line *line)
+{
+	const struct rule *rule = NULL;
+
+	if (noise)
+		rule = find_rule(&noise->places, place_key(stream, line));
+
+	return noise_of_shape(noise, line) | (rule ? rule->values : 0);
+}
+
+static void compare_pair(struct pair *pair)
+{
+	struct tokens a = tokens_of(&pair->line[0]);
+	struct tokens b = tokens_of(&pair->line[1]);
+	struct token x, y;
+	size_t index = 0;
+
+	pair->only_timings = true;
+	while (tokens_next(&a, &x) | tokens_next(&b, &y)) {
+		bool values = token_is_value(&x) && token_is_value(&y);
+
+		if (token_equal(&x, &y)) {
+			pair->stable_value |= x.kind == TOKEN_NUMBER;
+		} else if (values) {
+			pair->varying |= noise_bit(index);
+			pair->only_timings &= tokens_time_unit(a) > 0;
+		} else {
+			pair->varying = NOISE_WHOLE_LINE;
+			pair->only_timings = false;
+			return;
+		}
+		index += values;
+	}
+}
+
+static bool varies_in_values(const struct pair *pair)
+{
+	return pair->varying && pair->varying != NOISE_WHOLE_LINE;
+}
+
+static void find_shapes(struct lesson *lesson, const struct pair *pair)
+{
+	enum repeatability verdict = REPEATS_WITH_NOISE;
+	struct rule *rule;
+
+	if (pair->only_timings)
+		verdict = REPEATS_BUT_FOR_TIMINGS;
+	lesson->anything_stable |= !pair->varying || pair->stable_value;
+	if (pair->varying)
+		lesson->verdict = MAX(lesson->verdict, verdict);
+	if (!varies_in_values(pair))
+		return;
+	rule = add_rule(lesson, &lesson->noise->shapes,
+			line_shape(&pair->line[0]));
+	if (rule) {
+		rule->seen_varying |= pair->varying;
+		rule->lines = rule->varying_lines = 0;
+	}
+}
+
+static void count_shapes(struct lesson *lesson, const struct pair *pair)
+{
+	struct rule *rule =
+		find_rule(&lesson->noise->shapes, line_shape(&pair->line[0]));
+
+	if (rule) {
+		rule->lines++;
+		rule->varying_lines += varies_in_values(pair);
+	}
+}
+
+static void make_rules(struct lesson *lesson, const struct pair *pair)
+{
+	struct noise *noise = lesson->noise;
+	struct rule *rule = NULL;
+
+	if (varies_in_values(pair))
+		rule = find_rule(&noise->shapes, line_shape(&pair->line[0]));
+	if (rule && 2 * rule->varying_lines > rule->lines) {
+		rule->values |= rule->seen_varying;
+	} else if (pair->varying) {
+		rule = add_rule(lesson, &noise->places,
+				place_key(lesson->stream, &pair->line[0]));
+		if (rule)
+			rule->values |= pair->varying;
+	}
+}
+
+static int for_each_pair(struct lesson *lesson, const struct trial *runs[2],
+			 void (*visit)(struct lesson *, const struct pair *))
+{
+	struct lines lines[2];
+
+	for (int i = 0; i < 2; i++)
+		lines_open(&lines[i], runs[i]->output[lesson->stream]);
+	while (lesson->verdict != REPEATS_NOT) {
+		struct pair pair = {};
+		int more = 0;
+
+		for (int i = 0; i < 2; i++)
+			more += noise_next_line(lesson->noise, &lines[i],
+						&pair.line[i]);
+		if (more == 1)
+			lesson->verdict = REPEATS_NOT;
+		if (more < 2)
+			break;
+		if (!line_equal(&pair.line[0], &pair.line[1]))
+			compare_pair(&pair);
+		visit(lesson, &pair);
+	}
+	return lines_close_both(lines);
+}
+
+int noise_learn(struct noise *noise, const struct trial *first,
+		const struct trial *second)
+{
+	static void (*const passes[])(struct lesson *, const struct pair *) = {
+		find_shapes, count_shapes, make_rules
+	};
+	const struct trial *runs[2] = { first, second };
+	struct lesson lesson = { .noise = noise };
+	int code = 0;
+
+	if (!trial_ends_alike(first, second))
+		return REPEATS_NOT;
+	for (size_t i = 0; i < ARRAY_SIZE(passes); i++) {
+		for_each_stream(stream) {
+			lesson.stream = stream;
+			code = code ?: for_each_pair(&lesson, runs, passes[i]);
+		}
+		if (lesson.verdict == REPEATS_WITH_NOISE &&
+		    !lesson.anything_stable)
+			lesson.verdict = REPEATS_NOT;
+		if (lesson.verdict == REPEATS_EXACTLY)
+			break;
+	}
+	return code ?: (int)lesson.verdict;
+}

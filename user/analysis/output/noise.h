@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_ANALYSIS_OUTPUT_NOISE_H
+#define FPMODE_ANALYSIS_OUTPUT_NOISE_H
+
+#include "analysis/output/lines.h"
+#include "analysis/trial/trial.h"
+
+/* The parts of a program's output that vary by themselves. */
+struct noise;
+
+int noise_create(struct noise **noise);
+void noise_free(struct noise *noise);
+
+/* Also leave out the lines that match an extended regular expression. */
+int noise_ignore(struct noise *noise, const char *pattern, struct error *error);
+
+/* From best to worst. */
+enum repeatability {
+	REPEATS_EXACTLY,
+	REPEATS_BUT_FOR_TIMINGS,
+	REPEATS_WITH_NOISE, /* what is left is still worth comparing */
+	REPEATS_NOT,
+};
+
+/* Learn from two runs in the same mode: enum repeatability, or -errno. */
+int noise_learn(struct noise *noise, const struct trial *first,
+		const struct trial *second);
+
+/* In these, @noise may be NULL. */
+
+/* The next line that is not ignored. */
+bool noise_next_line(const struct noise *noise, struct lines *lines,
+		     struct line *line);
+
+/* The line varies in more than its values. */
+#define NOISE_WHOLE_LINE UINT64_MAX
+
+/* The bit for the value at @index in its line; later ones share the last. */
+static inline uint64_t noise_bit(size_t index)
+{
+	return 1ULL << (index < 62 ? index : 62);
+}
+
+/* The values that vary in every line of this shape. */
+uint64_t noise_of_shape(const struct noise *noise, const struct line *line);
+
+/* Those, and the ones that vary at this place in the output. */
+uint64_t noise_of_line(const struct noise *noise, enum stream stream,
+		       const struct line *line);
+
+#endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analysis/output/outcome.h"
+#include "base/util.h"
+
+struct pairing {
+	const struct trial *run[2];
+	const struct noise *noise;
+	enum stream stream;
+	struct line line[2];
+	struct token token[2]; /* the first that differ */
+};
+
+/* For lines whose bytes differ. */
+static bool differ_beyond_noise(struct pairing *c)
+{
+	struct tokens a = tokens_of(&c->line[0]), b = tokens_of(&c->line[1]);
+	struct token *x = &c->token[0], *y = &c->token[1];
+	uint64_t noisy = 0;
+	bool forgiven = false;
+	size_t index = 0;
+
+	if (c->line[0].text && c->line[1].text)
+		noisy = noise_of_line(c->noise, c->stream, &c->line[0]);
+	if (noisy == NOISE_WHOLE_LINE)
+		return false;
+	while (tokens_next(&a, x) | tokens_next(&b, y)) {
+		bool values = token_is_value(x) && token_is_value(y);
+
+		if (!token_equal(x, y)) {
+			forgiven = values &&
+				   ((noisy & noise_bit(index)) ||
+				    (token_is_timing(x, a, c->run[0]->wall) &&
+				     token_is_timing(y, b, c->run[1]->wall)));
+			if (!forgiven)
+				return true;
+		}
+		index += values;
+	}
+	/* Blanks alone count, as the output may not be text at all. */
+	return !forgiven;
+}
+
+int difference_describe(struct difference *difference,
+			const struct line lines[2],
+			const struct token tokens[2])
+{
+	char number[2][NUMBER_TEXT_MAX];
+
+	for (int i = 0; i < 2; i++) {
+		if (!lines[i].text)
+			continue;
+		difference->text[i] =
+			line_excerpt(&lines[i], tokens[i].text - lines[i].text);
+		if (!difference->text[i])
+			return -ENOMEM;
+	}
+	difference->numbers = token_number(&tokens[0], number[0]) &&
+			      token_number(&tokens[1], number[1]);
+	if (difference->numbers)
+		difference->distance = number_distance(number[0], number[1]);
+	return 0;
+}
+
+/* Where both were cut short, what one did not get to is no difference. */
+static bool is_cut_off(const struct pairing *c)
+{
+	const struct line *shorter =
+		&c->line[c->line[1].length < c->line[0].length];
+
+	return trial_was_stopped(c->run[0]) && trial_was_stopped(c->run[1]) &&
+	       (!shorter->text || shorter->text[shorter->length - 1] != '\n');
+}
+
+/* Without @difference, stops at the first line that differs. */
+static int compare_stream(struct pairing *c, struct difference *difference)
+{
+	struct lines lines[2];
+	int differs = 0;
+
+	for (int i = 0; i < 2; i++)
+		lines_open(&lines[i], c->run[i]->output[c->stream]);
+	while (differs >= 0 &&
+	       noise_next_line(c->noise, &lines[0], &c->line[0]) |
+		       noise_next_line(c->noise, &lines[1], &c->line[1])) {
+		if (line_equal(&c->line[0], &c->line[1]) || is_cut_off(c) ||
+		    !differ_beyond_noise(c))
+			continue;
+		differs = 1;
+		if (!difference)
+			break;
+		if (difference->lines++)
+			continue;
+		difference->stream = c->stream;
+		difference->line = c->line[0].number;
+		if (difference_describe(difference, c->line, c->token))
+			differs = -ENOMEM;
+	}
+	return lines_close_both(lines) ?: differs;
+}
+
+int outcome_compare(const struct trial *a, const struct trial *b,
+		    const struct noise *noise, struct difference *difference)
+{
+	struct pairing pairing = { .run = { a, b }, .noise = noise };
+
+	*difference =
+		(struct difference){ .ends_differ = !trial_ends_alike(a, b) };
+	trial_end_text(a, difference->end[0]);
+	trial_end_text(b, difference->end[1]);
+	for_each_stream(stream) {
+		int code;
+
+		pairing.stream = stream;
+		code = compare_stream(&pairing, difference);
+		if (code < 0)
+			return code;
+	}
+	return difference->ends_differ || difference->lines;
+}
+
+int outcome_same(const struct trial *a, const struct trial *b,
+		 const struct noise *noise)
+{
+	struct pairing pairing = { .run = { a, b }, .noise = noise };
+	int differs = !trial_ends_alike(a, b);
+
+	for_each_stream(stream) {
+		pairing.stream = stream;
+		differs = differs ?: compare_stream(&pairing, NULL);
+	}
+	return differs < 0 ? differs : !differs;
+}
+
+int difference_copy(struct difference *copy, const struct difference *original)
+{
+	int code = 0;
+
+	*copy = *original;
+	for (int i = 0; i < 2; i++) {
+		if (!original->text[i])
+			continue;
+		copy->text[i] = strdup(original->text[i]);
+		if (!copy->text[i])
+			code = -ENOMEM;
+	}
+	return code;
+}
+
+void difference_free(struct difference *difference)
+{
+	free(difference->text[0]);
+	free(difference->text[1]);
+	*difference = (struct difference){};
+}

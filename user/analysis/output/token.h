@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_ANALYSIS_OUTPUT_TOKEN_H
+#define FPMODE_ANALYSIS_OUTPUT_TOKEN_H
+
+#include "analysis/output/lines.h"
+
+enum token_kind {
+	TOKEN_NUMBER, /* decimal, hexadecimal, NaN or infinity */
+	TOKEN_CODE, /* a word with digits, such as a checksum */
+	TOKEN_WORD,
+	TOKEN_MARK, /* any other byte */
+};
+
+struct token {
+	enum token_kind kind;
+	const char *text;
+	size_t length;
+};
+
+/* Splits a line, leaving out blanks and a terminal's colour codes. */
+struct tokens {
+	const char *start;
+	const char *next;
+	const char *end;
+};
+
+static inline struct tokens tokens_of(const struct line *line)
+{
+	const char *text = line->text ?: "";
+
+	return (struct tokens){ text, text, text + line->length };
+}
+
+bool tokens_next(struct tokens *tokens, struct token *token);
+
+/* A value is what may change while the line keeps its shape. */
+static inline bool token_is_value(const struct token *token)
+{
+	return token->kind <= TOKEN_CODE;
+}
+
+bool token_equal(const struct token *a, const struct token *b);
+
+/* Equal for all the ways to spell a number, and for a word in any case. */
+uint64_t token_hash(const struct token *token);
+
+#define NUMBER_TEXT_MAX 128
+
+/* A number in one spelling, which strtold() reads. False if it is too long. */
+bool token_number(const struct token *token, char text[NUMBER_TEXT_MAX]);
+
+/* In seconds, the unit of time that @tokens has next; or zero. */
+double tokens_time_unit(struct tokens tokens);
+
+/* Whether @token and then @rest give a rough time of at most @seconds. */
+bool token_is_timing(const struct token *token, struct tokens rest,
+		     double seconds);
+
+/* A hash of all but the values in @line. */
+uint64_t line_shape(const struct line *line);
+
+#endif

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/output/ulp.h"
+#include "base/util.h"
+
+/* With fewer bits than this, a number says nothing about its type. */
+#define TELLING_BITS 16
+
+struct number {
+	const char *text;
+	long double value;
+	bool hex;
+	int digits; /* significant ones */
+};
+
+static struct number read_number(const char *text)
+{
+	struct number n = { text, strtold(text, NULL), strchr(text, 'x'), 0 };
+
+	for (const char *p = text; *p && *p != 'e'; p++)
+		if (*p >= '0' && *p <= '9' && (n.digits || *p != '0'))
+			n.digits++;
+	return n;
+}
+
+/* The place of @x among the numbers of a format, counted from zero. */
+static __int128 rank(long double x, int precision, int min_exponent)
+{
+	int exponent = x == 0 ? min_exponent : MAX(ilogbl(x) + 1, min_exponent);
+	__int128 place =
+		(__int128)scalbnl(fabsl(x), precision - exponent) +
+		((__int128)(exponent - min_exponent) << (precision - 1));
+
+	return x < 0 ? -place : place;
+}
+
+static double steps(long double a, long double b, int precision,
+		    int min_exponent)
+{
+	__int128 x = rank(a, precision, min_exponent);
+	__int128 y = rank(b, precision, min_exponent);
+
+	/* For a 128-bit long double, the difference may not fit. */
+	if ((x < 0) != (y < 0))
+		return fabs((double)x - (double)y);
+	return fabs((double)(x - y));
+}
+
+static long double to_digits(long double x, int digits)
+{
+	char text[2 * LDBL_DECIMAL_DIG + 128];
+
+	snprintf(text, sizeof(text), "%.*Le", MAX(digits, 1) - 1, x);
+	return strtold(text, NULL);
+}
+
+/* Whether @nearest, printed with @digits, would have given @n. */
+static bool prints_as(long double nearest, const struct number *n, int digits)
+{
+	return n->value == (n->hex ? nearest : to_digits(nearest, digits));
+}
+
+static bool are_floats(const struct number *a, const struct number *b,
+		       int digits)
+{
+	float x = strtof(a->text, NULL), y = strtof(b->text, NULL);
+	int coarse = 1 << (FLT_MANT_DIG - TELLING_BITS);
+
+	if (!isfinite(x) || !isfinite(y) || !prints_as(x, a, digits) ||
+	    !prints_as(y, b, digits))
+		return false;
+	if (!a->hex && digits <= FLT_DIG)
+		return false;
+	return rank(x, FLT_MANT_DIG, FLT_MIN_EXP) % coarse ||
+	       rank(y, FLT_MANT_DIG, FLT_MIN_EXP) % coarse;
+}
+
+static bool is_small_integer(const struct number *n)
+{
+	return !strpbrk(n->text, n->hex ? ".p" : ".e") &&
+	       fabsl(n->value) < 0x1p53L;
+}
+
+struct distance number_distance(const char *first, const char *second)
+{
+	struct number a = read_number(first), b = read_number(second);
+	double x = strtod(first, NULL), y = strtod(second, NULL);
+	int digits = MAX(a.digits, b.digits);
+
+	if (!isfinite(a.value) || !isfinite(b.value))
+		return (struct distance){};
+	if (is_small_integer(&a) && is_small_integer(&b))
+		return (struct distance){ "integer", fabs(x - y), false };
+	if (are_floats(&a, &b, digits))
+		return (struct distance){
+			"float",
+			steps(strtof(first, NULL), strtof(second, NULL),
+			      FLT_MANT_DIG, FLT_MIN_EXP),
+			!a.hex && digits < FLT_DECIMAL_DIG - 1
+		};
+	if (!isfinite(x) || !isfinite(y) ||
+	    ((a.hex || digits > DBL_DECIMAL_DIG) &&
+	     (!prints_as(x, &a, digits) || !prints_as(y, &b, digits))))
+		return (struct distance){
+			"long double",
+			steps(a.value, b.value, LDBL_MANT_DIG, LDBL_MIN_EXP),
+			!a.hex && digits < LDBL_DECIMAL_DIG - 1
+		};
+	return (struct distance){ "double",
+				  steps(x, y, DBL_MANT_DIG, DBL_MIN_EXP),
+				  !a.hex && digits < DBL_DECIMAL_DIG - 1 };
+}

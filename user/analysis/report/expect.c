@@ -1,0 +1,489 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Lines are matched by their hashes, in order, from standard output and
+ * standard error as a terminal would have mixed them. Only the lines that are
+ * then still missing are looked at field by field.
+ */
+#include "analysis/report/expect.h"
+#include "analysis/report/line_distance.h"
+#include "analysis/report/paste.h"
+#include "base/hash.h"
+#include "base/util.h"
+
+/* So many missing lines are each held against every line of the output. */
+#define STRAYS_MAX 32
+
+struct entry {
+	uint64_t hash; /* never zero */
+	uint32_t left[STREAM_COUNT]; /* times that it is yet to be printed */
+};
+
+/* A search meets the same few outputs again and again. */
+struct verdict {
+	uint64_t run; /* a hash of its output and end */
+	struct match match;
+};
+
+struct expectation {
+	int fd;
+	const struct noise *noise;
+	ARRAY(uint64_t) hashes; /* of its lines */
+	struct entry *table; /* the same, by open addressing */
+	size_t table_size;
+	uint32_t *fallback; /* as in Knuth, Morris and Pratt's search */
+	bool *missing;
+	ARRAY(struct verdict) verdicts;
+};
+
+/* A missing line, and the nearest to it so far. */
+struct stray {
+	char *text;
+	struct fields fields;
+	struct unlikeness nearest;
+	enum stream stream;
+	char *printed; /* a copy of that line, if it may have to be shown */
+	size_t printed_length;
+};
+
+struct matching {
+	struct expectation *expected;
+	const struct trial *run;
+	struct match *match;
+	uint64_t printed[STREAM_COUNT];
+	size_t missing;
+	size_t wrong_fields;
+	double gap;
+	struct fields fields; /* of the line of output in hand */
+};
+
+static uint64_t line_hash(const struct expectation *e, const struct line *line)
+{
+	return paste_hash(e->noise, line) ?: 1;
+}
+
+/* Its entry, or the empty one where it would go. */
+static struct entry *look_up(const struct expectation *e, uint64_t hash)
+{
+	size_t i = (__uint128_t)hash * e->table_size >> 64;
+
+	while (e->table[i].hash && e->table[i].hash != hash)
+		i = i + 1 < e->table_size ? i + 1 : 0;
+	return &e->table[i];
+}
+
+/* How much of the report is matched after one more line. */
+static size_t advance(const struct expectation *e, size_t matched,
+		      uint64_t hash)
+{
+	while (matched &&
+	       (matched == e->hashes.count || e->hashes.items[matched] != hash))
+		matched = e->fallback[matched - 1];
+	return matched + (e->hashes.items[matched] == hash);
+}
+
+static void free_index(struct expectation *e)
+{
+	array_for_each(verdict, &e->verdicts)
+		difference_free(&verdict->match.difference);
+	array_free(&e->verdicts);
+	array_free(&e->hashes);
+	free(e->table);
+	free(e->fallback);
+	free(e->missing);
+	*e = (struct expectation){ .fd = e->fd, .noise = e->noise };
+}
+
+int expectation_refresh(struct expectation *e)
+{
+	struct lines lines;
+	struct line line;
+
+	free_index(e);
+	lines_open(&lines, e->fd);
+	while (paste_next_line(e->noise, &lines, &line)) {
+		uint64_t *hash = array_push(&e->hashes);
+
+		if (hash)
+			*hash = line_hash(e, &line);
+		else
+			lines.error = -ENOMEM;
+	}
+	if (lines_close(&lines) || !e->hashes.count)
+		return lines.error ?: -ENODATA;
+	e->table_size = e->hashes.count * 3 / 2 + 1;
+	e->table = calloc(e->table_size, sizeof(*e->table));
+	e->fallback = calloc(e->hashes.count, sizeof(*e->fallback));
+	e->missing = calloc(e->hashes.count, sizeof(*e->missing));
+	if (!e->table || !e->fallback || !e->missing)
+		return -ENOMEM;
+	for (size_t i = 0; i < e->hashes.count; i++) {
+		uint64_t hash = e->hashes.items[i];
+
+		look_up(e, hash)->hash = hash;
+		if (i)
+			e->fallback[i] = advance(e, e->fallback[i - 1], hash);
+	}
+	return 0;
+}
+
+int expectation_open(struct expectation **expectation, const char *path,
+		     const struct noise *noise, struct error *error)
+{
+	struct expectation *new = calloc(1, sizeof(*new));
+	int code;
+
+	if (!new)
+		return error_no_memory(error);
+	new->noise = noise;
+	new->fd = paste_load(path, error);
+	code = new->fd < 0 ? new->fd : expectation_refresh(new);
+	if (code == -ENODATA)
+		error_format(
+			error,
+			"%s has no output in it; paste there what the program printed",
+			path);
+	else if (code && new->fd >= 0)
+		error_format(error, "cannot read %s: %s", path,
+			     strerror(-code));
+	if (code)
+		expectation_free(new);
+	else
+		*expectation = new;
+	return code;
+}
+
+void expectation_free(struct expectation *e)
+{
+	if (!e)
+		return;
+	free_index(e);
+	if (e->fd >= 0)
+		close(e->fd);
+	free(e);
+}
+
+static int count_lines(struct matching *m, enum stream stream)
+{
+	struct expectation *e = m->expected;
+	struct lines lines;
+	struct line line;
+	size_t matched = 0;
+
+	for (size_t i = 0; i < e->table_size; i++)
+		e->table[i].left[stream] = 0;
+	lines_open(&lines, m->run->output[stream]);
+	while (paste_next_line(e->noise, &lines, &line)) {
+		uint64_t hash = line_hash(e, &line);
+
+		look_up(e, hash)->left[stream]++;
+		m->printed[stream]++;
+		matched = advance(e, matched, hash);
+		if (matched == e->hashes.count)
+			m->match->grade = MATCH_ADJACENT;
+	}
+	return lines_close(&lines);
+}
+
+static void read_up_to(struct expectation *e, struct lines *lines,
+		       enum stream stream, const struct entry *wanted)
+{
+	struct entry *entry = NULL;
+	struct line line;
+
+	while (entry != wanted && paste_next_line(e->noise, lines, &line)) {
+		entry = look_up(e, line_hash(e, &line));
+		entry->left[stream]--;
+	}
+}
+
+static int find_missing(struct matching *m)
+{
+	struct expectation *e = m->expected;
+	struct lines lines[STREAM_COUNT];
+
+	for_each_stream(stream)
+		lines_open(&lines[stream], m->run->output[stream]);
+	for (size_t i = 0; i < e->hashes.count; i++) {
+		const struct entry *entry = look_up(e, e->hashes.items[i]);
+		enum stream stream = STREAM_OUT;
+
+		if (!entry->left[stream])
+			stream = STREAM_ERR;
+
+		e->missing[i] = !entry->left[stream];
+		if (e->missing[i])
+			m->missing++;
+		else
+			read_up_to(e, &lines[stream], stream, entry);
+	}
+	return lines_close_both(lines);
+}
+
+static int split_printed(struct matching *m, enum stream stream,
+			 const struct line *line)
+{
+	return fields_split(&m->fields, line,
+			    noise_of_line(m->expected->noise, stream, line),
+			    m->run->wall);
+}
+
+/* Take the line of output in hand as the nearest to @stray, if it is. */
+static int offer(struct matching *m, struct stray *stray, enum stream stream)
+{
+	const struct line *line = &m->fields.line;
+	struct unlikeness *nearest = &stray->nearest, found;
+
+	if (!fields_compare(&stray->fields, &m->fields, nearest->fields,
+			    &found) ||
+	    found.fields > nearest->fields ||
+	    (found.fields == nearest->fields && found.gap >= nearest->gap))
+		return 0;
+	*nearest = found;
+	/* Only the first line that is wrong is shown. */
+	if (!found.fields || m->match->difference.lines)
+		return 0;
+	free(stray->printed);
+	stray->printed = malloc(line->length);
+	if (!stray->printed)
+		return -ENOMEM;
+	memcpy(stray->printed, line->text, line->length);
+	stray->printed_length = line->length;
+	stray->stream = stream;
+	nearest->first[1].text =
+		stray->printed + (found.first[1].text - line->text);
+	return 0;
+}
+
+static int stray_init(struct stray *stray, const struct line *line)
+{
+	struct line copy = *line;
+
+	*stray = (struct stray){ .nearest.fields = SIZE_MAX };
+	copy.text = stray->text = calloc(1, line->length + 1);
+	if (!stray->text)
+		return -ENOMEM;
+	memcpy(stray->text, line->text, line->length);
+	return fields_split(&stray->fields, &copy, 0, -1);
+}
+
+/* A shell says "Floating point exception" for a program that cannot. */
+static bool tells_of_death(const struct stray *stray, const struct trial *run)
+{
+	const char *words =
+		run->end == TRIAL_KILLED ? sigdescr_np(run->status) : NULL;
+
+	return words && strcasestr(stray->text, words);
+}
+
+static int describe(const struct stray *stray, struct difference *difference)
+{
+	struct line pair[2] = { stray->fields.line,
+				{ .text = stray->printed,
+				  .length = stray->printed_length } };
+
+	difference->stream = stray->stream;
+	difference->line = pair[0].number;
+	if (stray->printed)
+		return difference_describe(difference, pair,
+					   stray->nearest.first);
+	difference->text[0] = line_excerpt(&pair[0], 0);
+	return difference->text[0] ? 0 : -ENOMEM;
+}
+
+/* Add the stray to the result, and free it. */
+static int settle(struct matching *m, struct stray *stray)
+{
+	struct unlikeness *nearest = &stray->nearest;
+	struct match *match = m->match;
+	int code = 0;
+
+	if (nearest->fields == SIZE_MAX) {
+		nearest->fields = stray->fields.list.count;
+		nearest->gap = (double)nearest->fields;
+	}
+	if (nearest->fields && !tells_of_death(stray, m->run)) {
+		m->wrong_fields += nearest->fields;
+		m->gap += nearest->gap;
+		match->hash = hash_word(match->hash + stray->fields.line.number,
+					nearest->hash);
+		if (!match->difference.lines++)
+			code = describe(stray, &match->difference);
+	}
+	array_free(&stray->fields.list);
+	free(stray->printed);
+	free(stray->text);
+	return code;
+}
+
+/* With as many lines on each side, the whole output has been pasted. */
+static int pair_by_position(struct matching *m)
+{
+	const struct expectation *e = m->expected;
+	struct line expected, printed;
+	struct lines lines[2];
+	int code = 0;
+
+	lines_open(&lines[0], e->fd);
+	lines_open(&lines[1], m->run->output[STREAM_OUT]);
+	for (size_t i = 0;
+	     !code && paste_next_line(e->noise, &lines[0], &expected) &&
+	     paste_next_line(e->noise, &lines[1], &printed);
+	     i++) {
+		struct stray stray;
+
+		if (e->hashes.items[i] == line_hash(e, &printed))
+			continue;
+		code = stray_init(&stray, &expected);
+		code = code ?: split_printed(m, STREAM_OUT, &printed);
+		code = code ?: offer(m, &stray, STREAM_OUT);
+		code = settle(m, &stray) ?: code;
+	}
+	return lines_close_both(lines) ?: code;
+}
+
+static int offer_stream(struct matching *m, enum stream stream,
+			struct stray *strays, size_t count)
+{
+	const struct expectation *e = m->expected;
+	struct lines lines;
+	struct line line;
+	int code = 0;
+
+	lines_open(&lines, m->run->output[stream]);
+	while (!code && paste_next_line(e->noise, &lines, &line)) {
+		/* Else a line in the wrong place would stand in for itself. */
+		if (look_up(e, line_hash(e, &line))->hash)
+			continue;
+		code = split_printed(m, stream, &line);
+		for (size_t i = 0; !code && i < count; i++)
+			code = offer(m, &strays[i], stream);
+	}
+	return lines_close(&lines) ?: code;
+}
+
+static int pair_by_likeness(struct matching *m)
+{
+	const struct expectation *e = m->expected;
+	struct stray strays[STRAYS_MAX];
+	struct lines lines;
+	struct line line;
+	size_t count = 0;
+	int code = 0;
+
+	lines_open(&lines, e->fd);
+	for (size_t i = 0; !code && count < STRAYS_MAX &&
+			   paste_next_line(e->noise, &lines, &line);
+	     i++)
+		if (e->missing[i])
+			code = stray_init(&strays[count++], &line);
+	code = lines_close(&lines) ?: code;
+	for_each_stream(stream)
+		code = code ?: offer_stream(m, stream, strays, count);
+	for (size_t i = 0; i < count; i++)
+		code = settle(m, &strays[i]) ?: code;
+	m->wrong_fields += m->missing - count;
+	if (m->match->difference.lines)
+		m->match->difference.lines += m->missing - count;
+	return code;
+}
+
+static bool lacks_a_line(const struct expectation *e)
+{
+	for (size_t i = 0; i < e->table_size; i++)
+		if (e->table[i].hash && !e->table[i].left[STREAM_OUT] &&
+		    !e->table[i].left[STREAM_ERR])
+			return true;
+	return false;
+}
+
+static int grade(struct matching *m, bool quickly)
+{
+	size_t count = m->expected->hashes.count;
+	struct match *match = m->match;
+	int code = count_lines(m, STREAM_OUT) ?: count_lines(m, STREAM_ERR);
+
+	if (!code && quickly && lacks_a_line(m->expected))
+		return 0;
+	if (!code && !match->grade)
+		code = find_missing(m);
+	if (code)
+		return code;
+	if (!m->missing) {
+		if (count == m->printed[STREAM_OUT] + m->printed[STREAM_ERR] ||
+		    (count == m->printed[STREAM_OUT] && match->grade))
+			match->grade = MATCH_WHOLE;
+		match->grade = match->grade ?: MATCH_SCATTERED;
+		return 0;
+	}
+	if (quickly)
+		return 0;
+	if (count == m->printed[STREAM_OUT] && !m->printed[STREAM_ERR])
+		code = pair_by_position(m);
+	else
+		code = pair_by_likeness(m);
+	if (!m->wrong_fields)
+		match->grade = MATCH_LOOSE;
+	else
+		match->distance = (double)m->wrong_fields +
+				  m->gap / (double)(m->wrong_fields + 1);
+	return code;
+}
+
+int expectation_grade(struct expectation *expectation, const struct trial *run)
+{
+	struct match match = {};
+	struct matching matching = { .expected = expectation,
+				     .run = run,
+				     .match = &match };
+
+	return grade(&matching, true) ?: (int)match.grade;
+}
+
+static int hash_run(const struct trial *run, uint64_t *hash)
+{
+	int code = 0;
+
+	*hash = hash_word(hash_word(0, run->end), run->status);
+	for_each_stream(stream) {
+		struct lines lines;
+		struct line line;
+
+		lines_open(&lines, run->output[stream]);
+		while (lines_next(&lines, &line))
+			*hash = hash_bytes(*hash + stream, line.text,
+					   line.length);
+		code = lines_close(&lines) ?: code;
+	}
+	return code;
+}
+
+static int copy_match(struct match *copy, const struct match *match)
+{
+	*copy = *match;
+	return difference_copy(&copy->difference, &match->difference);
+}
+
+int expectation_match(struct expectation *expectation, const struct trial *run,
+		      struct match *match)
+{
+	struct matching matching = { .expected = expectation,
+				     .run = run,
+				     .match = match };
+	struct verdict *new;
+	uint64_t hash;
+	int code = hash_run(run, &hash);
+
+	*match = (struct match){};
+	array_for_each(known, &expectation->verdicts)
+		if (!code && known->run == hash)
+			return copy_match(match, &known->match);
+	code = code ?: grade(&matching, false);
+	array_free(&matching.fields.list);
+	if (code)
+		return code;
+	new = array_push(&expectation->verdicts);
+	if (!new)
+		return -ENOMEM;
+	new->run = hash;
+	return copy_match(&new->match, match);
+}

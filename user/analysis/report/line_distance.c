@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <math.h>
+
+#include "analysis/output/noise.h"
+#include "analysis/report/line_distance.h"
+#include "base/hash.h"
+#include "base/util.h"
+
+/* A lone field shorter than this turns up inside other lines by chance. */
+#define TELLING_LENGTH 6
+
+static double value_of(const struct token *token)
+{
+	char text[NUMBER_TEXT_MAX];
+
+	return token_number(token, text) ? strtod(text, NULL) : NAN;
+}
+
+int fields_split(struct fields *fields, const struct line *line, uint64_t noisy,
+		 double seconds)
+{
+	struct tokens tokens = tokens_of(line);
+	struct token token;
+	size_t index = 0;
+
+	fields->line = *line;
+	fields->list.count = fields->summary = fields->wild_count = 0;
+	while (tokens_next(&tokens, &token)) {
+		struct field *field = array_push(&fields->list);
+
+		if (!field)
+			return -ENOMEM;
+		field->token = token;
+		field->hash = token_hash(&token);
+		field->value = value_of(&token);
+		if (noisy == NOISE_WHOLE_LINE)
+			field->wild = token.kind == TOKEN_CODE;
+		else if (token_is_value(&token))
+			field->wild = noisy & noise_bit(index++) ||
+				      token_is_timing(&token, tokens, seconds);
+		fields->summary |= 1ULL << (field->hash % 64);
+		fields->wild_count += field->wild;
+	}
+	return 0;
+}
+
+static bool fits(const struct field *expected, const struct field *printed)
+{
+	return expected->hash == printed->hash ||
+	       (printed->wild && token_is_value(&expected->token));
+}
+
+/* Up to 1, on a scale of the bits that they do not share. A NaN gives 1. */
+static double gap_between(double x, double y)
+{
+	double gap = 1 + log2(fabs(x - y) / (fabs(x) + fabs(y))) / 64;
+
+	return gap < 1 ? MAX(gap, 0) : 1;
+}
+
+static void compare_in_step(const struct fields *expected,
+			    const struct fields *printed,
+			    struct unlikeness *result)
+{
+	for (size_t i = 0; i < expected->list.count; i++) {
+		const struct field *a = &expected->list.items[i];
+		const struct field *b = &printed->list.items[i];
+
+		if (fits(a, b))
+			continue;
+		if (!result->fields++) {
+			result->first[0] = a->token;
+			result->first[1] = b->token;
+		}
+		/* Another value is always nearer than another word. */
+		if (token_is_value(&a->token) && token_is_value(&b->token))
+			result->gap += gap_between(a->value, b->value) / 2;
+		else
+			result->gap += 1;
+		result->hash = hash_word(result->hash + i, b->hash);
+	}
+}
+
+static size_t common_run(const struct field *expected,
+			 const struct field *printed, size_t count, int step)
+{
+	size_t length = 0;
+
+	while (length < count && fits(expected + (ptrdiff_t)length * step,
+				      printed + (ptrdiff_t)length * step))
+		length++;
+	return length;
+}
+
+/* People paste the part of a line that matters. */
+static bool is_part(const struct fields *expected, const struct fields *printed)
+{
+	const struct field *part = expected->list.items;
+	size_t count = expected->list.count, misfit = 0;
+
+	if (count == 1 && part->token.length < TELLING_LENGTH)
+		return false;
+	for (size_t i = 0; i + count <= printed->list.count; i++) {
+		const struct field *here = printed->list.items + i;
+
+		/* In a long row of zeroes, one field spoils every attempt. */
+		if (here->wild || !fits(part + misfit, here + misfit))
+			continue;
+		misfit = common_run(part, here, count, 1);
+		if (misfit == count)
+			return true;
+	}
+	return false;
+}
+
+static void compare_ends(const struct fields *expected,
+			 const struct fields *printed,
+			 struct unlikeness *result)
+{
+	const struct field *a = expected->list.items, *b = printed->list.items;
+	size_t n = expected->list.count, m = printed->list.count;
+	size_t head = common_run(a, b, MIN(n, m), 1);
+	size_t tail = common_run(a + n - 1, b + m - 1, MIN(n, m) - head, -1);
+
+	result->fields = MAX(n, m) - head - tail;
+	result->gap = (double)result->fields;
+	for (size_t i = head; i < m - tail; i++)
+		result->hash = hash_word(result->hash, b[i].hash);
+	result->first[0] = a[MIN(head, n - 1)].token;
+	result->first[1] = b[MIN(head, m - 1)].token;
+	if (head == MIN(n, m))
+		result->first[0].kind = TOKEN_MARK;
+}
+
+bool fields_compare(const struct fields *expected, const struct fields *printed,
+		    size_t limit, struct unlikeness *result)
+{
+	size_t absent =
+		__builtin_popcountll(expected->summary & ~printed->summary);
+
+	*result = (struct unlikeness){};
+	if (!expected->list.count || !printed->list.count ||
+	    (absent > limit && absent - limit > printed->wild_count))
+		return false;
+	if (expected->list.count == printed->list.count)
+		compare_in_step(expected, printed, result);
+	else if (!is_part(expected, printed))
+		compare_ends(expected, printed, result);
+	return true;
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <iconv.h>
+#include <regex.h>
+
+#include "analysis/output/token.h"
+#include "analysis/report/paste.h"
+#include "base/hash.h"
+#include "base/tempfile.h"
+#include "base/util.h"
+
+#define CHUNK 16384
+#define UTF8_MARK "\xef\xbb\xbf"
+
+/* As much of a line as the patterns below look at. */
+#define HEAD_BYTES 128
+
+/* What CI services put before every line of a log. */
+#define LOG_STAMP "2[0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T[0-9]*Z"
+
+static const char *const asides[] = {
+	"",	    "```*",   "~~~",	      "...",
+	"\\[...]",  "(...)",  "\xe2\x80\xa6", "\\[\xe2\x80\xa6]",
+	"\\[snip]", "<snip>", "\x1a",
+};
+
+#define LOGIN "[[:alnum:]_.-]+@[[:alnum:]_.-]+"
+
+/* With or without a command: bare, of bash and zsh, then of Windows. */
+static const char prompts[] = "^([$%]$|\\$ [^0-9 -]|[%#] \\./|"
+			      "(\\([^)]*\\) )?(" LOGIN
+			      "(:[~/].*[$#]| .* [$#%])|\\[" LOGIN
+			      " .*][$#])( |$)|"
+			      "(PS )?[A-Z]:\\\\[^:]*>|PS /.*>)";
+
+struct copy {
+	int to;
+	iconv_t from_utf16; /* or NULL */
+	bool bare_returns; /* are what ends its lines */
+	char bytes[CHUNK];
+	size_t count;
+};
+
+static ssize_t fill(int fd, struct copy *copy)
+{
+	ssize_t count = 1;
+
+	while (copy->count < CHUNK && count > 0) {
+		count = read(fd, copy->bytes + copy->count,
+			     CHUNK - copy->count);
+		if (count < 0)
+			return last_error();
+		copy->count += count;
+	}
+	return (ssize_t)copy->count;
+}
+
+/* PowerShell's > writes UTF-16, and Notepad a mark before UTF-8. */
+static int read_mark(struct copy *copy)
+{
+	char *bytes = copy->bytes;
+
+	if (copy->count >= 2 &&
+	    (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2))) {
+		copy->from_utf16 = iconv_open("UTF-8", "UTF-16");
+		if ((intptr_t)copy->from_utf16 != -1)
+			return 0;
+		copy->from_utf16 = NULL;
+		return -EILSEQ;
+	}
+	if (copy->count >= 3 && !memcmp(bytes, UTF8_MARK, 3))
+		memset(bytes, ' ', 3);
+	copy->bare_returns = !memchr(bytes, '\n', copy->count);
+	return 0;
+}
+
+static int drain(struct copy *copy)
+{
+	char converted[2 * CHUNK], *in = copy->bytes, *out = converted;
+	size_t room = sizeof(converted), count = copy->count;
+
+	if (!copy->from_utf16) {
+		for (size_t i = 0; copy->bare_returns && i < count; i++)
+			if (in[i] == '\r')
+				in[i] = '\n';
+		copy->count = 0;
+		return tempfile_append(copy->to, in, count);
+	}
+	iconv(copy->from_utf16, &in, &copy->count, &out, &room);
+	if (copy->count == count)
+		return -EILSEQ;
+	memmove(copy->bytes, in, copy->count);
+	return tempfile_append(copy->to, converted, out - converted);
+}
+
+static int copy_text(int from, int to)
+{
+	struct copy copy = { .to = to };
+	ssize_t count = fill(from, &copy);
+	int code = count < 0 ? (int)count : read_mark(&copy);
+
+	while (!code && count > 0) {
+		code = drain(&copy);
+		count = fill(from, &copy);
+	}
+	if (copy.from_utf16)
+		iconv_close(copy.from_utf16);
+	return code ?: (int)MIN(count, 0);
+}
+
+static int open_report(const char *path)
+{
+	if (!strcmp(path, "-"))
+		return dup(STDIN_FILENO);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+int paste_load(const char *path, struct error *error)
+{
+	int from CLEANUP_CLOSE = open_report(path);
+	int to, code;
+
+	if (from < 0)
+		return error_set(error, last_error(), "cannot read %s: %m",
+				 path);
+	to = tempfile_create(error);
+	if (to < 0)
+		return to;
+	code = copy_text(from, to);
+	if (!code)
+		return to;
+	close(to);
+	if (code == -EILSEQ)
+		return error_set(
+			error, code,
+			"cannot read %s: it is damaged UTF-16; save it as UTF-8",
+			path);
+	return error_set(error, code, "cannot read %s: %s", path,
+			 strerror(-code));
+}
+
+static bool head_matches(const char *pattern, const char *text, size_t length)
+{
+	char head[HEAD_BYTES + 1];
+
+	*(char *)mempcpy(head, text, MIN(length, HEAD_BYTES)) = '\0';
+	return !fnmatch(pattern, head, 0);
+}
+
+static void skip(struct line *line, const char *to)
+{
+	line->length -= to - line->text;
+	line->offset += to - line->text;
+	line->text = to;
+}
+
+static void trim(struct line *line)
+{
+	const char *blank = memchr(line->text, ' ', line->length);
+	struct tokens tokens;
+	struct token token;
+
+	if (blank && blank > line->text && blank[-1] == 'Z' &&
+	    head_matches(LOG_STAMP, line->text, blank - line->text))
+		skip(line, blank);
+	tokens = tokens_of(line);
+	while (tokens_next(&tokens, &token) && *token.text == '>')
+		;
+	skip(line, token.text);
+	while (line->length && line->text[line->length - 1] &&
+	       strchr(" \t\r\n", line->text[line->length - 1]))
+		line->length--;
+}
+
+static bool is_prompt(const struct line *line)
+{
+	static regex_t compiled;
+	static bool ready;
+	char head[HEAD_BYTES + 1];
+
+	ready = ready || !regcomp(&compiled, prompts, REG_EXTENDED | REG_NOSUB);
+	*(char *)mempcpy(head, line->text, MIN(line->length, HEAD_BYTES)) =
+		'\0';
+	return ready && !regexec(&compiled, head, 0, NULL, 0);
+}
+
+static bool is_aside(const struct line *line)
+{
+	/* Most lines cannot be one, and this is asked of millions. */
+	if (line->length &&
+	    (!*line->text || !strchr("`~.[(<$%#\xe2\x1a", *line->text)) &&
+	    !memchr(line->text, '@', line->length) &&
+	    !memchr(line->text, '>', line->length))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(asides); i++)
+		if (head_matches(asides[i], line->text, line->length))
+			return true;
+	return is_prompt(line);
+}
+
+bool paste_next_line(const struct noise *noise, struct lines *lines,
+		     struct line *line)
+{
+	while (noise_next_line(noise, lines, line)) {
+		trim(line);
+		if (!is_aside(line))
+			return true;
+	}
+	return false;
+}
+
+uint64_t paste_hash(const struct noise *noise, const struct line *line)
+{
+	uint64_t noisy = noise_of_shape(noise, line), hash = 0;
+	struct tokens tokens = tokens_of(line);
+	struct token token;
+	size_t index = 0;
+
+	while (tokens_next(&tokens, &token)) {
+		bool skipped = token_is_value(&token) &&
+			       (noisy & noise_bit(index++));
+
+		hash = hash_word(hash, skipped ? 0 : token_hash(&token));
+	}
+	return hash;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Whether a mode changes a program's speed, and its output. */
+#ifndef FPMODE_ANALYSIS_TIME_TIMING_H
+#define FPMODE_ANALYSIS_TIME_TIMING_H
+
+#include "analysis/output/outcome.h"
+#include "analysis/time/statistics.h"
+
+#define TIMING_CONFIDENCE 0.99
+#define TIMING_PAIRS_MIN 8 /* fewer cannot reach that confidence */
+#define TIMING_PAIRS_MAX 100000
+
+enum side {
+	SIDE_BASELINE,
+	SIDE_MODE,
+	SIDE_COUNT,
+};
+
+#define for_each_side(s) for (enum side s = 0; s < SIDE_COUNT; s++)
+
+enum timing_clock {
+	TIMING_ELAPSED,
+	TIMING_CPU,
+	TIMING_CLOCKS,
+};
+
+enum speed_verdict {
+	SPEED_SAME, /* no measurable difference */
+	SPEED_FASTER,
+	SPEED_SLOWER,
+};
+
+struct speed {
+	double seconds[SIDE_COUNT]; /* medians */
+	struct interval ratio; /* above 1 if the mode is the faster */
+	enum speed_verdict verdict;
+};
+
+/* Fill in the first group of fields and zero the rest. */
+struct timing {
+	const struct mode *modes[SIDE_COUNT];
+	unsigned int pairs_wanted; /* 0: as many as suit a few seconds */
+	bool allow_failure; /* time a baseline that does not exit with 0 */
+	struct noise *noise;
+	void (*progress)(unsigned int pairs, unsigned int expected);
+
+	struct trial kept[SIDE_COUNT]; /* the runs whose output is compared */
+	unsigned int pairs; /* 0 if the two ended differently */
+	struct speed speeds[TIMING_CLOCKS];
+	enum repeatability repeatability;
+	bool differs;
+	struct difference difference;
+};
+
+/* Whether it succeeds or not, the caller frees @timing. */
+int timing_run(struct timing *timing, struct subject *subject,
+	       struct error *error);
+void timing_free(struct timing *timing);
+
+/* The seconds that one run of each side took. */
+struct timing_pair {
+	double seconds[SIDE_COUNT];
+};
+
+int speed_from_pairs(const struct timing_pair *pairs, size_t count,
+		     struct speed *speed);
+
+#endif

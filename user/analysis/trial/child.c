@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The start of a run, and what its supervisor records. */
+#include <string.h>
+
+#include "analysis/trial/monitor.h"
+#include "base/clock.h"
+#include "base/util.h"
+#include "binary/elf/traits.h"
+
+static void record_escape(struct run_record *record, const char *text)
+{
+	if (record->escape_count < ESCAPES_MAX)
+		error_format(&record->escapes[record->escape_count++], "%s",
+			     text);
+}
+
+static void record_notice(const struct notice *notice, void *context)
+{
+	struct run_record *record = ((struct keeper *)context)->record;
+
+	if (notice->kind == NOTICE_APPLIED) {
+		record->applied = true;
+	} else if (notice->kind == NOTICE_ESCAPE) {
+		record_escape(record, notice->text);
+	} else if (notice->kind == NOTICE_FAILURE && !record->failed) {
+		error_format(&record->error, "%s", notice->text);
+		record->failed = true;
+	}
+}
+
+static bool allow_site(const struct rewrite_site *offered, void *context)
+{
+	const site_list *only = ((struct keeper *)context)->trial->only;
+	struct site_id site = { .address = offered->address };
+
+	if (only->count)
+		site.object = site_object_id(offered->object);
+	return site_list_has(only, &site);
+}
+
+/* Every program runs some of the C library's floating point, to start up. */
+static bool is_telling(const struct keeper *keeper,
+		       const struct rewrite_site *site)
+{
+	return keeper->record->hides_features ||
+	       !strncmp(basename(site->object), "libm", 4);
+}
+
+static void record_site(const struct rewrite_site *site, void *context)
+{
+	struct keeper *keeper = context;
+
+	if (!site->c_library)
+		keeper->record->changed_program = true;
+	else if (is_telling(keeper, site))
+		keeper->record->changed_libc = true;
+	if (keeper->log)
+		site_log_add(keeper->log, site->object, site->address);
+}
+
+static bool leaves_defaults(const struct plan *plan)
+{
+	struct fp_state initial = fp_state_initial(HOST_ARCH);
+
+	return fp_state_has(&initial, &plan->registers);
+}
+
+static void make_placebo(struct launch *launch)
+{
+	struct register_change *registers = &launch->plan.registers;
+
+	for_each_register(r)
+		registers->value[r] = register_table[r].initial &
+				      registers->mask[r];
+	memset(launch->plan.held, 0, sizeof(launch->plan.held));
+	launch->rewrite.is_placebo = true;
+}
+
+static int prepare(struct keeper *keeper, struct launch *launch,
+		   struct error *error)
+{
+	const struct trial *trial = keeper->trial;
+	struct run_record *record = keeper->record;
+	int code = launch_prepare(launch, error);
+
+	if (code)
+		return code;
+	if (launch->nested)
+		return error_set(
+			error, -EBUSY,
+			"this process is already under 'fpmode run', whose mode every run would share; start it outside");
+	record->rewrites = plan_rewrites(&launch->plan);
+	record->hides_features = launch->plan.arithmetic.hidden_features;
+	record->sets_registers = !leaves_defaults(&launch->plan);
+	if (trial->placebo)
+		make_placebo(launch);
+	/* Only a supervisor sees what escapes the mode, such as a JVM. */
+	launch->always_supervise = launch->backend != BACKEND_MODULE;
+	/* The module needs no witness: it takes the policy or fails. */
+	record->applied = !launch->always_supervise &&
+			  !launch_needs_agents(launch);
+	return launch_add_agents(launch, error);
+}
+
+static void launch_in_mode(struct keeper *keeper)
+{
+	static struct launch launch;
+	struct run_record *record = keeper->record;
+	int code;
+
+	launch.mode = keeper->trial->mode;
+	launch.argv = keeper->subject.argv;
+	launch.backend = keeper->subject.backend;
+	launch.notice = record_notice;
+	launch.context = keeper;
+	launch.rewrite.allow = keeper->trial->only ? allow_site : NULL;
+	launch.rewrite.changed = record_site;
+	launch.rewrite.context = keeper;
+	launch.keep_fd = keeper->log ? site_log_fd(keeper->log) : 0;
+	code = prepare(keeper, &launch, &record->error);
+	record->refused = code;
+	if (!code) {
+		record->start = clock_seconds();
+		code = launch_exec(&launch, &record->error);
+		record->failed = true;
+	}
+	if (launch.exec_failed)
+		record->code = code;
+}
+
+/* execvp() would have a shell read a foreign binary as a script. */
+static void execute(const char *name, char *const *argv)
+{
+	struct program_traits traits = {};
+
+	if (strchr(name, '/'))
+		program_traits_read(&traits, name, name);
+	if (traits.machine)
+		execv(name, argv);
+	else
+		execvp(name, argv);
+}
+
+static void launch_natively(struct keeper *keeper)
+{
+	const char *name = keeper->subject.argv[0];
+	struct run_record *record = keeper->record;
+
+	record->applied = true;
+	record->start = clock_seconds();
+	execute(name, keeper->subject.argv);
+	record->code = error_set(&record->error, last_error(),
+				 "cannot run %s: %m", name);
+	if (record->code == -ENOENT && !strchr(name, '/') &&
+	    !access(name, X_OK))
+		error_append(&record->error,
+			     "; put ./ before a name in this folder");
+	else if (record->code == -ENOEXEC)
+		error_append(&record->error, "; use a build for this machine");
+}
+
+void keeper_launch(struct keeper *keeper)
+{
+	if (keeper->trial->mode)
+		launch_in_mode(keeper);
+	else
+		launch_natively(keeper);
+	_exit(EXIT_FAILURE);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_ANALYSIS_TRIAL_MONITOR_H
+#define FPMODE_ANALYSIS_TRIAL_MONITOR_H
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdnoreturn.h>
+#include <sys/queue.h>
+
+#include "analysis/trial/trial.h"
+
+#define ESCAPES_MAX 16
+
+/* Shared by the caller, the keeper, the launcher and the supervisor. */
+struct run_record {
+	int code; /* why there could be no run */
+	struct error error; /* that, or why the run is no result */
+	bool complete;
+	atomic_bool suspended; /* the caller is, so the run is to be */
+	bool was_suspended;
+	enum trial_end end;
+	int status;
+	double start;
+	double wall;
+	double cpu;
+	bool refused;
+	bool failed;
+	bool applied;
+	bool rewrites;
+	bool sets_registers;
+	bool hides_features;
+	bool changed_program;
+	bool changed_libc;
+	size_t escape_count;
+	struct error escapes[ESCAPES_MAX];
+};
+
+/* The process that looks after one run. */
+struct keeper {
+	pid_t pid;
+	int done; /* reads as ended once the keeper has exited */
+	struct trial *trial;
+	struct subject subject;
+	struct run_record *record;
+	struct site_log *log; /* if sites are listed */
+	LIST_ENTRY(keeper) link; /* for suspend.c */
+};
+
+/* In a new child of @parent. SIGTERM makes it clean up and exit. */
+noreturn void keeper_main(struct keeper *keeper, pid_t parent);
+
+/* In a new child of the keeper: become the program. */
+noreturn void keeper_launch(struct keeper *keeper);
+
+#endif

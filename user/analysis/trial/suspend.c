@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Passes Ctrl-Z and `fg` on to the keepers. Their runs are in other sessions,
+ * where the terminal's signals do not reach.
+ */
+#include <stdatomic.h>
+
+#include "analysis/trial/monitor.h"
+#include "analysis/trial/suspend.h"
+#include "base/clock.h"
+#include "base/util.h"
+
+/* The handler walks this, so it changes only while SIGTSTP is blocked. */
+static LIST_HEAD(, keeper) keepers;
+static atomic_uint_least64_t suspended_ns;
+
+static void mask_stop(int how, sigset_t *before)
+{
+	sigset_t stop;
+
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTSTP);
+	sigprocmask(how, &stop, before);
+}
+
+static void tell_keepers(bool suspended)
+{
+	struct keeper *keeper;
+
+	LIST_FOREACH(keeper, &keepers, link) {
+		keeper->record->suspended = suspended;
+		/* This wakes it, and does no harm before it is ready. */
+		kill(keeper->pid, SIGCHLD);
+	}
+}
+
+static void on_stop(int number)
+{
+	struct sigaction ours, by_default = { .sa_handler = SIG_DFL };
+	uint64_t since = monotonic_ns();
+	int saved_errno = errno;
+
+	tell_keepers(true);
+	sigaction(number, &by_default, &ours);
+	raise(number);
+	mask_stop(SIG_UNBLOCK, NULL);
+	/* We have been continued. */
+	mask_stop(SIG_BLOCK, NULL);
+	sigaction(number, &ours, NULL);
+	tell_keepers(false);
+	suspended_ns += monotonic_ns() - since;
+	errno = saved_errno;
+}
+
+static void catch_stop(void)
+{
+	struct sigaction old,
+		ours = { .sa_handler = on_stop, .sa_flags = SA_RESTART };
+
+	if (!sigaction(SIGTSTP, NULL, &old) && old.sa_handler == SIG_DFL)
+		sigaction(SIGTSTP, &ours, NULL);
+}
+
+pid_t suspend_fork_keeper(struct keeper *keeper)
+{
+	sigset_t mask;
+
+	mask_stop(SIG_BLOCK, &mask);
+	catch_stop();
+	keeper->pid = fork();
+	if (keeper->pid > 0)
+		LIST_INSERT_HEAD(&keepers, keeper, link);
+	else if (!keeper->pid)
+		LIST_INIT(&keepers);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	return keeper->pid;
+}
+
+void suspend_forget(struct keeper *keeper)
+{
+	sigset_t mask;
+
+	mask_stop(SIG_BLOCK, &mask);
+	LIST_REMOVE(keeper, link);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+double running_seconds(void)
+{
+	return (double)(monotonic_ns() - suspended_ns) * 1e-9;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_ANALYSIS_TRIAL_SUSPEND_H
+#define FPMODE_ANALYSIS_TRIAL_SUSPEND_H
+
+#include <sys/types.h>
+
+struct keeper;
+
+/* fork() for a keeper, whose run Ctrl-Z then stops, until suspend_forget(). */
+pid_t suspend_fork_keeper(struct keeper *keeper);
+void suspend_forget(struct keeper *keeper);
+
+/* clock_seconds(), less the time that this process has been suspended. */
+double running_seconds(void);
+
+#endif

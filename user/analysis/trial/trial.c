@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "analysis/trial/monitor.h"
+#include "analysis/trial/suspend.h"
+#include "base/tempfile.h"
+#include "base/util.h"
+
+/* Rewritten code can be ten times slower, and rewriting itself takes time. */
+#define TIMEOUT_FACTOR 30
+#define TIMEOUT_MARGIN 5
+#define OUTPUT_MAX (64ULL << 30)
+#define OUTPUT_FACTOR 4
+#define OUTPUT_MARGIN (64ULL << 20)
+
+int subject_init(struct subject *subject, char *const *argv, int input_fd,
+		 struct error *error)
+{
+	/* A second run needs as much again, so more would only fill the disk. */
+	uint64_t room = tempfile_room() / 2;
+
+	*subject = (struct subject){ .argv = argv,
+				     .output_limit = MIN(room, OUTPUT_MAX) };
+	/* Our own descriptors must not land where the run's will be put. */
+	for (int fd = 0; fd < 3; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			return error_set(error, last_error(), "/dev/null: %m");
+	return input_open(&subject->input, input_fd, error);
+}
+
+void subject_free(struct subject *subject)
+{
+	input_close(&subject->input);
+}
+
+int plan_for_host(const struct mode *mode, struct plan *plan,
+		  struct error *error)
+{
+	struct cpu cpu = host_cpu();
+
+	return mode_resolve(mode, &cpu, plan, error) ?: plan_check(plan, error);
+}
+
+uint64_t trial_output_size(const struct trial *trial, enum stream stream)
+{
+	struct stat status;
+
+	return fstat(trial->output[stream], &status) ? 0 : status.st_size;
+}
+
+void subject_limit(struct subject *subject, const struct trial *native)
+{
+	uint64_t size = MAX(trial_output_size(native, STREAM_OUT),
+			    trial_output_size(native, STREAM_ERR));
+
+	if (!subject->timeout)
+		subject->timeout =
+			native->wall * TIMEOUT_FACTOR + TIMEOUT_MARGIN;
+	subject->output_limit = size * OUTPUT_FACTOR + OUTPUT_MARGIN;
+}
+
+/* Returns once nothing of the run is left. */
+static void keeper_stop(struct keeper *keeper)
+{
+	if (keeper->pid <= 0)
+		return;
+	suspend_forget(keeper);
+	if (!keeper->record->complete)
+		kill(keeper->pid, SIGTERM);
+	while (waitpid(keeper->pid, NULL, 0) < 0 && errno == EINTR)
+		;
+	close(keeper->done);
+	keeper->pid = 0;
+}
+
+static void keeper_free(struct trial *trial)
+{
+	struct keeper *keeper = trial->keeper;
+
+	if (!keeper)
+		return;
+	keeper_stop(keeper);
+	if (keeper->record != MAP_FAILED)
+		munmap(keeper->record, sizeof(*keeper->record));
+	site_log_free(keeper->log);
+	free(keeper);
+	trial->keeper = NULL;
+}
+
+static int keeper_start(struct trial *trial, const struct subject *subject)
+{
+	struct keeper *keeper = calloc(1, sizeof(*keeper));
+	pid_t self = getpid();
+	int ends[2], code;
+
+	if (!keeper)
+		return -ENOMEM;
+	trial->keeper = keeper;
+	keeper->trial = trial;
+	keeper->subject = *subject;
+	keeper->record = mmap(NULL, sizeof(*keeper->record),
+			      PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (keeper->record == MAP_FAILED)
+		return last_error();
+	code = trial->list_sites ? site_log_create(&keeper->log) : 0;
+	if (code)
+		return code;
+	if (pipe2(ends, O_CLOEXEC))
+		return last_error();
+	if (!suspend_fork_keeper(keeper))
+		keeper_main(keeper, self);
+	code = keeper->pid < 0 ? last_error() : 0;
+	keeper->done = ends[0];
+	close(ends[1]);
+	if (code)
+		close(ends[0]);
+	return code;
+}
+
+int trial_start(struct trial *trial, const struct subject *subject,
+		struct error *error)
+{
+	int code;
+
+	trial->started = true;
+	for_each_stream(stream)
+		trial->output[stream] = tempfile_create(error);
+	for_each_stream(stream)
+		if (trial->output[stream] < 0)
+			return trial->output[stream];
+	code = keeper_start(trial, subject);
+	if (code)
+		return error_set(error, code, "cannot start %s: %s",
+				 subject->argv[0], strerror(-code));
+	return 0;
+}
+
+static int copy_texts(struct trial *trial, const struct run_record *record)
+{
+	const char *failure = NULL;
+
+	if (record->refused || record->failed)
+		failure = record->error.text;
+	else if (!record->complete)
+		failure = "the process that watched the run was killed";
+	else if (!record->applied && record->escape_count)
+		failure = record->escapes[0].text;
+	else if (!record->applied)
+		failure = "no program ran with the mode in force";
+	if (failure) {
+		trial->end = record->refused ? TRIAL_REFUSED : TRIAL_FAILED;
+		trial->failure = strdup(failure);
+		if (!trial->failure)
+			return -ENOMEM;
+	}
+	for (size_t i = 0; i < record->escape_count; i++) {
+		char **escape = array_push(&trial->escapes);
+
+		if (!escape)
+			return -ENOMEM;
+		*escape = strdup(record->escapes[i].text);
+		if (!*escape)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int collect(struct trial *trial, struct error *error)
+{
+	struct keeper *keeper = trial->keeper;
+	const struct run_record *record = keeper->record;
+	int code;
+
+	keeper_stop(keeper);
+	if (record->code)
+		return error_set(error, record->code, "%s", record->error.text);
+	trial->end = record->end;
+	trial->status = record->status;
+	trial->wall = record->wall;
+	trial->cpu = record->cpu;
+	trial->was_suspended = record->was_suspended;
+	trial->rewrites = record->rewrites;
+	trial->sets_registers = record->sets_registers;
+	trial->changed_program = record->changed_program;
+	trial->changed_libc = record->changed_libc;
+	code = copy_texts(trial, record);
+	if (!code && keeper->log)
+		code = site_log_read(keeper->log, &trial->sites,
+				     &trial->objects);
+	if (code == -E2BIG)
+		return error_set(
+			error, code,
+			"the mode changes too many instructions to list; narrow it with --only or --program");
+	return code ? error_no_memory(error) : 0;
+}
+
+/* The signals that would end this process, from a terminal or `kill`. */
+static void fatal_signals(sigset_t *signals)
+{
+	static const int usual[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	struct sigaction action;
+	sigset_t blocked;
+
+	sigprocmask(SIG_BLOCK, NULL, &blocked);
+	sigemptyset(signals);
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++)
+		if (!sigaction(usual[i], NULL, &action) &&
+		    action.sa_handler != SIG_IGN &&
+		    !sigismember(&blocked, usual[i]))
+			sigaddset(signals, usual[i]);
+}
+
+/*
+ * A fatal signal is held back until the runs are gone, so that nothing is left
+ * by the time the shell shows its prompt.
+ */
+static int wait_for_any(struct trial *const *trials, size_t count)
+{
+	struct pollfd waits[TRIALS_AT_ONCE_MAX + 1];
+	sigset_t signals, mask;
+	int index = -EINTR;
+
+	fatal_signals(&signals);
+	sigprocmask(SIG_BLOCK, &signals, &mask);
+	for (size_t i = 0; i < count; i++)
+		waits[i] =
+			(struct pollfd){ trials[i]->keeper->done, POLLIN, 0 };
+	waits[count] = (struct pollfd){ signalfd(-1, &signals, SFD_CLOEXEC),
+					POLLIN, 0 };
+	while (poll(waits, count + 1, -1) < 0 && errno == EINTR)
+		;
+	for (size_t i = 0; i < count; i++) {
+		if (waits[count].revents)
+			keeper_free(trials[i]);
+		else if (waits[i].revents)
+			index = (int)i;
+	}
+	close(waits[count].fd);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	return index;
+}
+
+int trial_wait(struct trial *const *trials, size_t count, struct error *error)
+{
+	int index = wait_for_any(trials, MIN(count, TRIALS_AT_ONCE_MAX));
+	int code;
+
+	if (index < 0)
+		return error_set(error, index, "interrupted");
+	code = collect(trials[index], error);
+	keeper_free(trials[index]);
+	return code ?: index;
+}
+
+int trial_run(struct trial *trial, const struct subject *subject,
+	      struct error *error)
+{
+	int code = trial_start(trial, subject, error);
+
+	return code ?: trial_wait(&trial, 1, error);
+}
+
+void trial_drop_output(struct trial *trial)
+{
+	for_each_stream(stream) {
+		if (trial->started && trial->output[stream] >= 0)
+			close(trial->output[stream]);
+		trial->output[stream] = -1;
+	}
+}
+
+void trial_free(struct trial *trial)
+{
+	keeper_free(trial);
+	trial_drop_output(trial);
+	free(trial->failure);
+	array_for_each(escape, &trial->escapes)
+		free(*escape);
+	array_free(&trial->escapes);
+	array_free(&trial->sites);
+	site_objects_free(&trial->objects);
+	*trial = (struct trial){};
+}
+
+const char *trial_end_text(const struct trial *trial,
+			   char text[TRIAL_END_TEXT_MAX])
+{
+	static const char *const words[] = {
+		[TRIAL_EXITED] = "exit",
+		[TRIAL_KILLED] = "killed by signal",
+		[TRIAL_TIMED_OUT] = "timed out",
+		[TRIAL_FLOODED] = "stopped for endless output",
+		[TRIAL_REFUSED] = "refused",
+		[TRIAL_FAILED] = "fpmode failed",
+	};
+
+	if (trial->end == TRIAL_KILLED && sigabbrev_np(trial->status))
+		snprintf(text, TRIAL_END_TEXT_MAX, "killed by SIG%s",
+			 sigabbrev_np(trial->status));
+	else if (trial->end <= TRIAL_KILLED)
+		snprintf(text, TRIAL_END_TEXT_MAX, "%s %d", words[trial->end],
+			 trial->status);
+	else
+		snprintf(text, TRIAL_END_TEXT_MAX, "%s", words[trial->end]);
+	return text;
+}

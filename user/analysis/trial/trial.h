@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_ANALYSIS_TRIAL_TRIAL_H
+#define FPMODE_ANALYSIS_TRIAL_TRIAL_H
+
+#include "analysis/bisect/site_log.h"
+#include "analysis/trial/input.h"
+#include "control/launch.h"
+
+#define TRIALS_AT_ONCE_MAX 64
+
+enum stream {
+	STREAM_OUT,
+	STREAM_ERR,
+	STREAM_COUNT,
+};
+
+#define for_each_stream(s) for (enum stream s = 0; s < STREAM_COUNT; s++)
+
+/* What every run of one program shares. */
+struct subject {
+	char *const *argv;
+	enum backend backend;
+	double timeout; /* seconds; zero for none */
+	uint64_t output_limit; /* bytes a stream */
+	struct input input;
+};
+
+/*
+ * Every run will read the same bytes from @input_fd, which is read only as far
+ * as some run does; nothing, if it is a terminal or negative.
+ */
+int subject_init(struct subject *subject, char *const *argv, int input_fd,
+		 struct error *error);
+void subject_free(struct subject *subject);
+
+/* What @mode comes to on this machine, or why no run could have it. */
+int plan_for_host(const struct mode *mode, struct plan *plan,
+		  struct error *error);
+
+enum trial_end {
+	TRIAL_EXITED,
+	TRIAL_KILLED,
+	TRIAL_TIMED_OUT,
+	TRIAL_FLOODED, /* it passed the output limit */
+	/* These two say nothing about the program; see trial.failure. */
+	TRIAL_REFUSED, /* this machine or PROG cannot take the mode */
+	TRIAL_FAILED, /* fpmode failed, or the mode never came into force */
+};
+
+/* One run. Fill in the first group of fields and zero the rest. */
+struct trial {
+	const struct mode *mode; /* NULL for a native run */
+	const site_list *only; /* sorted; NULL rewrites every site */
+	bool list_sites;
+	/* Do all that the mode does but change the arithmetic. */
+	bool placebo;
+
+	bool started;
+	bool rewrites; /* the mode has arithmetic settings */
+	bool sets_registers; /* to other than their defaults */
+	bool changed_program; /* code outside the C library was rewritten */
+	bool changed_libc; /* or its maths, or its view of the processor */
+	bool was_suspended; /* by Ctrl-Z, which disturbs any timing */
+	enum trial_end end;
+	int status; /* the exit status, or the signal */
+	char *failure;
+	ARRAY(char *) escapes; /* what ran outside the mode */
+	int output[STREAM_COUNT]; /* nameless temporary files */
+	double wall; /* seconds until PROG ended, less those suspended */
+	double cpu; /* of PROG and the children that it waited for */
+	site_list sites; /* those rewritten, if they are listed; sorted */
+	site_objects objects;
+	struct keeper *keeper; /* while it runs */
+};
+
+/*
+ * Run the program to its end, or to a limit, and kill whatever it has left
+ * behind. That also happens if this process is interrupted or killed. Fails
+ * only if PROG cannot be executed, or memory, processes or disk space run out.
+ * In any case the caller frees the trial.
+ */
+int trial_run(struct trial *trial, const struct subject *subject,
+	      struct error *error);
+
+/* The same in steps, for runs in parallel. */
+int trial_start(struct trial *trial, const struct subject *subject,
+		struct error *error);
+
+/* Finish one of @trials, which are all running, and give its index. */
+int trial_wait(struct trial *const *trials, size_t count, struct error *error);
+
+/* Give back the disk space, and keep the other results. */
+void trial_drop_output(struct trial *trial);
+
+/* Ends the run if it is still going, and zeroes @trial. */
+void trial_free(struct trial *trial);
+
+/* Whether the run tells anything about the program. */
+static inline bool trial_is_result(const struct trial *trial)
+{
+	return trial->end < TRIAL_REFUSED;
+}
+
+static inline bool trial_reached_no_code(const struct trial *trial)
+{
+	return trial->rewrites && !trial->changed_program &&
+	       !trial->changed_libc;
+}
+
+/* Whether it was cut short, so that the length of its output means nothing. */
+static inline bool trial_was_stopped(const struct trial *trial)
+{
+	return trial->end == TRIAL_TIMED_OUT || trial->end == TRIAL_FLOODED;
+}
+
+static inline bool trial_ends_alike(const struct trial *a,
+				    const struct trial *b)
+{
+	return a->end == b->end && a->status == b->status;
+}
+
+#define TRIAL_END_TEXT_MAX 48
+
+/* "exit 0", "killed by SIGFPE", "timed out". Returns @text. */
+const char *trial_end_text(const struct trial *trial,
+			   char text[TRIAL_END_TEXT_MAX]);
+
+uint64_t trial_output_size(const struct trial *trial, enum stream stream);
+
+/* Scale the output limit, and the time-out if there is none, from a run. */
+void subject_limit(struct subject *subject, const struct trial *native);
+
+#endif

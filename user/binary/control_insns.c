@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Instructions that touch a control register are rare, and this runs for every
+ * library of a program. So the bytes are searched first, and only a function in
+ * which they look promising is decoded.
+ */
+#include "binary/control_insns.h"
+
+#include <string.h>
+
+#include "base/order.h"
+#include "base/util.h"
+#include "binary/elf/symbols.h"
+#include "isa/operation.h"
+#include "isa/x86.h"
+
+#define MSR_FPCR 0xd51b4400
+#define RUN_UP 96
+
+/* The rest of libm always puts back what it has changed. */
+static const char *const fenv_functions[] = {
+	"fegetenv",	   "fegetmode",	    "feholdexcept",    "fesetround",
+	"fesetenv",	   "feupdateenv",   "fesetmode",       "feenableexcept",
+	"fedisableexcept", "feclearexcept", "fesetexceptflag",
+};
+
+/* So many at the start of that list give their caller a copy of MXCSR. */
+#define FENV_COPIERS 3
+
+struct search {
+	struct landmarks *landmarks;
+	unsigned int kinds;
+	uint64_t fenv[ARRAY_SIZE(fenv_functions)];
+	bool fenv_known;
+};
+
+static void find_fenv(struct search *search)
+{
+	const struct landmarks *landmarks = search->landmarks;
+
+	if (search->fenv_known ||
+	    (landmarks->binary->has_dependencies && !landmarks->is_libm))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(fenv_functions); i++)
+		search->fenv[i] =
+			symbol_address(landmarks->binary, fenv_functions[i]);
+	search->fenv_known = true;
+}
+
+static int add_site(struct search *search, const struct function *function,
+		    uint64_t address, enum site_kind kind)
+{
+	const uint8_t *context = binary_bytes(search->landmarks->binary,
+					      address - SITE_CONTEXT,
+					      2 * SITE_CONTEXT);
+	struct site *site;
+
+	if (!(kind & search->kinds) || !context)
+		return 0;
+	site = array_push(&search->landmarks->sites);
+	if (!site)
+		return -ENOMEM;
+	*site = (struct site){ .address = address,
+			       .function = function->address,
+			       .kind = kind,
+			       .keeps_copy = kind == SITE_READS };
+	memcpy(site->context, context, sizeof(site->context));
+	if (kind != SITE_COMPUTES_X87)
+		find_fenv(search);
+	for (size_t i = 0; i < ARRAY_SIZE(search->fenv); i++)
+		if (search->fenv[i] == function->address) {
+			site->for_caller = true;
+			site->keeps_copy &= i < FENV_COPIERS;
+		}
+	return 0;
+}
+
+static enum site_kind x86_kind(const ZydisDecodedInstruction *decoded)
+{
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_LDMXCSR:
+	case ZYDIS_MNEMONIC_VLDMXCSR:
+		return SITE_WRITES;
+	case ZYDIS_MNEMONIC_STMXCSR:
+	case ZYDIS_MNEMONIC_VSTMXCSR:
+		return SITE_READS;
+	case ZYDIS_MNEMONIC_FLDCW:
+	case ZYDIS_MNEMONIC_FLDENV:
+	case ZYDIS_MNEMONIC_FNSTENV: /* which masks every trap */
+	case ZYDIS_MNEMONIC_FNINIT:
+		return SITE_WRITES_X87;
+	default:
+		if (x86_is_x87(decoded) && x86_operation(decoded))
+			return SITE_COMPUTES_X87;
+		return 0;
+	}
+}
+
+static bool rounds_to_integer(const ZydisDecodedInstruction *decoded)
+{
+	return decoded->mnemonic == ZYDIS_MNEMONIC_FRNDINT ||
+	       x86_operation(decoded) == OPERATION_TO_INTEGER;
+}
+
+/* A cast is fldcw, fistp and fldcw, with no other x87 instruction between. */
+static int decode_x86(struct search *search, const struct function *function,
+		      const uint8_t *code)
+{
+	bool i386_code = search->landmarks->binary->header.e_machine == EM_386;
+	ZydisDecodedInstruction decoded;
+	uint64_t undecided = 0;
+	bool in_cast = false;
+	int ret = 0;
+
+	for (size_t at = 0; !ret && x86_decode(code + at, function->size - at,
+					       i386_code, &decoded);
+	     at += decoded.length) {
+		enum site_kind kind = x86_kind(&decoded);
+		bool after_cast = in_cast;
+
+		if (x86_is_x87(&decoded)) {
+			in_cast = undecided && rounds_to_integer(&decoded);
+			if (undecided && !in_cast)
+				ret = add_site(search, function, undecided,
+					       SITE_WRITES_X87);
+			undecided = 0;
+		}
+		if (!ret && decoded.mnemonic != ZYDIS_MNEMONIC_FLDCW)
+			ret = add_site(search, function, function->address + at,
+				       kind);
+		else if (!after_cast)
+			undecided = function->address + at;
+	}
+	if (!ret && undecided)
+		ret = add_site(search, function, undecided, SITE_WRITES_X87);
+	return ret;
+}
+
+static bool is_msr_fpcr(const uint8_t *code)
+{
+	uint32_t word;
+
+	memcpy(&word, code, sizeof(word));
+	return (word & ~31) == MSR_FPCR;
+}
+
+static int decode_function(struct search *search,
+			   const struct function *function)
+{
+	const struct binary *binary = search->landmarks->binary;
+	const uint8_t *code =
+		binary_bytes(binary, function->address, function->size);
+	int ret = 0;
+
+	if (!code)
+		return 0;
+	if (binary->header.e_machine != EM_AARCH64)
+		return decode_x86(search, function, code);
+	for (size_t at = 0; !ret && at + 4 <= function->size; at += 4)
+		if (is_msr_fpcr(code + at))
+			ret = add_site(search, function, function->address + at,
+				       SITE_WRITES);
+	return ret;
+}
+
+/* Each of these is given a byte that has three before it and three after. */
+typedef bool promising_fn(const uint8_t *byte);
+
+static bool is_memory_form(uint8_t modrm, unsigned int reg)
+{
+	return modrm < 0xc0 && (modrm >> 3 & 7) == reg;
+}
+
+static bool seems_mxcsr_access(const uint8_t *byte)
+{
+	return (is_memory_form(byte[1], 2) || is_memory_form(byte[1], 3)) &&
+	       (byte[-1] == 0x0f || ((byte[-1] & 0x7f) == 0x78 &&
+				     (byte[-2] == 0xc5 || byte[-3] == 0xc4)));
+}
+
+/* Not the end of "mov %ebx, %ecx"; and through a SIB byte, only the stack. */
+static bool is_plausible_x87(const uint8_t *byte)
+{
+	return byte[-1] != 0x89 && byte[-1] != 0x85 && byte[-1] != 0x31 &&
+	       ((byte[1] & 7) != 4 || byte[2] == 0x24);
+}
+
+static bool seems_x87_control_load(const uint8_t *byte)
+{
+	return (is_memory_form(byte[1], 4) || is_memory_form(byte[1], 5)) &&
+	       is_plausible_x87(byte);
+}
+
+static bool seems_fninit(const uint8_t *byte)
+{
+	return byte[1] == 0xe3;
+}
+
+static bool seems_long_double_load(const uint8_t *byte)
+{
+	return is_memory_form(byte[1], 5) && is_plausible_x87(byte);
+}
+
+static bool seems_x87_load(const uint8_t *byte)
+{
+	return is_memory_form(byte[1], 0) && is_plausible_x87(byte);
+}
+
+static bool seems_msr_fpcr(const uint8_t *byte)
+{
+	return is_msr_fpcr(byte - 2);
+}
+
+static const struct clue {
+	unsigned int machine; /* EM_NONE for both kinds of x86 */
+	unsigned int kinds;
+	uint8_t byte;
+	promising_fn *is_promising;
+} clues[] = {
+	{ EM_NONE, SITE_WRITES | SITE_READS, 0xae, seems_mxcsr_access },
+	{ EM_NONE, SITE_WRITES_X87, 0xd9, seems_x87_control_load },
+	{ EM_NONE, SITE_WRITES_X87, 0xdb, seems_fninit },
+	{ EM_NONE, SITE_COMPUTES_X87, 0xdb, seems_long_double_load },
+	{ EM_386, SITE_COMPUTES_X87, 0xd9, seems_x87_load },
+	{ EM_386, SITE_COMPUTES_X87, 0xdd, seems_x87_load },
+	{ EM_AARCH64, SITE_WRITES, 0x1b, seems_msr_fpcr },
+};
+
+/*
+ * Decoding from some way before a clue soon falls into step with the real
+ * instructions, and shows most clues to be parts of others.
+ */
+static bool decode_clue(const uint8_t *code, size_t size, size_t clue,
+			bool i386_code, ZydisDecodedInstruction *decoded)
+{
+	for (size_t at = clue - MIN(clue, RUN_UP); at <= clue;) {
+		if (!x86_decode(code + at, size - at, i386_code, decoded)) {
+			at++;
+			continue;
+		}
+		at += decoded->length;
+		if (at > clue)
+			return true;
+	}
+	return false;
+}
+
+static bool is_borne_out(const struct search *search,
+			 const struct function *function, uint64_t address)
+{
+	const struct binary *binary = search->landmarks->binary;
+	const uint8_t *code =
+		binary_bytes(binary, function->address, function->size);
+	unsigned int machine = binary->header.e_machine;
+	ZydisDecodedInstruction decoded;
+
+	if (machine == EM_AARCH64)
+		return true;
+	return decode_clue(code, function->size, address - function->address,
+			   machine == EM_386, &decoded) &&
+	       (x86_is_x87(&decoded) || x86_kind(&decoded));
+}
+
+static int choose(struct search *search, function_list *chosen,
+		  uint64_t address, bool certain)
+{
+	struct function function = { 0 };
+
+	if (address)
+		function = landmarks_function(search->landmarks, address);
+	if (!function.size ||
+	    (chosen->count &&
+	     chosen->items[chosen->count - 1].address == function.address) ||
+	    !(certain || is_borne_out(search, &function, address)))
+		return 0;
+	return array_append(chosen, function);
+}
+
+static int follow_clue(struct search *search, const struct clue *clue,
+		       const struct segment *segment, function_list *chosen)
+{
+	const uint8_t *start =
+		search->landmarks->binary->image + segment->offset;
+	const uint8_t *end = start + segment->file_size - 3;
+	int ret = 0;
+
+	for (const uint8_t *at = start + 3;
+	     !ret && at < end && (at = memchr(at, clue->byte, end - at)); at++)
+		if (clue->is_promising(at))
+			ret = choose(search, chosen,
+				     segment->address + (at - start), false);
+	return ret;
+}
+
+static int choose_by_clues(struct search *search, function_list *chosen)
+{
+	const struct binary *binary = search->landmarks->binary;
+	unsigned int machine = binary->header.e_machine;
+	bool is_x86 = machine == EM_386 || machine == EM_X86_64;
+	int ret = 0;
+
+	for (const struct clue *clue = clues; clue < clues + ARRAY_SIZE(clues);
+	     clue++) {
+		if (!(clue->kinds & search->kinds) ||
+		    (clue->machine ? clue->machine != machine : !is_x86))
+			continue;
+		array_for_each(segment, &binary->segments)
+			if (!ret && segment->flags & PF_X &&
+			    segment->file_size > 6)
+				ret = follow_clue(search, clue, segment,
+						  chosen);
+	}
+	return ret;
+}
+
+size_t sites_next_write(unsigned int machine, const uint8_t *code, size_t size,
+			size_t from)
+{
+	bool is_arm = machine == EM_AARCH64;
+	ZydisDecodedInstruction decoded;
+
+	for (size_t at = from; is_arm && at + 4 <= size; at++)
+		if (at % 4 == 0 && is_msr_fpcr(code + at))
+			return at;
+	for (size_t at = MAX(from, 3); !is_arm && at + 3 < size; at++)
+		if (code[at] == 0xae && seems_mxcsr_access(code + at) &&
+		    decode_clue(code, size, at, machine == EM_386, &decoded) &&
+		    x86_kind(&decoded) == SITE_WRITES)
+			return at;
+	return size;
+}
+
+static int compare_functions(const void *a, const void *b)
+{
+	const struct function *x = a, *y = b;
+
+	return compare_numbers(x->address, y->address);
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+	const struct site *x = a, *y = b;
+
+	return compare_numbers(x->address, y->address);
+}
+
+int sites_find(struct landmarks *landmarks, unsigned int kinds)
+{
+	struct search search = { .landmarks = landmarks, .kinds = kinds };
+	function_list chosen = { 0 };
+	int ret = 0;
+
+	if (landmarks->is_libm) {
+		find_fenv(&search);
+		for (size_t i = 0; !ret && i < ARRAY_SIZE(search.fenv); i++)
+			ret = choose(&search, &chosen, search.fenv[i], true);
+	} else {
+		ret = choose_by_clues(&search, &chosen);
+	}
+	if (chosen.count)
+		qsort(chosen.items, chosen.count, sizeof(struct function),
+		      compare_functions);
+	for (size_t i = 0; !ret && i < chosen.count; i++)
+		if (!i ||
+		    chosen.items[i].address != chosen.items[i - 1].address)
+			ret = decode_function(&search, &chosen.items[i]);
+	array_free(&chosen);
+	if (landmarks->sites.count)
+		qsort(landmarks->sites.items, landmarks->sites.count,
+		      sizeof(struct site), compare_sites);
+	binary_release(landmarks->binary, landmarks->binary->start,
+		       landmarks->binary->end - landmarks->binary->start);
+	return ret;
+}

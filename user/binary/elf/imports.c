@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "binary/elf/imports.h"
+
+#include "isa/x86.h"
+
+#define STUB_SIZE 8 /* the smallest */
+
+uint64_t import_slot(const struct binary *binary, uint64_t address)
+{
+	ZydisDecodedInstruction decoded;
+
+	do {
+		const uint8_t *bytes = binary_bytes(binary, address, STUB_SIZE);
+
+		if (!bytes || !x86_decode(bytes, STUB_SIZE, false, &decoded))
+			return 0;
+		address += decoded.length;
+	} while (decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64);
+
+	if (decoded.mnemonic != ZYDIS_MNEMONIC_JMP ||
+	    !(decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) ||
+	    !decoded.raw.disp.size)
+		return 0;
+	return address + decoded.raw.disp.value;
+}
+
+static const char *undefined_name(Elf *elf, size_t table, uint64_t index)
+{
+	Elf_Scn *section = elf_getscn(elf, table);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(section, &header) ||
+	    !gelf_getsym(elf_getdata(section, NULL), (int)index, &symbol) ||
+	    symbol.st_shndx != SHN_UNDEF)
+		return NULL;
+	return elf_strptr(elf, header.sh_link, symbol.st_name);
+}
+
+const char *import_name(const struct binary *binary, uint64_t slot)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Rela entry;
+
+	while (slot && (section = elf_nextscn(binary->elf, section)) &&
+	       gelf_getshdr(section, &header)) {
+		Elf_Data *data;
+		int count;
+
+		if (header.sh_type != SHT_RELA)
+			continue;
+		data = elf_getdata(section, NULL);
+		count = data ? (int)(data->d_size / sizeof(Elf64_Rela)) : 0;
+		/* Linkers put the many relative entries first. */
+		while (count-- > 0 && gelf_getrela(data, count, &entry) &&
+		       GELF_R_TYPE(entry.r_info) != R_X86_64_RELATIVE)
+			if (entry.r_offset == slot)
+				return undefined_name(binary->elf,
+						      header.sh_link,
+						      GELF_R_SYM(entry.r_info));
+	}
+	return NULL;
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "binary/elf/symbols.h"
+
+#include <string.h>
+
+#include "base/order.h"
+#include "base/sorted.h"
+#include "binary/source/go_table.h"
+
+/* How far back a symbol that encloses smaller ones is looked for. */
+#define NESTING_MAX 16
+
+struct symbol_walk {
+	const struct binary *binary;
+	Elf_Scn *section;
+	GElf_Shdr header;
+	Elf_Data *data;
+	int index;
+};
+
+static bool next_table(struct symbol_walk *walk)
+{
+	while ((walk->section =
+			elf_nextscn(walk->binary->elf, walk->section)) &&
+	       gelf_getshdr(walk->section, &walk->header)) {
+		if (walk->header.sh_type != SHT_SYMTAB &&
+		    walk->header.sh_type != SHT_DYNSYM)
+			continue;
+		walk->data = elf_getdata(walk->section, NULL);
+		walk->index = 0;
+		return true;
+	}
+	return false;
+}
+
+static bool next_symbol(struct symbol_walk *walk, struct symbol *symbol)
+{
+	GElf_Sym entry;
+
+	do {
+		while (gelf_getsym(walk->data, walk->index++, &entry)) {
+			int type = GELF_ST_TYPE(entry.st_info);
+
+			if ((type != STT_FUNC && type != STT_GNU_IFUNC) ||
+			    entry.st_shndx == SHN_UNDEF)
+				continue;
+			symbol->name = elf_strptr(walk->binary->elf,
+						  walk->header.sh_link,
+						  entry.st_name);
+			symbol->address = entry.st_value;
+			symbol->size = entry.st_size;
+			symbol->is_local = GELF_ST_BIND(entry.st_info) ==
+					   STB_LOCAL;
+			if (symbol->name)
+				return true;
+		}
+	} while (next_table(walk));
+	return false;
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return compare_numbers(a->address, b->address);
+}
+
+int symbols_read(const struct binary *binary, symbol_list *symbols)
+{
+	struct symbol_walk walk = { .binary = binary };
+	int ret = go_table_read(binary, symbols);
+	struct symbol found;
+
+	while (!ret && next_symbol(&walk, &found))
+		ret = array_append(symbols, found);
+	if (symbols->count)
+		qsort(symbols->items, symbols->count, sizeof(found),
+		      by_address);
+	return ret;
+}
+
+const struct symbol *symbols_find(const symbol_list *symbols, uint64_t address)
+{
+	size_t after = count_up_to(symbols, address, address);
+
+	for (size_t back = 1; back <= after && back <= NESTING_MAX; back++) {
+		const struct symbol *symbol = &symbols->items[after - back];
+
+		if (address - symbol->address < (symbol->size ?: 1))
+			return symbol;
+	}
+	return NULL;
+}
+
+uint64_t symbol_address(const struct binary *binary, const char *name)
+{
+	struct symbol_walk walk = { .binary = binary };
+	struct symbol symbol;
+
+	while (next_symbol(&walk, &symbol))
+		if (!strcmp(symbol.name, name))
+			return symbol.address;
+	return 0;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_BINARY_ELF_SYMBOLS_H
+#define FPMODE_BINARY_ELF_SYMBOLS_H
+
+#include "binary/elf/binary.h"
+
+/* A name for code. It lasts as long as its binary is open. */
+struct symbol {
+	const char *name; /* not demangled */
+	uint64_t address;
+	uint64_t size; /* may be zero */
+	bool is_local;
+};
+
+/* Sorted by address. Aliases and repeats are kept. */
+typedef ARRAY(struct symbol) symbol_list;
+
+/* From .symtab, .dynsym and Go's table, which stripping leaves. */
+int symbols_read(const struct binary *binary, symbol_list *symbols);
+
+/* A symbol that holds @address, or NULL. */
+const struct symbol *symbols_find(const symbol_list *symbols, uint64_t address);
+
+/* The address of the function that ELF's tables call @name, or zero. */
+uint64_t symbol_address(const struct binary *binary, const char *name);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_BINARY_SOURCE_GO_TABLE_H
+#define FPMODE_BINARY_SOURCE_GO_TABLE_H
+
+#include "binary/elf/symbols.h"
+
+/* The table is a list of pairs: a function's start, and where its record is. */
+struct go_table {
+	const struct binary *binary;
+	uint64_t count;
+	uint64_t pairs;
+	uint64_t records; /* what the second of a pair is relative to */
+	uint64_t text; /* and the first */
+	uint64_t names;
+	/* For source lines; zero before Go 1.16. */
+	uint64_t units;
+	uint64_t files;
+	uint64_t values;
+	unsigned int pc_step;
+	unsigned int field_size;
+};
+
+/* Fill in @table from its binary. False if that has none. */
+bool go_table_locate(struct go_table *table);
+
+/* The little-endian number at @address; zero if it is outside the file. */
+uint64_t go_table_number(const struct binary *binary, uint64_t address,
+			 unsigned int size);
+
+/* Append the functions in the Go runtime's own table, if there is one. */
+int go_table_read(const struct binary *binary, symbol_list *symbols);
+
+#endif

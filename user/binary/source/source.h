@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_BINARY_SOURCE_SOURCE_H
+#define FPMODE_BINARY_SOURCE_SOURCE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/error.h"
+
+/*
+ * What an ELF file, or its separate debug file, says about its source code.
+ * Addresses are as linked. Nothing is ever fetched from the network.
+ */
+struct source;
+
+/* A file without debug information opens too, and gives only symbols. */
+int source_open(struct source **source, const char *path, struct error *error);
+void source_close(struct source *source);
+
+/*
+ * The file that is open at @fd; NULL if it cannot be read. Give its @path if
+ * that still names it, since a debug file may lie beside it.
+ */
+struct source *source_reopen(int fd, const char *path);
+
+struct source_frame {
+	char *function; /* demangled; NULL if unknown */
+	char *file; /* NULL if unknown */
+	int line;
+};
+
+struct source_location {
+	/* The code itself, then each call that inlined it. Never empty. */
+	ARRAY(struct source_frame) frames;
+	char *symbol; /* that holds the address, demangled; or NULL */
+	uint64_t offset; /* from the symbol */
+};
+
+/* In the next three, @source may be NULL, and then tells nothing. */
+
+/* Fails only for lack of memory. */
+int source_locate(struct source *source, uint64_t address,
+		  struct source_location *location);
+void source_location_free(struct source_location *location);
+
+/*
+ * Only the innermost line, which is quicker; zero if there is none.
+ * *@file is as recorded, perhaps relative, and lasts as long as @source.
+ */
+int source_line(struct source *source, uint64_t address, const char **file);
+
+/* That line above its column, 32 bits each; zero unless both are known. */
+uint64_t source_position(struct source *source, uint64_t address);
+
+struct source_range {
+	uint64_t start;
+	uint64_t end; /* one past the last byte */
+};
+
+/* In no order, and they may overlap. */
+typedef ARRAY(struct source_range) source_ranges;
+
+/*
+ * Append the code of a line, with that of the calls inlined there. @file is a
+ * path or its last parts: "a.c", "src/a.c".
+ */
+int source_find_line(struct source *source, const char *file, int line,
+		     source_ranges *ranges);
+
+/*
+ * Append the code of the functions that the debug information names as the
+ * glob @pattern does, inlined copies too: "f", "space::f" or "_ZN5space1fEv".
+ */
+int source_find_function(struct source *source, const char *pattern,
+			 source_ranges *ranges);
+
+/* A C++ or Rust name without parameters, or else a copy of @symbol. */
+char *source_demangle(const char *symbol);
+
+/* A line of a source file without its indent, or NULL. The caller frees it. */
+char *source_text(const char *file, int line);
+
+#endif

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <math.h>
+#include <string.h>
+
+#include "analysis/bench/bench.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/print/chart.h"
+#include "cli/print/output.h"
+
+enum {
+	KEY_CSV = KEY_LONG_ONLY,
+	KEY_SVG,
+};
+
+/* A figure with a wider spread than this is marked. */
+#define UNSTEADY 0.25
+
+typedef void print_fn(const struct bench_report *report);
+
+static void penalty_cell(struct libscols_line *line, size_t column,
+			 const struct bench_figure *figure)
+{
+	if (figure->measured)
+		table_cell(line, column, "%s%.*f",
+			   figure->spread > UNSTEADY ? "~" : "",
+			   figure->penalty < 9.95, figure->penalty);
+	else
+		table_cell(line, column, "-");
+}
+
+static void add_line(struct libscols_table *table, const struct bench_row *row,
+		     enum metric metric)
+{
+	const struct bench_figure *plain = row->figures[metric][FLUSHING_OFF];
+	double cycles = plain[SUBNORMAL_NONE].cycles.middle, spread = 0;
+	struct libscols_line *line = table_add_row(table);
+	size_t column = 0;
+
+	table_cell(line, column++, "%s", operation_names[row->op]);
+	table_cell(line, column++, "%s", row->unit->name);
+	table_cell(line, column++, "%s", number_type_names[row->unit->type]);
+	table_cell(line, column++, "%.*f", metric == METRIC_LATENCY ? 1 : 2,
+		   cycles);
+	for (enum subnormal kind = 1; kind < SUBNORMAL_COUNT; kind++)
+		penalty_cell(line, column++, &plain[kind]);
+	for (enum flushing mode = 1; mode < FLUSHING_COUNT; mode++) {
+		const struct bench_figure *worst =
+			bench_worst(row, metric, mode);
+
+		penalty_cell(line, column++, worst);
+		spread = fmax(spread, worst->spread);
+	}
+	for (enum subnormal kind = 0; kind < SUBNORMAL_COUNT; kind++)
+		spread = fmax(spread, plain[kind].spread);
+	table_cell(line, column, "%.0f%%", 100 * spread);
+}
+
+static void print_table(const struct bench_report *report, enum metric metric,
+			const char *title)
+{
+	static const struct column columns[] = {
+		{ "OP", 0 },
+		{ "UNIT", 0 },
+		{ "TYPE", 0 },
+		{ "CYCLES", SCOLS_FL_RIGHT },
+		{ "INPUT", SCOLS_FL_RIGHT },
+		{ "RESULT", SCOLS_FL_RIGHT },
+		{ "BOTH", SCOLS_FL_RIGHT },
+		{ "PRODUCT", SCOLS_FL_RIGHT },
+		{ "FTZ", SCOLS_FL_RIGHT },
+		{ "DAZ", SCOLS_FL_RIGHT },
+		{ "FLUSH", SCOLS_FL_RIGHT },
+		{ "SPREAD", SCOLS_FL_RIGHT },
+		{ 0 },
+	};
+	struct libscols_table *table = table_create(columns);
+
+	puts(title);
+	array_for_each(row, &report->rows)
+		add_line(table, row, metric);
+	table_print(table, stdout);
+	putchar('\n');
+}
+
+/* The x87 is apart: few programs use it, and no mode makes it flush. */
+static void print_worst(const struct bench_report *report, const char *title,
+			enum flushing flushing, bool x87)
+{
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+		const struct bench_figure *worst = NULL;
+		const struct bench_row *where = NULL;
+
+		array_for_each(row, &report->rows) {
+			const struct bench_figure *figure =
+				bench_worst(row, metric, flushing);
+
+			if ((row->unit->type == TYPE_EXTENDED) == x87 &&
+			    (!worst || figure->penalty > worst->penalty)) {
+				worst = figure;
+				where = row;
+			}
+		}
+		if (!worst || !worst->measured)
+			return;
+		printf("%-19s %-10s %5.1fx", metric ? "" : title,
+		       metric_names[metric], worst->penalty);
+		if (worst->penalty >= 1.05)
+			printf("  %+.1f cycles: %s %s %s",
+			       worst->cycles.middle * (1 - 1 / worst->penalty),
+			       where->unit->name,
+			       number_type_names[where->unit->type],
+			       operation_names[where->op]);
+		putchar('\n');
+	}
+}
+
+static void print_report(const struct bench_report *report)
+{
+	print_table(report, METRIC_LATENCY,
+		    "Latency: each operation waits for the one before");
+	print_table(report, METRIC_THROUGHPUT,
+		    "Throughput: the operations are independent");
+	puts("CYCLES is one operation on normal numbers. INPUT to PRODUCT say how many times\n"
+	     "as long it takes when that number is subnormal, and FTZ to FLUSH give the worst\n"
+	     "of them in that mode. SPREAD is the row's widest interquartile range; ~ marks\n"
+	     "a figure where that is over a quarter of the median.\n");
+	printf("%s\nCore %d at %.2f GHz, median of %u round%s\n",
+	       report->processor, report->core, report->gigahertz,
+	       report->rounds, report->rounds == 1 ? "" : "s");
+	print_worst(report, "Worst penalty", FLUSHING_OFF, false);
+	print_worst(report, "Worst with --flush", FLUSHING_BOTH, false);
+	print_worst(report, "Worst on the x87", FLUSHING_OFF, true);
+}
+
+static void add_figures(json_t *list, const struct bench_row *row,
+			enum metric metric, enum flushing flushing)
+{
+	for (enum subnormal kind = 0; kind < SUBNORMAL_COUNT; kind++) {
+		const struct bench_figure *figure =
+			&row->figures[metric][flushing][kind];
+
+		if (!figure->measured)
+			continue;
+		/* clang-format off */
+		json_add(list, json_pack(
+			"{ss ss ss si ss ss ss sf sf sf sf sf sf}",
+			"operation", operation_names[row->op],
+			"unit", row->unit->name,
+			"type", number_type_names[row->unit->type],
+			"lanes", row->unit->lanes,
+			"metric", metric_names[metric],
+			"mode", flushing_names[flushing] + strlen("--"),
+			"subnormal", subnormal_names[kind],
+			"cycles", figure->cycles.middle,
+			"cycles_q1", figure->cycles.low,
+			"cycles_q3", figure->cycles.high,
+			"nanoseconds", figure->nanoseconds,
+			"penalty", figure->penalty,
+			"spread", figure->spread));
+		/* clang-format on */
+	}
+}
+
+static json_t *figures_json(const struct bench_report *report)
+{
+	json_t *list = json_array();
+
+	array_for_each(row, &report->rows)
+		for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+			for (enum flushing f = 0; f < FLUSHING_COUNT; f++)
+				add_figures(list, row, metric, f);
+	return list;
+}
+
+static void print_json(const struct bench_report *report)
+{
+	json_print(json_pack("{so si sf si so}", "processor",
+			     json_text(report->processor), "core", report->core,
+			     "gigahertz", report->gigahertz, "rounds",
+			     report->rounds, "figures", figures_json(report)),
+		   stdout);
+}
+
+/* The JSON's figures, each with the processor so that files can be joined. */
+static void print_csv(const struct bench_report *report)
+{
+	json_t *figures = figures_json(report), *figure, *value;
+	const char *key;
+	size_t i;
+
+	json_object_foreach(json_array_get(figures, 0), key, value)
+		printf("%s,", key);
+	puts("processor");
+	json_array_foreach(figures, i, figure) {
+		json_object_foreach(figure, key, value) {
+			if (json_is_string(value))
+				printf("%s,", json_string_value(value));
+			else
+				printf("%.5g,", json_number_value(value));
+		}
+		putchar('"');
+		for (const char *c = report->processor; *c; c++)
+			printf(*c == '"' ? "\"%c" : "%c", *c);
+		puts("\"");
+	}
+	json_decref(figures);
+}
+
+static print_fn *printer_for(int key)
+{
+	if (key == KEY_CSV)
+		return print_csv;
+	return key == KEY_SVG ? print_chart : print_json;
+}
+
+/* A message has one line, and a newline cannot be quoted without another. */
+static noreturn void refuse_operand(const char *operand, bool is_output)
+{
+	char *word = NULL;
+	size_t size;
+	FILE *stream = must(open_memstream(&word, &size));
+
+	text_write_quoted(stream, strchr(operand, '\n') ? "NAME" : operand);
+	fclose(stream);
+	word = must(text_pasteable(must(word)));
+	if (is_output)
+		die_usage("bench prints to standard output; write: >%s", word);
+	die_usage(
+		"bench measures the processor; for a program, use: fpmode time %s%s",
+		*operand == '-' ? "-- " : "", word);
+}
+
+static int bench_main(struct arguments *args)
+{
+	struct bench_report report;
+	print_fn *print = NULL;
+	unsigned int rounds = 0;
+	struct error error;
+	int key;
+
+	while ((key = next_option(args)) != -1) {
+		if (key == 'r')
+			rounds = option_number("--rounds", args->value, 1,
+					       BENCH_ROUNDS_MAX);
+		else if (print && print != printer_for(key))
+			die_usage("choose one of --json, --csv and --svg");
+		else
+			print = printer_for(key);
+	}
+	if (args->operand_count)
+		refuse_operand(args->operands[0], print);
+
+	if (bench_run(rounds, &report, &error))
+		die("%s", error.text);
+	(print ?: print_report)(&report);
+	bench_report_free(&report);
+	return 0;
+}
+
+static const struct command_option options[] = {
+	{ "rounds", 'r', "N", "time each loop N times (default: up to 75)" },
+	OPTION_JSON,
+	{ "csv", KEY_CSV, NULL, "print CSV" },
+	{ "svg", KEY_SVG, NULL, "print a chart" },
+	{ 0 },
+};
+
+const struct command bench_command = {
+	.name = "bench",
+	.summary = "measure what subnormal numbers cost on this processor",
+	.usage = "[OPTION...]",
+	.description =
+		"Times add, multiply, divide, square root and multiply-add, scalar and vector,\n"
+		"with normal and subnormal numbers and in each flush mode. It takes a few\n"
+		"seconds, on the core where it starts; choose another with taskset.",
+	.examples = "fpmode bench\n"
+		    "fpmode bench --csv >penalties.csv\n"
+		    "fpmode bench --svg >penalties.svg",
+	.options = options,
+	.failure_status = EXIT_TROUBLE,
+	.main = bench_main,
+};

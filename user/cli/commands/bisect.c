@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analysis/bisect/bisect.h"
+#include "base/util.h"
+#include "cli/experiment.h"
+#include "cli/print/location.h"
+
+static const struct {
+	const char *name;
+	const char *text;
+} verdicts[] = {
+	[BISECT_FOUND] = { "found", NULL },
+	[BISECT_NO_CODE] = { "no-code",
+			     "The mode reached no code, so there is nothing to bisect." },
+	[BISECT_SAME] = { "same", "The mode does not change the result." },
+	[BISECT_REGISTERS] = { "registers",
+			       "The mode's register settings alone give the result, so no place is to blame.\n"
+			       "To see the operations that they may affect:" },
+	[BISECT_NATIVE_MATCHES] = { "native-matches",
+				    "The native run already gives the report, so there is nothing to bisect." },
+	[BISECT_NO_MATCH] = { "no-match",
+			      "No choice of places was found that gives the report. With all rewritten:" },
+};
+
+static void check_mode(const struct mode *mode)
+{
+	struct error error;
+	struct plan plan;
+
+	if (!mode->named)
+		die_usage(
+			"no mode given; 'fpmode compare' finds one, such as --x87-ext or --like=arm64-linux");
+	if (plan_for_host(mode, &plan, &error))
+		die("%s", error.text);
+	if (!plan_rewrites(&plan))
+		die("this mode only sets registers, which hold for a whole thread, so it has no places to choose among; 'fpmode trace' shows the lines where subnormals, invalid operations and overflows occur");
+}
+
+/* Why finding nothing proves nothing; NULL if it does, or places were found. */
+static const char *doubt(const struct bisection *bisection)
+{
+	if (bisection->verdict != BISECT_SAME &&
+	    bisection->verdict != BISECT_NO_CODE &&
+	    bisection->verdict != BISECT_NO_MATCH)
+		return NULL;
+	if (bisection->whole.escapes.count)
+		return "no place was found, but some of the program ran outside the mode";
+	return native_doubt(bisection->baseline);
+}
+
+static void print_places(const place_list *places)
+{
+	array_for_each(place, places) {
+		putchar('\n');
+		print_location(&place->location, place->object, place->address);
+	}
+}
+
+static void print_heading(const struct bisection *bisection)
+{
+	const struct baseline *baseline = bisection->baseline;
+	size_t count = bisection->found.count;
+	const char *effect = "changes the output";
+
+	if (baseline->expectation)
+		effect = "gives the report";
+	else if (bisection->by_status)
+		effect = "changes how the program ends";
+	if (count == 1)
+		printf("Rewriting this place");
+	else
+		printf("Rewriting these %zu places together", count);
+	printf(" %s (%zu candidate%s, %u runs):\n", effect,
+	       bisection->candidates, bisection->candidates == 1 ? "" : "s",
+	       baseline->runs);
+}
+
+static void print_found(const struct experiment *experiment,
+			const struct bisection *bisection)
+{
+	bool more = !bisection->explains_all && !experiment->expect;
+
+	print_heading(bisection);
+	print_places(&bisection->found);
+	if (bisection->spared.count) {
+		puts("\nThe report also needs this to be left alone:");
+		print_places(&bisection->spared);
+	}
+	puts("\nThe result:");
+	print_difference(&bisection->difference, "native", "rewritten");
+	if (more && bisection->options)
+		puts("Other places change it further; turn --only into --skip to find the next.");
+	else if (more)
+		puts("Other places change it further.");
+	if (bisection->options) {
+		puts("To see it:");
+		print_command(experiment_command(experiment, "run",
+						 bisection->options));
+		print_command_notes(experiment, false);
+	}
+}
+
+static void print_report(const struct experiment *experiment,
+			 const struct bisection *bisection)
+{
+	print_repeatability(bisection->baseline);
+	if (bisection->verdict == BISECT_FOUND)
+		print_found(experiment, bisection);
+	else if (doubt(bisection))
+		printf("Inconclusive: %s.\n", doubt(bisection));
+	else
+		puts(verdicts[bisection->verdict].text);
+	if (bisection->verdict == BISECT_REGISTERS)
+		print_command(experiment_command(experiment, "trace", ""));
+	if (bisection->verdict == BISECT_NO_MATCH)
+		print_miss(&bisection->difference, "rewritten");
+}
+
+static json_t *json_places(const place_list *places)
+{
+	json_t *list = json_array();
+
+	array_for_each(place, places)
+		json_add(list, json_location(&place->location, place->object,
+					     place->address));
+	return list;
+}
+
+static json_t *json_report(const struct experiment *experiment,
+			   const struct bisection *bisection)
+{
+	const struct baseline *baseline = bisection->baseline;
+	const char *result = verdicts[bisection->verdict].name;
+	json_t *value = json_object();
+	char *command = NULL;
+
+	if (doubt(bisection))
+		result = "inconclusive";
+	if (bisection->options)
+		command = experiment_command(experiment, "run",
+					     bisection->options);
+	json_put(value, "result", json_string(result));
+	json_put(value, "escapes", json_escapes(&bisection->whole));
+	json_put(value, "runs", json_integer(baseline->runs));
+	json_put(value, "native", json_repeatability(baseline));
+	json_put(value, "candidates", json_integer(bisection->candidates));
+	json_put(value, "places", json_places(&bisection->found));
+	json_put(value, "left_alone", json_places(&bisection->spared));
+	json_put(value, "difference", json_difference(&bisection->difference));
+	json_put(value, "explains_all", json_boolean(bisection->explains_all));
+	json_put(value, "command", json_take_text(command));
+	return value;
+}
+
+static int bisect_main(struct arguments *args)
+{
+	struct experiment experiment = {};
+	struct bisection bisection = { .baseline = &experiment.baseline,
+				       .mode = &args->mode };
+	struct error error;
+	int status;
+
+	for (int key; (key = next_option(args)) != -1;)
+		experiment_option(&experiment, key, args->value);
+	check_mode(&args->mode);
+	experiment_begin(&experiment, args);
+	experiment_check(bisect(&bisection, &error), &error);
+	array_for_each(escape, &bisection.whole.escapes)
+		say("%s", *escape);
+	if (experiment.json)
+		json_print(json_report(&experiment, &bisection), stdout);
+	else
+		print_report(&experiment, &bisection);
+	status = bisection.verdict != BISECT_FOUND;
+	if (doubt(&bisection))
+		status = EXIT_TROUBLE;
+	bisection_free(&bisection);
+	experiment_free(&experiment);
+	return status;
+}
+
+const struct command bisect_command = {
+	.name = "bisect",
+	.summary = "find the source lines where a mode changes the result",
+	.usage = "[OPTION...] MODE PROG [ARG...]",
+	.description =
+		"PROG runs again and again, with fewer places rewritten, until a smallest set is\n"
+		"left that changes how it ends, or else what it prints; with --expect, a set\n"
+		"that gives the expected output. PROG may be a test script. Build with -g to get\n"
+		"lines.\n"
+		"\n"
+		"The exit status is 0 if places were found, 1 if not, and 2 for trouble.",
+	.examples =
+		"fpmode bisect --x87-ext ./prog\n"
+		"fpmode bisect --like=arm64-linux --expect report.txt ./prog\n"
+		"fpmode bisect --fma=fuse make test",
+	.options =
+		(const struct command_option[]){
+			OPTION_EXPECT,
+			OPTIONS_EXPERIMENT,
+			{},
+		},
+	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
+	.failure_status = EXIT_TROUBLE,
+	.main = bisect_main,
+};

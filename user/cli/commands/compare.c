@@ -1,0 +1,494 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analysis/compare/compare.h"
+#include "base/util.h"
+#include "cli/experiment.h"
+
+#define WRAP_COLUMN 79
+
+enum {
+	KEY_LIKE = KEY_EXPERIMENT_END,
+};
+
+enum result {
+	RESULT_SAME,
+	RESULT_DIFFERS,
+	RESULT_MATCH,
+	RESULT_NO_MATCH,
+	RESULT_INCONCLUSIVE,
+};
+
+static const struct {
+	const char *name;
+	int status;
+} results[] = {
+	[RESULT_SAME] = { "same", 0 },
+	[RESULT_DIFFERS] = { "differs", 1 },
+	[RESULT_MATCH] = { "match", 0 },
+	[RESULT_NO_MATCH] = { "no-match", 1 },
+	[RESULT_INCONCLUSIVE] = { "inconclusive", EXIT_TROUBLE },
+};
+
+static const struct {
+	const char *name;
+	const char *title;
+} standings[] = {
+	[STANDING_SAME] = { "same", "Same as native:" },
+	[STANDING_DIFFERS] = { "differs", "Differs:" },
+	[STANDING_NO_CODE] = { "no-code", "Reached no code:" },
+	[STANDING_ESCAPED] = { "escaped", "Not wholly in force:" },
+	[STANDING_REFUSED] = { "refused", "Cannot be tried:" },
+	[STANDING_FAILED] = { "failed", "fpmode failed:" },
+};
+
+#define for_each_listed(each, c)                                            \
+	for (struct contender *const *slot_ = (c)->contenders.items, *each; \
+	     slot_ < (c)->contenders.items + (c)->contenders.count &&       \
+	     (each = *slot_)->listed;                                       \
+	     slot_++)
+
+static bool native_failed(const struct comparison *c)
+{
+	return c->baseline->run.end != TRIAL_EXITED || c->baseline->run.status;
+}
+
+/* Why finding nothing would prove nothing; NULL if it would. */
+static const char *doubt(const struct comparison *c)
+{
+	bool any_ran = false, any_reached = false;
+
+	for_each_listed(contender, c) {
+		enum standing standing = contender_standing(c, contender);
+
+		if (standing == STANDING_FAILED ||
+		    (standing == STANDING_REFUSED && contender->required))
+			return "not every mode could be tried; --like chooses others";
+		if (standing == STANDING_ESCAPED && !c->baseline->expectation)
+			return "some of the program ran outside the mode";
+		any_ran |= standing != STANDING_REFUSED;
+		any_reached |= standing != STANDING_REFUSED &&
+			       standing != STANDING_NO_CODE;
+	}
+	if (!any_ran)
+		return "no mode could be tried";
+	if (!any_reached && native_failed(c))
+		return "the native run failed before it computed anything";
+	return native_doubt(c->baseline);
+}
+
+/* Output that varies at will can still end in another way. */
+static bool is_telling(const struct comparison *c, const struct group *group)
+{
+	return c->baseline->repeatability != REPEATS_NOT ||
+	       (group->difference.ends_differ &&
+		!c->baseline->variation.ends_differ);
+}
+
+static enum result conclude(const struct comparison *c)
+{
+	if (c->grade)
+		return RESULT_MATCH;
+	if (c->nearest_in_part)
+		return RESULT_NO_MATCH;
+	if (c->baseline->expectation)
+		return doubt(c) ? RESULT_INCONCLUSIVE : RESULT_NO_MATCH;
+	for (size_t i = 1; i < c->groups.count; i++)
+		if (is_telling(c, c->groups.items[i]))
+			return RESULT_DIFFERS;
+	return doubt(c) ? RESULT_INCONCLUSIVE : RESULT_SAME;
+}
+
+static const char *first_note(const struct contender *contender)
+{
+	const struct trial *trial = &contender->runner->trial;
+
+	/* On AArch64 most are for x86, and nobody has asked for each by name. */
+	if (!contender->resolves && !contender->required)
+		return "not on this machine; 'fpmode list MODE' says why";
+	if (trial->failure)
+		return trial->failure;
+	return trial->escapes.count ? trial->escapes.items[0] : "";
+}
+
+/* What tells one paragraph of the report from another, besides the standing. */
+static bool belong_together(const struct comparison *c,
+			    const struct contender *a,
+			    const struct contender *b)
+{
+	return contender_standing(c, a) == contender_standing(c, b) &&
+	       a->runner->group == b->runner->group &&
+	       (contender_standing(c, a) == STANDING_DIFFERS ||
+		!strcmp(first_note(a), first_note(b)));
+}
+
+static bool starts_paragraph(const struct comparison *c,
+			     const struct contender *contender)
+{
+	for_each_listed(first, c)
+		if (belong_together(c, first, contender))
+			return first == contender;
+	return false;
+}
+
+/* Add @word to a list whose line has reached @column. Zero starts a new one. */
+static int print_item(int column, bool first, const char *word)
+{
+	int length = (int)strlen(word);
+
+	if (!first)
+		column += printf(",");
+	if (!first && column + length + 2 > WRAP_COLUMN)
+		column = printf("\n   ") - 1;
+	putchar(' ');
+	print_text(word);
+	return column + 1 + length;
+}
+
+static bool gives_report(const struct comparison *c,
+			 const struct contender *contender)
+{
+	return contender_standing(c, contender) == STANDING_DIFFERS &&
+	       contender->runner->group->matches;
+}
+
+static void print_paragraph(const struct comparison *c,
+			    const struct contender *first)
+{
+	enum standing standing = contender_standing(c, first);
+	const struct group *group = first->runner->group;
+	const struct trial *trial = &first->runner->trial;
+	bool differs = standing == STANDING_DIFFERS;
+	bool registers = false;
+	bool one_platform = *first->name != '-';
+	int column;
+
+	if (gives_report(c, first))
+		column = printf("Gives the report:");
+	else
+		column = printf("%s", standings[standing].title);
+	for_each_listed(other, c) {
+		if (!belong_together(c, first, other))
+			continue;
+		column = print_item(column, other == first, other->name);
+		registers |= other->runner->trial.sets_registers;
+	}
+	putchar('\n');
+	if (differs)
+		print_difference(&group->difference, "native",
+				 one_platform ? first->name : "this mode");
+	if (standing == STANDING_NO_CODE && registers)
+		puts("  nothing was rewritten; their register settings changed nothing");
+	if (differs && trial->end == TRIAL_TIMED_OUT)
+		printf("  if it is only slow, give it more than %.0f s with --timeout\n",
+		       c->baseline->subject->timeout);
+	if (trial->failure)
+		print_line(stdout, "  %s", first_note(first));
+	else
+		array_for_each(escape, &trial->escapes)
+			print_line(stdout, "  %s", *escape);
+}
+
+static bool is_shown_under(const struct comparison *c,
+			   const struct contender *contender,
+			   enum standing standing)
+{
+	if (contender_standing(c, contender) != standing ||
+	    gives_report(c, contender))
+		return false;
+	return standing != STANDING_DIFFERS ||
+	       is_telling(c, contender->runner->group);
+}
+
+static void print_paragraphs(const struct comparison *c)
+{
+	static const enum standing order[] = {
+		STANDING_SAME,	  STANDING_NO_CODE, STANDING_ESCAPED,
+		STANDING_REFUSED, STANDING_FAILED,  STANDING_DIFFERS,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		for_each_listed(contender, c)
+			if (is_shown_under(c, contender, order[i]) &&
+			    starts_paragraph(c, contender))
+				print_paragraph(c, contender);
+	/* These come last, beside the advice. */
+	for_each_listed(contender, c)
+		if (gives_report(c, contender) &&
+		    starts_paragraph(c, contender))
+			print_paragraph(c, contender);
+}
+
+/* The mode to look into next, if there is one. */
+static const struct contender *lead(const struct comparison *c)
+{
+	if (c->explanations.count)
+		return c->explanations.items[0].contender;
+	if (c->baseline->expectation)
+		return c->nearest;
+	for_each_listed(contender, c)
+		if (contender_standing(c, contender) == STANDING_DIFFERS &&
+		    is_telling(c, contender->runner->group))
+			return contender;
+	return NULL;
+}
+
+/* The options with which `trace` shows what @plan acts on, or NULL. */
+static const char *trace_options_for(const struct plan *plan)
+{
+	struct fp_state state = fp_state_initial(HOST_ARCH);
+	const uint32_t blind = BIT(SETTING_ROUND) | BIT(SETTING_X87_PRECISION);
+	struct mode mode;
+
+	fp_state_apply(&state, &plan->registers);
+	mode_init(&mode);
+	mode_from_state(&mode, &state, HOST_ARCH);
+	if (mode_names(&mode, SETTING_TRAP))
+		return "--events=all";
+	return mode.named && !(mode.named & ~blind) ? NULL : "";
+}
+
+/* The `run` command; then the one that finds the place, or NULL. */
+static void next_commands(const struct experiment *experiment,
+			  const struct contender *contender, char *commands[2])
+{
+	const char *tracing = trace_options_for(&contender->plan);
+	char *options = must(mode_format(&contender->mode));
+
+	commands[0] = experiment_command(experiment, "run", options);
+	if (plan_rewrites(&contender->plan))
+		commands[1] = experiment_command(experiment, "bisect", options);
+	else if (tracing)
+		commands[1] = experiment_command(experiment, "trace", tracing);
+	else
+		commands[1] = NULL;
+	free(options);
+}
+
+static const struct match *nearest_match(const struct comparison *c)
+{
+	if (c->nearest)
+		return &c->nearest->runner->group->match;
+	return &c->groups.items[0]->match;
+}
+
+static void print_nearest(const struct comparison *c)
+{
+	print_line(stdout, "No mode gives the report. The nearest is %s%c",
+		   c->nearest ? c->nearest->name : "the native run",
+		   c->nearest_in_part ? ',' : '.');
+	if (c->nearest_in_part)
+		puts("which does give it when only some places are rewritten.");
+	print_miss(&nearest_match(c)->difference, "nearest");
+}
+
+static void print_explanations(const struct comparison *c)
+{
+	const struct explanation *explanations = c->explanations.items;
+	int column;
+
+	print_line(stdout, "Fewest settings: %s", explanations[0].options);
+	if (c->explanations.count == 1)
+		return;
+	column = printf("Each of these is enough too:");
+	for (size_t i = 1; i < c->explanations.count; i++)
+		column = print_item(column, i == 1, explanations[i].options);
+	putchar('\n');
+}
+
+static void print_report(const struct experiment *experiment,
+			 const struct comparison *c, enum result result)
+{
+	char end[TRIAL_END_TEXT_MAX], *commands[2];
+
+	print_repeatability(c->baseline);
+	if (native_failed(c))
+		printf("Native run: %s\n",
+		       trial_end_text(&c->baseline->run, end));
+	print_paragraphs(c);
+	if (result == RESULT_SAME &&
+	    !trial_output_size(&c->baseline->run, STREAM_OUT) &&
+	    !trial_output_size(&c->baseline->run, STREAM_ERR))
+		puts("It prints nothing, so only its exit status was compared, and no files.");
+	if (c->baseline->expectation || lead(c) ||
+	    result == RESULT_INCONCLUSIVE)
+		putchar('\n');
+	if (c->explanations.count)
+		print_explanations(c);
+	else if (c->grade)
+		puts("The native run already gives the report; no mode is needed.");
+	else if (c->baseline->expectation)
+		print_nearest(c);
+	if (result == RESULT_INCONCLUSIVE)
+		printf("Inconclusive: %s.\n", doubt(c));
+	if (!lead(c))
+		return;
+	next_commands(experiment, lead(c), commands);
+	printf("To see it%s:\n",
+	       commands[1] ? ", and to find where it comes from" : "");
+	print_command(commands[0]);
+	if (commands[1])
+		print_command(commands[1]);
+	print_command_notes(experiment, plan_rewrites(&lead(c)->plan));
+}
+
+static json_t *json_contender(const struct comparison *c,
+			      const struct contender *contender)
+{
+	const struct trial *trial = &contender->runner->trial;
+	enum standing standing = contender_standing(c, contender);
+	json_t *value = json_object();
+
+	json_put(value, "name", json_text(contender->name));
+	json_put(value, "options", json_mode(&contender->mode));
+	json_put(value, "result", json_string(standings[standing].name));
+	json_put(value, "reason", json_text(trial->failure));
+	json_put(value, "escapes", json_escapes(trial));
+	return value;
+}
+
+static void add_group(json_t *groups, const struct comparison *c,
+		      const struct group *group)
+{
+	json_t *value = json_object(), *names = json_array();
+	json_t *matches = json_null();
+
+	if (group == c->groups.items[0])
+		json_add(names, json_string("native"));
+	for_each_listed(contender, c)
+		if (contender->runner->group == group)
+			json_add(names, json_text(contender->name));
+	if (c->baseline->expectation)
+		matches = json_boolean(group->matches);
+	json_put(value, "modes", names);
+	json_put(value, "end", json_end(group->run));
+	json_put(value, "difference", json_difference(&group->difference));
+	json_put(value, "matches", matches);
+	/* Some were only met in narrowing a mode. */
+	if (json_array_size(names))
+		json_add(groups, value);
+	else
+		json_decref(value);
+}
+
+static json_t *json_nearest(const struct comparison *c)
+{
+	json_t *value;
+
+	if (!c->baseline->expectation || c->grade)
+		return json_null();
+	value = json_object();
+	json_put(value, "name",
+		 json_text(c->nearest ? c->nearest->name : "native"));
+	json_put(value, "matches_in_part", json_boolean(c->nearest_in_part));
+	json_put(value, "difference",
+		 json_difference(&nearest_match(c)->difference));
+	return value;
+}
+
+static json_t *json_report(const struct experiment *experiment,
+			   const struct comparison *c, enum result result)
+{
+	json_t *value = json_object(), *modes = json_array();
+	json_t *groups = json_array(), *settings = json_array();
+	json_t *next = json_array();
+	char *commands[2];
+
+	for_each_listed(contender, c)
+		json_add(modes, json_contender(c, contender));
+	array_for_each(group, &c->groups)
+		add_group(groups, c, *group);
+	array_for_each(explanation, &c->explanations)
+		json_add(settings, json_text(explanation->options));
+	if (lead(c)) {
+		next_commands(experiment, lead(c), commands);
+		json_add(next, json_take_text(commands[0]));
+		if (commands[1])
+			json_add(next, json_take_text(commands[1]));
+	}
+	json_put(value, "result", json_string(results[result].name));
+	json_put(value, "runs", json_integer(c->baseline->runs));
+	json_put(value, "native", json_repeatability(c->baseline));
+	json_put(value, "modes", modes);
+	json_put(value, "groups", groups);
+	json_put(value, "settings", settings);
+	json_put(value, "nearest", json_nearest(c));
+	json_put(value, "commands", next);
+	return value;
+}
+
+static void append_platforms(char **names, const char *more)
+{
+	char *old = *names;
+
+	must_succeed(asprintf(names, "%s,%s", old ?: "", more) < 0);
+	free(old);
+}
+
+static int compare_main(struct arguments *args)
+{
+	struct experiment experiment = {};
+	struct comparison comparison = { .baseline = &experiment.baseline };
+	char *platforms = NULL;
+	enum result result;
+	struct error error;
+	bool all = false;
+
+	for (int key; (key = next_option(args)) != -1;) {
+		if (key == KEY_LIKE)
+			append_platforms(&platforms, args->value);
+		else if (key == 'a')
+			all = true;
+		else if (key == 'j')
+			comparison.jobs = option_number("--jobs", args->value,
+							1, TRIALS_AT_ONCE_MAX);
+		else
+			experiment_option(&experiment, key, args->value);
+	}
+	all |= experiment.expect && !platforms &&
+	       !mode_has_settings(&args->mode);
+	if (contenders_choose(&comparison.contenders, platforms, all,
+			      &args->mode, &error))
+		die("%s", error.text);
+	free(platforms);
+
+	experiment_begin(&experiment, args);
+	experiment_check(compare(&comparison, &error), &error);
+	result = conclude(&comparison);
+	if (experiment.json)
+		json_print(json_report(&experiment, &comparison, result),
+			   stdout);
+	else
+		print_report(&experiment, &comparison, result);
+	comparison_free(&comparison);
+	experiment_free(&experiment);
+	return results[result].status;
+}
+
+const struct command compare_command = {
+	.name = "compare",
+	.summary = "run as several platforms and compare the results",
+	.usage = "[OPTION...] [MODE] PROG [ARG...]",
+	.description =
+		"PROG runs natively and then as i386-linux and arm64-linux, or under MODE. With\n"
+		"--expect it runs as every platform and under every main setting, and the\n"
+		"fewest settings that give the expected output are named.\n"
+		"\n"
+		"The exit status is 1 if a mode changes the result, or with --expect if none\n"
+		"gives the report; 2 for trouble; and otherwise 0.",
+	.examples = "fpmode compare ./prog\n"
+		    "fpmode compare --expect report.txt ./prog input.dat\n"
+		    "fpmode compare --like=msvc-x87,fast-math make test",
+	.options =
+		(const struct command_option[]){
+			{ "like", KEY_LIKE, "NAME,...", "try these platforms" },
+			{ "all", 'a', NULL,
+			  "try every platform and main setting" },
+			{ "jobs", 'j', "N",
+			  "runs at once, if PROG writes no files; by default 1" },
+			OPTION_EXPECT,
+			OPTIONS_EXPERIMENT,
+			{},
+		},
+	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
+	.failure_status = EXIT_TROUBLE,
+	.main = compare_main,
+};

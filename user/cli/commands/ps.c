@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "cli/print/output.h"
+#include "cli/print/threads.h"
+
+static int ps_main(struct arguments *args)
+{
+	bool all = false, json = false;
+	thread_list threads = { 0 };
+	struct error error;
+	int key;
+
+	while ((key = next_option(args)) != -1) {
+		all |= key == 'a';
+		json |= key == 'J';
+	}
+	if (args->operand_count)
+		die_usage(
+			"ps takes no operand; 'fpmode get PID' shows one process");
+	if (process_list(all, &threads, &error))
+		die("%s", error.text);
+	print_threads(&threads, json);
+	array_free(&threads);
+	return 0;
+}
+
+const struct command ps_command = {
+	.name = "ps",
+	.summary = "list the processes that are not in the default mode",
+	.usage = "[OPTION...]",
+	.description =
+		"It needs the module, stops nothing, and shows only what you could debug.",
+	.examples = "fpmode ps\n"
+		    "fpmode ps --all --json",
+	.options =
+		(const struct command_option[]){
+			{ "all", 'a', NULL, "list every process" },
+			OPTION_JSON,
+			{},
+		},
+	.failure_status = 1,
+	.main = ps_main,
+};

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/commands/run.h"
+#include "control/spawn.h"
+
+enum {
+	KEY_REPORT_FD = KEY_LONG_ONLY
+};
+
+static bool verbose;
+
+static void print_notice(const struct notice *notice,
+			 void *context __attribute__((unused)))
+{
+	if (notice->kind != NOTICE_APPLIED &&
+	    (verbose || notice->kind != NOTICE_DETAIL))
+		say("%s", notice->text);
+}
+
+static int check_scope(const struct launch *launch, struct error *error)
+{
+	for (enum setting_id id = SETTING_ONLY; id <= SETTING_SKIP; id++)
+		if (mode_names(launch->mode, id) &&
+		    !plan_rewrites(&launch->plan))
+			return error_set(
+				error, -EINVAL,
+				"--%s limits rewriting, and register settings hold everywhere; add an arithmetic setting, or use --program",
+				setting_table[id].name);
+	return 0;
+}
+
+static void describe(const struct launch *launch)
+{
+	char *mode = must(mode_format(launch->mode));
+	bool module = launch->has_module && launch->backend != BACKEND_PTRACE;
+
+	say("running %s %s%s, through the %s", launch->path,
+	    *mode ? "with " : "as it is", mode,
+	    module ? "module" : "supervisor");
+	free(mode);
+}
+
+static int run_main(struct arguments *args)
+{
+	static struct launch launch;
+	struct error error;
+	int key, ret, report = -1;
+
+	while ((key = next_option(args)) != -1) {
+		if (key == 'v')
+			verbose = true;
+		else
+			report = (int)option_number("--" REPORT_OPTION,
+						    args->value, 3, INT_MAX);
+	}
+	if (!args->operand_count)
+		die_usage("no program given");
+	launch.mode = &args->mode;
+	launch.argv = args->operands;
+	launch.backend = args->backend;
+	launch.notice = print_notice;
+
+	ret = launch_prepare(&launch, &error) ?: check_scope(&launch, &error);
+	if (!ret && launch_needs_agents(&launch))
+		ret = run_add_agents(&launch, &error);
+	if (!ret && verbose)
+		describe(&launch);
+	if (report >= 0)
+		fcntl(report, F_SETFD, FD_CLOEXEC);
+	ret = ret ?: launch_exec(&launch, &error);
+
+	if (report < 0 || dprintf(report, "%d %s", ret, error.text) < 0)
+		say("%s", error.text);
+	return launch_exit_status(&launch, ret);
+}
+
+const struct command run_command = {
+	.name = "run",
+	.summary = "start a program, its threads and its descendants in a mode",
+	.usage = "[MODE] [--] PROG [ARG...]",
+	.description =
+		"fpmode becomes PROG: same pid, arguments, descriptors and exit status. Its own\n"
+		"failures exit 125, 126 (not executable) or 127 (not found). A setting that is\n"
+		"not named is left alone. Compilers that PROG starts keep the default mode,\n"
+		"unless --program names them. Python and Go keep no result of the mode.",
+	.examples = "fpmode run --x87-ext ./prog\n"
+		    "fpmode run --like=arm64-linux go test ./...\n"
+		    "fpmode run --flush python3 -c 'print(5e-324 * 1.0)'\n"
+		    "fpmode run --mxcsr=0x9fc0 --program='test_*' make check",
+	.options =
+		(const struct command_option[]){
+			{ "verbose", 'v', NULL,
+			  "say what was done, object by object" },
+			{ REPORT_OPTION, KEY_REPORT_FD, "FD",
+			  "write a failure to start to this descriptor" },
+			{},
+		},
+	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
+	.failure_status = EXIT_LAUNCHER_FAILED,
+	.main = run_main,
+};

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <inttypes.h>
+
+#include "analysis/scan/scan.h"
+#include "base/util.h"
+#include "cli/command.h"
+#include "cli/print/output.h"
+
+#define UNIT_COUNT (TALLY_AVX512 + 1)
+
+enum {
+	COLUMN_FILE,
+	COLUMN_MACHINE,
+	COLUMN_TALLIES,
+};
+
+static const char *const tally_names[TALLY_COUNT] = {
+	"x87", "sse", "avx", "avx512", "fma", "long_double", "to_integer",
+};
+
+static const struct column full_columns[] = {
+	{ "FILE", 0 },
+	{ "MACHINE", 0 },
+	{ "UNITS", 0 },
+	{ "FMA", SCOLS_FL_RIGHT },
+	{ "LONG-DOUBLE", SCOLS_FL_RIGHT },
+	{ "TO-INTEGER", SCOLS_FL_RIGHT },
+	{ "ON-LOAD", 0 },
+	{},
+};
+
+struct report {
+	bool check;
+	struct libscols_table *table; /* unless it is a check, or JSON */
+	json_t *files;
+	json_t *skipped;
+	uint64_t totals[SCAN_MISSING + 1];
+	uint64_t changing;
+	bool incomplete; /* a file that was asked for by name */
+};
+
+static bool changes_mode(const struct scanned *file)
+{
+	return !register_change_is_empty(&file->startup.change);
+}
+
+/* What differs from the defaults; or else the defaults that it insists on. */
+static char *load_options(const struct scanned *file)
+{
+	struct fp_state state = fp_state_initial(file->arch);
+	struct mode mode;
+
+	fp_state_apply(&state, &file->startup.change);
+	mode_init(&mode);
+	mode_from_state(&mode, &state, file->arch);
+	if (!mode.named)
+		mode_from_change(&mode, &file->startup.change, file->arch);
+	return must(mode_format(&mode));
+}
+
+static void add_row(struct libscols_table *table, const struct scanned *file)
+{
+	struct libscols_line *row = table_add_row(table);
+	char *options = load_options(file);
+	struct error units = { "" };
+	size_t column = COLUMN_TALLIES;
+
+	for (int i = 0; i < UNIT_COUNT; i++)
+		if (file->counts[i])
+			error_append(&units, ",%s", tally_names[i]);
+	table_cell(row, COLUMN_FILE, "%s", file->path);
+	table_cell(row, COLUMN_MACHINE, "%s", file->machine);
+	if (!file->counted)
+		table_cell(row, column++, "-");
+	else
+		table_cell(row, column++, "%s",
+			   *units.text ? units.text + 1 : "none");
+	for (int i = UNIT_COUNT; i < TALLY_COUNT; i++)
+		if (file->counted)
+			table_cell(row, column++, "%" PRIu64, file->counts[i]);
+		else
+			table_cell(row, column++, "-");
+	if (changes_mode(file))
+		table_cell(row, column, "%s", options);
+	else if (file->startup.undecided)
+		table_cell(row, column, "undecided");
+	else
+		table_cell(row, column, "unchanged");
+	free(options);
+}
+
+static void print_offender(const struct scanned *file)
+{
+	char *options = load_options(file);
+
+	print_line(stdout,
+		   "%s: loading it sets %s (constructor at 0x%" PRIx64 ")",
+		   file->path, options, file->startup.constructor);
+	free(options);
+}
+
+static void put_census(json_t *value, const struct scanned *file)
+{
+	json_t *counts = file->counted ? json_object() : json_null();
+	json_t *units = file->counted ? json_array() : json_null();
+
+	for (int i = 0; file->counted && i < TALLY_COUNT; i++) {
+		json_put(counts, tally_names[i], json_integer(file->counts[i]));
+		if (i < UNIT_COUNT && file->counts[i])
+			json_add(units, json_string(tally_names[i]));
+	}
+	json_put(value, "units", units);
+	json_put(value, "instructions", counts);
+}
+
+static json_t *json_file(const struct scanned *file)
+{
+	char *options = changes_mode(file) ? load_options(file) : NULL;
+	json_t *value = json_object(), *constructor = json_null();
+
+	if (file->startup.constructor)
+		constructor =
+			json_sprintf("0x%" PRIx64, file->startup.constructor);
+	json_put(value, "path", json_text(file->path));
+	json_put(value, "machine", json_string(file->machine));
+	json_put(value, "size", json_integer(file->size));
+	put_census(value, file);
+	json_put(value, "changes_mode", json_boolean(changes_mode(file)));
+	json_put(value, "undecided", json_boolean(file->startup.undecided));
+	json_put(value, "on_load", json_take_text(options));
+	json_put(value, "constructor", constructor);
+	return value;
+}
+
+static void report_skipped(struct report *report, const struct scanned *file)
+{
+	/* A library folder holds thousands of other files. */
+	if (file->named || file->status != SCAN_NOT_BINARY)
+		say("%s%s", file->status == SCAN_MISSING ? "" : "skipped ",
+		    file->reason.text);
+	if (report->skipped)
+		json_add(report->skipped,
+			 json_pack("{so so}", "path", json_text(file->path),
+				   "reason", json_text(file->reason.text)));
+}
+
+static void report_file(const struct scanned *file, void *context)
+{
+	struct report *report = context;
+
+	report->totals[file->status]++;
+	report->incomplete |= file->status == SCAN_MISSING ||
+			      (report->check && file->named &&
+			       file->status == SCAN_UNREADABLE);
+	if (file->status != SCAN_DONE) {
+		report_skipped(report, file);
+		return;
+	}
+	report->changing += changes_mode(file);
+	if (report->files)
+		json_add(report->files, json_file(file));
+	else if (report->table)
+		add_row(report->table, file);
+	else if (changes_mode(file))
+		print_offender(file);
+	else if (file->startup.undecided)
+		say("%s: its constructor at 0x%" PRIx64
+		    " may set a mode that is known only at run time; see 'fpmode trace'",
+		    file->path, file->startup.constructor);
+}
+
+static void print_totals(const struct report *report)
+{
+	const uint64_t *totals = report->totals;
+	uint64_t skipped = totals[SCAN_NOT_BINARY] + totals[SCAN_FOREIGN] +
+			   totals[SCAN_UNREADABLE];
+
+	if (!report->check && !skipped)
+		return;
+	printf("%" PRIu64 " of %" PRIu64
+	       " binar%s change%s the mode on loading",
+	       report->changing, totals[SCAN_DONE],
+	       totals[SCAN_DONE] == 1 ? "y" : "ies",
+	       report->changing == 1 ? "s" : "");
+	if (skipped)
+		printf("; skipped %" PRIu64 " other file%s", skipped,
+		       skipped == 1 ? "" : "s");
+	puts(".");
+}
+
+static int scan_main(struct arguments *args)
+{
+	struct report report = {};
+	bool json = false;
+	int code;
+
+	for (int key; (key = next_option(args)) != -1;) {
+		report.check |= key == 'c';
+		json |= key == 'J';
+	}
+	if (!args->operand_count)
+		die_usage("no file or folder given");
+	if (json) {
+		report.files = json_array();
+		report.skipped = json_array();
+	} else if (!report.check) {
+		report.table = table_create(full_columns);
+	}
+	code = scan(args->operands, !report.check, report_file, &report);
+	if (code)
+		die("cannot scan: %s", strerror(-code));
+	if (json)
+		json_print(json_pack("{so so}", "files", report.files,
+				     "skipped", report.skipped),
+			   stdout);
+	if (!report.totals[SCAN_DONE])
+		die("found no x86-64, i386 or AArch64 executable or library to scan");
+	if (report.table)
+		table_print(report.table, stdout);
+	if (!json)
+		print_totals(&report);
+	if (report.check && report.changing)
+		return 1;
+	return report.incomplete ? EXIT_TROUBLE : 0;
+}
+
+const struct command scan_command = {
+	.name = "scan",
+	.summary = "show what binaries compute with, without running them",
+	.usage = "[OPTION...] FILE|DIR...",
+	.description =
+		"For x86-64 and i386 files: their floating-point units, and how many of their\n"
+		"instructions are fused multiply-adds, move a long double or convert to an\n"
+		"integer. For AArch64 files too: the mode that loading them sets, as -ffast-math\n"
+		"and -mpc start-up code does.\n"
+		"\n"
+		"The exit status is 1 if --check finds such a file, 2 if a name is missing, if\n"
+		"--check cannot read a named file or if nothing was scanned; and otherwise 0.",
+	.examples = "fpmode scan ./prog\n"
+		    "fpmode scan --check debian/tmp/usr/lib",
+	.options =
+		(const struct command_option[]){
+			{ "check", 'c', NULL,
+			  "list only the files that change the mode, and fail if any does" },
+			OPTION_JSON,
+			{},
+		},
+	.failure_status = EXIT_TROUBLE,
+	.main = scan_main,
+};

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <string.h>
+
+#include "analysis/time/timing.h"
+#include "base/util.h"
+#include "cli/experiment.h"
+
+enum {
+	KEY_AGAINST = KEY_EXPERIMENT_END,
+	KEY_ALLOW_FAILURE,
+};
+
+struct request {
+	struct experiment experiment;
+	struct timing timing;
+	struct mode baseline;
+	bool has_baseline;
+	char *names[SIDE_COUNT];
+};
+
+static const char *const clock_names[TIMING_CLOCKS] = { "elapsed", "cpu" };
+
+static void show_progress(unsigned int pairs, unsigned int expected)
+{
+	progress_show("Pair %u of %u", pairs + 1, expected);
+}
+
+static void parse_options(struct arguments *args, struct request *request)
+{
+	struct timing *timing = &request->timing;
+	struct error error;
+	int key;
+
+	while ((key = next_option(args)) != -1) {
+		switch (key) {
+		case KEY_AGAINST:
+			if (strcasecmp(args->value, "native") &&
+			    mode_parse(&request->baseline, args->value, &error))
+				die("--against: %s", error.text);
+			request->has_baseline = true;
+			break;
+		case 'r':
+			timing->pairs_wanted = option_number("--runs",
+							     args->value,
+							     TIMING_PAIRS_MIN,
+							     TIMING_PAIRS_MAX);
+			break;
+		case KEY_ALLOW_FAILURE:
+			timing->allow_failure = true;
+			break;
+		default:
+			experiment_option(&request->experiment, key,
+					  args->value);
+		}
+	}
+}
+
+static char *name_mode(const struct mode *mode)
+{
+	return must(mode->named ? mode_format(mode) : strdup("native"));
+}
+
+/*
+ * A program built with -ffast-math flushes by itself, so "without flushing"
+ * must be held against it. Holding both sides gives them the same start-up.
+ */
+static void choose_modes(struct request *request, struct mode *mode)
+{
+	const uint32_t flushing = BIT(SETTING_FLUSH) | BIT(SETTING_FTZ) |
+				  BIT(SETTING_DAZ);
+	const uint32_t scope = BIT(SETTING_PROGRAM) | BIT(SETTING_HOLD);
+	struct mode *baseline = &request->baseline;
+	bool flushes;
+
+	if (!(mode->named & ~scope) && !request->has_baseline)
+		mode_put(mode, SETTING_FLUSH, true);
+	flushes = !(mode->named & ~(flushing | scope)) &&
+		  (mode->value[SETTING_FLUSH] || mode->value[SETTING_FTZ] ||
+		   mode->value[SETTING_DAZ]);
+	if (flushes && !request->has_baseline) {
+		*baseline = *mode;
+		mode_unset(baseline, SETTING_FTZ);
+		mode_unset(baseline, SETTING_DAZ);
+		mode_put(baseline, SETTING_FLUSH, false);
+	}
+	request->names[SIDE_BASELINE] = name_mode(baseline);
+	request->names[SIDE_MODE] = name_mode(mode);
+	if (flushes && !request->has_baseline)
+		mode_put(mode, SETTING_HOLD, true);
+	request->timing.modes[SIDE_BASELINE] = baseline;
+	request->timing.modes[SIDE_MODE] = mode;
+}
+
+static void time_cell(struct libscols_line *row, size_t column, double seconds)
+{
+	bool small = seconds < 1;
+	double value = small ? seconds * 1000 : seconds;
+
+	table_cell(row, column, "%.*f %s", value < 100 ? 2 : 1, value,
+		   small ? "ms" : "s");
+}
+
+static void print_speeds(const struct request *request)
+{
+	const struct column columns[] = {
+		{ "TIME", 0 },
+		{ request->names[SIDE_BASELINE], SCOLS_FL_RIGHT },
+		{ request->names[SIDE_MODE], SCOLS_FL_RIGHT },
+		{ "SPEED-UP", SCOLS_FL_RIGHT },
+		{ "99% INTERVAL", SCOLS_FL_RIGHT },
+		{ 0 },
+	};
+	struct libscols_table *table = table_create(columns);
+
+	scols_table_set_column_separator(table, "  ");
+	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++) {
+		const struct speed *speed = &request->timing.speeds[clock];
+		struct libscols_line *row = table_add_row(table);
+
+		table_cell(row, 0, "%s", clock_names[clock]);
+		for_each_side(side)
+			time_cell(row, 1 + side, speed->seconds[side]);
+		table_cell(row, 3, "%.3f", speed->ratio.middle);
+		table_cell(row, 4, "%.3f to %.3f", speed->ratio.low,
+			   speed->ratio.high);
+	}
+	table_print(table, stdout);
+	printf("Medians of %u interleaved runs each.\n\n",
+	       request->timing.pairs);
+}
+
+/* A busy machine blurs elapsed time long before CPU time. */
+static void print_verdict(const struct request *request)
+{
+	const struct speed *elapsed = &request->timing.speeds[TIMING_ELAPSED];
+	const struct speed *cpu = &request->timing.speeds[TIMING_CPU];
+	const struct speed *speed = elapsed->verdict ? elapsed : cpu;
+	double ratio = speed->ratio.middle;
+	bool faster = speed->verdict == SPEED_FASTER;
+
+	if (speed->verdict == SPEED_SAME) {
+		puts("Speed:  no measurable difference.");
+		return;
+	}
+	print_line(stdout, "Speed:  %s is %.2f times as %s%s.",
+		   request->names[SIDE_MODE], faster ? ratio : 1 / ratio,
+		   faster ? "fast" : "slow",
+		   speed == cpu ? " in CPU time" : "");
+}
+
+static void print_output(const struct request *request)
+{
+	const struct timing *timing = &request->timing;
+	uint64_t size = 0;
+
+	for_each_stream(stream)
+		size += trial_output_size(&timing->kept[SIDE_MODE], stream);
+	fputs("Output: ", stdout);
+	if (timing->repeatability == REPEATS_NOT) {
+		puts("cannot tell; it varies from run to run in the same mode. Leave out\n"
+		     "        the lines that do with --ignore.");
+	} else if (timing->differs) {
+		puts("changed.");
+		print_difference(&timing->difference,
+				 request->names[SIDE_BASELINE],
+				 request->names[SIDE_MODE]);
+	} else if (!size) {
+		puts("none; files that the program writes are not compared.");
+	} else if (timing->repeatability == REPEATS_EXACTLY) {
+		puts("the same.");
+	} else if (timing->repeatability == REPEATS_BUT_FOR_TIMINGS) {
+		puts("the same, apart from timings that vary from run to run.");
+	} else {
+		puts("the same, apart from parts that vary from run to run.");
+	}
+}
+
+/* Why the verdicts may not be about the mode at all. */
+static void print_caveats(const struct trial *trial, const char *name)
+{
+	array_for_each(escape, &trial->escapes)
+		print_line(stdout, "Beware: %s was not in force throughout: %s",
+			   name, *escape);
+	if (trial_reached_no_code(trial))
+		print_line(stdout, "Beware: %s found no code to rewrite.",
+			   name);
+}
+
+static void print_report(const struct request *request)
+{
+	if (request->timing.pairs) {
+		print_speeds(request);
+		print_verdict(request);
+	} else {
+		puts("Speed:  not measured, since the two runs end differently.");
+	}
+	print_output(request);
+	for_each_side(side)
+		print_caveats(&request->timing.kept[side],
+			      request->names[side]);
+}
+
+static json_t *side_json(const struct request *request, enum side side)
+{
+	const struct trial *trial = &request->timing.kept[side];
+	json_t *value = json_object();
+
+	json_put(value, "name", json_text(request->names[side]));
+	json_put(value, "end", json_end(trial));
+	json_put(value, "escapes", json_escapes(trial));
+	json_put(value, "reached_no_code",
+		 json_boolean(trial_reached_no_code(trial)));
+	return value;
+}
+
+static json_t *speed_json(const struct timing *timing, enum timing_clock clock)
+{
+	static const char *const verdicts[] = {
+		[SPEED_SAME] = "no measurable difference",
+		[SPEED_FASTER] = "faster",
+		[SPEED_SLOWER] = "slower",
+	};
+	const struct speed *speed = &timing->speeds[clock];
+	const double *seconds = speed->seconds;
+	json_t *value;
+
+	if (!timing->pairs)
+		return json_null();
+	value = json_object();
+	json_put(value, "baseline_seconds", json_real(seconds[SIDE_BASELINE]));
+	json_put(value, "mode_seconds", json_real(seconds[SIDE_MODE]));
+	json_put(value, "speedup", json_real(speed->ratio.middle));
+	json_put(value, "interval",
+		 json_pack("[ff]", speed->ratio.low, speed->ratio.high));
+	json_put(value, "verdict", json_string(verdicts[speed->verdict]));
+	return value;
+}
+
+static void print_json(const struct request *request)
+{
+	const struct timing *timing = &request->timing;
+	json_t *value = json_object(), *difference = json_null();
+	const char *output = "unknown";
+
+	if (timing->repeatability != REPEATS_NOT) {
+		output = timing->differs ? "changed" : "same";
+		difference = json_difference(&timing->difference);
+	}
+	json_put(value, "baseline", side_json(request, SIDE_BASELINE));
+	json_put(value, "mode", side_json(request, SIDE_MODE));
+	json_put(value, "runs", json_integer(timing->pairs));
+	json_put(value, "confidence", json_real(TIMING_CONFIDENCE));
+	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++)
+		json_put(value, clock_names[clock], speed_json(timing, clock));
+	json_put(value, "output", json_string(output));
+	json_put(value, "output_varies",
+		 json_boolean(timing->repeatability != REPEATS_EXACTLY));
+	json_put(value, "difference", difference);
+	json_print(value, stdout);
+}
+
+static int time_main(struct arguments *args)
+{
+	static struct request request;
+	struct experiment *experiment = &request.experiment;
+	struct timing *timing = &request.timing;
+	struct error error;
+
+	mode_init(&request.baseline);
+	parse_options(args, &request);
+	choose_modes(&request, &args->mode);
+	experiment_prepare(experiment, args);
+	timing->noise = experiment->baseline.noise;
+	timing->progress = show_progress;
+	experiment_check(timing_run(timing, &experiment->subject, &error),
+			 &error);
+
+	if (experiment->json)
+		print_json(&request);
+	else
+		print_report(&request);
+	for_each_side(side)
+		free(request.names[side]);
+	timing_free(timing);
+	experiment_free(experiment);
+	return !timing->pairs;
+}
+
+static const struct command_option options[] = {
+	{ "against", KEY_AGAINST, "MODE",
+	  "the mode to compare with, or native" },
+	{ "runs", 'r', "N", "time N runs of each (default: 5 s, at least 8)" },
+	{ "allow-failure", KEY_ALLOW_FAILURE, NULL,
+	  "time a program that does not exit with 0" },
+	OPTIONS_EXPERIMENT,
+	{ 0 },
+};
+
+const struct command time_command = {
+	.name = "time",
+	.summary = "measure what subnormal numbers, or a mode, cost a program",
+	.usage = "[OPTION...] [MODE] PROG [ARG...]",
+	.description =
+		"Runs PROG many times, by turns with and without flushing, and tells whether its\n"
+		"speed and its output differ. Any other MODE is compared with a native run.\n"
+		"The exit status is 1 if the two modes end differently, and 2 on trouble.",
+	.examples = "fpmode time ./filter input.wav\n"
+		    "fpmode time --ftz --against=--daz ./filter input.wav\n"
+		    "fpmode time --hide-cpu=avx python3 solve.py",
+	.options = options,
+	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
+	.failure_status = EXIT_TROUBLE,
+	.main = time_main,
+};

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The report of `fpmode trace`, for programs. */
+#include "base/util.h"
+#include "cli/command.h"
+#include "cli/commands/trace/trace.h"
+#include "cli/print/location.h"
+
+static const char *const event_keys[EVENT_COUNT] = {
+	"subnormal_inputs", "subnormal_results", "invalid",
+	"divide",	    "overflow",		 "convert",
+};
+
+static json_t *with_counts(json_t *value, const struct event_counts *counts,
+			   unsigned int events)
+{
+	json_put(value, "operations", json_integer(counts->operations));
+	for_each_event(e)
+		if (events & BIT(e))
+			json_put(value, event_keys[e],
+				 json_integer(counts->events[e]));
+	return value;
+}
+
+static json_t *json_place(const struct source_location *location,
+			  struct code_address at)
+{
+	return json_location(location, at.object ? at.object->path : NULL,
+			     at.address);
+}
+
+static json_t *json_row(const struct trace_row *row, unsigned int events)
+{
+	json_t *value = json_place(&row->source, row->at);
+	json_t *kinds = json_object();
+
+	for (size_t i = 0; i < OPERATION_COUNT; i++)
+		if (row->by_operation[i].operations)
+			json_put(kinds, operation_labels[i],
+				 with_counts(json_object(),
+					     &row->by_operation[i], events));
+	json_put(value, "pid", json_integer(row->pid));
+	json_put(value, "seen", json_string(coverage_names[row->coverage]));
+	json_put(with_counts(value, &row->total, events), "kinds", kinds);
+	return value;
+}
+
+static json_t *json_backtrace(struct trace_report *report,
+			      const struct backtrace *backtrace)
+{
+	json_t *frames = json_array();
+
+	for (unsigned int i = 0; i < backtrace->count; i++) {
+		struct source_location location;
+
+		must_succeed(
+			trace_report_frame(report, backtrace, i, &location));
+		json_add(frames, json_place(&location, backtrace->frames[i]));
+		source_location_free(&location);
+	}
+	return frames;
+}
+
+static json_t *json_nan(struct trace_report *report,
+			const struct trace_nan *nan)
+{
+	json_t *value = json_object();
+
+	json_put(value, "kind", json_string(operation_labels[nan->operation]));
+	json_put(value, "pid", json_integer(nan->pid));
+	json_put(value, "backtrace", json_backtrace(report, &nan->backtrace));
+	return value;
+}
+
+static json_t *json_change(struct trace_report *report,
+			   const struct mode_change *change)
+{
+	json_t *value = json_object();
+
+	json_put(value, "mode", json_take_text(change_options(change)));
+	json_put(value, "before", json_registers(&change->before));
+	json_put(value, "after", json_registers(&change->after));
+	json_put(value, "count", json_integer(change->count));
+	json_put(value, "pid", json_integer(change->pid));
+	json_put(value, "constructor", json_boolean(change->in_constructor));
+	json_put(value, "backtrace",
+		 json_backtrace(report, &change->backtrace));
+	return value;
+}
+
+void print_trace_json(struct trace_outcome *outcome, FILE *stream)
+{
+	struct trace_report *report = &outcome->report;
+	const struct trace_log *log = report->log;
+	json_t *places = json_array(), *nans = json_array();
+	json_t *changes = json_array(), *notes = json_array();
+	json_t *value = json_object();
+
+	array_for_each(row, &report->rows)
+		json_add(places, json_row(row, outcome->options.events));
+	array_for_each(nan, &log->nans)
+		json_add(nans, json_nan(report, nan));
+	array_for_each(change, &log->changes)
+		if (change->count)
+			json_add(changes, json_change(report, change));
+	array_for_each(note, &outcome->notes)
+		json_add(notes, json_text(*note));
+	json_put(value, "pid", json_integer(outcome->pid));
+	json_put(value, "complete", json_boolean(outcome->complete));
+	json_put(value, "places", places);
+	json_put(value, "first_nans", nans);
+	json_put(value, "mode_changes", changes);
+	json_put(value, "notes", notes);
+	json_print(value, stream);
+}

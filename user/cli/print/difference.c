@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <inttypes.h>
+
+#include "base/util.h"
+#include "cli/command.h"
+#include "cli/print/difference.h"
+
+/* Up to here a double holds every whole number. */
+#define EXACT_COUNT_MAX 0x1p53
+
+static void print_distance(const struct distance *distance)
+{
+	if (!strcmp(distance->type, "integer")) {
+		printf(", by %.0f", distance->steps);
+		return;
+	}
+	printf(", by %s", distance->rounded ? "about " : "");
+	printf(distance->steps < 1e6 ? "%.0f" : "%.2g", distance->steps);
+	printf(" ULP%s of a %s", distance->steps == 1 ? "" : "s",
+	       distance->type);
+}
+
+void print_difference(const struct difference *difference, const char *first,
+		      const char *second)
+{
+	const char *names[2] = { first, second };
+	int width = (int)MAX(strlen(first), strlen(second));
+
+	if (difference->ends_differ)
+		printf("  %s, where %s has %s\n", difference->end[1], first,
+		       difference->end[0]);
+	if (!difference->lines)
+		return;
+	printf("  line %" PRIu64 "%s differs", difference->line,
+	       difference->stream == STREAM_ERR ? " of standard error" : "");
+	if (difference->numbers && difference->distance.steps > 0)
+		print_distance(&difference->distance);
+	if (difference->lines > 1)
+		printf(" (%" PRIu64 " lines in all)", difference->lines);
+	puts(":");
+	for (int i = 0; i < 2; i++)
+		print_line(stdout, "    %-*s  %s", width, names[i],
+			   difference->text[i] ?: "(no such line)");
+}
+
+static json_t *json_distance(const struct difference *difference)
+{
+	const struct distance *distance = &difference->distance;
+	json_t *value;
+
+	if (!difference->numbers || !distance->type)
+		return json_null();
+	value = json_object();
+	json_put(value, "type", json_string(distance->type));
+	if (distance->steps < EXACT_COUNT_MAX)
+		json_put(value, "ulps", json_integer(distance->steps));
+	else
+		json_put(value, "ulps", json_real(distance->steps));
+	json_put(value, "exact", json_boolean(!distance->rounded));
+	return value;
+}
+
+static json_t *json_pair(const char *first, const char *second)
+{
+	return json_pack("[oo]", json_text(first), json_text(second));
+}
+
+static json_t *json_first_line(const struct difference *difference)
+{
+	static const char *const streams[STREAM_COUNT] = { "stdout", "stderr" };
+	json_t *value;
+
+	if (!difference->lines)
+		return json_null();
+	value = json_object();
+	json_put(value, "stream", json_string(streams[difference->stream]));
+	json_put(value, "line", json_integer(difference->line));
+	json_put(value, "text",
+		 json_pair(difference->text[0], difference->text[1]));
+	json_put(value, "distance", json_distance(difference));
+	return value;
+}
+
+json_t *json_difference(const struct difference *difference)
+{
+	json_t *value, *ends = json_null();
+
+	if (!difference->lines && !difference->ends_differ)
+		return json_null();
+	if (difference->ends_differ)
+		ends = json_pair(difference->end[0], difference->end[1]);
+	value = json_object();
+	json_put(value, "ends", ends);
+	json_put(value, "lines", json_integer(difference->lines));
+	json_put(value, "first", json_first_line(difference));
+	return value;
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <inttypes.h>
+#include <limits.h>
+
+#include "base/util.h"
+#include "cli/command.h"
+#include "cli/print/location.h"
+
+const char *short_path(const char *path)
+{
+	char folder[PATH_MAX];
+	size_t length = getcwd(folder, sizeof(folder)) ? strlen(folder) : 0;
+
+	if (length && !strncmp(path, folder, length) && path[length] == '/')
+		return path + length + 1;
+	return path;
+}
+
+static void print_frame(const struct source_frame *frame, bool is_caller)
+{
+	char *text = source_text(frame->file, frame->line);
+
+	print_line(stdout, "%s%s:%d%s%s", is_caller ? "  inlined at " : "",
+		   short_path(frame->file ?: "?"), frame->line,
+		   frame->function ? " in " : "", frame->function ?: "");
+	if (text)
+		print_line(stdout, "    %s%s", is_caller ? "  " : "", text);
+	free(text);
+}
+
+void print_location(const struct source_location *location, const char *object,
+		    uint64_t address)
+{
+	const struct source_frame *frames = location->frames.items;
+
+	if (frames[0].file)
+		for (size_t i = 0; i < location->frames.count; i++)
+			print_frame(&frames[i], i > 0);
+	else if (location->symbol)
+		print_line(stdout, "%s+0x%" PRIx64 " in %s+0x%" PRIx64,
+			   short_path(object), address, location->symbol,
+			   location->offset);
+	else
+		print_line(stdout, "%s+0x%" PRIx64, short_path(object),
+			   address);
+}
+
+static json_t *json_frame(const struct source_frame *frame)
+{
+	json_t *value = json_object();
+
+	json_put(value, "file", json_text(frame->file));
+	json_put(value, "line",
+		 frame->file ? json_integer(frame->line) : json_null());
+	json_put(value, "function", json_text(frame->function));
+	json_put(value, "source",
+		 json_take_text(source_text(frame->file, frame->line)));
+	return value;
+}
+
+json_t *json_location(const struct source_location *location,
+		      const char *object, uint64_t address)
+{
+	json_t *value = json_frame(&location->frames.items[0]);
+	json_t *callers = json_array(), *offset = json_null();
+
+	for (size_t i = 1; i < location->frames.count; i++)
+		json_add(callers, json_frame(&location->frames.items[i]));
+	if (location->symbol)
+		offset = json_integer(location->offset);
+	json_put(value, "inlined_at", callers);
+	json_put(value, "object", json_text(object));
+	json_put(value, "address", json_sprintf("0x%" PRIx64, address));
+	json_put(value, "symbol", json_text(location->symbol));
+	json_put(value, "offset", offset);
+	return value;
+}

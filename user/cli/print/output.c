@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <limits.h>
+#include <sys/ioctl.h>
+
+#include "base/text.h"
+#include "base/util.h"
+#include "cli/command.h"
+#include "cli/print/output.h"
+
+#define ERASE_LINE "\r\033[K"
+
+static bool progress_shown;
+
+struct libscols_table *table_create(const struct column *columns)
+{
+	struct libscols_table *table = must(scols_new_table());
+
+	for (; columns->title; columns++)
+		must(scols_table_new_column(table, columns->title, 0,
+					    columns->flags));
+	return table;
+}
+
+struct libscols_line *table_add_row(struct libscols_table *table)
+{
+	return must(scols_table_new_line(table, NULL));
+}
+
+void table_cell(struct libscols_line *row, size_t column, const char *format,
+		...)
+{
+	va_list args;
+
+	va_start(args, format);
+	must_succeed(
+		scols_line_refer_data(row, column, format_list(format, args)));
+	va_end(args);
+}
+
+void table_print(struct libscols_table *table, FILE *stream)
+{
+	/* The library would otherwise fit even a file to the terminal. */
+	if (!isatty(fileno(stream)))
+		scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_stream(table, stream);
+	must_succeed(scols_print_table(table));
+	scols_unref_table(table);
+}
+
+/* Write at most @width bytes of @text, and free it. */
+static void write_visibly(FILE *stream, char *text, int width)
+{
+	char *printable;
+
+	for (char *tab = text; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	printable = must(text_printable(text, false));
+	fprintf(stream, "%.*s", width, printable);
+	free(printable);
+	free(text);
+}
+
+void print_text(const char *text)
+{
+	write_visibly(stdout, must(strdup(text)), INT_MAX);
+}
+
+void print_line(FILE *stream, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	write_visibly(stream, format_list(format, args), INT_MAX);
+	va_end(args);
+	fputc('\n', stream);
+}
+
+void progress_show(const char *format, ...)
+{
+	struct winsize size = {};
+	va_list args;
+
+	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) ||
+	    !strcmp(getenv("TERM") ?: "", "dumb"))
+		return;
+	fputs(ERASE_LINE, stderr);
+	va_start(args, format);
+	write_visibly(stderr, format_list(format, args),
+		      (size.ws_col ?: 80) - 1);
+	va_end(args);
+	progress_shown = true;
+}
+
+void progress_clear(void)
+{
+	if (progress_shown)
+		fputs(ERASE_LINE, stderr);
+	progress_shown = false;
+}
+
+json_t *json_text(const char *text)
+{
+	char *valid;
+	json_t *value;
+
+	if (!text)
+		return json_null();
+	valid = must(text_printable(text, true));
+	value = json_string(valid);
+	free(valid);
+	return must(value);
+}
+
+json_t *json_take_text(char *text)
+{
+	json_t *value = json_text(text);
+
+	free(text);
+	return value;
+}
+
+/* jansson fails these for a NULL, so a lack of memory before ends up here. */
+void json_put(json_t *object, const char *key, json_t *value)
+{
+	must_succeed(json_object_set_new(object, key, value));
+}
+
+void json_add(json_t *array, json_t *value)
+{
+	must_succeed(json_array_append_new(array, value));
+}
+
+json_t *json_mode(const struct mode *mode)
+{
+	return json_take_text(must(mode_format(mode)));
+}
+
+json_t *json_registers(const struct fp_state *state)
+{
+	json_t *value = json_object();
+
+	for_each_register(r)
+		if (register_table[r].arch == HOST_ARCH)
+			json_put(value, register_table[r].name,
+				 json_sprintf("0x%04x", state->control[r]));
+	return value;
+}
+
+void json_print(json_t *value, FILE *stream)
+{
+	json_dumpf(must(value), stream, JSON_INDENT(2) | JSON_ENCODE_ANY);
+	fputc('\n', stream);
+	json_decref(value);
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/util.h"
+#include "cli/print/output.h"
+#include "cli/print/threads.h"
+
+#define TIDS_SHOWN 8
+
+static char *mode_text(const struct thread_state *thread)
+{
+	struct mode mode;
+
+	mode_of_thread(&mode, thread);
+	return must(mode_format(&mode));
+}
+
+static char *policy_text(const struct thread_state *thread)
+{
+	struct mode mode;
+
+	policy_of_thread(&mode, thread);
+	return must(mode_format(&mode));
+}
+
+static void read_name(pid_t pid, char *name, size_t size)
+{
+	ssize_t length = proc_read(pid, "comm", name, size);
+
+	name[MAX(length, 1) - 1] = '\0';
+}
+
+static size_t count_in_process(const struct thread_state *first,
+			       const struct thread_state *end)
+{
+	size_t count = 1;
+
+	while (first + count < end && first[count].pid == first->pid)
+		count++;
+	return count;
+}
+
+static json_t *thread_json(const struct thread_state *thread)
+{
+	json_t *value = json_object(), *raised = json_array();
+	char *policy = policy_text(thread);
+
+	for_each_choice(exception, setting_table[SETTING_TRAP].choices)
+		if (exception->value & thread->registers.raised)
+			json_add(raised, json_string(exception->name));
+	json_put(value, "tid", json_integer(thread->tid));
+	json_put(value, "mode", json_take_text(mode_text(thread)));
+	json_put(value, "registers", json_registers(&thread->registers));
+	json_put(value, "policy", json_text(*policy ? policy : NULL));
+	json_put(value, "dormant", json_boolean(thread->dormant));
+	json_put(value, "raised", raised);
+	free(policy);
+	return value;
+}
+
+static json_t *process_json(const struct thread_state *threads, size_t count)
+{
+	json_t *value = json_object(), *list = json_array();
+	char name[80];
+
+	read_name(threads->pid, name, sizeof(name));
+	for (size_t i = 0; i < count; i++)
+		json_add(list, thread_json(&threads[i]));
+	json_put(value, "pid", json_integer(threads->pid));
+	json_put(value, "command", json_text(name));
+	json_put(value, "threads", list);
+	return value;
+}
+
+static int compare_modes(const struct thread_state *a,
+			 const struct thread_state *b)
+{
+	int order = memcmp(a->registers.control, b->registers.control,
+			   sizeof(a->registers.control));
+
+	order = order ?: memcmp(&a->policy, &b->policy, sizeof(a->policy));
+	return order ?: a->dormant - b->dormant;
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct thread_state *a = left, *b = right;
+
+	return compare_modes(a, b) ?: a->tid - b->tid;
+}
+
+static void fill_threads_cell(struct libscols_line *row, size_t column,
+			      const struct thread_state *group, size_t count,
+			      size_t total)
+{
+	struct error text;
+
+	error_format(&text, count == total ? "%zu" : "%zu of %zu:", count,
+		     total);
+	for (size_t i = 0; count < total && i < MIN(count, TIDS_SHOWN); i++)
+		error_append(&text, "%c%d", i ? ',' : ' ', group[i].tid);
+	table_cell(row, column, "%s%s", text.text,
+		   count < total && count > TIDS_SHOWN ? ",..." : "");
+}
+
+static void add_row(struct libscols_table *table, const char *name,
+		    const struct thread_state *group, size_t count,
+		    size_t total)
+{
+	char *mode = mode_text(group), *policy = policy_text(group),
+	     text[SETTING_TEXT_MAX];
+	struct libscols_line *row = table_add_row(table);
+	uint32_t raised = 0;
+	size_t column = 0;
+
+	for (size_t i = 0; i < count; i++)
+		raised |= group[i].registers.raised;
+	table_cell(row, column++, "%d", group->pid);
+	table_cell(row, column++, "%s", name);
+	fill_threads_cell(row, column++, group, count, total);
+	table_cell(row, column++, "%s", *mode ? mode : "default");
+	for_each_register(r)
+		if (register_table[r].arch == HOST_ARCH)
+			table_cell(row, column++, "0x%04x",
+				   group->registers.control[r]);
+	table_cell(row, column++, "%s%s", *policy ? policy : "none",
+		   group->dormant ? " (dormant)" : "");
+	table_cell(row, column, "%s",
+		   setting_value_text(&setting_table[SETTING_TRAP], raised,
+				      text));
+	free(mode);
+	free(policy);
+}
+
+static void add_process_rows(struct libscols_table *table,
+			     struct thread_state *threads, size_t total)
+{
+	char name[80];
+
+	read_name(threads->pid, name, sizeof(name));
+	qsort(threads, total, sizeof(*threads), compare_threads);
+	for (size_t first = 0, end = 1; first < total; first = end++) {
+		while (end < total &&
+		       !compare_modes(&threads[first], &threads[end]))
+			end++;
+		add_row(table, name, &threads[first], end - first, total);
+	}
+}
+
+void print_threads(const thread_list *threads, bool json)
+{
+	static const struct column columns[] = {
+		{ "PID", SCOLS_FL_RIGHT },
+		{ "COMMAND", 0 },
+		{ "THREADS", 0 },
+		{ "MODE", 0 },
+#ifdef __x86_64__
+		{ "X87-CW", 0 },
+		{ "MXCSR", 0 },
+#else
+		{ "FPCR", 0 },
+#endif
+		{ "POLICY", 0 },
+		{ "RAISED", 0 },
+		{},
+	};
+	struct libscols_table *table = json ? NULL : table_create(columns);
+	json_t *processes = json ? json_array() : NULL;
+
+	for (size_t first = 0, count; first < threads->count; first += count) {
+		struct thread_state *process = &threads->items[first];
+
+		count = count_in_process(process,
+					 threads->items + threads->count);
+		if (json)
+			json_add(processes, process_json(process, count));
+		else
+			add_process_rows(table, process, count);
+	}
+	if (json)
+		json_print(json_pack("{so}", "processes", processes), stdout);
+	else
+		table_print(table, stdout);
+}

@@ -1,0 +1,401 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Turn the edited code into bytes, and write the patches that lead to it. */
+#include <string.h>
+
+#include "rewrite/x86/copier/session.h"
+
+#define LOOP_ALIGNMENT 64
+#define OPCODE_JUMP 0xe9
+#define OPCODE_SHORT_JUMP 0xeb
+
+/* It runs twice: first only to measure, then with all addresses known. */
+struct assembler {
+	struct session *session;
+	const struct code *code;
+	struct copy *copy;
+	uint32_t *offsets; /* of each block */
+	bool *used; /* each block: is it reached from an entry of the copy? */
+	bool *is_loop;
+	uint8_t *output; /* NULL while measuring */
+	uint32_t size;
+	uint32_t pool_offset;
+	int error;
+};
+
+static bool store_distance(uint8_t *field, uint64_t from, uint64_t to)
+{
+	int32_t distance = (int32_t)(to - from);
+
+	memcpy(field, &distance, sizeof(distance));
+	return distance == (int64_t)(to - from);
+}
+
+bool encode_jump(uint8_t *bytes, uint64_t from, uint64_t to)
+{
+	bytes[0] = OPCODE_JUMP;
+	return store_distance(bytes + 1, from + JUMP_SIZE, to);
+}
+
+static void put(struct assembler *as, const void *bytes, size_t size)
+{
+	if (as->output)
+		memcpy(as->output + as->size, bytes, size);
+	as->size += size;
+}
+
+static void note_reference(struct assembler *as, uint32_t low, uint32_t high)
+{
+	struct copy_reference *reference;
+
+	if (!as->output)
+		return;
+	reference = array_push(&as->copy->references);
+	if (reference)
+		*reference = (struct copy_reference){ low, high };
+	else
+		as->error = -ENOMEM;
+}
+
+/* Point the field that starts @back bytes before the end at @target. */
+static void aim(struct assembler *as, unsigned int back, uint64_t target)
+{
+	if (as->output && !store_distance(as->output + as->size - back,
+					  as->copy->address + as->size, target))
+		as->error = rewrite_refuse(&as->session->rewrite,
+					   "refers to memory out of reach");
+	if (target - as->copy->address >= as->copy->bytes.count)
+		note_reference(as, as->size - back, 0);
+}
+
+static void put_jump(struct assembler *as, uint64_t target)
+{
+	put(as, (uint8_t[JUMP_SIZE]){ OPCODE_JUMP }, JUMP_SIZE);
+	aim(as, 4, target);
+}
+
+static void put_plain(struct assembler *as, const struct instruction *what)
+{
+	const struct operand *memory = instruction_memory(what);
+	uint64_t pool = as->copy->address + as->pool_offset;
+
+	put(as, what->bytes, what->length);
+	if (memory && memory->base == ZYDIS_REGISTER_RIP)
+		aim(as, what->length - what->displacement_offset,
+		    memory->value + (memory->pooled ? pool : 0));
+}
+
+static void note_point(struct assembler *as, const struct instruction *what,
+		       bool is_entry, bool in_call)
+{
+	struct copy_point new = { as->size, what->address - as->session->start,
+				  is_entry, in_call };
+	struct copy_point *point;
+
+	if (!as->output)
+		return;
+	if (as->copy->points.count && !is_entry) {
+		point = &as->copy->points.items[as->copy->points.count - 1];
+		if (point->original == new.original &&
+		    point->in_call == in_call)
+			return;
+	}
+	point = array_push(&as->copy->points);
+	if (point)
+		*point = new;
+	else
+		as->error = -ENOMEM;
+}
+
+static uint64_t target_of(const struct assembler *as,
+			  const struct instruction *branch)
+{
+	const struct operand *target = &branch->operands[0];
+
+	if (target->kind == OPERAND_ADDRESS)
+		return target->value;
+	return as->copy->address +
+	       as->offsets[block_at_label(as->code, target->value)];
+}
+
+static void put_branch(struct assembler *as, const struct instruction *branch)
+{
+	bool is_short = branch->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT &&
+			branch->mnemonic != ZYDIS_MNEMONIC_XBEGIN;
+
+	if (!is_short) {
+		put(as, branch->bytes, branch->length);
+	} else if ((branch->opcode & 0xf0) == 0x70) {
+		put(as, (uint8_t[6]){ 0x0f, branch->opcode + 0x10 }, 6);
+	} else {
+		/* loop and jrcxz have no long form, so they hop to a jump. */
+		put(as, branch->bytes, branch->length - 1);
+		put(as, (uint8_t[]){ 2, OPCODE_SHORT_JUMP, JUMP_SIZE }, 3);
+		put(as, (uint8_t[JUMP_SIZE]){ OPCODE_JUMP }, JUMP_SIZE);
+	}
+	aim(as, 4, target_of(as, branch));
+}
+
+static void put_built(struct assembler *as, ZydisMnemonic mnemonic,
+		      const struct operand *operands, unsigned int count)
+{
+	struct instruction built;
+
+	if (instruction_build(&built, mnemonic, 0, operands, count))
+		put_plain(as, &built);
+	else
+		as->error = rewrite_refuse(&as->session->rewrite,
+					   "makes an unusual call");
+}
+
+/*
+ * A patch has overwritten the original call, so push its return address and
+ * jump. A real call does the pushing, to keep the processor's stack of
+ * predicted returns in step.
+ */
+static void imitate_call(struct assembler *as, const struct instruction *call)
+{
+	static const uint8_t call_over_trap[] = { 0xe8, 1, 0, 0, 0, TRAP_BYTE };
+	uint64_t back = call->address + call->length;
+	struct operand target = call->operands[0];
+	uint32_t halves[2];
+
+	put(as, call_over_trap, sizeof(call_over_trap));
+	note_point(as, call, false, true);
+	for (int half = 0; half < 2; half++) {
+		put_built(as, ZYDIS_MNEMONIC_MOV,
+			  (struct operand[]){
+				  op_memory(ZYDIS_REGISTER_RSP, 4 * half, 4),
+				  op_immediate((int32_t)(back >> 32 * half)) },
+			  2);
+		halves[half] = as->size - 4;
+	}
+	note_reference(as, halves[0], halves[1]);
+	if (target.base == ZYDIS_REGISTER_RSP)
+		target.value += 8;
+	if (target.kind == OPERAND_ADDRESS)
+		put_jump(as, target.value);
+	else
+		put_built(as, ZYDIS_MNEMONIC_JMP, &target, 1);
+}
+
+static void put_instruction(struct assembler *as,
+			    const struct instruction *what)
+{
+	switch (what->flow) {
+	case FLOW_CALL:
+		/* From its own place, so that unwinders know the caller. */
+		if (as->session->fates[what->origin].overwritten)
+			imitate_call(as, what);
+		else
+			put_jump(as, what->address);
+		break;
+	case FLOW_JUMP:
+		put_jump(as, target_of(as, what));
+		break;
+	case FLOW_BRANCH:
+		put_branch(as, what);
+		break;
+	case FLOW_STOP:
+		/* A handler may return to what follows. */
+		put_plain(as, what);
+		put_jump(as, what->address + what->length);
+		break;
+	default:
+		if (what->mnemonic != ZYDIS_MNEMONIC_NOP)
+			put_plain(as, what);
+	}
+}
+
+static void align(struct assembler *as, unsigned int alignment)
+{
+	unsigned int size = -as->size % alignment;
+
+	if (as->output && size)
+		ZydisEncoderNopFill(as->output + as->size, size);
+	as->size += size;
+}
+
+static void put_constant(struct assembler *as, const struct constant *constant)
+{
+	if (constant->is_pointer)
+		note_reference(as, as->size, as->size + 4);
+	put(as, constant->bytes, CONSTANT_SIZE);
+}
+
+static void put_code(struct assembler *as)
+{
+	const struct instruction *all = as->code->instructions.items;
+	const struct session *session = as->session;
+
+	as->size = 0;
+	for (size_t index = 0; index < as->code->blocks.count; index++) {
+		const struct block *block = &as->code->blocks.items[index];
+		uint32_t origin = all[block->first].origin;
+
+		if (!as->used[index])
+			continue;
+		if (as->is_loop[index])
+			align(as, LOOP_ALIGNMENT);
+		as->offsets[index] = as->size;
+		if (session->fates[origin].entry == ENTRY_CERTAIN &&
+		    as->code->labels.items[origin] == block->first)
+			note_point(as, &all[block->first], true, false);
+		for (uint32_t i = block->first; i < block->end; i++) {
+			note_point(as, &all[i], false, false);
+			put_instruction(as, &all[i]);
+		}
+	}
+	align(as, CONSTANT_SIZE);
+	as->pool_offset = as->size;
+	array_for_each(constant, &session->pool)
+		put_constant(as, constant);
+}
+
+/* Jumps back from a pass's out-of-line code do not count. */
+static bool closes_loop(const struct assembler *as, const struct block *block)
+{
+	const struct instruction *last = block_last(as->code, block);
+	const struct instruction *original =
+		&as->session->original.instructions.items[last->origin];
+
+	return original->flow == FLOW_BRANCH && branches_to_label(original) &&
+	       original->operands[0].value <= last->origin &&
+	       block->taken ==
+		       block_at_label(as->code, original->operands[0].value);
+}
+
+static void mark_used_blocks(struct assembler *as)
+{
+	const struct instruction *all = as->code->instructions.items;
+	uint32_t *pending = as->offsets;
+	size_t count = 0;
+
+	array_for_each(entry, &as->code->entries) {
+		uint32_t index = block_at_label(as->code, entry->label);
+
+		if (enters_copy(as->session, entry->origin) &&
+		    !as->used[index]) {
+			as->used[index] = true;
+			pending[count++] = index;
+		}
+	}
+	while (count) {
+		const struct block *block =
+			&as->code->blocks.items[pending[--count]];
+		const struct instruction *last = &all[block->end - 1];
+
+		for (int side = last->flow == FLOW_CALL; side < 2; side++) {
+			uint32_t index = side ? block->taken : block->next;
+
+			if (index != NO_BLOCK && !as->used[index]) {
+				as->used[index] = true;
+				pending[count++] = index;
+			}
+		}
+		if (closes_loop(as, block))
+			as->is_loop[block->taken] = true;
+	}
+}
+
+static int add_entry(struct assembler *as, const struct entry *entry)
+{
+	const struct fate *fate = &as->session->fates[entry->origin];
+	struct copy_entry *new = array_push(&as->copy->entries);
+
+	if (!new)
+		return -ENOMEM;
+	*new = (struct copy_entry){
+		.original = original_offset(as->session, entry->origin),
+		.offset = as->offsets[block_at_label(as->code, entry->label)],
+		.is_jump = fate->patched,
+		.by_springboard = fate->by_springboard,
+	};
+	return 0;
+}
+
+bool write_entry_jumps(struct copy *copy, int32_t springboard)
+{
+	array_for_each(entry, &copy->entries) {
+		uint8_t *patch = copy->patched.items + entry->original;
+		uint64_t from = copy->original + entry->original;
+		uint64_t to = copy->address + entry->offset;
+
+		if (entry->by_springboard)
+			to = from + JUMP_SIZE + springboard;
+		if (entry->is_jump && !encode_jump(patch, from, to))
+			return false;
+	}
+	return true;
+}
+
+static int write_patches(struct assembler *as)
+{
+	const struct session *session = as->session;
+	const struct function *function = session->rewrite.function;
+	uint8_t *bytes = malloc(session->room);
+
+	if (!bytes)
+		return -ENOMEM;
+	as->copy->patched.items = bytes;
+	as->copy->patched.count = session->room;
+	memcpy(bytes,
+	       binary_bytes(session->rewrite.binary, function->address,
+			    session->room),
+	       session->room);
+	array_for_each(instruction, &session->original.instructions)
+		if (session->fates[instruction->origin].overwritten &&
+		    !instruction->emitted)
+			memset(bytes + (instruction->address - session->start),
+			       TRAP_BYTE, instruction->length);
+	array_for_each(entry, &as->code->entries)
+		if (enters_copy(session, entry->origin) && add_entry(as, entry))
+			return -ENOMEM;
+	if (!write_entry_jumps(as->copy, session->job->springboard))
+		return rewrite_refuse(&as->session->rewrite,
+				      "has no free memory within reach");
+	return 0;
+}
+
+static int assemble_twice(struct assembler *as)
+{
+	struct copier_host *host = as->session->job->host;
+	struct copy *copy = as->copy;
+
+	mark_used_blocks(as);
+	put_code(as);
+	if (as->error || !as->size)
+		return as->error;
+	copy->original = as->session->start;
+	copy->address = host->allocate(host, as->size, true);
+	if (!copy->address)
+		return rewrite_refuse(&as->session->rewrite,
+				      "has no free memory within reach");
+	copy->bytes.items = as->output = malloc(as->size);
+	if (!as->output)
+		return -ENOMEM;
+	copy->bytes.count = as->size;
+	put_code(as);
+	rewrite_assert(&as->session->rewrite, as->size == copy->bytes.count);
+	return as->error ?: write_patches(as);
+}
+
+int assemble(struct session *session, struct copy *copy)
+{
+	const struct code *code = session->rewrite.code;
+	struct assembler as = {
+		.session = session,
+		.code = code,
+		.copy = copy,
+		.offsets = calloc(code->blocks.count, sizeof(*as.offsets)),
+		.used = calloc(code->blocks.count, sizeof(*as.used)),
+		.is_loop = calloc(code->blocks.count, sizeof(*as.is_loop)),
+	};
+	int ret = -ENOMEM;
+
+	if (as.offsets && as.used && as.is_loop)
+		ret = assemble_twice(&as);
+	free(as.offsets);
+	free(as.used);
+	free(as.is_loop);
+	return ret;
+}

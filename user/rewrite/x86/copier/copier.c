@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Take one function through the stages, and answer what its passes ask. */
+#include "rewrite/x86/copier/prefilter.h"
+#include "rewrite/x86/copier/session.h"
+
+bool rewrite_allows(struct rewrite *rewrite,
+		    const struct instruction *instruction)
+{
+	struct copier_host *host = session_of(rewrite)->job->host;
+
+	return host->allows(host, instruction->address - rewrite->bias);
+}
+
+bool rewrite_claim(struct rewrite *rewrite,
+		   const struct instruction *instruction)
+{
+	struct session *session = session_of(rewrite);
+	uint64_t *site;
+
+	if (!rewrite_allows(rewrite, instruction))
+		return false;
+	site = array_push(&session->sites);
+	if (site)
+		*site = instruction->address - rewrite->bias;
+	else
+		session->error = -ENOMEM;
+	return true;
+}
+
+int rewrite_refuse(struct rewrite *rewrite, const char *reason)
+{
+	struct session *session = session_of(rewrite);
+
+	session->refusal = session->refusal ?: reason;
+	return -ENOTSUP;
+}
+
+void rewrite_notice(struct rewrite *rewrite, const char *text)
+{
+	struct copier_host *host = session_of(rewrite)->job->host;
+
+	host->notice(host, text);
+}
+
+const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
+				     const struct operand *operand)
+{
+	const struct session *session = session_of(rewrite);
+	uint64_t address = operand->value - rewrite->bias;
+	const struct segment *segment;
+
+	if (operand->kind != OPERAND_MEMORY || operand->index ||
+	    operand->segment ||
+	    (operand->base && operand->base != ZYDIS_REGISTER_RIP))
+		return NULL;
+	if (operand->pooled)
+		return session->pool.items[operand->value / CONSTANT_SIZE]
+			       .bytes +
+		       operand->value % CONSTANT_SIZE;
+	segment = binary_segment(rewrite->binary, address);
+	if (!segment || segment->flags & PF_W)
+		return NULL;
+	return binary_bytes(rewrite->binary, address, operand->size);
+}
+
+uint64_t rewrite_position(const struct rewrite *rewrite,
+			  const struct instruction *instruction)
+{
+	struct source **source = session_of(rewrite)->job->source;
+
+	if (!source ||
+	    (!*source && source_open(source, rewrite->binary->path, NULL)))
+		return 0;
+	return source_position(*source, instruction->address - rewrite->bias);
+}
+
+uint64_t rewrite_allocate(struct rewrite *rewrite, size_t size)
+{
+	struct copier_host *host = session_of(rewrite)->job->host;
+
+	return host->allocate(host, size, false);
+}
+
+static void warn_of_avx512(struct session *session, const struct pass *pass)
+{
+	array_for_each(instruction, &session->original.instructions) {
+		if (is_evex(instruction) &&
+		    pass_lists_opcode(pass, instruction->opcode_map,
+				      instruction->opcode)) {
+			rewrite_notice(
+				&session->rewrite,
+				"has AVX-512 code, which computes as it does natively; build it without AVX-512, or try --hide-cpu=avx512 if it chooses at run time");
+			return;
+		}
+	}
+}
+
+static int run_passes(struct session *session)
+{
+	const struct pass_list *list = session->job->passes;
+	int ret;
+
+	session->rewrite.code = &session->original;
+	dump_code(session, NULL);
+	ret = run_pass(session, &switches_pass);
+	for (unsigned int i = 0; !ret && i < list->count; i++) {
+		if (!pass_reaches(list->passes[i], session->rewrite.binary,
+				  session->rewrite.function))
+			continue;
+		warn_of_avx512(session, list->passes[i]);
+		ret = run_pass(session, list->passes[i]);
+	}
+	return ret;
+}
+
+/* Text that no table lists may hold padding that throws the decoder off. */
+static bool has_nothing_to_change(const struct copier_job *job)
+{
+	const struct function *function = job->subject.function;
+
+	return !(function->flags & FUNCTION_UNLISTED) && !job->dumps &&
+	       is_false_candidate(job->passes,
+				  binary_bytes(job->subject.binary,
+					       function->address,
+					       function->size),
+				  function->size);
+}
+
+int copy_function(const struct copier_job *job, struct copy *copy,
+		  const char **refusal)
+{
+	struct session session = {
+		.rewrite = job->subject,
+		.job = job,
+		.start = job->subject.function->address + job->subject.bias,
+	};
+	int ret;
+
+	*copy = (struct copy){ 0 };
+	*refusal = NULL;
+	if (has_nothing_to_change(job))
+		return 0;
+	ret = decode_function(&session);
+	ret = ret ?: find_entries(&session);
+	ret = ret ?: run_passes(&session);
+	if (!ret && session.edited.instructions.count) {
+		plan_patches(&session);
+		ret = assemble(&session, copy) ?: check_copy(&session, copy);
+	}
+	dump_patches(&session, copy);
+	if (!ret && copy->bytes.count) {
+		copy->sites = session.sites.count;
+		array_for_each(site, &session.sites)
+			job->host->changed(job->host, *site);
+	}
+	*refusal = session.refusal;
+	code_free(&session.original);
+	code_free(&session.edited);
+	array_free(&session.sites);
+	array_free(&session.pool);
+	free(session.fates);
+	return ret;
+}
+
+void copy_free(struct copy *copy)
+{
+	array_free(&copy->bytes);
+	array_free(&copy->patched);
+	array_free(&copy->points);
+	array_free(&copy->entries);
+	array_free(&copy->references);
+}

@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Record the edits of a pass, and apply them when it returns. */
+#include <string.h>
+
+#include "rewrite/x86/copier/session.h"
+
+/* Each instruction has three places for edits; those out of line follow. */
+enum {
+	BEFORE,
+	INSTEAD,
+	AFTER,
+	PLACES
+};
+
+static size_t index_of(const struct rewrite *rewrite,
+		       const struct instruction *instruction)
+{
+	return instruction - rewrite->code->instructions.items;
+}
+
+void edit_require(struct rewrite *rewrite, const struct instruction *at)
+{
+	session_of(rewrite)->fates[at->origin].required = true;
+}
+
+void edit_prefer(struct rewrite *rewrite, const struct instruction *at)
+{
+	session_of(rewrite)->fates[at->origin].leads_on = true;
+}
+
+static void move_cursor(struct rewrite *rewrite, const struct instruction *at,
+			unsigned int place)
+{
+	struct session *session = session_of(rewrite);
+
+	session->depth = 0;
+	session->cursors[0] =
+		(struct cursor){ index_of(rewrite, at) * PLACES + place, at };
+	if (!rewrite->pass->states_requirements)
+		edit_require(rewrite, at);
+}
+
+void edit_before(struct rewrite *rewrite, const struct instruction *at)
+{
+	move_cursor(rewrite, at, BEFORE);
+}
+
+void edit_replace(struct rewrite *rewrite, const struct instruction *at)
+{
+	move_cursor(rewrite, at, INSTEAD);
+	session_of(rewrite)->replaced[index_of(rewrite, at)] = true;
+}
+
+void edit_after(struct rewrite *rewrite, const struct instruction *at)
+{
+	move_cursor(rewrite, at, AFTER);
+}
+
+static void fail(struct session *session, int error)
+{
+	session->error = session->error ?: error;
+}
+
+static void refuse_edit(struct rewrite *rewrite)
+{
+	fail(session_of(rewrite),
+	     rewrite_refuse(rewrite, "needs code that fpmode cannot encode"));
+}
+
+void edit_cold_begin(struct rewrite *rewrite)
+{
+	struct session *session = session_of(rewrite);
+	const struct instruction *at = session->cursors[session->depth].at;
+
+	if (session->depth + 1 == COLD_DEPTH_MAX) {
+		refuse_edit(rewrite);
+		return;
+	}
+	session->cursors[++session->depth] =
+		(struct cursor){ session->place_count++, at };
+}
+
+void edit_cold_end(struct rewrite *rewrite)
+{
+	struct session *session = session_of(rewrite);
+
+	session->depth -= session->depth > 0;
+}
+
+void edit_entry(struct rewrite *rewrite, const struct block *block)
+{
+	struct session *session = session_of(rewrite);
+	uint32_t *entry = &session->entry_labels[block->first];
+	uint32_t place = session->place_count;
+
+	/* The second of two new places holds the jump that ends the first. */
+	session->place_count += 2;
+	session->depth = 0;
+	session->cursors[0] =
+		(struct cursor){ place + 1, block_first(rewrite->code, block) };
+	emit(rewrite, JMP, op_label(*entry ?: label_of(rewrite, block)));
+	session->cursors[0].place = place;
+	*entry = label_new(rewrite);
+	label_place(rewrite, *entry);
+}
+
+static struct edit *new_edit(struct session *session)
+{
+	struct edit *edit = array_push(&session->edits);
+
+	if (!edit) {
+		fail(session, -ENOMEM);
+		return NULL;
+	}
+	edit->place = session->cursors[session->depth].place;
+	edit->label = NO_LABEL;
+	return edit;
+}
+
+void emit_copy(struct rewrite *rewrite, const struct instruction *instruction)
+{
+	struct edit *edit = new_edit(session_of(rewrite));
+
+	if (edit)
+		edit->instruction = *instruction;
+}
+
+void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
+		   ZydisInstructionAttributes prefixes,
+		   const struct operand *operands, unsigned int count)
+{
+	struct session *session = session_of(rewrite);
+	const struct instruction *at = session->cursors[session->depth].at;
+	struct instruction instruction;
+
+	if (!at || !instruction_build(&instruction, mnemonic, prefixes,
+				      operands, count)) {
+		refuse_edit(rewrite);
+		return;
+	}
+	instruction.address = at->address;
+	instruction.origin = at->origin;
+	emit_copy(rewrite, &instruction);
+}
+
+uint32_t label_new(struct rewrite *rewrite)
+{
+	struct session *session = session_of(rewrite);
+	uint32_t *label = array_push(&session->labels);
+
+	if (!label) {
+		fail(session, -ENOMEM);
+		return 0;
+	}
+	*label = NO_LABEL;
+	return session->labels.count - 1;
+}
+
+uint32_t label_of(struct rewrite *rewrite, const struct block *block)
+{
+	uint32_t label = label_new(rewrite);
+
+	session_of(rewrite)->labels.items[label] = block->first;
+	return label;
+}
+
+void label_place(struct rewrite *rewrite, uint32_t label)
+{
+	struct edit *edit = new_edit(session_of(rewrite));
+
+	if (edit)
+		edit->label = label;
+}
+
+static struct operand op_pooled(struct rewrite *rewrite,
+				const struct constant *wanted,
+				unsigned int size)
+{
+	struct session *session = session_of(rewrite);
+	struct operand operand = op_memory(ZYDIS_REGISTER_RIP, 0, size);
+	struct constant *slot;
+
+	operand.pooled = true;
+	array_for_each(constant, &session->pool) {
+		if (!memcmp(constant, wanted, sizeof(*wanted)))
+			return operand;
+		operand.value += CONSTANT_SIZE;
+	}
+	slot = array_push(&session->pool);
+	if (!slot) {
+		fail(session, -ENOMEM);
+		return op_memory(ZYDIS_REGISTER_RSP, 0, size);
+	}
+	*slot = *wanted;
+	return operand;
+}
+
+struct operand op_constant(struct rewrite *rewrite, const void *bytes,
+			   unsigned int size)
+{
+	struct constant wanted = { 0 };
+
+	memcpy(wanted.bytes, bytes, MIN(size, CONSTANT_SIZE));
+	return op_pooled(rewrite, &wanted, size);
+}
+
+struct operand op_pointer(struct rewrite *rewrite, uint64_t address)
+{
+	struct constant wanted = { .is_pointer = true };
+
+	memcpy(wanted.bytes, &address, sizeof(address));
+	return op_pooled(rewrite, &wanted, sizeof(address));
+}
+
+/*
+ * Give each place the index of its first instruction in the new code, and
+ * return how many instructions that has.
+ */
+static size_t measure_places(const struct session *session, uint32_t *starts)
+{
+	size_t old_count = session->rewrite.code->instructions.count, total = 0;
+
+	array_for_each(edit, &session->edits)
+		starts[edit->place] += edit->label == NO_LABEL;
+	for (size_t i = 0; i < old_count; i++)
+		starts[i * PLACES + INSTEAD] += !session->replaced[i];
+	for (size_t place = 0; place < session->place_count; place++) {
+		uint32_t size = starts[place];
+
+		starts[place] = total;
+		total += size;
+	}
+	return total;
+}
+
+static void redirect_entries(struct session *session, struct code *code)
+{
+	const struct code *old = session->rewrite.code;
+
+	array_for_each(entry, &code->entries) {
+		uint32_t index = old->labels.items[entry->label];
+
+		if (session->entry_labels[index])
+			entry->label = session->entry_labels[index];
+	}
+}
+
+static void fill_places(struct session *session, struct code *code,
+			uint32_t *next)
+{
+	const struct code *old = session->rewrite.code;
+	struct instruction *all = code->instructions.items;
+
+	array_for_each(label, &session->labels)
+		if (*label != NO_LABEL)
+			*label = next[*label * PLACES + BEFORE];
+	for (size_t i = 0; i < old->instructions.count; i++)
+		if (!session->replaced[i])
+			all[next[i * PLACES + INSTEAD]] =
+				old->instructions.items[i];
+	array_for_each(edit, &session->edits) {
+		if (edit->label == NO_LABEL)
+			all[next[edit->place]++] = edit->instruction;
+		else
+			session->labels.items[edit->label] = next[edit->place];
+	}
+}
+
+static int build_code(struct session *session, struct code *code,
+		      uint32_t *starts)
+{
+	size_t total = measure_places(session, starts);
+
+	code->instructions.items =
+		calloc(total + 1, sizeof(struct instruction));
+	if (!code->instructions.items)
+		return -ENOMEM;
+	code->instructions.count = code->instructions.capacity = total;
+	fill_places(session, code, starts);
+	if (array_copy(&code->labels, &session->labels) ||
+	    array_copy(&code->entries, &session->rewrite.code->entries))
+		return -ENOMEM;
+	redirect_entries(session, code);
+	return check_edited_code(session, code) ?: code_analyse(code);
+}
+
+static int apply_edits(struct session *session)
+{
+	uint32_t *starts = calloc(session->place_count, sizeof(*starts));
+	struct code code = { .has_indirect_jump =
+				     session->original.has_indirect_jump };
+	int ret = starts ? build_code(session, &code, starts) : -ENOMEM;
+
+	free(starts);
+	code_free(&session->edited);
+	session->edited = code;
+	session->rewrite.code = &session->edited;
+	if (!ret)
+		dump_code(session, session->rewrite.pass);
+	return ret;
+}
+
+int run_pass(struct session *session, const struct pass *pass)
+{
+	const struct code *code = session->rewrite.code;
+	size_t count = code->instructions.count;
+	int ret = array_copy(&session->labels, &code->labels);
+
+	session->rewrite.pass = pass;
+	session->place_count = count * PLACES;
+	session->depth = 0;
+	session->cursors[0] = (struct cursor){ 0 };
+	session->replaced = calloc(count, sizeof(*session->replaced));
+	session->entry_labels = calloc(count, sizeof(*session->entry_labels));
+	if (!session->replaced || !session->entry_labels)
+		ret = -ENOMEM;
+	ret = ret ?: pass->run(&session->rewrite) ?: session->error;
+	if (!ret && session->cursors[0].at)
+		ret = apply_edits(session);
+	free(session->replaced);
+	free(session->entry_labels);
+	array_free(&session->edits);
+	array_free(&session->labels);
+	return ret;
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Find the places where control may enter a function. Decoding has marked those
+ * that its instructions name.
+ */
+#include "isa/x86.h"
+#include "rewrite/x86/copier/session.h"
+
+/* Another part of this function may be listed as a function of its own. */
+static void scan_neighbour(struct session *session,
+			   const struct function *other)
+{
+	const uint8_t *bytes = binary_bytes(session->rewrite.binary,
+					    other->address, other->size);
+	uint64_t start = other->address + session->rewrite.bias;
+	ZydisDecodedInstruction decoded;
+
+	for (uint32_t at = 0;
+	     x86_decode(bytes + at, other->size - at, false, &decoded);) {
+		at += decoded.length;
+		if (decoded.raw.imm[0].is_relative &&
+		    is_inside(session, start + at + decoded.raw.imm[0].value.u))
+			mark_entry(session,
+				   start + at + decoded.raw.imm[0].value.u);
+	}
+}
+
+static int scan_neighbours(struct session *session)
+{
+	ARRAY(uint64_t) seen = { 0 };
+	int ret = 0;
+
+	array_for_each(instruction, &session->original.instructions) {
+		uint64_t target =
+			instruction->operands[0].value - session->rewrite.bias;
+		const struct function *other;
+		uint64_t *slot;
+
+		if (instruction->operands[0].kind != OPERAND_ADDRESS ||
+		    instruction->flow == FLOW_CALL)
+			continue;
+		other = functions_find(session->job->functions, target);
+		array_for_each(address, &seen)
+			if (other && other->address == *address)
+				other = NULL;
+		if (!other || other->flags & FUNCTION_UNLISTED ||
+		    (target == other->address &&
+		     !(other->flags & FUNCTION_FRAGMENT)))
+			continue;
+		slot = array_push(&seen);
+		if (!slot) {
+			ret = -ENOMEM;
+			break;
+		}
+		*slot = other->address;
+		scan_neighbour(session, other);
+	}
+	array_free(&seen);
+	return ret;
+}
+
+static void flood(const struct code *code, size_t from, bool *reached,
+		  uint32_t *pending)
+{
+	const struct instruction *all = code->instructions.items;
+	size_t count = 0;
+
+	pending[count++] = from;
+	while (count) {
+		for (size_t i = pending[--count];
+		     i < code->instructions.count && !reached[i]; i++) {
+			reached[i] = true;
+			if (branches_to_label(&all[i]))
+				pending[count++] = all[i].operands[0].value;
+			if (!goes_on(&all[i]))
+				break;
+		}
+	}
+}
+
+/* Code that no branch leads to is a case of a switch, or a landing pad. */
+static int enter_unreached_code(struct session *session)
+{
+	const struct code *code = &session->original;
+	size_t count = code->instructions.count;
+	uint32_t *pending = calloc(count + 1, sizeof(*pending));
+	bool *reached = calloc(count + 1, sizeof(*reached));
+	int ret = pending && reached ? 0 : -ENOMEM;
+
+	for (size_t i = 0; !ret && i < count; i++) {
+		const struct instruction *instruction =
+			&code->instructions.items[i];
+
+		if (reached[i] || instruction->emitted ||
+		    (is_filler(instruction) && !session->fates[i].entry))
+			continue;
+		session->fates[i].entry = ENTRY_CERTAIN;
+		flood(code, i, reached, pending);
+	}
+	free(pending);
+	free(reached);
+	return ret;
+}
+
+static void add_possible_entries(struct session *session)
+{
+	find_cases(session);
+	array_for_each(instruction, &session->original.instructions) {
+		struct fate *fate = &session->fates[instruction->origin];
+
+		if (fate->is_case)
+			fate->entry = ENTRY_CERTAIN;
+		if (!branches_to_label(instruction))
+			continue;
+		fate = &session->fates[instruction->operands[0].value];
+		fate->entry = fate->entry ?: ENTRY_POSSIBLE;
+	}
+}
+
+size_t cramped_until(const struct session *session, size_t index)
+{
+	uint32_t limit = original_offset(session, index) + JUMP_SIZE;
+	size_t count = session->original.instructions.count;
+
+	for (size_t i = index + 1;
+	     i <= count && original_offset(session, i) < limit; i++)
+		if (i == count || session->fates[i].entry == ENTRY_CERTAIN)
+			return i;
+	return 0;
+}
+
+/*
+ * An entry with no room for a jump may run in place. It flows into the next
+ * entry, which is what cramps it, and the targets of its branches become
+ * entries too.
+ */
+static bool widen_cramped_entry(struct session *session, size_t index)
+{
+	const struct instruction *all = session->original.instructions.items;
+	size_t end = cramped_until(session, index);
+	bool changed = false;
+
+	for (size_t i = index; i < end; i++) {
+		if (branches_to_label(&all[i])) {
+			struct fate *fate =
+				&session->fates[all[i].operands[0].value];
+
+			changed |= fate->entry != ENTRY_CERTAIN;
+			fate->entry = ENTRY_CERTAIN;
+		}
+		if (!goes_on(&all[i]))
+			break;
+	}
+	return changed;
+}
+
+static int list_entries(struct session *session)
+{
+	struct code *code = &session->original;
+	bool changed = true;
+
+	while (changed) {
+		changed = false;
+		for (size_t i = 0; i < code->instructions.count; i++)
+			if (session->fates[i].entry == ENTRY_CERTAIN)
+				changed |= widen_cramped_entry(session, i);
+	}
+	for (size_t i = 0; i < code->instructions.count; i++) {
+		struct entry *entry;
+
+		if (!session->fates[i].entry)
+			continue;
+		entry = array_push(&code->entries);
+		if (!entry)
+			return -ENOMEM;
+		*entry = (struct entry){ i, i, session->fates[i].entry };
+	}
+	return 0;
+}
+
+int find_entries(struct session *session)
+{
+	int ret = scan_neighbours(session) ?: enter_unreached_code(session);
+
+	if (ret)
+		return ret;
+	if (session->original.has_indirect_jump)
+		add_possible_entries(session);
+	return list_entries(session) ?: code_analyse(&session->original);
+}

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Decide what becomes of the original function. An entry that leads to a
+ * changed instruction gets a jump to the copy. The other entries, and all that
+ * they reach, run in place. What leads to a change but should never run is
+ * filled with traps, so that an entry that was missed cannot go unnoticed.
+ */
+#include "rewrite/x86/copier/session.h"
+
+/* Not past a call: control leaves the copy there, and comes back by an entry. */
+static void spread_backwards(struct session *session)
+{
+	const struct instruction *all = session->original.instructions.items;
+	struct fate *fates = session->fates;
+	bool changed = true;
+
+	while (changed) {
+		changed = false;
+		for (size_t i = session->original.instructions.count; i--;) {
+			if (fates[i].leads_on)
+				continue;
+			fates[i].leads_on =
+				fates[i].required ||
+				(falls_through(&all[i]) &&
+				 fates[i + 1].leads_on) ||
+				(branches_to_label(&all[i]) &&
+				 fates[all[i].operands[0].value].leads_on);
+			changed |= fates[i].leads_on;
+		}
+	}
+}
+
+static bool has_required(const struct session *session, size_t from, size_t end)
+{
+	while (from < end)
+		if (session->fates[from++].required)
+			return true;
+	return false;
+}
+
+static void spread_native(struct session *session)
+{
+	const struct instruction *all = session->original.instructions.items;
+	size_t count = session->original.instructions.count;
+	struct fate *fates = session->fates;
+	bool changed = true;
+
+	for (size_t i = 0; i < count; i++)
+		fates[i].native = fates[i].entry == ENTRY_CERTAIN &&
+				  !fates[i].leads_on;
+	while (changed) {
+		changed = false;
+		for (size_t i = 0; i < count; i++) {
+			size_t target = all[i].operands[0].value;
+
+			if (!fates[i].native)
+				continue;
+			fates[i + 1].native |= falls_through(&all[i]);
+			if (branches_to_label(&all[i]) && !fates[target].native)
+				changed = fates[target].native = true;
+		}
+	}
+}
+
+/* The index after the last instruction that a jump at @index would touch. */
+static size_t covered_end(const struct session *session, size_t index)
+{
+	uint32_t limit = original_offset(session, index) + JUMP_SIZE;
+	size_t end = index + 1;
+
+	while (end < session->original.instructions.count &&
+	       original_offset(session, end) < limit)
+		end++;
+	return end;
+}
+
+static bool wants_jump(const struct session *session, size_t index)
+{
+	return session->fates[index].entry == ENTRY_CERTAIN &&
+	       session->fates[index].leads_on;
+}
+
+/* Code that would run in place, but lies under a jump, must move too. */
+static bool evict_covered_code(struct session *session)
+{
+	bool changed = false;
+
+	for (size_t i = 0; i < session->original.instructions.count; i++) {
+		if (!wants_jump(session, i) || cramped_until(session, i))
+			continue;
+		for (size_t j = i + 1; j < covered_end(session, i); j++)
+			if (session->fates[j].native)
+				changed = session->fates[j].leads_on = true;
+	}
+	return changed;
+}
+
+/*
+ * Nothing proves that control never arrives at an instruction under the jump: an
+ * unwinder may send it there, or Go's recover(). So those must trap.
+ */
+static void patch(struct session *session, size_t index)
+{
+	size_t end = covered_end(session, index);
+
+	session->fates[index].patched = true;
+	session->fates[index].by_springboard = end > index + 1;
+	for (size_t i = index; i < end; i++)
+		session->fates[i].overwritten = true;
+}
+
+static void place_certain_entry(struct session *session, size_t index)
+{
+	size_t end = cramped_until(session, index);
+
+	if (!end)
+		patch(session, index);
+	else if (has_required(session, index, end))
+		session->fates[index].overwritten = true;
+	else
+		while (index < end)
+			session->fates[index++].native = true;
+}
+
+/* One that is only possible gets a jump if that disturbs nothing else. */
+static void place_possible_entry(struct session *session, size_t index)
+{
+	const struct instruction *all = session->original.instructions.items;
+
+	if (cramped_until(session, index))
+		return;
+	for (size_t i = index; i < covered_end(session, index); i++)
+		if (session->fates[i].native || session->fates[i].overwritten ||
+		    all[i].flow == FLOW_CALL ||
+		    (i > index && session->fates[i].entry))
+			return;
+	patch(session, index);
+}
+
+void plan_patches(struct session *session)
+{
+	const struct code *code = &session->original;
+	struct fate *fates = session->fates;
+
+	do {
+		spread_backwards(session);
+		spread_native(session);
+	} while (evict_covered_code(session));
+
+	for (size_t i = 0; i < code->instructions.count; i++)
+		if (wants_jump(session, i))
+			place_certain_entry(session, i);
+	for (size_t i = 0; i < code->instructions.count; i++)
+		if (fates[i].entry == ENTRY_POSSIBLE && fates[i].leads_on)
+			place_possible_entry(session, i);
+	array_for_each(instruction, &code->instructions) {
+		struct fate *fate = &fates[instruction->origin];
+
+		fate->overwritten |=
+			fate->leads_on && !fate->native &&
+			instruction->flow != FLOW_CALL &&
+			code->blocks.items[instruction->block].reachable;
+	}
+}

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* All patterns are matched at once, with a bit for each step ("shift-and"). */
+#include "rewrite/x86/copier/prefilter.h"
+
+#include "isa/x86.h"
+
+#define STEPS_MAX 64
+#define ESCAPE 0x0f
+#define VEX2 0xc5
+#define VEX3 0xc4
+#define EVEX 0x62
+/* One byte in every few instructions of random data is no instruction. */
+#define INSTRUCTIONS_PER_FAULT 200
+
+static uint64_t new_step(struct scanner *scanner)
+{
+	scanner->matches_all |= scanner->step_count == STEPS_MAX;
+	return scanner->matches_all ? 0 : 1ULL << scanner->step_count++;
+}
+
+/* A step for the bytes that equal @value in the bits of @mask. */
+static uint64_t add_step(struct scanner *scanner, uint8_t value, uint8_t mask)
+{
+	uint64_t step = new_step(scanner);
+
+	for (unsigned int byte = 0; byte <= UINT8_MAX; byte++)
+		if ((byte & mask) == value)
+			scanner->allowed[byte] |= step;
+	return step;
+}
+
+static void begin_pattern(struct scanner *scanner, uint8_t byte)
+{
+	scanner->first_steps |= add_step(scanner, byte, UINT8_MAX);
+}
+
+static void end_pattern(struct scanner *scanner, const bool *opcodes)
+{
+	uint64_t step = new_step(scanner);
+
+	for (unsigned int byte = 0; byte <= UINT8_MAX; byte++)
+		if (opcodes[byte])
+			scanner->allowed[byte] |= step;
+	scanner->last_steps |= step;
+}
+
+/* @map is the number that VEX and EVEX prefixes give it, as Zydis does. */
+static void add_map(struct scanner *scanner, unsigned int map,
+		    const bool *opcodes)
+{
+	begin_pattern(scanner, ESCAPE);
+	if (map != ZYDIS_OPCODE_MAP_0F)
+		add_step(scanner, map == ZYDIS_OPCODE_MAP_0F38 ? 0x38 : 0x3a,
+			 UINT8_MAX);
+	end_pattern(scanner, opcodes);
+	if (map == ZYDIS_OPCODE_MAP_0F) {
+		begin_pattern(scanner, VEX2);
+		add_step(scanner, 0, 0);
+		end_pattern(scanner, opcodes);
+	}
+	begin_pattern(scanner, VEX3);
+	add_step(scanner, map, 0x1f);
+	add_step(scanner, 0, 0);
+	end_pattern(scanner, opcodes);
+
+	begin_pattern(scanner, EVEX);
+	add_step(scanner, map, 0x0f);
+	add_step(scanner, 0x04, 0x04);
+	add_step(scanner, 0, 0);
+	end_pattern(scanner, opcodes);
+}
+
+static uint8_t mask_at(const struct byte_list *sequence, size_t index)
+{
+	return sequence->masks ? sequence->masks[index] : UINT8_MAX;
+}
+
+void scanner_add_sequence(struct scanner *scanner, struct byte_list sequence)
+{
+	for (size_t i = 0; i < sequence.count; i++) {
+		uint64_t step = add_step(scanner, sequence.bytes[i],
+					 mask_at(&sequence, i));
+
+		scanner->first_steps |= i ? 0 : step;
+		scanner->last_steps |= i + 1 < sequence.count ? 0 : step;
+	}
+}
+
+static bool any_lists_opcode(const struct pass_list *passes, unsigned int map,
+			     uint8_t opcode)
+{
+	for (unsigned int i = 0; i < passes->count; i++)
+		if (pass_lists_opcode(passes->passes[i], map, opcode))
+			return true;
+	return false;
+}
+
+static uint8_t find_last_byte(const struct scanner *scanner)
+{
+	uint8_t found = 0;
+
+	for (int byte = 0; byte <= UINT8_MAX; byte++) {
+		if (!(scanner->allowed[byte] & scanner->last_steps))
+			continue;
+		if (found || !byte)
+			return 0;
+		found = byte;
+	}
+	return found;
+}
+
+void scanner_init(struct scanner *scanner, const struct pass_list *passes,
+		  bool c_library)
+{
+	struct pass_list chosen = { 0 };
+
+	*scanner = (struct scanner){ 0 };
+	for (unsigned int i = 0; i < passes->count; i++) {
+		const struct pass *pass = passes->passes[i];
+
+		if (pass->is_candidate ||
+		    (c_library && !pass->reaches_c_library))
+			continue;
+		chosen.passes[chosen.count++] = pass;
+		scanner->matches_all |= pass->every_function;
+		for (size_t j = 0; j < ARRAY_SIZE(pass->sequences); j++)
+			scanner_add_sequence(scanner, pass->sequences[j]);
+	}
+	for (unsigned int map = ZYDIS_OPCODE_MAP_0F;
+	     map <= ZYDIS_OPCODE_MAP_0F3A; map++) {
+		bool opcodes[UINT8_MAX + 1], any = false;
+
+		for (unsigned int byte = 0; byte <= UINT8_MAX; byte++)
+			any |= opcodes[byte] =
+				any_lists_opcode(&chosen, map, byte);
+		if (any)
+			add_map(scanner, map, opcodes);
+	}
+	scanner->last_byte = find_last_byte(scanner);
+}
+
+static uint64_t advance(const struct scanner *scanner, uint64_t state,
+			uint8_t byte)
+{
+	return (state << 1 | scanner->first_steps) & scanner->allowed[byte];
+}
+
+unsigned int scanners_match(const struct scanner *one,
+			    const struct scanner *other, const uint8_t *bytes,
+			    size_t size)
+{
+	uint64_t one_state = 0, one_seen = 0, other_state = 0, other_seen = 0;
+
+	if (!one->step_count && !other->step_count)
+		size = 0;
+	for (size_t i = 0; i < size; i++) {
+		one_seen |= one_state = advance(one, one_state, bytes[i]);
+		other_seen |= other_state =
+			advance(other, other_state, bytes[i]);
+	}
+	return (one->matches_all || one_seen & one->last_steps) |
+	       (other->matches_all || other_seen & other->last_steps) << 1;
+}
+
+bool scanner_matches(const struct scanner *scanner, const uint8_t *bytes,
+		     size_t size)
+{
+	const uint8_t *end = bytes + size, *at = bytes;
+
+	if (!scanner->last_byte || scanner->matches_all)
+		return scanners_match(scanner, scanner, bytes, size);
+	/* Such as cpuid, which is all that most modes seek in the C library. */
+	while ((at = memchr(at, scanner->last_byte, end - at))) {
+		size_t window =
+			MIN((size_t)(at + 1 - bytes), scanner->step_count);
+
+		at++;
+		if (scanners_match(scanner, scanner, at - window, window))
+			return true;
+	}
+	return false;
+}
+
+bool holds_listed_code(const struct pass_list *passes, const uint8_t *bytes,
+		       size_t size, bool i386_code, bool may_be_data)
+{
+	size_t instructions = 0, faults = 0;
+	ZydisDecodedInstruction decoded;
+	bool listed = false;
+
+	for (size_t at = 0; at < size;) {
+		if (!x86_decode(bytes + at, size - at, i386_code, &decoded)) {
+			faults++;
+			at++;
+			continue;
+		}
+		instructions++;
+		at += decoded.length;
+		listed |= any_lists_opcode(passes, decoded.opcode_map,
+					   decoded.opcode);
+	}
+	return listed && (!may_be_data ||
+			  faults * INSTRUCTIONS_PER_FAULT <= instructions);
+}
+
+/* A sequence may start at any prefix of an instruction, or at its opcode. */
+static bool starts_with(const struct byte_list *sequence, const uint8_t *bytes,
+			const ZydisDecodedInstruction *decoded)
+{
+	for (size_t at = 0; at <= decoded->raw.prefix_count &&
+			    at + sequence->count <= decoded->length;
+	     at++) {
+		size_t i = 0;
+
+		while (i < sequence->count &&
+		       (bytes[at + i] & mask_at(sequence, i)) ==
+			       sequence->bytes[i])
+			i++;
+		if (i && i == sequence->count)
+			return true;
+	}
+	return false;
+}
+
+static bool is_wanted_by(const struct pass *pass, const uint8_t *bytes,
+			 const ZydisDecodedInstruction *decoded)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(pass->sequences); i++)
+		if (starts_with(&pass->sequences[i], bytes, decoded))
+			return true;
+	return pass->every_function ||
+	       pass_lists_opcode(pass, decoded->opcode_map, decoded->opcode);
+}
+
+bool is_false_candidate(const struct pass_list *passes, const uint8_t *bytes,
+			size_t size)
+{
+	ZydisDecoder decoder = x86_decoder(false);
+	ZydisDecodedInstruction decoded;
+
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, true);
+	for (size_t at = 0; at < size; at += decoded.length) {
+		if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(
+			    &decoder, NULL, bytes + at, size - at, &decoded)))
+			return false;
+		for (unsigned int i = 0; i < passes->count; i++)
+			if (is_wanted_by(passes->passes[i], bytes + at,
+					 &decoded))
+				return false;
+	}
+	return true;
+}

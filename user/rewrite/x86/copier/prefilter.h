@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_COPIER_PREFILTER_H
+#define FPMODE_REWRITE_X86_COPIER_PREFILTER_H
+
+#include "rewrite/x86/passes/list.h"
+
+/*
+ * Finds the opcodes of some passes in bytes that have not been decoded, about
+ * thirty times faster than decoding. It misses none, but may see ones that are
+ * not there.
+ */
+struct scanner {
+	uint64_t allowed[256]; /* the steps of all patterns that a byte fits */
+	uint64_t first_steps, last_steps;
+	unsigned int step_count;
+	uint8_t last_byte; /* if scanner_init() finds that all end in one */
+	bool matches_all;
+};
+
+/* For the passes that reach the C library, or else for all. */
+void scanner_init(struct scanner *scanner, const struct pass_list *passes,
+		  bool c_library);
+void scanner_add_sequence(struct scanner *scanner, struct byte_list sequence);
+bool scanner_matches(const struct scanner *scanner, const uint8_t *bytes,
+		     size_t size);
+/* Two take little longer than one. Gives a bit for each that matches. */
+unsigned int scanners_match(const struct scanner *one,
+			    const struct scanner *other, const uint8_t *bytes,
+			    size_t size);
+
+/*
+ * Decode @bytes, stepping over any that are no instruction: is an opcode of the
+ * passes there? With @may_be_data, they must also look like code.
+ */
+bool holds_listed_code(const struct pass_list *passes, const uint8_t *bytes,
+		       size_t size, bool i386_code, bool may_be_data);
+
+/*
+ * Whether a function is sound code in which the scanner can only have matched
+ * parts of operands. About half of its matches are, and this tells them ten
+ * times faster than the passes would.
+ */
+bool is_false_candidate(const struct pass_list *passes, const uint8_t *bytes,
+			size_t size);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_FLOW_LIVENESS_H
+#define FPMODE_REWRITE_X86_FLOW_LIVENESS_H
+
+#include "rewrite/x86/pass.h"
+
+/* How long the program needs its vector registers, and how long operands last. */
+
+/* The vector registers that it reads or writes; vzeroupper does not count. */
+static inline uint16_t vectors_named(const struct instruction *instruction)
+{
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
+		return 0;
+	return instruction->vectors_read | instruction->vectors_written;
+}
+
+/*
+ * Go passes values in every register. Code without an unwind table is mostly
+ * assembly, whose subroutines pass them in any, and it may be many functions.
+ */
+static inline bool follows_c_convention(const struct rewrite *rewrite)
+{
+	return rewrite->compiler != COMPILER_GO &&
+	       rewrite->function->link_order;
+}
+
+/* The registers from which the callee of @call may take arguments. */
+uint16_t argument_vectors(const struct rewrite *rewrite,
+			  const struct instruction *call);
+
+/*
+ * The registers that the function uses at more than 128 bits. Assembly may count on
+ * SSE to leave their upper halves alone, which AVX in its place would clear.
+ */
+uint16_t wide_vectors(const struct rewrite *rewrite);
+
+/* For each instruction, set @live to the registers that matter after it. */
+int find_live_vectors(const struct rewrite *rewrite, uint16_t *live);
+
+/*
+ * Whether @operand, a source of instruction @from, still holds the same value
+ * before instruction @to. Control must run straight from one to the other.
+ */
+bool operand_survives(const struct rewrite *rewrite,
+		      const struct operand *operand, uint32_t from,
+		      uint32_t to);
+
+#endif

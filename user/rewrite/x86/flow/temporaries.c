@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "rewrite/x86/flow/temporaries.h"
+
+#include "rewrite/x86/flow/liveness.h"
+
+#define AREA(temporaries, member) \
+	((temporaries)->area + offsetof(struct temporaries_area, member))
+
+/* An earlier pass may have put AVX in place of SSE, so look at the file. */
+static bool was_vex(const struct rewrite *rewrite,
+		    const struct instruction *instruction)
+{
+	const uint8_t *byte = binary_bytes(
+		rewrite->binary, instruction->address - rewrite->bias, 1);
+
+	return vectors_named(instruction) && byte &&
+	       ((is_vex(instruction) && (*byte | 1) == 0xc5) ||
+		(is_evex(instruction) && *byte == 0x62));
+}
+
+static void survey(struct temporaries *temporaries)
+{
+	array_for_each(instruction, &temporaries->rewrite->code->instructions) {
+		temporaries->named |= vectors_named(instruction);
+		if (!temporaries->vex)
+			temporaries->vex =
+				was_vex(temporaries->rewrite, instruction);
+		if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
+			temporaries->clears_upper_halves = true;
+	}
+}
+
+/*
+ * No caller keeps an upper half across a function with vzeroupper, so a spare's is
+ * not saved there. But code that the function jumps to may still need it, and so
+ * may a caller that is written in assembly.
+ */
+static bool may_need_upper_halves(const struct rewrite *rewrite)
+{
+	array_for_each(block, &rewrite->code->blocks)
+		if (block->leaves &&
+		    block_last(rewrite->code, block)->flow != FLOW_RETURN)
+			return true;
+	return !follows_c_convention(rewrite);
+}
+
+static int highest(uint16_t set)
+{
+	return set ? 31 - __builtin_clz(set) : -1;
+}
+
+int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
+		     unsigned int area)
+{
+	size_t count = rewrite->code->instructions.count;
+	uint16_t unnamed;
+
+	*temporaries = (struct temporaries){ .rewrite = rewrite, .area = area };
+	temporaries->live = calloc(2 * count, sizeof(*temporaries->live));
+	if (!temporaries->live ||
+	    find_live_vectors(rewrite, temporaries->live)) {
+		free(temporaries->live);
+		return -ENOMEM;
+	}
+	temporaries->reserved = temporaries->live + count;
+	survey(temporaries);
+	if (temporaries->clears_upper_halves && may_need_upper_halves(rewrite))
+		return 0;
+
+	/* Go keeps zero in xmm15, and its panics rely on that. */
+	unnamed = ~temporaries->named & ~BIT(15);
+	for (int i = 0; i < SPARES_MAX && unnamed; i++) {
+		temporaries->spares |= BIT(highest(unnamed));
+		unnamed &= ~temporaries->spares;
+	}
+	return 0;
+}
+
+/*
+ * AVX code clears a register above the part that it writes, and the function or
+ * its caller may have a use for all of it, unless @whole is false.
+ */
+static void transfer(struct temporaries *temporaries, unsigned int number,
+		     unsigned int offset, bool whole, bool restore)
+{
+	enum vector_extent extent = whole ? VECTOR_WHOLE : VECTOR_LOW;
+
+	if (!temporaries->vex)
+		extent = VECTOR_LEGACY;
+	if (restore)
+		vector_restore(temporaries->rewrite, number, offset, extent);
+	else
+		vector_save(temporaries->rewrite, number, offset, extent);
+}
+
+static void transfer_spares(struct temporaries *temporaries, bool restore)
+{
+	unsigned int offset = AREA(temporaries, spares);
+
+	for_each_bit(number, temporaries->spares_used) {
+		transfer(temporaries, number, offset,
+			 !temporaries->clears_upper_halves, restore);
+		offset += ZMM_SIZE;
+	}
+}
+
+void temporaries_finish(struct temporaries *temporaries)
+{
+	struct rewrite *rewrite = temporaries->rewrite;
+
+	free(temporaries->live);
+	if (!temporaries->spares_used)
+		return;
+	array_for_each(block, &rewrite->code->blocks) {
+		const struct instruction *last =
+			block_last(rewrite->code, block);
+
+		if (block->entry != ENTRY_NONE) {
+			edit_entry(rewrite, block);
+			transfer_spares(temporaries, false);
+		}
+		if (block->leaves || last->flow == FLOW_CALL) {
+			edit_before(rewrite, last);
+			transfer_spares(temporaries, true);
+		}
+	}
+}
+
+/* The registers that are taken from before @from to after @to. */
+static uint16_t taken(const struct temporaries *temporaries, uint32_t from,
+		      uint32_t to)
+{
+	const struct instruction *items =
+		temporaries->rewrite->code->instructions.items;
+	uint16_t set = 0;
+
+	for (uint32_t i = from; i <= to; i++)
+		set |= temporaries->reserved[i] | vectors_named(&items[i]);
+	return set;
+}
+
+uint16_t temporaries_idle(const struct temporaries *temporaries, uint32_t from,
+			  uint32_t to)
+{
+	uint16_t busy = taken(temporaries, from, to);
+
+	for (uint32_t i = from; i <= to; i++)
+		busy |= temporaries->live[i];
+	return ~busy;
+}
+
+static int find_free(struct temporaries *temporaries, uint32_t from,
+		     uint32_t to, uint16_t avoid, bool rare)
+{
+	uint16_t idle = temporaries_idle(temporaries, from, to) & ~avoid,
+		 spares;
+
+	if (idle)
+		return highest(idle);
+	avoid |= taken(temporaries, from, to);
+	spares = temporaries->spares_used & ~avoid;
+	if (!spares && !rare)
+		spares = temporaries->spares & ~avoid;
+	if (spares)
+		temporaries->spares_used |= BIT(highest(spares));
+	return highest(spares);
+}
+
+int temporaries_reserve(struct temporaries *temporaries, uint32_t from,
+			uint32_t to)
+{
+	int number = find_free(temporaries, from, to, 0, false);
+
+	for (uint32_t i = from; number >= 0 && i <= to; i++)
+		temporaries->reserved[i] |= BIT(number);
+	return number;
+}
+
+bool temporaries_keep(struct temporaries *temporaries,
+		      const struct operand *operand, uint32_t from, uint32_t to)
+{
+	if (!operand_survives(temporaries->rewrite, operand, from, to))
+		return false;
+	for (uint32_t i = from; i < to; i++)
+		if (temporaries->reserved[i] & vector_bit(operand))
+			return false;
+	for (uint32_t i = from; i < to; i++)
+		temporaries->live[i] |= vector_bit(operand);
+	return true;
+}
+
+struct operand temporaries_borrow(struct temporaries *temporaries, uint32_t at,
+				  unsigned int size, uint32_t avoid, bool rare)
+{
+	const struct instruction *instruction =
+		&temporaries->rewrite->code->instructions.items[at];
+	int number;
+
+	avoid |= temporaries->borrowed | vectors_named(instruction);
+	number = find_free(temporaries, at, at, avoid, rare);
+	if (number < 0 &&
+	    !rewrite_assert(temporaries->rewrite,
+			    temporaries->spill_count < SPILLS_MAX))
+		return op_vector(0, size);
+	if (number < 0) {
+		/* No caller avoids so many that only xmm15 is left. */
+		number = 31 - __builtin_clz((~avoid & 0x7fff) | 1);
+		transfer(temporaries, number,
+			 AREA(temporaries, spills) +
+				 ZMM_SIZE * temporaries->spill_count,
+			 true, false);
+		temporaries->spilled[temporaries->spill_count++] = number;
+	}
+	temporaries->borrowed |= BIT(number);
+	return op_vector(number, size);
+}
+
+void temporaries_return(struct temporaries *temporaries)
+{
+	for (unsigned int i = 0; i < temporaries->spill_count; i++)
+		transfer(temporaries, temporaries->spilled[i],
+			 AREA(temporaries, spills) + ZMM_SIZE * i, true, true);
+	temporaries->spill_count = 0;
+	temporaries->borrowed = 0;
+}
+
+struct operand temporaries_integer(const struct temporaries *temporaries,
+				   unsigned int n)
+{
+	return op_thread(AREA(temporaries, integers) + 8 * n, 8);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_FLOW_TEMPORARIES_H
+#define FPMODE_REWRITE_X86_FLOW_TEMPORARIES_H
+
+#include "rewrite/x86/flow/scratch.h"
+#include "rewrite/x86/ir/simd.h"
+
+/*
+ * Vector registers for emitted code to work in. First choice is one that the
+ * function does not need at that point. Second is a spare: one that it never
+ * names, which is saved on the way in and restored on the way out. Last, a
+ * register is saved and restored on the spot.
+ */
+
+struct temporaries {
+	struct rewrite *rewrite;
+	unsigned int area; /* SCRATCH() of a struct temporaries_area */
+	/* For each instruction, the registers that matter after it... */
+	uint16_t *live;
+	uint16_t *reserved; /* ...and those that were handed out across it. */
+	uint16_t named, spares, spares_used;
+	bool vex, clears_upper_halves; /* of the function as compiled */
+	/* Since the last temporaries_return(). */
+	uint16_t borrowed;
+	uint8_t spilled[SPILLS_MAX], spill_count;
+};
+
+int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
+		     unsigned int area);
+/* Emit the saving and restoring of spares, and free the rest. */
+void temporaries_finish(struct temporaries *temporaries);
+
+/* The registers that nothing needs from before @from until after @to. */
+uint16_t temporaries_idle(const struct temporaries *temporaries, uint32_t from,
+			  uint32_t to);
+
+/*
+ * Hand out a register from just before instruction @from until instruction @to
+ * has read it, or give -1. Control must run straight from one to the other.
+ */
+int temporaries_reserve(struct temporaries *temporaries, uint32_t from,
+			uint32_t to);
+
+/* Leave a source of @from as it is until then; false if it will not last. */
+bool temporaries_keep(struct temporaries *temporaries,
+		      const struct operand *operand, uint32_t from,
+		      uint32_t to);
+
+/*
+ * A register of @size bytes for the code around instruction @at, which is none
+ * of that instruction's or in @avoid. It may emit, but leaves the flags alone.
+ * Code that is @rare never makes the whole function save a spare. At most
+ * SPILLS_MAX may be out at once.
+ */
+struct operand temporaries_borrow(struct temporaries *temporaries, uint32_t at,
+				  unsigned int size, uint32_t avoid, bool rare);
+/* Give back all that was borrowed. No branch may lie between the two. */
+void temporaries_return(struct temporaries *temporaries);
+
+/* Where a general register may be kept for a moment; @n is 0 or 1. */
+struct operand temporaries_integer(const struct temporaries *temporaries,
+				   unsigned int n);
+
+#endif

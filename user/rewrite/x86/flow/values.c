@@ -1,0 +1,445 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Static single assignment for vector registers and the stack slots that they
+ * are spilled to. Each block starts with a join in every place. A join that is
+ * read takes the value that all predecessors agree on, if there is one.
+ */
+#include "rewrite/x86/flow/values.h"
+
+#include <string.h>
+
+#define NO_PLACE UINT32_MAX
+#define UNSEEN UINT32_MAX
+#define UNDECIDED (UINT32_MAX - 1)
+#define NO_DEPTH INT32_MIN
+/* Bounds the tables: a function with more blocks follows fewer slots. */
+#define CELLS_MAX (1 << 20)
+#define SLOTS_MAX 496
+#define OPEN_ROUNDS 8
+#define ROUNDS_MAX 32 /* then every join is taken to merge */
+
+static const struct instruction *instruction_at(const struct values *values,
+						uint32_t index)
+{
+	return &values->rewrite->code->instructions.items[index];
+}
+
+static int32_t depth_after(const struct instruction *instruction, int32_t depth)
+{
+	const struct operand *amount = &instruction->operands[1];
+
+	if (!(instruction->integers_written & RSP_BIT))
+		return depth;
+	switch (instruction->mnemonic) {
+	case ZYDIS_MNEMONIC_PUSH:
+		return depth + 8;
+	case ZYDIS_MNEMONIC_POP:
+		return depth - 8;
+	case ZYDIS_MNEMONIC_SUB:
+		return depth + (int16_t)amount->value;
+	case ZYDIS_MNEMONIC_ADD:
+		return depth - (int16_t)amount->value;
+	case ZYDIS_MNEMONIC_LEAVE:
+		return 0;
+	default:
+		return depth;
+	}
+}
+
+static void find_depths(struct values *values)
+{
+	const struct code *code = values->rewrite->code;
+	int32_t deepest = 0;
+
+	for (uint32_t i = 0; i < values->count; i++)
+		values->of[i].stack_depth = NO_DEPTH;
+	array_for_each(block, &code->blocks) {
+		int32_t depth = values->of[block->first].stack_depth;
+		uint32_t successors[] = { block->next, block->taken };
+
+		if (depth == NO_DEPTH)
+			depth = deepest;
+		for (uint32_t i = block->first; i < block->end; i++) {
+			values->of[i].stack_depth = depth;
+			depth = depth_after(instruction_at(values, i), depth) %
+				(1 << 30);
+		}
+		deepest = MAX(deepest, depth);
+		for (int s = 0; s < 2; s++) {
+			uint32_t first;
+
+			if (successors[s] == NO_BLOCK)
+				continue;
+			first = code->blocks.items[successors[s]].first;
+			if (first >= block->end)
+				values->of[first].stack_depth = depth;
+		}
+	}
+}
+
+/* Slots off the frame pointer get odd keys. False if it is no stack slot. */
+static bool slot_key(const struct values *values, uint32_t index,
+		     const struct operand *operand, int64_t *key)
+{
+	if (operand->kind != OPERAND_MEMORY || operand->index ||
+	    operand->segment)
+		return false;
+	if (operand->base == ZYDIS_REGISTER_RSP)
+		*key = 2 * (operand->value - values->of[index].stack_depth);
+	else
+		*key = 2 * operand->value + 1;
+	return operand->base == ZYDIS_REGISTER_RSP ||
+	       (operand->base == ZYDIS_REGISTER_RBP && operand->value < 0);
+}
+
+static uint32_t place_of(const struct values *values, uint32_t index,
+			 const struct operand *operand)
+{
+	int number = vector_number(operand);
+	int64_t key;
+
+	if (number >= 0)
+		return number < VECTOR_REGISTERS ? (uint32_t)number : NO_PLACE;
+	if (!slot_key(values, index, operand, &key))
+		return NO_PLACE;
+	for (size_t i = 0; i < values->slots.count; i++)
+		if (values->slots.items[i] == key)
+			return VECTOR_REGISTERS + i;
+	return NO_PLACE;
+}
+
+static int find_slots(struct values *values)
+{
+	size_t limit =
+		MIN(SLOTS_MAX, CELLS_MAX / values->rewrite->code->blocks.count);
+
+	for (uint32_t i = 0; i < values->count; i++) {
+		const struct instruction *store = instruction_at(values, i);
+		int64_t key, *slot;
+
+		if (values->slots.count == limit ||
+		    simd_classify(store).kind != SIMD_MOVE ||
+		    !slot_key(values, i, &store->operands[0], &key) ||
+		    place_of(values, i, &store->operands[0]) != NO_PLACE)
+			continue;
+		slot = array_push(&values->slots);
+		if (!slot)
+			return -ENOMEM;
+		*slot = key;
+	}
+	values->places = VECTOR_REGISTERS + values->slots.count;
+	return 0;
+}
+
+/* What an earlier pass put in with edit_entry() is not the compiler's. */
+static bool is_way_in(const struct code *code, const struct block *block)
+{
+	const struct instruction *last = block_last(code, block);
+
+	return block->first && !block->predecessors && last->emitted &&
+	       last->flow == FLOW_JUMP;
+}
+
+static void find_predecessors(struct values *values)
+{
+	const struct code *code = values->rewrite->code;
+	uint32_t *first = values->first_edge;
+
+	array_for_each(block, &code->blocks) {
+		if (is_way_in(code, block))
+			continue;
+		if (block->next != NO_BLOCK)
+			first[block->next]++;
+		if (block->taken != NO_BLOCK)
+			first[block->taken]++;
+	}
+	for (size_t b = 0; b < code->blocks.count; b++)
+		first[b + 1] += first[b];
+	for (uint32_t b = 0; b < code->blocks.count; b++) {
+		const struct block *block = &code->blocks.items[b];
+
+		if (is_way_in(code, block))
+			continue;
+		if (block->next != NO_BLOCK)
+			values->edges[--first[block->next]] = b;
+		if (block->taken != NO_BLOCK)
+			values->edges[--first[block->taken]] = b;
+	}
+}
+
+static uint32_t written_by(const struct rewrite *rewrite,
+			   const struct instruction *instruction)
+{
+	/* Whatever else is read after a call, the callee has preserved. */
+	if (instruction->flow == FLOW_CALL)
+		return rewrite->compiler == COMPILER_GO ? 0x7fff : 0x3;
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
+		return 0;
+	return instruction->vectors_written & 0xffff;
+}
+
+/* Clearing a register, or filling its low lane, is no use of what it held. */
+static bool reads(const struct instruction *instruction, unsigned int k)
+{
+	if (k >= instruction->operand_count || !instruction->operands[k].read ||
+	    simd_clears(instruction))
+		return false;
+	/* cvtsi2sd, cvtss2sd and their kin */
+	if (has_opcode_0f(instruction, 0x2a, 0x2a) ||
+	    has_opcode_0f(instruction, 0x5a, 0x5a))
+		return k + 1 == instruction->operand_count;
+	return k >= simd_classify(instruction).first;
+}
+
+static void number_instruction(struct values *values, uint32_t index,
+			       uint32_t *state)
+{
+	const struct instruction *instruction = instruction_at(values, index);
+	uint32_t *sources = values->of[index].sources;
+	const struct operand *memory = instruction_memory(instruction);
+
+	for (unsigned int k = 0; k < SOURCES_MAX; k++) {
+		uint32_t place = NO_PLACE;
+
+		if (reads(instruction, k))
+			place = place_of(values, index,
+					 &instruction->operands[k]);
+		sources[k] = place == NO_PLACE ? NO_VALUE : state[place];
+	}
+	for_each_bit(number, written_by(values->rewrite, instruction))
+		state[number] = index;
+	if (memory && memory->written &&
+	    place_of(values, index, memory) != NO_PLACE)
+		state[place_of(values, index, memory)] = index;
+}
+
+static void number_blocks(struct values *values)
+{
+	const struct code *code = values->rewrite->code;
+
+	for (uint32_t b = 0; b < code->blocks.count; b++) {
+		const struct block *block = &code->blocks.items[b];
+		uint32_t *state = values->at_end + (size_t)b * values->places;
+		bool continues = b && block->predecessors == 1 &&
+				 block[-1].next == b;
+
+		for (uint32_t place = 0; place < values->places; place++)
+			state[place] =
+				values->count + b * values->places + place;
+		if (continues)
+			memcpy(state, state - values->places,
+			       values->places * sizeof(*state));
+		for (uint32_t i = block->first; i < block->end; i++)
+			number_instruction(values, i, state);
+	}
+}
+
+/* Each value that flows into the join whose cell in the tables is @join. */
+#define INPUT(values, join, edge)                                    \
+	((values)->at_end[(values)->edges[edge] * (values)->places + \
+			  (join) % (values)->places])
+#define FIRST_EDGE(values, join) \
+	((values)->first_edge[(join) / (values)->places])
+#define END_EDGE(values, join) FIRST_EDGE(values, (join) + (values)->places)
+
+static int mark_read(struct values *values, uint32_t value)
+{
+	uint32_t *join;
+
+	if (value < values->count)
+		values->of[value].read = true;
+	if (value < values->count || value == NO_VALUE ||
+	    values->at_start[value - values->count] != UNSEEN)
+		return 0;
+	join = array_push(&values->joins);
+	if (!join)
+		return -ENOMEM;
+	*join = value - values->count;
+	values->at_start[*join] = UNDECIDED;
+	return 0;
+}
+
+static int find_reads(struct values *values)
+{
+	int err = 0;
+
+	for (uint32_t i = 0; i < values->count; i++)
+		for (unsigned int k = 0; k < SOURCES_MAX && !err; k++)
+			err = mark_read(values, values->of[i].sources[k]);
+	for (size_t j = 0; j < values->joins.count && !err; j++) {
+		uint32_t join = values->joins.items[j];
+
+		for (uint32_t edge = FIRST_EDGE(values, join);
+		     edge < END_EDGE(values, join) && !err; edge++)
+			err = mark_read(values, INPUT(values, join, edge));
+	}
+	return err;
+}
+
+uint32_t values_original(const struct values *values, uint32_t value)
+{
+	/* Within a block's numbering a copy comes after what it copies. */
+	while (value < values->count) {
+		struct simd simd = simd_classify(instruction_at(values, value));
+		uint32_t source = values->of[value].sources[simd.first];
+
+		if (simd.kind != SIMD_MOVE || source == NO_VALUE)
+			return value;
+		value = source;
+	}
+	if (value == NO_VALUE)
+		return value;
+	return values->at_start[value - values->count];
+}
+
+/* What a join's inputs agree on. The join itself if they do not. */
+static uint32_t meet(const struct values *values, uint32_t join)
+{
+	uint32_t self = values->count + join, agreed = UNDECIDED;
+
+	if (join < values->places ||
+	    FIRST_EDGE(values, join) == END_EDGE(values, join))
+		return self;
+	for (uint32_t edge = FIRST_EDGE(values, join);
+	     edge < END_EDGE(values, join); edge++) {
+		uint32_t input =
+			values_original(values, INPUT(values, join, edge));
+
+		if (input == UNDECIDED || input == self)
+			continue;
+		if (agreed != UNDECIDED && agreed != input)
+			return self;
+		agreed = input;
+	}
+	return agreed;
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return (*(const uint32_t *)a > *(const uint32_t *)b) -
+	       (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+/*
+ * Sweeps in block order settle in a few rounds. A join whose input has merely
+ * not caught up looks like a merge, so merges are final only after those.
+ */
+static void resolve_joins(struct values *values)
+{
+	bool changed = values->joins.count;
+
+	if (changed)
+		qsort(values->joins.items, values->joins.count,
+		      sizeof(*values->joins.items), by_number);
+	for (int round = 0; changed; round++) {
+		changed = false;
+		array_for_each(join, &values->joins) {
+			uint32_t self = values->count + *join;
+			uint32_t *known = &values->at_start[*join];
+			uint32_t value = meet(values, *join);
+
+			if (round == ROUNDS_MAX)
+				value = self;
+			if (value == *known ||
+			    (round > OPEN_ROUNDS && *known == self))
+				continue;
+			*known = round > OPEN_ROUNDS ? self : value;
+			changed = true;
+		}
+	}
+}
+
+static void escape(struct values *values, uint32_t value)
+{
+	value = values_original(values, value);
+	if (value < values->count)
+		values->of[value].escapes = true;
+}
+
+static void find_escapes(struct values *values)
+{
+	for (uint32_t i = 0; i < values->count; i++)
+		if (!values->of[i].read)
+			escape(values, i);
+	array_for_each(join, &values->joins) {
+		if (values->at_start[*join] != values->count + *join)
+			continue;
+		for (uint32_t edge = FIRST_EDGE(values, *join);
+		     edge < END_EDGE(values, *join); edge++)
+			escape(values, INPUT(values, *join, edge));
+	}
+}
+
+static int analyse(struct values *values)
+{
+	size_t blocks = values->rewrite->code->blocks.count, cells;
+
+	values->of = calloc(values->count, sizeof(*values->of));
+	if (!values->of)
+		return -ENOMEM;
+	find_depths(values);
+	if (find_slots(values))
+		return -ENOMEM;
+
+	cells = blocks * values->places;
+	values->at_end = calloc(2 * cells + 3 * blocks + 1, sizeof(uint32_t));
+	if (!values->at_end)
+		return -ENOMEM;
+	values->at_start = values->at_end + cells;
+	values->edges = values->at_start + cells;
+	values->first_edge = values->edges + 2 * blocks;
+	memset(values->at_start, 0xff, cells * sizeof(uint32_t));
+
+	find_predecessors(values);
+	number_blocks(values);
+	if (find_reads(values))
+		return -ENOMEM;
+	resolve_joins(values);
+	find_escapes(values);
+	return 0;
+}
+
+int values_find(struct values *values, const struct rewrite *rewrite)
+{
+	int err;
+
+	*values = (struct values){ .rewrite = rewrite,
+				   .count = rewrite->code->instructions.count };
+	err = analyse(values);
+	if (err)
+		values_free(values);
+	return err;
+}
+
+void values_free(struct values *values)
+{
+	free(values->of);
+	free(values->at_end);
+	array_free(&values->slots);
+	array_free(&values->joins);
+}
+
+uint32_t values_source(const struct values *values, uint32_t instruction,
+		       unsigned int operand)
+{
+	uint32_t value = values_original(
+		values, values->of[instruction].sources[operand]);
+
+	return value == UNDECIDED ? NO_VALUE : value;
+}
+
+uint32_t values_at_end(const struct values *values, const struct block *block,
+		       unsigned int number)
+{
+	size_t index = block - values->rewrite->code->blocks.items;
+
+	return values_original(values,
+			       values->at_end[index * values->places + number]);
+}
+
+uint32_t values_predecessor(const struct values *values, uint32_t block)
+{
+	const uint32_t *first = &values->first_edge[block];
+
+	return first[1] - first[0] == 1 ? values->edges[*first] : NO_BLOCK;
+}

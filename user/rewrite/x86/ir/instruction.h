@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_IR_INSTRUCTION_H
+#define FPMODE_REWRITE_X86_IR_INSTRUCTION_H
+
+#include <Zydis/Zydis.h>
+
+#include "base/util.h"
+
+enum operand_kind {
+	OPERAND_NONE,
+	OPERAND_REGISTER,
+	OPERAND_MEMORY,
+	OPERAND_IMMEDIATE,
+	OPERAND_LABEL, /* a branch to label @value of the same function */
+	OPERAND_ADDRESS, /* a branch or call to the address @value */
+};
+
+/*
+ * Decoded and emitted instructions share this form, so an operand can be moved
+ * from one to another. With a @base of ZYDIS_REGISTER_RIP, @value is the
+ * absolute address in the process.
+ */
+struct operand {
+	int64_t value; /* the immediate or the displacement */
+	uint16_t reg, base, index; /* each a ZydisRegister */
+	uint16_t segment; /* ZYDIS_REGISTER_FS, ZYDIS_REGISTER_GS or none */
+	uint16_t size; /* in bytes */
+	uint8_t kind;
+	uint8_t scale;
+	bool read, written;
+	bool pooled; /* from op_constant(): @value is an offset in the pool */
+};
+
+enum flow {
+	FLOW_NEXT,
+	FLOW_BRANCH, /* conditional: to operands[0], or on */
+	FLOW_JUMP, /* to operands[0], a label or an address */
+	FLOW_INDIRECT, /* a jump through a register or memory */
+	FLOW_CALL,
+	FLOW_RETURN,
+	FLOW_STOP, /* ud2, hlt, int3 */
+};
+
+#define VECTOR_REGISTERS 16
+
+/* In sets of general registers. */
+#define RAX_BIT BIT(0)
+#define RSP_BIT BIT(4)
+#define R14_BIT BIT(14)
+
+/* For each of 16 registers or lanes that has its bit set in @mask. */
+#define for_each_bit(number, mask)                           \
+	for (unsigned int left_ = (mask)&UINT16_MAX, number; \
+	     left_ && (number = __builtin_ctz(left_), true); \
+	     left_ &= left_ - 1)
+
+#define OPERANDS_MAX 5
+#define STATUS_FLAGS                                              \
+	(ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | \
+	 ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF)
+
+/* What fpmode needs of Zydis's decoded form, at a sixth of its size. */
+struct instruction {
+	struct operand operands[OPERANDS_MAX]; /* the visible ones */
+	uint64_t address; /* in the process, of the instruction it stands for */
+	uint32_t origin; /* that instruction's index before any pass ran */
+	uint32_t block;
+	ZydisMnemonic mnemonic;
+	/*
+	 * A bit for each register number, with hidden operands and addresses.
+	 * Writing part of a register counts as writing, and not as reading.
+	 */
+	uint32_t vectors_read, vectors_written;
+	uint16_t integers_read, integers_written;
+	uint16_t flags_read, flags_written; /* of STATUS_FLAGS */
+	uint16_t flags_live; /* those that may be read after it */
+	uint8_t operand_count;
+	uint8_t flow;
+	uint8_t encoding; /* ZydisInstructionEncoding */
+	uint8_t extension; /* ZydisISAExt */
+	uint8_t opcode_map, opcode;
+	bool is_exotic; /* no compiler would write it in a program */
+	bool emitted; /* by a pass */
+	uint8_t displacement_offset;
+	uint8_t length;
+	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+};
+
+/* Decode 64-bit code. Branch targets come out as OPERAND_ADDRESS. */
+bool instruction_decode(struct instruction *instruction, const uint8_t *bytes,
+			size_t size, uint64_t address);
+
+/*
+ * Encode and decode again. @prefixes are ZYDIS_ATTRIB_HAS_*. Branches and
+ * RIP-relative operands get their displacements when the code is assembled.
+ */
+bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
+		       ZydisInstructionAttributes prefixes,
+		       const struct operand *operands, unsigned int count);
+
+/* Its memory operand, or NULL. */
+const struct operand *instruction_memory(const struct instruction *instruction);
+
+static inline bool falls_through(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_NEXT ||
+	       instruction->flow == FLOW_BRANCH;
+}
+
+/* May the next instruction run after it, perhaps once a call has returned? */
+static inline bool goes_on(const struct instruction *instruction)
+{
+	return falls_through(instruction) || instruction->flow == FLOW_CALL;
+}
+
+static inline bool branches_to_label(const struct instruction *instruction)
+{
+	return instruction->operands[0].kind == OPERAND_LABEL;
+}
+
+static inline bool is_legacy(const struct instruction *instruction)
+{
+	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+}
+
+static inline bool is_vex(const struct instruction *instruction)
+{
+	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+}
+
+static inline bool is_evex(const struct instruction *instruction)
+{
+	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+}
+
+static inline const struct operand *
+last_operand(const struct instruction *instruction)
+{
+	return &instruction->operands[MAX(instruction->operand_count, 1) - 1];
+}
+
+/* Is it opcode @first, @last or one between, of those that follow 0F? */
+static inline bool has_opcode_0f(const struct instruction *instruction,
+				 uint8_t first, uint8_t last)
+{
+	return instruction->opcode_map == ZYDIS_OPCODE_MAP_0F &&
+	       instruction->opcode >= first && instruction->opcode <= last;
+}
+
+/* The number of an xmm, ymm or zmm operand, or -1. */
+int vector_number(const struct operand *operand);
+/* The number of a general register operand of any width, or -1. */
+int integer_number(const struct operand *operand);
+
+/* The bit of a vector register operand in a set of them, or zero. */
+static inline uint32_t vector_bit(const struct operand *operand)
+{
+	int number = vector_number(operand);
+
+	return number < 0 ? 0 : BIT(number);
+}
+
+static inline bool is_ymm(const struct operand *operand)
+{
+	return vector_bit(operand) && operand->reg >= ZYDIS_REGISTER_YMM0;
+}
+
+/* The same register, or an address that is written the same. */
+bool same_place(const struct operand *a, const struct operand *b);
+
+#define REG(name) op_register(ZYDIS_REGISTER_##name)
+struct operand op_register(ZydisRegister reg);
+/* General register @number, with a @size of 4 or 8 bytes. */
+struct operand op_integer(unsigned int number, unsigned int size);
+/* The x87 register that lies so far below the top of its stack. */
+struct operand op_stack(unsigned int below_top);
+/* The narrowest form of vector register @number that holds @size bytes. */
+struct operand op_vector(unsigned int number, unsigned int size);
+struct operand op_immediate(int64_t value);
+struct operand op_memory(ZydisRegister base, int64_t displacement,
+			 unsigned int size);
+/* @size bytes of memory, @offset into @whole; or the start of a vector register. */
+struct operand op_part(struct operand whole, int offset, unsigned int size);
+/* Memory at @offset in the thread's own area; see thread_area.h. */
+struct operand op_thread(unsigned int offset, unsigned int size);
+struct operand op_label(uint32_t label);
+struct operand op_address(uint64_t address);
+
+#endif

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_IR_SIMD_H
+#define FPMODE_REWRITE_X86_IR_SIMD_H
+
+#include "rewrite/x86/pass.h"
+
+/* SSE and AVX instructions, as the passes that stay in those units see them. */
+
+enum simd_kind {
+	SIMD_OTHER,
+	SIMD_ADD,
+	SIMD_SUBTRACT,
+	SIMD_MULTIPLY,
+	SIMD_DIVIDE,
+	SIMD_ROOT,
+	SIMD_MIXED, /* sums whose lanes differ or cross: addsub, hadd */
+	SIMD_FMA, /* a*b + c; the next three are in the order of FMA_* */
+	SIMD_FMS,
+	SIMD_FNMA,
+	SIMD_FNMS,
+	SIMD_FMADDSUB,
+	SIMD_FMSUBADD,
+	SIMD_LAST_ARITHMETIC = SIMD_FMSUBADD,
+	SIMD_MOVE,
+	SIMD_XOR,
+};
+
+/* Added to SIMD_FMA. */
+#define FMA_MINUS_ADDEND 1
+#define FMA_MINUS_PRODUCT 2
+
+/* In the map 0F38: ten for each order of operands. */
+#define FMA_OPCODES_FROM(n) \
+	n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7, n + 8, n + 9
+#define FMA_OPCODES \
+	FMA_OPCODES_FROM(0x96), FMA_OPCODES_FROM(0xa6), FMA_OPCODES_FROM(0xb6)
+
+enum simd_shape {
+	SHAPE_SS,
+	SHAPE_SD,
+	SHAPE_PS,
+	SHAPE_PD,
+	SHAPES
+};
+
+/* Which operands of an FMA are the factors, and which is the addend. */
+enum fma_order {
+	ORDER_132,
+	ORDER_213,
+	ORDER_231,
+	ORDERS
+};
+
+struct simd {
+	uint8_t kind;
+	uint8_t shape; /* of arithmetic */
+	uint8_t order; /* of an FMA */
+	uint8_t size; /* the bytes that it computes or moves */
+	uint8_t first; /* the index of its first source; the rest follow */
+};
+
+/* Anything in the AVX-512 encoding is SIMD_OTHER. */
+struct simd simd_classify(const struct instruction *instruction);
+
+static inline bool simd_is_arithmetic(struct simd simd)
+{
+	return simd.kind != SIMD_OTHER && simd.kind <= SIMD_LAST_ARITHMETIC;
+}
+
+static inline bool simd_is_fma(struct simd simd)
+{
+	return simd.kind >= SIMD_FMA && simd.kind <= SIMD_FMSUBADD;
+}
+
+static inline bool simd_is_scalar(struct simd simd)
+{
+	return simd.shape == SHAPE_SS || simd.shape == SHAPE_SD;
+}
+
+static inline unsigned int simd_element_size(struct simd simd)
+{
+	return simd.shape == SHAPE_SS || simd.shape == SHAPE_PS ? 4 : 8;
+}
+
+static inline uint64_t simd_sign_bit(struct simd simd)
+{
+	return UINT64_C(1) << (8 * simd_element_size(simd) - 1);
+}
+
+static inline bool simd_same_lanes(struct simd a, struct simd b)
+{
+	return a.shape == b.shape && a.size == b.size;
+}
+
+/* The indices of an FMA's operands: the two factors, and then the addend. */
+static inline const uint8_t *simd_fma_roles(struct simd fma)
+{
+	static const uint8_t roles[ORDERS][3] = {
+		[ORDER_132] = { 0, 2, 1 },
+		[ORDER_213] = { 0, 1, 2 },
+		[ORDER_231] = { 1, 2, 0 },
+	};
+
+	return roles[fma.order];
+}
+
+/* The AVX mnemonic of an addition, subtraction, multiplication or FMA. */
+ZydisMnemonic simd_mnemonic(struct simd simd);
+
+/*
+ * If a shuffle brings one element of a register to the bottom, give that source
+ * and add the element's offset to *@offset. Otherwise -1.
+ */
+int simd_extracts(const struct instruction *instruction, unsigned int *offset);
+
+/* Whether it is the xor of a register with itself. */
+bool simd_clears(const struct instruction *instruction);
+
+/* Whether it leaves nothing of what its first operand, a register, held. */
+bool simd_overwrites(const struct instruction *instruction);
+
+/* A whole register's worth of memory: @bits in @simd's lanes, then zeroes. */
+struct operand op_lanes(struct rewrite *rewrite, struct simd simd,
+			uint64_t bits);
+
+/* @to = @to NAME @from. Mixing the two encodings is slow on some processors. */
+#define emit_simd(rewrite, vex, name, to, from)         \
+	((vex) ? emit(rewrite, V##name, to, to, from) : \
+		 emit(rewrite, name, to, from))
+/* The same for an instruction that has two operands in both encodings. */
+#define emit_simd_unary(rewrite, vex, name, ...)                              \
+	emit_mnemonic(rewrite,                                                \
+		      (vex) ? ZYDIS_MNEMONIC_V##name : ZYDIS_MNEMONIC_##name, \
+		      __VA_ARGS__)
+
+/* Copy between whole registers, or as many bytes as the memory operand has. */
+void emit_move(struct rewrite *rewrite, bool vex, struct operand to,
+	       struct operand from);
+
+/* Copy the first lane of @from to the general register @to, of its size. */
+void emit_bits(struct rewrite *rewrite, bool vex, struct operand to,
+	       struct operand from);
+
+enum predicate {
+	COMPARE_UNORDERED = 3,
+	COMPARE_NOT_EQUAL = 4,
+};
+
+/* In AVX: set the lanes of @mask in which @predicate holds. */
+void emit_compare(struct rewrite *rewrite, struct simd simd,
+		  struct operand mask, struct operand left,
+		  struct operand right, enum predicate predicate);
+
+/* In AVX: @result = @value, with a scalar's other lanes from @upper. */
+void emit_result(struct rewrite *rewrite, struct simd simd,
+		 struct operand result, struct operand upper,
+		 struct operand value);
+
+#endif

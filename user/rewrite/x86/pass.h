@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_PASS_H
+#define FPMODE_REWRITE_X86_PASS_H
+
+#include "base/util.h"
+#include "binary/elf/functions.h"
+#include "mode/plan.h"
+#include "rewrite/x86/ir/code.h"
+#include "rewrite/x86/thread_area.h"
+
+/*
+ * A pass changes one behaviour. It reads a function and records edits:
+ *
+ *	array_for_each(old, &rewrite->code->instructions) {
+ *		if (old->mnemonic != ZYDIS_MNEMONIC_ADDSD ||
+ *		    !rewrite_claim(rewrite, old))
+ *			continue;
+ *		edit_replace(rewrite, old);
+ *		emit(rewrite, SUBSD, old->operands[0], old->operands[1]);
+ *	}
+ *
+ * The edits are applied when it returns, and the next pass sees the result. A
+ * function that no pass edits is not copied.
+ *
+ * Emitted code must not move the stack pointer, call, or borrow a register
+ * that calls preserve: a signal handler may unwind from any point in it.
+ *
+ * A copy is moved for later processes. So an address in a relocatable file must
+ * be relative to RIP or be an op_pointer(), never an immediate.
+ */
+
+/* The function that is being rewritten. */
+struct rewrite {
+	const struct pass *pass; /* that is running */
+	const struct code *code;
+	const struct arithmetic *arithmetic;
+	const struct binary *binary;
+	const struct function *function;
+	uint64_t bias; /* an address in the process, less the linked one */
+	enum compiler compiler; /* Go or gcc, unless --fma or --convert is set */
+	/*
+	 * A pass then emits all that it would otherwise, but for the very
+	 * instructions that change a result. The program must print what it does
+	 * natively, so any difference is a bug of ours.
+	 */
+	bool is_placebo;
+};
+
+/* A list of bytes, as in .opcodes_0f = BYTES(0x58, 0x59). */
+struct byte_list {
+	const uint8_t *bytes;
+	size_t count;
+	const uint8_t *masks; /* in a sequence: the bits that count, or NULL */
+};
+
+#define BYTES(...)                                          \
+	{                                                   \
+		.bytes = (const uint8_t[]){ __VA_ARGS__ },  \
+		.count = sizeof((uint8_t[]){ __VA_ARGS__ }) \
+	}
+
+/* MASKED_BYTES((0xdb, 0x28), (0xff, 0xa8)): only the masks' bits must match. */
+#define BYTE_ARRAY(...) ((const uint8_t[]){ __VA_ARGS__ })
+#define MASKED_BYTES(values, masks_)                                           \
+	{                                                                      \
+		.bytes = BYTE_ARRAY values, .count = sizeof BYTE_ARRAY values, \
+		.masks = BYTE_ARRAY masks_                                     \
+	}
+
+struct pass {
+	const char *name; /* for FPMODE_DUMP */
+	/* For the passes listed in passes.c: does the mode ask for it? */
+	bool (*enabled)(const struct arithmetic *arithmetic);
+	/*
+	 * A function is decoded only if its bytes seem to hold one of these
+	 * opcodes, in any encoding, or one of the sequences. If an AVX-512 form
+	 * of one is there, the user is told that it was not reached.
+	 */
+	struct byte_list opcodes_0f, opcodes_0f38, opcodes_0f3a;
+	struct byte_list sequences[3];
+	/* If set, it takes the scanner's place, and the caller must ask it. */
+	bool (*is_candidate)(const uint8_t *bytes, size_t size);
+	bool every_function;
+	bool reaches_c_library;
+	/* If it does not: the whole code of a function there that it does reach. */
+	struct byte_list c_library_exception;
+	/* It must be in place before a library's ifunc resolvers run. */
+	bool precedes_relocation;
+	/*
+	 * An edited instruction never runs in its original form. With this
+	 * set, that holds only for those given to edit_require().
+	 */
+	bool states_requirements;
+	/* Zero, -ENOMEM, or the result of rewrite_refuse(). */
+	int (*run)(struct rewrite *rewrite);
+	void *context; /* for run(), as rewrite->pass->context */
+};
+
+/*
+ * Ask before changing what an instruction computes. False means that --only,
+ * --skip or a bisection excludes it; true reports it as a changed site.
+ */
+bool rewrite_claim(struct rewrite *rewrite,
+		   const struct instruction *instruction);
+
+/* The same answer, with nothing reported. */
+bool rewrite_allows(struct rewrite *rewrite,
+		    const struct instruction *instruction);
+
+/* For run() to return: leave the function whole, since it "@reason". */
+int rewrite_refuse(struct rewrite *rewrite, const char *reason);
+
+/*
+ * Gives @condition. If that is false, fpmode has a bug: the copy is not used, and
+ * the program is ended with a message.
+ */
+#define rewrite_assert(rewrite, condition) \
+	rewrite_check(rewrite, condition, __FILE__ ": " #condition)
+bool rewrite_check(struct rewrite *rewrite, bool holds, const char *invariant);
+
+/* Tell the user, once, "@text" about this function's file. */
+void rewrite_notice(struct rewrite *rewrite, const char *text);
+
+/*
+ * Where in the source it comes from, as source_position() gives it: zero
+ * without debug information, which is slow to load.
+ */
+uint64_t rewrite_position(const struct rewrite *rewrite,
+			  const struct instruction *instruction);
+
+/* The bytes of a RIP-relative or absolute operand, if they cannot change. */
+const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
+				     const struct operand *operand);
+
+/*
+ * New zeroed, writable memory in the process, aligned to 8 bytes and in reach
+ * of op_memory(ZYDIS_REGISTER_RIP, address, size). Zero if there is none. It is
+ * never unmapped, and fork copies it.
+ */
+uint64_t rewrite_allocate(struct rewrite *rewrite, size_t size);
+
+/*
+ * Each of these chooses where emit() writes from now on, and may be called
+ * again to add more. A branch to @at arrives before the code put before it.
+ * Code after a branch runs only when that falls through, and after a call,
+ * never: use edit_entry().
+ */
+void edit_before(struct rewrite *rewrite, const struct instruction *at);
+void edit_replace(struct rewrite *rewrite, const struct instruction *at);
+void edit_after(struct rewrite *rewrite, const struct instruction *at);
+/* Code that runs only on arrival from outside at @block, which is an entry. */
+void edit_entry(struct rewrite *rewrite, const struct block *block);
+
+void edit_require(struct rewrite *rewrite, const struct instruction *at);
+/* The same, unless that would cost a trap each time. */
+void edit_prefer(struct rewrite *rewrite, const struct instruction *at);
+
+/* Between these, emit() writes out of line. That code must end in a jump. */
+void edit_cold_begin(struct rewrite *rewrite);
+void edit_cold_end(struct rewrite *rewrite);
+
+/*
+ * emit(rewrite, MULSD, op_vector(0, 16), op_thread(THREAD_SCRATCH, 8));
+ *
+ * Failures are remembered and end the rewriting when the pass returns.
+ */
+#define emit(rewrite, name, ...) \
+	emit_mnemonic(rewrite, ZYDIS_MNEMONIC_##name, __VA_ARGS__)
+#define emit_mnemonic(rewrite, mnemonic, ...)                  \
+	emit_operands(rewrite, mnemonic, 0,                    \
+		      (const struct operand[]){ __VA_ARGS__ }, \
+		      ARRAY_SIZE(((const struct operand[]){ __VA_ARGS__ })))
+#define emit_bare(rewrite, name) \
+	emit_operands(rewrite, ZYDIS_MNEMONIC_##name, 0, NULL, 0)
+
+void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
+		   ZydisInstructionAttributes prefixes,
+		   const struct operand *operands, unsigned int count);
+void emit_copy(struct rewrite *rewrite, const struct instruction *instruction);
+
+/* A label for op_label(). Place each exactly once, in the same pass. */
+uint32_t label_new(struct rewrite *rewrite);
+void label_place(struct rewrite *rewrite, uint32_t label);
+/* One that is already placed, at the start of @block. */
+uint32_t label_of(struct rewrite *rewrite, const struct block *block);
+
+/* Read-only memory with a copy of @size bytes, at most 32, aligned to 32. */
+struct operand op_constant(struct rewrite *rewrite, const void *bytes,
+			   unsigned int size);
+
+/* The same for an @address in the file, as the process sees it. */
+struct operand op_pointer(struct rewrite *rewrite, uint64_t address);
+
+static inline struct operand op_quad(struct rewrite *rewrite, uint64_t value)
+{
+	return op_constant(rewrite, &value, sizeof(value));
+}
+
+#endif

@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * x86 converts only to signed integers. Compilers build the rest from that:
+ *
+ * uint8_t, uint16_t  the low bits of an int32_t
+ * uint32_t           the low bits of an int64_t
+ * uint64_t           gcc, Go: x < 2^63 ? int(x) : int(x - 2^63) ^ 1 << 63
+ *                    LLVM:    int(x) | (int(x - 2^63) & int(x) >> 63)
+ *
+ * LLVM does packed uint32_t like the last.
+ */
+#include "rewrite/x86/passes/convert/recognise.h"
+
+#define M(name) ZYDIS_MNEMONIC_##name
+#define LOOK_AHEAD 48 /* instructions */
+
+bool conversion_decode(struct conversion *conversion,
+		       const struct instruction *instruction)
+{
+#define ROW(name, shape, truncates)                   \
+	{                                             \
+		M(name), M(V##name), shape, truncates \
+	}
+	static const struct {
+		uint16_t legacy, vex;
+		uint8_t shape;
+		bool truncates;
+	} table[] = {
+		ROW(CVTTSS2SI, SHAPE_SS, true), ROW(CVTSS2SI, SHAPE_SS, false),
+		ROW(CVTTSD2SI, SHAPE_SD, true), ROW(CVTSD2SI, SHAPE_SD, false),
+		ROW(CVTTPS2DQ, SHAPE_PS, true), ROW(CVTPS2DQ, SHAPE_PS, false),
+		ROW(CVTTPD2DQ, SHAPE_PD, true), ROW(CVTPD2DQ, SHAPE_PD, false),
+	};
+
+	if (instruction->opcode_map != ZYDIS_OPCODE_MAP_0F ||
+	    is_evex(instruction))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		struct simd source = { .shape = table[i].shape };
+
+		if (instruction->mnemonic != table[i].legacy &&
+		    instruction->mnemonic != table[i].vex)
+			continue;
+		source.size = instruction->operands[1].size;
+		if (simd_is_scalar(source))
+			source.size = simd_element_size(source);
+		*conversion =
+			(struct conversion){ .source = source,
+					     .truncates = table[i].truncates };
+		return true;
+	}
+	return false;
+}
+
+/* A walk along the instructions that read a result or a copy of it. */
+struct readers {
+	const struct code *code;
+	uint32_t at, steps;
+	uint32_t holders; /* from register_bit() */
+	unsigned int size; /* of the result */
+	bool returned;
+};
+
+static uint32_t register_bit(const struct operand *operand)
+{
+	int number = integer_number(operand);
+
+	return number < 0 ? vector_bit(operand) << 16 : BIT(number);
+}
+
+static struct readers readers_of(const struct code *code, uint32_t at)
+{
+	const struct operand *result =
+		&code->instructions.items[at].operands[0];
+
+	return (struct readers){ .code = code,
+				 .at = at,
+				 .holders = register_bit(result),
+				 .size = result->size };
+}
+
+static bool copies_holder(const struct readers *readers,
+			  const struct instruction *step)
+{
+	return (step->mnemonic == M(MOV) ||
+		simd_classify(step).kind == SIMD_MOVE) &&
+	       register_bit(&step->operands[1]) & readers->holders &&
+	       step->operands[0].kind == OPERAND_REGISTER &&
+	       step->operands[0].size >= readers->size &&
+	       step->operands[1].size >= readers->size;
+}
+
+/* The next one on the path that takes no conditional branch, or NULL. */
+static const struct instruction *next_reader(struct readers *readers)
+{
+	const struct code *code = readers->code;
+
+	while (readers->holders && readers->steps++ < LOOK_AHEAD) {
+		const struct instruction *step =
+			&code->instructions.items[readers->at];
+		uint32_t read, written;
+		bool copies;
+
+		if (step->flow == FLOW_JUMP && branches_to_label(step))
+			readers->at =
+				code->labels.items[step->operands[0].value];
+		else if (falls_through(step))
+			readers->at++;
+		else
+			break;
+		if (readers->at >= code->instructions.count)
+			break;
+
+		step = &code->instructions.items[readers->at];
+		readers->returned = step->flow == FLOW_RETURN &&
+				    readers->holders & RAX_BIT;
+		read = (step->integers_read | step->vectors_read << 16) &
+		       readers->holders;
+		written = step->integers_written | step->vectors_written << 16;
+		copies = copies_holder(readers, step);
+		readers->holders &= ~written;
+		if (copies)
+			readers->holders |= register_bit(&step->operands[0]);
+		else if (read)
+			return step;
+	}
+	readers->holders = 0;
+	return NULL;
+}
+
+/* The most bytes of the result that anything is seen to read. */
+static unsigned int width_used(const struct code *code, uint32_t at,
+			       bool *returned)
+{
+	struct readers readers = readers_of(code, at);
+	uint32_t holders = readers.holders;
+	const struct instruction *reader;
+	unsigned int width = 0;
+
+	while ((reader = next_reader(&readers))) {
+		unsigned int size = 0;
+
+		holders |= readers.holders;
+		for (unsigned int k = 0; k < reader->operand_count; k++)
+			if (reader->operands[k].read &&
+			    register_bit(&reader->operands[k]) & holders)
+				size = MAX(size, reader->operands[k].size);
+		/* An address or a sign extension treats it as signed. */
+		if (!size || reader->mnemonic == M(MOVSX) ||
+		    reader->mnemonic == M(MOVSXD))
+			size = 8;
+		width = MAX(width, size);
+	}
+	*returned = readers.returned;
+	return width;
+}
+
+static bool may_be_unsigned(const struct code *code, uint32_t at)
+{
+	bool returned;
+	unsigned int width = width_used(code, at, &returned);
+
+	if (code->instructions.items[at].operands[0].size == 8)
+		return width <= 4;
+	/* A narrow argument is extended by the caller, a narrow result is not. */
+	return width ? width <= 2 : returned;
+}
+
+static bool is_read_by(const struct code *code, uint32_t at,
+		       bool (*test)(const struct instruction *))
+{
+	struct readers readers = readers_of(code, at);
+	const struct instruction *reader;
+
+	while ((reader = next_reader(&readers)))
+		if (test(reader))
+			return true;
+	return false;
+}
+
+static bool spreads_sign(const struct instruction *reader)
+{
+	const struct operand *count = last_operand(reader);
+
+	switch (reader->mnemonic) {
+	case M(SAR):
+		return count->value == 63;
+	case M(PSRAD):
+	case M(VPSRAD):
+		return count->value == 31;
+	default:
+		return reader->mnemonic == M(BLENDVPS) ||
+		       reader->mnemonic == M(VBLENDVPS);
+	}
+}
+
+/* Hand-written saturation: it finds or flips x86's 0x80000000. */
+static bool mends_overflow(const struct instruction *reader)
+{
+	if (reader->mnemonic != M(CMP))
+		return simd_classify(reader).kind == SIMD_XOR;
+	return reader->operands[1].kind == OPERAND_IMMEDIATE &&
+	       reader->operands[1].value == 1 &&
+	       reader->flags_live & ZYDIS_CPUFLAG_OF &&
+	       !(reader->flags_live & ZYDIS_CPUFLAG_SF);
+}
+
+/* If the conversion at @at is of x - 2^63, give x. */
+static uint32_t offset_input(const struct values *values, uint32_t at)
+{
+	uint32_t difference = values_source(values, at, 1);
+	int operand;
+
+	if (difference >= values->count)
+		return NO_VALUE;
+	operand = values_unsigned_offset(values, difference);
+	if (operand < 0)
+		return NO_VALUE;
+	return values_source(values, difference, operand);
+}
+
+/* Whether a conversion nearby is of this one's input less 2^63. */
+static bool has_top_half(const struct values *values, uint32_t at)
+{
+	const struct instruction *items =
+		values->rewrite->code->instructions.items;
+	uint32_t input = values_source(values, at, 1);
+	struct conversion other;
+
+	for (uint32_t i = at - MIN(at, LOOK_AHEAD);
+	     input != NO_VALUE && i < MIN(at + LOOK_AHEAD, values->count); i++)
+		if (conversion_decode(&other, &items[i]) &&
+		    offset_input(values, i) == input)
+			return true;
+	return false;
+}
+
+static bool compares_with_limit(const struct values *values, uint32_t at,
+				struct simd source)
+{
+	const struct instruction *comparison =
+		&values->rewrite->code->instructions.items[at];
+	uint64_t limit = source.shape == SHAPE_SS ? FLOAT_2_63 : DOUBLE_2_63;
+
+	return has_opcode_0f(comparison, 0x2e, 0x2f) && !is_evex(comparison) &&
+	       (values_constant(values, at, 0, source, limit) ||
+		values_constant(values, at, 1, source, limit));
+}
+
+/* The comparison with 2^63 that decides if the conversion at @at counts. */
+static uint32_t find_comparison(const struct values *values, uint32_t at,
+				struct simd source)
+{
+	const struct code *code = values->rewrite->code;
+	const struct instruction *items = code->instructions.items;
+	const struct block *block = block_of(code, &items[at]);
+	uint32_t before = values_predecessor(values, items[at].block), i;
+
+	/* Before version 13, LLVM converted both and chose with a cmov. */
+	for (i = at; i < block->end; i++) {
+		if (!compares_with_limit(values, i, source))
+			continue;
+		if (!items[i].flags_live || block_last(code, block)->flags_read)
+			return NO_VALUE;
+		return i;
+	}
+	if (before == NO_BLOCK)
+		return NO_VALUE;
+	block = &code->blocks.items[before];
+	for (i = block->end - 1; i > block->first && !items[i].flags_written;)
+		i--;
+	return compares_with_limit(values, i, source) ? i : NO_VALUE;
+}
+
+static enum conversion_kind interpret_top_half(struct conversion *conversion,
+					       const struct values *values,
+					       uint32_t at)
+{
+	struct readers readers = readers_of(values->rewrite->code, at);
+	const struct instruction *reader;
+
+	conversion->comparison =
+		find_comparison(values, at, conversion->source);
+	if (conversion->comparison == NO_VALUE)
+		return TO_X86_INTEGER;
+	while ((reader = next_reader(&readers))) {
+		conversion->top_bit = readers.at;
+		if (reader->mnemonic == M(BTS) || reader->mnemonic == M(OR))
+			return TO_UINT64_TOP;
+		if (reader->mnemonic == M(BTC) || reader->mnemonic == M(XOR))
+			break;
+	}
+	conversion->top_bit = NO_VALUE;
+	return TO_UINT64_TOP;
+}
+
+static enum conversion_kind interpret_packed(const struct values *values,
+					     uint32_t at)
+{
+	const struct rewrite *rewrite = values->rewrite;
+	uint32_t input = values_source(values, at, 1);
+	bool is_mended = is_read_by(rewrite->code, at, mends_overflow);
+	bool wraps = rewrite->arithmetic->convert == CONVERT_WRAP;
+
+	if (rewrite->function->flags & FUNCTION_C_LIBRARY)
+		return TO_X86_INTEGER;
+	if (offset_input(values, at) != NO_VALUE && !is_mended)
+		return TO_X86_INTEGER;
+	if (is_read_by(rewrite->code, at, spreads_sign) &&
+	    has_top_half(values, at))
+		return TO_UINT32;
+	if (!is_mended)
+		return wraps ? TO_WRAPPED32 : TO_INT32;
+	if (input >= values->count ||
+	    simd_classify(&rewrite->code->instructions.items[input]).kind !=
+		    SIMD_SUBTRACT)
+		return TO_X86_INTEGER;
+	/* gcc's packed uint32_t: it takes 2^31 from large lanes, and flips it in. */
+	return TO_UINT31;
+}
+
+/* lrint() and lround() are one instruction on Arm, and return it. */
+static bool is_result(const struct values *values, uint32_t at)
+{
+	bool returned;
+
+	return !width_used(values->rewrite->code, at, &returned) && returned &&
+	       !has_top_half(values, at);
+}
+
+static enum conversion_kind interpret_scalar(struct conversion *conversion,
+					     const struct values *values,
+					     uint32_t at)
+{
+	const struct rewrite *rewrite = values->rewrite;
+	const struct code *code = rewrite->code;
+	enum convert_rule rule = rewrite->arithmetic->convert;
+	bool wide = code->instructions.items[at].operands[0].size == 8,
+	     returned;
+
+	if (rewrite->function->flags & FUNCTION_C_LIBRARY)
+		return wide && is_result(values, at) ? TO_INT64 :
+						       TO_X86_INTEGER;
+	if (wide && offset_input(values, at) != NO_VALUE)
+		return interpret_top_half(conversion, values, at);
+	if (wide && is_read_by(code, at, spreads_sign) &&
+	    has_top_half(values, at))
+		return TO_UINT64;
+	if (is_read_by(code, at, mends_overflow))
+		return TO_X86_INTEGER;
+	/* Go makes narrow unsigned types from signed ones on Arm too. */
+	if (rule == CONVERT_UNSIGNED && conversion->truncates &&
+	    (rewrite->compiler == COMPILER_GCC ||
+	     rewrite->compiler == COMPILER_CLANG) &&
+	    may_be_unsigned(code, at) && !has_top_half(values, at))
+		return wide ? TO_UINT32 : TO_UINT31;
+	if (rule == CONVERT_WRAP &&
+	    (!wide || width_used(code, at, &returned) == 4))
+		return TO_WRAPPED32;
+	return wide ? TO_INT64 : TO_INT32;
+}
+
+void conversion_interpret(struct conversion *conversion,
+			  const struct values *values, uint32_t at)
+{
+	if (simd_is_scalar(conversion->source))
+		conversion->kind = interpret_scalar(conversion, values, at);
+	else
+		conversion->kind = interpret_packed(values, at);
+}

@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Count the operations that have a subnormal operand or result. The tests are
+ * on the bits: twice a value, as an integer, is subnormal if it lies between
+ * zero and twice the smallest normal. Reading MXCSR would cost far more.
+ *
+ * One general register is borrowed for the whole function. Its own value stays
+ * in the thread's area, and is loaded only for the instructions that need it.
+ */
+#include "rewrite/x86/passes/count.h"
+
+#include <string.h>
+
+#include "rewrite/x86/flow/temporaries.h"
+
+struct counting {
+	struct rewrite *rewrite;
+	struct count_sink *sink;
+	unsigned int borrowed; /* the number of the general register */
+	struct temporaries temporaries;
+};
+
+/* What to test for one instruction. */
+struct tested {
+	const struct instruction *instruction;
+	unsigned int input_size, result_size; /* of a lane; no result: zero */
+	unsigned int lanes;
+	struct operand vector, bias; /* borrowed, if there are several lanes */
+	unsigned int counter; /* its offset in the thread's area */
+};
+
+static enum operation operation_of(const struct instruction *instruction)
+{
+	/* With no opcode given, the x87's instructions count as none. */
+	ZydisDecodedInstruction decoded = {
+		.mnemonic = instruction->mnemonic,
+		.opcode_map = instruction->opcode_map,
+	};
+	enum operation operation = x86_operation(&decoded);
+
+	/* The hardware takes no notice of a subnormal in the others. */
+	if (is_evex(instruction) || operation == OPERATION_TO_INTEGER ||
+	    (operation == OPERATION_OTHER && instruction->opcode < 0x40))
+		return OPERATION_NONE;
+	return operation;
+}
+
+static struct operand borrowed(const struct counting *counting,
+			       unsigned int size)
+{
+	return op_integer(counting->borrowed, size);
+}
+
+static void save_register(struct counting *counting)
+{
+	emit(counting->rewrite, MOV,
+	     temporaries_integer(&counting->temporaries, 0),
+	     borrowed(counting, 8));
+}
+
+static void restore_register(struct counting *counting)
+{
+	emit(counting->rewrite, MOV, borrowed(counting, 8),
+	     temporaries_integer(&counting->temporaries, 0));
+}
+
+static bool uses_borrowed(const struct counting *counting,
+			  const struct instruction *instruction)
+{
+	return (instruction->integers_read | instruction->integers_written) &
+	       BIT(counting->borrowed);
+}
+
+static void test_scalar(struct counting *counting, const struct tested *tested,
+			struct operand value, unsigned int size, uint32_t label)
+{
+	struct rewrite *rewrite = counting->rewrite;
+	struct operand reg = borrowed(counting, size);
+	struct operand doubled =
+		op_memory(ZYDIS_REGISTER_RAX + counting->borrowed, -1, 8);
+	const uint64_t limit = (1ULL << (size == 8 ? 53 : 24)) - 1;
+
+	emit_bits(rewrite, is_vex(tested->instruction), reg, value);
+	doubled.index = doubled.base;
+	doubled.scale = 1;
+	emit(rewrite, LEA, reg, doubled);
+	if (size == 8)
+		emit(rewrite, CMP, reg, op_quad(rewrite, limit));
+	else
+		emit(rewrite, CMP, reg, op_immediate((int64_t)limit));
+	emit(rewrite, JB, op_label(label));
+}
+
+/* Adding this to twice a lane leaves only a subnormal greater than it. */
+static void load_bias(struct rewrite *rewrite, const struct tested *tested,
+		      unsigned int size)
+{
+	unsigned int width = MAX(tested->lanes * size, 16);
+	uint64_t bias[4];
+
+	if (tested->lanes == 1)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(bias); i++)
+		bias[i] = size == 8 ? 0x7fe0000000000000 : 0x7f0000007f000000;
+	emit_simd_unary(rewrite, is_vex(tested->instruction), MOVDQU,
+			op_part(tested->bias, 0, width),
+			op_constant(rewrite, bias, width));
+}
+
+static void test_packed(struct counting *counting, const struct tested *tested,
+			struct operand value, unsigned int size, uint32_t label)
+{
+	struct rewrite *rewrite = counting->rewrite;
+	unsigned int bytes = tested->lanes * size;
+	struct operand own = op_part(tested->vector, 0, bytes);
+	struct operand bias = op_part(tested->bias, 0, bytes);
+	struct operand reg = borrowed(counting, 4);
+	bool vex = is_vex(tested->instruction);
+
+	emit_move(rewrite, vex, own, op_part(value, 0, bytes));
+	if (size == 4) {
+		emit_simd(rewrite, vex, PADDD, own, own);
+		emit_simd(rewrite, vex, PADDD, own, bias);
+		emit_simd(rewrite, vex, PCMPGTD, own, bias);
+		emit_simd_unary(rewrite, vex, MOVMSKPS, reg, own);
+	} else {
+		emit_simd(rewrite, vex, PADDQ, own, own);
+		emit_simd(rewrite, vex, PADDQ, own, bias);
+		emit_simd(rewrite, vex, PCMPGTQ, own, bias);
+		emit_simd_unary(rewrite, vex, MOVMSKPD, reg, own);
+	}
+	emit(rewrite, TEST, reg, op_immediate(BIT(tested->lanes) - 1));
+	emit(rewrite, JNZ, op_label(label));
+}
+
+/* Branch to @label if a lane of @value is subnormal. */
+static void test_value(struct counting *counting, const struct tested *tested,
+		       struct operand value, unsigned int size, uint32_t label)
+{
+	if (value.kind == OPERAND_MEMORY &&
+	    uses_borrowed(counting, tested->instruction))
+		restore_register(counting);
+	if (tested->lanes == 1)
+		test_scalar(counting, tested, value, size, label);
+	else
+		test_packed(counting, tested, value, size, label);
+}
+
+/* From the last, so that an access that faults does so before anything else. */
+static void test_inputs(struct counting *counting, const struct tested *tested,
+			uint32_t label)
+{
+	const struct instruction *instruction = tested->instruction;
+	enum operation operation = operation_of(instruction);
+	uint32_t done = 0;
+
+	for (unsigned int i = instruction->operand_count; i--;) {
+		const struct operand *operand = &instruction->operands[i];
+		int number = vector_number(operand);
+
+		if (!operand->read || operand->kind == OPERAND_IMMEDIATE ||
+		    (number >= 0 && done & BIT(number)))
+			continue;
+		done |= number >= 0 ? BIT(number) : 0;
+		test_value(counting, tested, *operand, tested->input_size,
+			   label);
+		/* Their other operand only supplies the lanes that are kept. */
+		if (operation == OPERATION_SQRT ||
+		    operation == OPERATION_CONVERT)
+			break;
+	}
+}
+
+static void run_and_test(struct counting *counting, const struct tested *tested,
+			 uint32_t label)
+{
+	if (uses_borrowed(counting, tested->instruction))
+		restore_register(counting);
+	emit_copy(counting->rewrite, tested->instruction);
+	if (tested->result_size && tested->result_size != tested->input_size)
+		load_bias(counting->rewrite, tested, tested->result_size);
+	if (tested->result_size)
+		test_value(counting, tested, tested->instruction->operands[0],
+			   tested->result_size, label);
+}
+
+static void increment(struct rewrite *rewrite, const struct tested *tested,
+		      size_t field)
+{
+	emit(rewrite, ADD, op_thread(tested->counter + field, 8),
+	     op_immediate(1));
+}
+
+static void instrument(struct counting *counting, struct tested *tested)
+{
+	struct rewrite *rewrite = counting->rewrite;
+	const struct instruction *instruction = tested->instruction;
+	uint32_t input = label_new(rewrite), both = label_new(rewrite);
+	uint32_t result = label_new(rewrite), done = label_new(rewrite);
+	uint16_t flags = flags_live_before(instruction);
+
+	edit_replace(rewrite, instruction);
+	flags_save(rewrite, flags);
+	if (tested->lanes > 1) {
+		uint32_t at = instruction - rewrite->code->instructions.items;
+
+		tested->vector = temporaries_borrow(&counting->temporaries, at,
+						    16, 0, false);
+		tested->bias = temporaries_borrow(&counting->temporaries, at,
+						  16, 0, false);
+	}
+	load_bias(rewrite, tested, tested->input_size);
+	test_inputs(counting, tested, input);
+	run_and_test(counting, tested, result);
+	label_place(rewrite, done);
+	temporaries_return(&counting->temporaries);
+	flags_restore(rewrite, flags);
+
+	edit_cold_begin(rewrite);
+	label_place(rewrite, input);
+	increment(rewrite, tested, offsetof(struct counter, inputs));
+	run_and_test(counting, tested, both);
+	emit(rewrite, JMP, op_label(done));
+	label_place(rewrite, both);
+	increment(rewrite, tested, offsetof(struct counter, both));
+	emit(rewrite, JMP, op_label(done));
+	label_place(rewrite, result);
+	increment(rewrite, tested, offsetof(struct counter, only_results));
+	emit(rewrite, JMP, op_label(done));
+	edit_cold_end(rewrite);
+}
+
+static unsigned int lane_size(char letter)
+{
+	return letter == 'd' ? 8 : 4;
+}
+
+/* A mnemonic ends with its format, as in "addps" and "cvtps2pd". */
+static void read_format(struct tested *tested, enum operation operation)
+{
+	const struct instruction *instruction = tested->instruction;
+	const char *name = ZydisMnemonicGetString(instruction->mnemonic);
+	const char *result = name + strlen(name) - 2;
+	const char *input = result;
+	unsigned int width = 16, widest;
+
+	if (operation == OPERATION_CONVERT)
+		input -= strlen("ps2");
+	tested->input_size = lane_size(input[1]);
+	if (operation != OPERATION_COMPARE && result[1] != 'h')
+		tested->result_size = lane_size(result[1]);
+	for (unsigned int i = 0; i < instruction->operand_count; i++)
+		if (instruction->operands[i].kind != OPERAND_IMMEDIATE)
+			width = MAX(width, instruction->operands[i].size);
+	widest = MAX(tested->input_size, tested->result_size);
+	tested->lanes = input[0] == 'p' ? width / widest : 1;
+}
+
+static int count_instruction(struct counting *counting,
+			     const struct instruction *instruction,
+			     enum operation operation)
+{
+	struct rewrite *rewrite = counting->rewrite;
+	struct tested tested = { .instruction = instruction };
+	long counter = counting->sink->assign(
+		counting->sink, rewrite->binary,
+		instruction->address - rewrite->bias, operation);
+
+	if (counter == -ENOSPC)
+		return rewrite_refuse(
+			rewrite,
+			"has more operations than there are counters left");
+	if (counter < 0)
+		return (int)counter;
+	tested.counter = THREAD_EXTRA + counter * sizeof(struct counter);
+	read_format(&tested, operation);
+	instrument(counting, &tested);
+	return 0;
+}
+
+/* False if there is nothing to count. */
+static bool survey(struct counting *counting)
+{
+	/* Neither rax nor any that calls preserve. */
+	static const uint8_t candidates[] = { 11, 10, 9, 8, 7, 6, 2 };
+	size_t uses[16] = { 0 };
+	bool any = false;
+
+	array_for_each(instruction, &counting->rewrite->code->instructions) {
+		for_each_bit(i, instruction->integers_read |
+					instruction->integers_written)
+			uses[i]++;
+		any |= operation_of(instruction) &&
+		       rewrite_allows(counting->rewrite, instruction);
+	}
+	counting->borrowed = candidates[0];
+	for (size_t i = 1; i < ARRAY_SIZE(candidates); i++)
+		if (uses[candidates[i]] < uses[counting->borrowed])
+			counting->borrowed = candidates[i];
+	return any;
+}
+
+static bool may_leave(const struct instruction *instruction)
+{
+	if (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP)
+		return !branches_to_label(instruction);
+	return instruction->flow != FLOW_NEXT ||
+	       instruction->mnemonic == ZYDIS_MNEMONIC_SYSCALL;
+}
+
+static void lend_register(struct counting *counting,
+			  const struct instruction *instruction)
+{
+	if (may_leave(instruction) || uses_borrowed(counting, instruction)) {
+		edit_before(counting->rewrite, instruction);
+		restore_register(counting);
+	}
+	if (instruction->flow == FLOW_NEXT &&
+	    instruction->integers_written & BIT(counting->borrowed)) {
+		edit_after(counting->rewrite, instruction);
+		save_register(counting);
+	}
+}
+
+static int count_function(struct rewrite *rewrite)
+{
+	struct counting counting = { .rewrite = rewrite,
+				     .sink = rewrite->pass->context };
+	int ret;
+
+	if (!survey(&counting))
+		return 0;
+	/* No other pass runs beside this one, so any area will do. */
+	ret = temporaries_init(&counting.temporaries, rewrite, SCRATCH(fma));
+	if (ret)
+		return ret;
+	array_for_each(block, &rewrite->code->blocks)
+		if (block->entry != ENTRY_NONE) {
+			edit_entry(rewrite, block);
+			save_register(&counting);
+		}
+	array_for_each(instruction, &rewrite->code->instructions) {
+		enum operation operation = operation_of(instruction);
+
+		if (!ret && operation && rewrite_claim(rewrite, instruction))
+			ret = count_instruction(&counting, instruction,
+						operation);
+		else
+			lend_register(&counting, instruction);
+	}
+	temporaries_finish(&counting.temporaries);
+	return ret;
+}
+
+static const struct pass count_template = {
+	.name = "count",
+	.opcodes_0f = BYTES(0x2e, 0x2f, 0x51, 0x58, 0x59, 0x5a, 0x5c, 0x5d,
+			    0x5e, 0x5f, 0x7c, 0x7d, 0xc2, 0xd0),
+	.opcodes_0f38 = BYTES(FMA_OPCODES),
+	.opcodes_0f3a = BYTES(0x1d, 0x40, 0x41),
+	.reaches_c_library = true,
+	.run = count_function,
+};
+
+struct pass count_pass(struct count_sink *sink)
+{
+	struct pass pass = count_template;
+
+	pass.context = sink;
+	return pass;
+}

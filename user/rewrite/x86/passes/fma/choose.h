@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_PASSES_FMA_CHOOSE_H
+#define FPMODE_REWRITE_X86_PASSES_FMA_CHOOSE_H
+
+#include "rewrite/x86/flow/values.h"
+
+/* An addition or subtraction that takes in one of its operands unrounded. */
+struct fusion {
+	uint32_t multiply, sum; /* indices of instructions */
+	unsigned int operand; /* of the sum, which holds the product... */
+	bool negated; /* ...or its negative */
+	unsigned int offset; /* of a scalar sum's lane in a packed product */
+	bool only_use; /* nothing else reads the product */
+};
+
+typedef ARRAY(struct fusion) fusion_list;
+
+/*
+ * What the function's compiler would fuse for a processor with FMA, in the
+ * order of the multiplications and then of the sums. Sums out of scope are
+ * left out.
+ */
+int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
+		   const struct values *values);
+
+/* Whether it would fuse anything. If that may surprise, the user is told. */
+bool compiler_fuses(struct rewrite *rewrite);
+
+#endif

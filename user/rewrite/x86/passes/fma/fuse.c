@@ -1,0 +1,514 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * --fma=fuse: each sum that choose.c chooses becomes an FMA, which needs the
+ * factors of a multiplication that ran earlier.
+ *
+ * Where control runs straight from one to the other, the factors wait in
+ * registers or scratch slots. Otherwise they wait in a cache. If that loses
+ * them, the sum sees that they do not give its operand, and stays unfused.
+ */
+#include "rewrite/x86/flow/liveness.h"
+#include "rewrite/x86/flow/temporaries.h"
+#include "rewrite/x86/passes/fma/choose.h"
+#include "rewrite/x86/passes/fma/factor_cache.h"
+#include "rewrite/x86/passes/list.h"
+
+#define NEAR_MAX 100 /* instructions */
+#define FACTOR_SLOTS ARRAY_SIZE(((struct scratch *)NULL)->factors)
+
+/* How one fusion gets its factors. */
+struct supply {
+	struct operand factors[2];
+	bool cached;
+	bool deferred; /* the multiplication itself is taken out */
+};
+
+struct slot {
+	uint32_t owner; /* twice the multiplication's index, plus the factor */
+	uint32_t free_from;
+};
+
+struct fuser {
+	struct rewrite *rewrite;
+	const struct instruction *items;
+	struct values values;
+	struct temporaries temporaries;
+	struct slot slots[FACTOR_SLOTS];
+	uint16_t wide;
+	uint32_t cached; /* the latest multiplication that was given... */
+	struct factor_cache cache; /* ...this */
+};
+
+/* No way in between the two, and no way out but a branch within the copy. */
+static bool runs_straight(const struct fuser *fuser, uint32_t from, uint32_t to)
+{
+	const struct block *blocks = fuser->rewrite->code->blocks.items;
+
+	if (to < from || to - from > NEAR_MAX)
+		return false;
+	for (uint32_t b = fuser->items[from].block; b < fuser->items[to].block;
+	     b++)
+		if (blocks[b].leaves || blocks[b].next != b + 1 ||
+		    blocks[b + 1].predecessors != 1 ||
+		    blocks[b + 1].entry != ENTRY_NONE)
+			return false;
+	return true;
+}
+
+/* The registers from which @step may copy, extract or negate a product. */
+static uint32_t passed_on(const struct instruction *step, unsigned int size)
+{
+	struct simd simd = simd_classify(step);
+	unsigned int offset = 0;
+	int source = simd_extracts(step, &offset);
+
+	if (simd.kind == SIMD_XOR)
+		return step->vectors_read;
+	if (simd.kind == SIMD_MOVE && simd.size >= size)
+		source = simd.first;
+	return source < 0 ? 0 : vector_bit(&step->operands[source]);
+}
+
+/* Whether the product provably reaches the sum, by registers alone. */
+static bool is_near(const struct fuser *fuser, const struct fusion *fusion)
+{
+	unsigned int size = simd_classify(&fuser->items[fusion->multiply]).size;
+	uint32_t holders =
+		vector_bit(&fuser->items[fusion->multiply].operands[0]);
+
+	if (!runs_straight(fuser, fusion->multiply, fusion->sum))
+		return false;
+	for (uint32_t i = fusion->multiply + 1; i < fusion->sum; i++) {
+		const struct instruction *step = &fuser->items[i];
+		bool passes = passed_on(step, size) & holders;
+
+		holders &= ~step->vectors_written;
+		if (passes)
+			holders |= vector_bit(&step->operands[0]);
+	}
+	return holders &
+	       vector_bit(&fuser->items[fusion->sum].operands[fusion->operand]);
+}
+
+/* Whether @instruction is SSE, and its result has an upper half to keep. */
+static bool keeps_upper_half(const struct fuser *fuser,
+			     const struct instruction *instruction)
+{
+	return is_legacy(instruction) &&
+	       fuser->wide & vector_bit(&instruction->operands[0]);
+}
+
+/* Whether the product's register can go without it until the sum has run. */
+static bool can_defer(const struct fuser *fuser, const struct fusion *fusion)
+{
+	const struct instruction *multiply = &fuser->items[fusion->multiply];
+	const struct instruction *sum = &fuser->items[fusion->sum];
+	uint32_t product = vector_bit(&multiply->operands[0]);
+	uint32_t result = vector_bit(&sum->operands[0]);
+
+	if (!fusion->only_use || multiply->block != sum->block ||
+	    keeps_upper_half(fuser, multiply) ||
+	    vector_bit(&sum->operands[fusion->operand]) != product)
+		return false;
+	for (const struct instruction *step = multiply + 1; step < sum; step++)
+		if ((step->vectors_read | step->vectors_written) & product)
+			return false;
+	/* Upper lanes pass through the product's register. */
+	if (is_vex(multiply) && simd_is_scalar(simd_classify(sum)) &&
+	    fusion->operand == 1 &&
+	    vector_bit(&multiply->operands[1]) != product)
+		return false;
+	return result == product || !(result & multiply->vectors_read) ||
+	       !(fuser->temporaries.live[fusion->sum] & product);
+}
+
+/* The sums of one product share its slots. */
+static bool hold_in_slot(struct fuser *fuser, const struct fusion *fusion,
+			 struct operand *factor, unsigned int k)
+{
+	unsigned int size = simd_classify(&fuser->items[fusion->multiply]).size;
+	uint32_t owner = 2 * fusion->multiply + k;
+	struct slot *chosen = NULL;
+
+	/* The product takes its upper lanes from the first factor. */
+	if (!k)
+		size = MAX(size, 16);
+
+	for (struct slot *slot = fuser->slots;
+	     slot < fuser->slots + FACTOR_SLOTS; slot++) {
+		bool is_free = slot->free_from <= fusion->multiply;
+
+		if (is_free ? !chosen : slot->owner == owner)
+			chosen = slot;
+	}
+	if (!chosen)
+		return false;
+	*chosen = (struct slot){ owner, fusion->sum + 1 };
+	*factor = op_thread(
+		SCRATCH(factors) + (chosen - fuser->slots) * YMM_SIZE, size);
+	return true;
+}
+
+/* Make a factor last until the sum. False if there is no room for it. */
+static bool hold(struct fuser *fuser, const struct fusion *fusion,
+		 struct supply *supply, unsigned int k)
+{
+	const struct instruction *multiply = &fuser->items[fusion->multiply];
+	struct simd simd = simd_classify(multiply);
+	struct operand *factor = &supply->factors[k];
+	int number = -1;
+
+	*factor = multiply->operands[simd.first + k];
+	if (supply->deferred && factor->reg == multiply->operands[0].reg)
+		return true;
+	/* Only from memory can any lane be read. */
+	if ((!fusion->offset || !vector_bit(factor)) &&
+	    temporaries_keep(&fuser->temporaries, factor, fusion->multiply,
+			     fusion->sum))
+		return true;
+	if (!fusion->offset)
+		number = temporaries_reserve(&fuser->temporaries,
+					     fusion->multiply, fusion->sum);
+	if (number >= 0) {
+		*factor = op_vector(number, simd.size);
+		return true;
+	}
+	return hold_in_slot(fuser, fusion, factor, k);
+}
+
+static struct supply arrange(struct fuser *fuser, const struct fusion *fusion)
+{
+	struct supply supply = { .cached = true };
+
+	if (!is_near(fuser, fusion))
+		return supply;
+	supply.deferred = can_defer(fuser, fusion);
+	supply.cached = !hold(fuser, fusion, &supply, 0) ||
+			!hold(fuser, fusion, &supply, 1);
+	supply.deferred &= !supply.cached;
+	return supply;
+}
+
+/* @operand if it is a register; otherwise one that is loaded from it. */
+static struct operand in_register(struct fuser *fuser, uint32_t at,
+				  struct operand operand, uint32_t avoid)
+{
+	struct operand reg;
+
+	if (vector_bit(&operand))
+		return operand;
+	reg = temporaries_borrow(&fuser->temporaries, at, operand.size, avoid,
+				 false);
+	emit_move(fuser->rewrite, true, reg, operand);
+	return reg;
+}
+
+/* Keep the factors of the multiplication at @at in @homes. */
+static void emit_saves(struct fuser *fuser, uint32_t at,
+		       const struct operand homes[2])
+{
+	const struct instruction *multiply = &fuser->items[at];
+	const struct operand *factors =
+		&multiply->operands[simd_classify(multiply).first];
+
+	for (unsigned int k = 0; k < 2; k++) {
+		struct operand factor = factors[k];
+
+		if (same_place(&homes[k], &factor))
+			continue;
+		if (!vector_bit(&homes[k]))
+			factor = in_register(fuser, at, factor, 0);
+		emit_move(fuser->rewrite, true, homes[k], factor);
+	}
+	temporaries_return(&fuser->temporaries);
+}
+
+/* The part of a factor that the sum takes. */
+static struct operand lane_of(const struct fuser *fuser,
+			      const struct fusion *fusion,
+			      struct operand factor)
+{
+	unsigned int size = simd_classify(&fuser->items[fusion->sum]).size;
+
+	return op_part(factor, (int)fusion->offset, size);
+}
+
+/* An FMA instruction. Its factors may be @swapped, against the program's. */
+struct fused {
+	struct simd simd;
+	struct operand operands[3];
+	bool swapped;
+};
+
+/*
+ * The placebo: the program's own product and sum, from the FMA's operands. Their
+ * order is the program's too, since that decides which NaN comes out.
+ */
+static void emit_unfused(struct fuser *fuser, const struct fusion *fusion,
+			 const struct fused *fused)
+{
+	struct simd sum = simd_classify(&fuser->items[fusion->sum]);
+	struct simd multiply = { .kind = SIMD_MULTIPLY, .shape = sum.shape };
+	struct operand whole =
+		op_thread(SCRATCH(placebo.fma[0]), MAX(sum.size, 16));
+	struct operand product = op_thread(SCRATCH(placebo.fma[1]), sum.size);
+	struct operand saved = op_part(whole, 0, sum.size);
+	struct operand result = fused->operands[0], inputs[3];
+	struct rewrite *rewrite = fuser->rewrite;
+
+	for (unsigned int k = 0; k < ARRAY_SIZE(inputs); k++) {
+		inputs[k] = fused->operands[simd_fma_roles(fused->simd)[k]];
+		if (inputs[k].reg == result.reg)
+			inputs[k] = saved;
+	}
+	emit_move(rewrite, true, whole, result);
+	emit_move(rewrite, true, result, inputs[fused->swapped]);
+	emit_mnemonic(rewrite, simd_mnemonic(multiply), result, result,
+		      inputs[!fused->swapped]);
+	if (fusion->negated)
+		emit(rewrite, VXORPS, result, result,
+		     op_lanes(rewrite, sum, simd_sign_bit(sum)));
+	if (fusion->operand != sum.first) {
+		emit_move(rewrite, true, product, result);
+		emit_move(rewrite, true, result, inputs[2]);
+		inputs[2] = product;
+	}
+	emit_mnemonic(rewrite, simd_mnemonic(sum), result, result, inputs[2]);
+	emit_move(rewrite, true, saved, result);
+	emit_move(rewrite, true, result, whole);
+}
+
+static void emit_fused(struct fuser *fuser, const struct fusion *fusion,
+		       const struct fused *fused)
+{
+	if (fuser->rewrite->is_placebo)
+		emit_unfused(fuser, fusion, fused);
+	else
+		emit_operands(fuser->rewrite, simd_mnemonic(fused->simd), 0,
+			      fused->operands, ARRAY_SIZE(fused->operands));
+}
+
+static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
+		     const struct operand factors[2])
+{
+	const struct instruction *sum = &fuser->items[fusion->sum];
+	struct rewrite *rewrite = fuser->rewrite;
+	struct simd fma = simd_classify(sum);
+	bool left = fusion->operand == fma.first;
+	struct operand result = sum->operands[0],
+		       upper = sum->operands[fma.first];
+	struct operand addend = sum->operands[fma.first + left];
+	bool swap = vector_bit(&factors[1]) == vector_bit(&result) ||
+		    !vector_bit(&factors[0]);
+	struct operand a = lane_of(fuser, fusion, factors[swap]);
+	struct operand b = lane_of(fuser, fusion, factors[!swap]),
+		       target = result;
+	uint32_t avoid = vector_bit(&a) | vector_bit(&b);
+	bool in_place = !simd_is_scalar(fma) || upper.reg == result.reg;
+	unsigned int signs = fusion->negated ? FMA_MINUS_PRODUCT : 0;
+	struct operand whole = op_vector(vector_number(&result), YMM_SIZE);
+	struct operand half = op_thread(SCRATCH(upper_half), 16);
+	struct fused fused;
+
+	if (fma.kind == SIMD_SUBTRACT)
+		signs ^= left ? FMA_MINUS_ADDEND : FMA_MINUS_PRODUCT;
+	fma.kind = SIMD_FMA + signs;
+	if (keeps_upper_half(fuser, sum))
+		emit(rewrite, VEXTRACTF128, half, whole, op_immediate(1));
+
+	if (in_place && a.reg == result.reg && vector_bit(&b)) {
+		fma.order = ORDER_213;
+		fused = (struct fused){ fma, { a, b, addend }, swap };
+	} else if (in_place && a.reg == result.reg) {
+		fma.order = ORDER_132;
+		addend = in_register(fuser, fusion->sum, addend, avoid);
+		fused = (struct fused){ fma, { a, addend, b }, swap };
+	} else {
+		if (!in_place || addend.reg != result.reg) {
+			target = temporaries_borrow(&fuser->temporaries,
+						    fusion->sum, fma.size,
+						    avoid, false);
+			emit_move(rewrite, true, target, addend);
+		}
+		fma.order = ORDER_231;
+		a = in_register(fuser, fusion->sum, a, avoid);
+		fused = (struct fused){ fma, { target, a, b }, swap };
+	}
+	emit_fused(fuser, fusion, &fused);
+	if (target.reg != result.reg)
+		emit_result(rewrite, fma, result, upper, target);
+	if (keeps_upper_half(fuser, sum))
+		emit(rewrite, VINSERTF128, whole, whole, half, op_immediate(1));
+	temporaries_return(&fuser->temporaries);
+}
+
+/* Gives the register that @homes use, whose value is put aside. */
+static struct operand emit_cache_address(struct fuser *fuser, uint32_t at,
+					 struct operand homes[2])
+{
+	/* An address takes two at most of rax, rcx and rdx. */
+	struct operand key =
+		op_integer(__builtin_ctz(~fuser->items[at].integers_read), 8);
+
+	flags_save(fuser->rewrite, fuser->items[at].flags_live);
+	emit(fuser->rewrite, MOV, temporaries_integer(&fuser->temporaries, 0),
+	     key);
+	factor_cache_emit_address(fuser->rewrite, &fuser->cache,
+				  fuser->values.of[at].stack_depth, key, homes);
+	return key;
+}
+
+static void emit_cache_end(struct fuser *fuser, uint32_t at, struct operand key)
+{
+	emit(fuser->rewrite, MOV, key,
+	     temporaries_integer(&fuser->temporaries, 0));
+	flags_restore(fuser->rewrite, fuser->items[at].flags_live);
+}
+
+static void emit_cache_store(struct fuser *fuser, uint32_t multiply)
+{
+	struct operand homes[2], key;
+
+	fuser->cache = factor_cache_create(fuser->rewrite, multiply);
+	fuser->cached = multiply;
+	edit_before(fuser->rewrite, &fuser->items[multiply]);
+	key = emit_cache_address(fuser, multiply, homes);
+	emit_saves(fuser, multiply, homes);
+	emit_cache_end(fuser, multiply, key);
+}
+
+static void emit_cached_sum(struct fuser *fuser, const struct fusion *fusion)
+{
+	struct temporaries *temporaries = &fuser->temporaries;
+	const struct instruction *sum = &fuser->items[fusion->sum];
+	struct rewrite *rewrite = fuser->rewrite;
+	struct simd simd = simd_classify(sum);
+	struct operand signs = op_lanes(rewrite, simd, simd_sign_bit(simd));
+	uint32_t stale = label_new(rewrite), done = label_new(rewrite);
+	struct operand homes[2], key, check;
+
+	edit_replace(rewrite, sum);
+	key = emit_cache_address(fuser, fusion->sum, homes);
+	check = temporaries_borrow(temporaries, fusion->sum, simd.size, 0,
+				   false);
+	emit_move(rewrite, true, check, lane_of(fuser, fusion, homes[0]));
+	simd.kind = SIMD_MULTIPLY;
+	emit_mnemonic(rewrite, simd_mnemonic(simd), check, check,
+		      lane_of(fuser, fusion, homes[1]));
+	if (fusion->negated)
+		emit(rewrite, VXORPS, check, check, signs);
+	emit_compare(rewrite, simd, check, check,
+		     sum->operands[fusion->operand], COMPARE_NOT_EQUAL);
+	emit(rewrite, VTESTPS, check, signs);
+	temporaries_return(temporaries);
+	emit(rewrite, JNZ, op_label(stale));
+	emit_fma(fuser, fusion, homes);
+	label_place(rewrite, done);
+	emit_cache_end(fuser, fusion->sum, key);
+
+	edit_cold_begin(rewrite);
+	label_place(rewrite, stale);
+	emit_copy(rewrite, sum);
+	emit(rewrite, JMP, op_label(done));
+	edit_cold_end(rewrite);
+}
+
+static void emit_near(struct fuser *fuser, const struct fusion *fusion,
+		      const struct supply *supply, bool saved)
+{
+	const struct instruction *multiply = &fuser->items[fusion->multiply];
+	const struct instruction *sum = &fuser->items[fusion->sum];
+	struct operand product = multiply->operands[0];
+	struct rewrite *rewrite = fuser->rewrite;
+	uint32_t avoid = vector_bit(&supply->factors[1]);
+
+	if (supply->deferred)
+		edit_replace(rewrite, multiply);
+	else
+		edit_before(rewrite, multiply);
+	if (!saved)
+		emit_saves(fuser, fusion->multiply, supply->factors);
+
+	edit_replace(rewrite, sum);
+	emit_fma(fuser, fusion, supply->factors);
+
+	/* For all that the binary shows, it may be an argument or a result. */
+	if (supply->deferred && product.reg != sum->operands[0].reg &&
+	    fuser->temporaries.live[fusion->sum] & vector_bit(&product)) {
+		emit_mnemonic(rewrite, simd_mnemonic(simd_classify(multiply)),
+			      product,
+			      in_register(fuser, fusion->sum,
+					  supply->factors[0], avoid),
+			      supply->factors[1]);
+		temporaries_return(&fuser->temporaries);
+	}
+}
+
+static bool same_homes(const struct supply *a, const struct supply *b)
+{
+	return !a->cached && same_place(&a->factors[0], &b->factors[0]) &&
+	       same_place(&a->factors[1], &b->factors[1]);
+}
+
+static int apply(struct fuser *fuser, const fusion_list *fusions)
+{
+	struct supply *supplies = calloc(fusions->count, sizeof(*supplies));
+
+	if (!supplies || temporaries_init(&fuser->temporaries, fuser->rewrite,
+					  SCRATCH(fma))) {
+		free(supplies);
+		return -ENOMEM;
+	}
+	fuser->wide = wide_vectors(fuser->rewrite);
+	/* Every register is reserved before any is borrowed. */
+	for (size_t i = 0; i < fusions->count; i++)
+		supplies[i] = arrange(fuser, &fusions->items[i]);
+	for (size_t i = 0; i < fusions->count; i++) {
+		const struct fusion *fusion = &fusions->items[i];
+		bool saved = i && fusion[-1].multiply == fusion->multiply &&
+			     same_homes(&supplies[i - 1], &supplies[i]);
+
+		rewrite_claim(fuser->rewrite, &fuser->items[fusion->sum]);
+		if (!supplies[i].cached) {
+			emit_near(fuser, fusion, &supplies[i], saved);
+			continue;
+		}
+		if (fuser->cached != fusion->multiply)
+			emit_cache_store(fuser, fusion->multiply);
+		emit_cached_sum(fuser, fusion);
+	}
+	temporaries_finish(&fuser->temporaries);
+	free(supplies);
+	return 0;
+}
+
+static int fuse(struct rewrite *rewrite)
+{
+	struct fuser fuser = { .rewrite = rewrite,
+			       .items = rewrite->code->instructions.items,
+			       .cached = NO_VALUE };
+	fusion_list fusions = { 0 };
+	int err;
+
+	err = values_find(&fuser.values, rewrite);
+	if (err)
+		return err;
+	err = fusions_choose(&fusions, rewrite, &fuser.values);
+	if (!err && fusions.count && compiler_fuses(rewrite))
+		err = apply(&fuser, &fusions);
+	array_free(&fusions);
+	values_free(&fuser.values);
+	return err;
+}
+
+static bool enabled(const struct arithmetic *arithmetic)
+{
+	return arithmetic->fma == FMA_FUSE;
+}
+
+const struct pass fuse_pass = {
+	.name = "fuse",
+	.enabled = enabled,
+	.opcodes_0f = BYTES(0x59),
+	.run = fuse,
+};

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* --fma=split: each FMA becomes a multiplication and a sum. */
+#include "rewrite/x86/flow/temporaries.h"
+#include "rewrite/x86/passes/list.h"
+
+static void emit_as(struct rewrite *rewrite, struct simd simd,
+		    enum simd_kind kind, struct operand to, struct operand left,
+		    struct operand right)
+{
+	simd.kind = kind;
+	emit_mnemonic(rewrite, simd_mnemonic(simd), to, left, right);
+}
+
+/* x86 has no instruction that adds in even lanes and subtracts in odd ones. */
+static struct operand negated_addend(struct temporaries *temporaries,
+				     uint32_t at, struct simd simd,
+				     struct operand addend)
+{
+	struct rewrite *rewrite = temporaries->rewrite;
+	struct operand negated =
+		temporaries_borrow(temporaries, at, simd.size, 0, false);
+
+	emit_move(rewrite, true, negated,
+		  op_lanes(rewrite, simd, simd_sign_bit(simd)));
+	emit(rewrite, VXORPS, negated, negated, addend);
+	return negated;
+}
+
+static void emit_sum(struct temporaries *temporaries, uint32_t at,
+		     struct simd simd, struct operand to,
+		     struct operand product, struct operand addend)
+{
+	struct rewrite *rewrite = temporaries->rewrite;
+	struct operand loaded;
+
+	switch (simd.kind) {
+	case SIMD_FMA:
+		if (addend.reg == to.reg)
+			emit_as(rewrite, simd, SIMD_ADD, to, addend, product);
+		else
+			emit_as(rewrite, simd, SIMD_ADD, to, product, addend);
+		break;
+	case SIMD_FNMA:
+		if (!vector_bit(&addend)) {
+			loaded = temporaries_borrow(temporaries, at, simd.size,
+						    0, false);
+			emit_move(rewrite, true, loaded, addend);
+			addend = loaded;
+		}
+		emit_as(rewrite, simd, SIMD_SUBTRACT, to, addend, product);
+		break;
+	case SIMD_FNMS:
+		emit(rewrite, VXORPS, product, product,
+		     op_lanes(rewrite, simd, simd_sign_bit(simd)));
+		/* fall through */
+	case SIMD_FMS:
+		emit_as(rewrite, simd, SIMD_SUBTRACT, to, product, addend);
+		break;
+	case SIMD_FMSUBADD:
+		addend = negated_addend(temporaries, at, simd, addend);
+		/* fall through */
+	default:
+		if (simd.shape == SHAPE_PS)
+			emit(rewrite, VADDSUBPS, to, product, addend);
+		else
+			emit(rewrite, VADDSUBPD, to, product, addend);
+	}
+}
+
+static void split_one(struct temporaries *temporaries, uint32_t at)
+{
+	struct rewrite *rewrite = temporaries->rewrite;
+	const struct instruction *fma = &rewrite->code->instructions.items[at];
+	struct simd simd = simd_classify(fma);
+	const uint8_t *role = simd_fma_roles(simd);
+	struct operand result = fma->operands[0], product = result,
+		       sum = result;
+	struct operand addend = fma->operands[role[2]];
+	bool accumulates = addend.reg == result.reg;
+	/* A scalar sum takes its upper lanes from its left operand. */
+	bool addend_is_left = simd.kind == SIMD_FNMA ||
+			      (simd.kind == SIMD_FMA && accumulates);
+	bool merges = simd_is_scalar(simd) && addend_is_left != accumulates;
+	struct operand saved =
+		op_thread(SCRATCH(placebo.fma), MAX(simd.size, 16));
+
+	edit_replace(rewrite, fma);
+	if (rewrite->is_placebo)
+		emit_move(rewrite, true, saved, result);
+	if (accumulates || merges)
+		product = temporaries_borrow(temporaries, at, simd.size, 0,
+					     false);
+	if (merges)
+		sum = product;
+	emit_as(rewrite, simd, SIMD_MULTIPLY, product, fma->operands[role[0]],
+		fma->operands[role[1]]);
+	emit_sum(temporaries, at, simd, sum, product, addend);
+	if (merges)
+		emit_result(rewrite, simd, result, result, sum);
+	temporaries_return(temporaries);
+	if (rewrite->is_placebo) {
+		emit_move(rewrite, true, result, saved);
+		emit_copy(rewrite, fma);
+	}
+}
+
+static int split(struct rewrite *rewrite)
+{
+	const struct instruction *items = rewrite->code->instructions.items;
+	struct temporaries temporaries;
+
+	if (temporaries_init(&temporaries, rewrite, SCRATCH(fma)))
+		return -ENOMEM;
+	for (uint32_t i = 0; i < rewrite->code->instructions.count; i++)
+		if (simd_is_fma(simd_classify(&items[i])) &&
+		    rewrite_claim(rewrite, &items[i]))
+			split_one(&temporaries, i);
+	temporaries_finish(&temporaries);
+	return 0;
+}
+
+static bool enabled(const struct arithmetic *arithmetic)
+{
+	return arithmetic->fma == FMA_SPLIT;
+}
+
+const struct pass split_pass = {
+	.name = "split",
+	.enabled = enabled,
+	.opcodes_0f38 = BYTES(FMA_OPCODES),
+	.run = split,
+};

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "rewrite/x86/passes/fma/uses.h"
+
+/* To a compiler, a call does not end a block. */
+static void find_regions(struct choice_state *state)
+{
+	const struct code *code = state->rewrite->code;
+	uint32_t region = 0;
+
+	array_for_each(block, &code->blocks) {
+		if (!block->first || block->predecessors != 1 ||
+		    state->items[block->first - 1].flow != FLOW_CALL)
+			region++;
+		for (uint32_t i = block->first; i < block->end; i++)
+			state->nodes[i] = (struct node){
+				.simd = simd_classify(&state->items[i]),
+				.region = region,
+				.first_use = NO_USE,
+				.real_part = NO_VALUE,
+				.terms = { { NO_VALUE }, { NO_VALUE } },
+			};
+	}
+}
+
+/* x*2 is emitted as x + x. Fusing it changes nothing, but displaces a rival. */
+static bool is_doubling(const struct choice_state *state, uint32_t index)
+{
+	struct simd simd = state->nodes[index].simd;
+	uint32_t left;
+
+	if (simd.kind != SIMD_ADD || state->rewrite->compiler == COMPILER_GO)
+		return false;
+	left = values_source(state->values, index, simd.first);
+	return left != NO_VALUE &&
+	       left == values_source(state->values, index, simd.first + 1);
+}
+
+static bool is_product(const struct choice_state *state, uint32_t value)
+{
+	return value < state->values->count &&
+	       (state->nodes[value].simd.kind == SIMD_MULTIPLY ||
+		is_doubling(state, value));
+}
+
+/* The product that @value negates, or NO_VALUE. */
+static uint32_t negated_product(const struct choice_state *state,
+				uint32_t value)
+{
+	const struct values *values = state->values;
+	unsigned int first;
+
+	if (value >= values->count || state->nodes[value].simd.kind != SIMD_XOR)
+		return NO_VALUE;
+	first = state->nodes[value].simd.first;
+	for (unsigned int side = 0; side < 2; side++) {
+		uint32_t product = values_source(values, value, first + side);
+
+		if (is_product(state, product) &&
+		    values_constant(values, value, first + !side,
+				    state->nodes[product].simd,
+				    simd_sign_bit(state->nodes[product].simd)))
+			return product;
+	}
+	return NO_VALUE;
+}
+
+static struct term term_of(const struct choice_state *state, uint32_t value)
+{
+	uint32_t whole = value;
+	unsigned int offset = 0;
+
+	for (int step = 0; step < 2 && whole < state->values->count; step++) {
+		int source = simd_extracts(&state->items[whole], &offset);
+
+		if (source >= 0)
+			whole = values_source(state->values, whole, source);
+	}
+	if (is_product(state, whole))
+		return (struct term){ .product = whole,
+				      .is_lane = whole != value,
+				      .offset = offset };
+	return (struct term){ .product = negated_product(state, value),
+			      .negated = true };
+}
+
+/*
+ * gcc packs the products of a short sum for x86 and then adds them one by one.
+ * For Arm it sees no gain in that, and fuses each.
+ */
+static bool lanes_fit(const struct choice_state *state, struct simd sum,
+		      struct term *term)
+{
+	struct simd product = state->nodes[term->product].simd;
+
+	if (!simd_is_scalar(sum) || simd_is_scalar(product))
+		return simd_same_lanes(sum, product) && !term->is_lane;
+	term->is_lane = true;
+	return simd_element_size(sum) == simd_element_size(product) &&
+	       term->offset % sum.size == 0 && term->offset < product.size;
+}
+
+static bool can_absorb(const struct choice_state *state, uint32_t index,
+		       struct term *term)
+{
+	const struct node *sum = &state->nodes[index];
+	uint32_t product = term->product;
+
+	return (sum->simd.kind == SIMD_ADD ||
+		sum->simd.kind == SIMD_SUBTRACT) &&
+	       lanes_fit(state, sum->simd, term) &&
+	       (state->rewrite->compiler == COMPILER_GO ||
+		(sum->region == state->nodes[product].region &&
+		 index > product)) &&
+	       !is_doubling(state, index) &&
+	       values_unsigned_offset(state->values, index) < 0;
+}
+
+/* An expression's parts never pass through memory; variables do. */
+static bool stays_in_registers(const struct choice_state *state, uint32_t index,
+			       unsigned int operand)
+{
+	while (index < state->values->count &&
+	       vector_bit(&state->items[index].operands[operand])) {
+		index = state->values->of[index].sources[operand];
+		if (index >= state->values->count ||
+		    state->nodes[index].simd.kind != SIMD_MOVE)
+			return true;
+		operand = state->nodes[index].simd.first;
+	}
+	return false;
+}
+
+static unsigned int count_products(const struct choice_state *state,
+				   uint32_t index)
+{
+	struct simd simd = state->nodes[index].simd;
+	unsigned int count = 0;
+
+	if (simd.kind != SIMD_ADD && simd.kind != SIMD_SUBTRACT &&
+	    simd.kind != SIMD_MIXED)
+		return 0;
+	for (unsigned int k = simd.first; k < simd.first + 2U; k++) {
+		uint32_t value = values_source(state->values, index, k);
+
+		count += term_of(state, value).product != NO_VALUE;
+	}
+	return count;
+}
+
+/*
+ * A contracted product comes after its addend. But the products of one long sum
+ * may be scheduled in any order.
+ */
+static bool has_later_addend(const struct choice_state *state, uint32_t sum,
+			     unsigned int operand, uint32_t product)
+{
+	unsigned int first = state->nodes[sum].simd.first;
+	uint32_t addend =
+		values_source(state->values, sum, first + (operand == first));
+
+	return addend > product && addend < sum &&
+	       simd_is_arithmetic(state->nodes[addend].simd) &&
+	       state->nodes[addend].simd.kind != SIMD_MULTIPLY &&
+	       count_products(state, addend) < 2;
+}
+
+/*
+ * What clang has contracted, and then had to split for want of FMA, has one
+ * position in the source for both its halves. Without positions, it is a guess.
+ */
+static bool clang_contracts(const struct choice_state *state, uint32_t sum,
+			    unsigned int operand, struct term *term)
+{
+	uint64_t first = position_of(state, term->product);
+	uint64_t second = position_of(state, sum);
+
+	if (state->nodes[sum].is_complex)
+		return false;
+	if (!first || !second)
+		return stays_in_registers(state, sum, operand) &&
+		       !has_later_addend(state, sum, operand, term->product);
+	term->is_certain = first == second;
+	return term->is_certain;
+}
+
+static void note_use(struct choice_state *state, uint32_t index,
+		     unsigned int operand)
+{
+	struct term term =
+		term_of(state, values_source(state->values, index, operand));
+	struct node *user = &state->nodes[index], *product;
+	unsigned int side = operand - user->simd.first;
+
+	if (term.product == NO_VALUE || user->simd.kind == SIMD_MOVE)
+		return;
+	product = &state->nodes[term.product];
+	if (term_of(state, index).product == term.product && !term.negated &&
+	    !simd_is_arithmetic(user->simd)) {
+		/* A negation or a shuffle passes it on. */
+		product->other_uses |= state->values->of[index].escapes;
+	} else if (!can_absorb(state, index, &term) ||
+		   (state->rewrite->compiler == COMPILER_CLANG &&
+		    !clang_contracts(state, index, operand, &term))) {
+		product->other_uses = true;
+	} else {
+		term.next_use = product->first_use;
+		product->first_use = 2 * index + side;
+		user->terms[side] = term;
+	}
+}
+
+/* What is in xmm0 at the call that @block makes for a NaN; or NO_VALUE. */
+static uint32_t repair_argument(const struct choice_state *state,
+				const struct block *block)
+{
+	const struct code *code = state->rewrite->code;
+	ZydisMnemonic branch = block_last(code, block)->mnemonic;
+	uint32_t index = branch == ZYDIS_MNEMONIC_JP ? block->taken :
+						       block->next;
+
+	if ((branch != ZYDIS_MNEMONIC_JP && branch != ZYDIS_MNEMONIC_JNP) ||
+	    index == NO_BLOCK ||
+	    !ends_in_call(code, &code->blocks.items[index]))
+		return NO_VALUE;
+	for (uint32_t i = code->blocks.items[index].end;
+	     i-- > code->blocks.items[index].first;)
+		if (state->items[i].vectors_written & BIT(0))
+			return values_original(state->values, i);
+	return values_at_end(state->values, block, 0);
+}
+
+/*
+ * The parts of a complex product are sums of two products each. They are tested
+ * for NaN, which __muldc3() is then called to repair.
+ */
+static void note_nan_test(struct choice_state *state, uint32_t index)
+{
+	const struct block *block =
+		block_of(state->rewrite->code, &state->items[index]);
+	uint32_t tested = values_source(state->values, index, 0), real_part;
+	unsigned int parts = 0;
+
+	if (!has_opcode_0f(&state->items[index], 0x2e, 0x2e) ||
+	    tested >= state->values->count || count_products(state, tested) < 2)
+		return;
+	real_part = repair_argument(state, block);
+	if (real_part == NO_VALUE &&
+	    tested != values_source(state->values, index, 1))
+		return;
+	state->nodes[tested].is_complex = true;
+	for (uint32_t i = block->end; i-- > block->first && parts < 2;) {
+		if (count_products(state, i) < 2)
+			continue;
+		state->nodes[i].is_complex = true;
+		state->nodes[i].real_part = real_part;
+		parts++;
+	}
+}
+
+void find_uses(struct choice_state *state)
+{
+	find_regions(state);
+	for (uint32_t i = 0; i < state->values->count; i++)
+		note_nan_test(state, i);
+	/* Backwards, so that each list of uses comes out in order. */
+	for (uint32_t i = state->values->count; i--;) {
+		state->nodes[i].other_uses |= state->values->of[i].escapes;
+		for (unsigned int operand = 0; operand < SOURCES_MAX; operand++)
+			note_use(state, i, operand);
+	}
+}

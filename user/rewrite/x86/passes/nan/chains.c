@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Find the chains of operations through which a NaN would pass. */
+#include "rewrite/x86/passes/nan/chains.h"
+
+#include <string.h>
+
+static void end_chains(struct chains *chains, uint32_t registers)
+{
+	for_each_bit(number, registers)
+		if (chains->untested[number] != NONE)
+			chains->operations.items[chains->untested[number]]
+				.ends_chain = true;
+}
+
+static bool is_finite_and_nonzero(const struct chains *chains, struct simd simd,
+				  const struct operand *operand)
+{
+	const uint8_t *bytes = rewrite_read_constant(chains->rewrite, operand);
+	unsigned int size = simd_element_size(simd);
+	uint32_t exponent = size == 4 ? 0x7f800000 : 0x7ff00000, high;
+
+	for (unsigned int end = size; bytes && end <= simd.size; end += size) {
+		memcpy(&high, bytes + end - sizeof(high), sizeof(high));
+		if (!(high & exponent) || (high & exponent) == exponent)
+			return false;
+	}
+	return bytes;
+}
+
+/* No operand can make a square invalid, or a step with an ordinary constant. */
+static bool may_be_invalid(const struct chains *chains, uint32_t at,
+			   struct simd simd)
+{
+	const struct operand *inputs = &chains->items[at].operands[simd.first];
+
+	if (simd.kind > SIMD_DIVIDE)
+		return true;
+	if (simd.kind != SIMD_SUBTRACT && simd.kind != SIMD_DIVIDE &&
+	    inputs[0].reg == inputs[1].reg)
+		return false;
+	return !is_finite_and_nonzero(chains, simd, &inputs[1]);
+}
+
+static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
+{
+	const struct instruction *instruction = &chains->items[at];
+	struct operation *operation = array_push(&chains->operations);
+	uint32_t self = chains->operations.count - 1, chained = 0;
+
+	if (!operation)
+		return -ENOMEM;
+	*operation = (struct operation){ .at = at,
+					 .simd = simd,
+					 .oldest = self,
+					 .tested_at = at,
+					 .partner = NONE };
+	for (unsigned int k = 0; k < INPUTS; k++) {
+		int number =
+			vector_number(&instruction->operands[simd.first + k]);
+		const struct operation *parent;
+		uint32_t index;
+
+		operation->parents[k] = operation->loads[k] = NONE;
+		if (number < 0)
+			continue;
+		operation->loads[k] = chains->writers[number];
+		index = chains->untested[number];
+		if (index == NONE)
+			continue;
+		parent = &chains->operations.items[index];
+		if (self - parent->oldest >= WINDOW ||
+		    simd.kind == SIMD_MIXED ||
+		    !simd_same_lanes(simd, parent->simd))
+			continue;
+		operation->parents[k] = index;
+		operation->oldest = MIN(operation->oldest, parent->oldest);
+		chained |= BIT(number);
+	}
+	end_chains(chains, instruction->vectors_read & ~chained);
+	return 0;
+}
+
+/* Comparisons and conversions to integer cannot see the sign of a NaN. */
+static bool ignores_sign(const struct instruction *instruction)
+{
+	return has_opcode_0f(instruction, 0x2c, 0x2f);
+}
+
+static bool reads_untested(const struct chains *chains,
+			   const struct instruction *instruction)
+{
+	for_each_bit(number, instruction->vectors_read)
+		if (chains->untested[number] != NONE &&
+		    !chains->operations.items[chains->untested[number]]
+			     .ends_chain)
+			return true;
+	return false;
+}
+
+static int follow(struct chains *chains, uint32_t at)
+{
+	const struct instruction *instruction = &chains->items[at];
+	struct simd simd = simd_classify(instruction);
+	int source = vector_number(&instruction->operands[simd.first]);
+	bool overwrites = simd_overwrites(instruction);
+	uint32_t result = NONE;
+
+	if (simd_is_arithmetic(simd) &&
+	    (may_be_invalid(chains, at, simd) ||
+	     reads_untested(chains, instruction)) &&
+	    rewrite_allows(chains->rewrite, instruction)) {
+		if (add_operation(chains, at, simd))
+			return -ENOMEM;
+		result = chains->operations.count - 1;
+	} else if (simd.kind == SIMD_MOVE && simd.size >= 16 && source >= 0 &&
+		   overwrites) {
+		result = chains->untested[source];
+	} else if (instruction->flow == FLOW_CALL) {
+		end_chains(chains, ~0U);
+	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER) {
+		return 0;
+	} else if (!ignores_sign(instruction)) {
+		end_chains(chains, instruction->vectors_read);
+		if (!overwrites)
+			end_chains(chains, instruction->vectors_written);
+	}
+	for_each_bit(number, instruction->vectors_written) {
+		chains->untested[number] = result;
+		chains->writers[number] = at;
+	}
+	return 0;
+}
+
+/* Can the test of @end wait until instruction @at has run? */
+static bool can_wait(const struct chains *chains, const struct operation *end,
+		     uint32_t at)
+{
+	uint32_t result = vector_bit(&chains->items[end->at].operands[0]);
+
+	for (uint32_t i = end->at + 1; i <= at; i++)
+		if (chains->items[i].block != chains->items[end->at].block ||
+		    chains->items[i].flow != FLOW_NEXT ||
+		    (chains->items[i].vectors_read |
+		     chains->items[i].vectors_written) &
+			    result)
+			return false;
+	return true;
+}
+
+/* Does the program compare @end's result with something straight away? */
+static bool is_compared(const struct chains *chains,
+			const struct operation *end)
+{
+	const struct instruction *last = &chains->items[end->at],
+				 *next = last + 1;
+
+	return end->at + 1 < chains->rewrite->code->instructions.count &&
+	       next->block == last->block && has_opcode_0f(next, 0x2e, 0x2f) &&
+	       next->operands[0].size == end->simd.size &&
+	       next->vectors_read & vector_bit(&last->operands[0]);
+}
+
+/*
+ * The tests are most of this pass's cost. A comparison finds a NaN on either
+ * side, so the program's own may serve, and two scalars can share one.
+ */
+static void share_tests(struct chains *chains)
+{
+	struct operation *operations = chains->operations.items;
+	uint32_t waiting = NONE;
+
+	for (uint32_t i = 0; i < chains->operations.count; i++) {
+		struct operation *end = &operations[i];
+
+		if (!end->ends_chain || !simd_is_scalar(end->simd))
+			continue;
+		if (is_compared(chains, end)) {
+			end->tested_at++;
+		} else if (waiting != NONE &&
+			   i - operations[waiting].oldest < WINDOW &&
+			   operations[waiting].simd.shape == end->simd.shape &&
+			   can_wait(chains, &operations[waiting], end->at)) {
+			operations[waiting].tested_at = end->at;
+			operations[waiting].has_waited = true;
+			end->partner = waiting;
+			waiting = NONE;
+		} else {
+			waiting = i;
+		}
+	}
+}
+
+int find_chains(struct chains *chains)
+{
+	array_for_each(block, &chains->rewrite->code->blocks) {
+		for (int number = 0; number < VECTOR_REGISTERS; number++)
+			chains->untested[number] = chains->writers[number] =
+				NONE;
+		for (uint32_t at = block->first; at < block->end; at++)
+			if (follow(chains, at))
+				return -ENOMEM;
+		end_chains(chains, chains->temporaries.live[block->end - 1]);
+	}
+	share_tests(chains);
+	return 0;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_PASSES_NAN_CHAINS_H
+#define FPMODE_REWRITE_X86_PASSES_NAN_CHAINS_H
+
+#include "rewrite/x86/flow/temporaries.h"
+
+#define NONE UINT32_MAX
+#define INPUTS 3
+#define INPUT_SLOTS ARRAY_SIZE(((struct scratch *)NULL)->nan_inputs)
+/* A chain lies within this many operations, so its inputs all have a slot. */
+#define WINDOW (INPUT_SLOTS / INPUTS)
+
+struct operation {
+	uint32_t at; /* its instruction */
+	struct simd simd;
+	uint32_t parents[INPUTS]; /* operations of the chain that it reads */
+	uint32_t loads[INPUTS]; /* or the instruction that wrote the input */
+	uint32_t oldest; /* the first operation of its chain */
+
+	bool ends_chain;
+	bool has_waited; /* for the test of a later end */
+	uint32_t tested_at; /* the instruction that its test follows */
+	uint32_t partner; /* the earlier end that shares its test, or NONE */
+	uint8_t saved; /* a bit for each input that goes to its slot */
+	/* For the end of a chain, from @homes of all chains. */
+	uint32_t first_home, end_home;
+};
+
+struct chains {
+	struct rewrite *rewrite;
+	const struct instruction *items;
+	struct temporaries temporaries;
+	ARRAY(struct operation) operations;
+	ARRAY(struct operand) homes; /* where the inputs can be read again */
+	/* For each register, while a block is followed. */
+	uint32_t untested[VECTOR_REGISTERS], writers[VECTOR_REGISTERS];
+};
+
+/* List the operations, and decide which end a chain and where they are tested. */
+int find_chains(struct chains *chains);
+
+#endif

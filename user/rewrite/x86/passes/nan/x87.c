@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* --nan=positive for long double: each x87 operation is tested on its own. */
+#include "rewrite/x86/flow/scratch.h"
+#include "rewrite/x86/passes/list.h"
+
+#define M(name) ZYDIS_MNEMONIC_##name
+
+enum form {
+	NOT_ARITHMETIC,
+	KEEPS,
+	POPS,
+	INTEGER
+};
+
+static enum form form_of(const struct instruction *instruction)
+{
+	switch (instruction->mnemonic) {
+	case M(FADD):
+	case M(FSUB):
+	case M(FSUBR):
+	case M(FMUL):
+	case M(FDIV):
+	case M(FDIVR):
+	case M(FSQRT):
+		return KEEPS;
+	case M(FADDP):
+	case M(FSUBP):
+	case M(FSUBRP):
+	case M(FMULP):
+	case M(FDIVP):
+	case M(FDIVRP):
+		return POPS;
+	case M(FIMUL):
+	case M(FIDIV):
+	case M(FIDIVR):
+		return INTEGER;
+	default:
+		return NOT_ARITHMETIC;
+	}
+}
+
+/* Emit @mnemonic with st(@depth) brought to the top. */
+static void emit_at_depth(struct rewrite *rewrite, unsigned int depth,
+			  ZydisMnemonic mnemonic)
+{
+	if (depth)
+		emit(rewrite, FXCH, op_stack(depth));
+	if (mnemonic == M(FUCOMI))
+		emit(rewrite, FUCOMI, op_stack(0), op_stack(0));
+	else
+		emit_operands(rewrite, mnemonic, 0, NULL, 0);
+	if (depth)
+		emit(rewrite, FXCH, op_stack(depth));
+}
+
+static void test_operation(struct rewrite *rewrite,
+			   const struct instruction *operation, enum form form)
+{
+	const struct operand *memory = instruction_memory(operation);
+	uint32_t passed_on = label_new(rewrite), found = label_new(rewrite);
+	uint32_t done = label_new(rewrite);
+	/* The last bits of the register forms name the other register. */
+	unsigned int other = 0, result = 0;
+
+	if (!memory && operation->mnemonic != M(FSQRT))
+		other = operation->bytes[operation->length - 1] & 7;
+	if (!memory && operation->opcode != 0xd8)
+		result = other - (form == POPS && other);
+
+	edit_replace(rewrite, operation);
+	flags_save(rewrite, operation->flags_live);
+	emit(rewrite, FUCOMI, op_stack(0), op_stack(other));
+	emit(rewrite, JP, op_label(passed_on));
+	emit_copy(rewrite, operation);
+	emit_at_depth(rewrite, result, M(FUCOMI));
+	emit(rewrite, JP, op_label(found));
+	label_place(rewrite, done);
+	flags_restore(rewrite, operation->flags_live);
+
+	edit_cold_begin(rewrite);
+	label_place(rewrite, passed_on);
+	emit_copy(rewrite, operation);
+	emit(rewrite, JMP, op_label(done));
+
+	label_place(rewrite, found);
+	if (memory && form != INTEGER) {
+		/* Above minus infinity lie the negative NaNs. */
+		emit(rewrite, CMP, op_part(*memory, memory->size - 4, 4),
+		     op_immediate(memory->size == 4 ? -0x800000 : -0x100000));
+		emit(rewrite, JNBE, op_label(done));
+	}
+	emit_at_depth(rewrite, result, rewrite->is_placebo ? M(FNOP) : M(FABS));
+	emit(rewrite, JMP, op_label(done));
+	edit_cold_end(rewrite);
+}
+
+static int make_nans_positive(struct rewrite *rewrite)
+{
+	array_for_each(operation, &rewrite->code->instructions) {
+		enum form form = form_of(operation);
+
+		if (form != NOT_ARITHMETIC && rewrite_claim(rewrite, operation))
+			test_operation(rewrite, operation, form);
+	}
+	return 0;
+}
+
+static bool enabled(const struct arithmetic *arithmetic)
+{
+	return arithmetic->nan_positive;
+}
+
+const struct pass nan_x87_pass = {
+	.name = "nan-x87",
+	.enabled = enabled,
+	/* Loads and stores of a long double, and loads of a double. */
+	.sequences = { MASKED_BYTES((0xdb, 0x28), (0xff, 0xa8)),
+		       MASKED_BYTES((0xdb, 0xa8), (0xff, 0xe8)),
+		       MASKED_BYTES((0xdd, 0x00), (0xff, 0xb8)) },
+	.reaches_c_library = true,
+	.run = make_nans_positive,
+};

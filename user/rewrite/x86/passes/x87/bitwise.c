@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Compilers select, negate and copy signs with logic on masks that are not
+ * known here. So the logic runs on the rounded bits. If a result then equals an
+ * input, or its negation, it is given that input's precision.
+ */
+#include "rewrite/x86/passes/x87/machine.h"
+
+struct lane {
+	unsigned int width; /* zero if no precision is to be kept */
+	struct input inputs[2]; /* a long value and its bits, or neither */
+	struct operand mask; /* the other input, if it may be a sign mask */
+};
+
+static void find_lane(struct translator *t, const struct step *step,
+		      unsigned int cell, struct lane *lane)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(lane->inputs); i++) {
+		unsigned int from = step->inputs[cell][i];
+		unsigned int id = value_at(t, from);
+		struct value *value = value_of(t, id);
+
+		if (!id || !value->is_long ||
+		    (lane->width && lane->width != value->width) ||
+		    !(needs_of(t->needs, step->target + cell, value->width) &
+		      (value->width | NEED_RESULT)))
+			continue;
+		lane->width = value->width;
+		lane->inputs[i] =
+			(struct input){ id, home_of(t, from, lane->width) };
+		value->pins++;
+	}
+}
+
+/* It may be that of a negation or fabs(), set far away, or copysign()'s sign. */
+static void find_mask(struct translator *t, const struct step *step,
+		      struct lane *lane)
+{
+	unsigned int from = step->inputs[0][!!lane->inputs[0].value];
+
+	if (step->logic != LOGIC_AND_NOT && step->logic != LOGIC_BLEND &&
+	    from < FIRST_INTEGER_CELL)
+		lane->mask = home_of(t, from, lane->width);
+}
+
+/* The top becomes @source if @bits are @its_bits, but with the sign of @bits. */
+static void put_inheritance(struct translator *t, struct operand bits,
+			    struct operand source, struct operand its_bits)
+{
+	struct operand rax = op_rax(bits.size);
+
+	put(t, MOV, rax, bits);
+	put(t, XOR, rax, its_bits);
+	put(t, FCMOVE, op_stack(0), source);
+	put(t, ROL, rax, op_immediate(1));
+	put(t, CMP, rax, op_immediate(1));
+	put_bare(t, FCHS);
+	put(t, FCMOVE, op_stack(0), source);
+	put_bare(t, FCHS);
+}
+
+static void inherit(struct translator *t, unsigned int result,
+		    struct operand bits, const struct input *input)
+{
+	load_value(t, input->value);
+	stack_exchange(t, stack_position(t, result));
+	put_inheritance(t, bits, op_stack(stack_position(t, input->value)),
+			input->memory);
+	unpin_value(t, input->value);
+}
+
+static void finish_lane(struct translator *t, const struct step *step,
+			unsigned int cell, const struct lane *lane)
+{
+	struct input bits = { .memory =
+				      op_thread(AREA_VECTOR + cell * CELL_SIZE,
+						lane->width * CELL_SIZE) };
+	unsigned int result = x87_take(t, &bits);
+	struct value *value = value_of(t, result);
+
+	value->is_long = value->is_locked = true;
+	for (unsigned int i = 0; i < ARRAY_SIZE(lane->inputs); i++)
+		if (lane->inputs[i].value)
+			inherit(t, result, bits.memory, &lane->inputs[i]);
+	value->is_locked = false;
+	cell_set(t, step->target + cell, result, false);
+	unpin_value(t, result);
+}
+
+/* Apply @mask to the top, or go to @other if it is not only for the sign. */
+static void put_sign_change(struct translator *t, enum logic logic,
+			    struct operand mask, uint32_t other)
+{
+	if (logic == LOGIC_OR) {
+		put(t, ADD, mask, mask);
+		put(t, JNZ, op_label(other));
+		put(t, FLD, op_stack(0));
+		apply_effect(t, EFFECT_SET_SIGN);
+		put(t, FCMOVNB, op_stack(0), op_stack(1));
+		put(t, FSTP, op_stack(1));
+		return;
+	}
+	put(t, ROL, mask, op_immediate(1));
+	put(t, CMP, mask, op_immediate(logic == LOGIC_XOR ? 1 : ~1));
+	put(t, JNZ, op_label(other));
+	apply_effect(t, logic == LOGIC_XOR ? EFFECT_NEGATE : EFFECT_CLEAR_SIGN);
+}
+
+/*
+ * With the sign's mask, the result need not wait for its bits to go through memory
+ * and back. The branch is on the mask and never on the number, so it is predicted.
+ */
+static void finish_masked(struct translator *t, const struct step *step,
+			  const struct lane *lane)
+{
+	const struct input *input = &lane->inputs[!lane->inputs[0].value];
+	struct operand bits = op_thread(AREA_VECTOR, lane->mask.size);
+	struct operand rax = op_rax(bits.size);
+	uint32_t other = label_new(t->rewrite), done = label_new(t->rewrite);
+	unsigned int result = x87_take(t, input);
+
+	value_of(t, result)->is_locked = true;
+	make_room(t);
+	value_of(t, result)->is_locked = false;
+	stack_exchange(t, stack_position(t, result));
+	put(t, MOV, rax, lane->mask);
+	put_sign_change(t, step->logic, rax, other);
+	put(t, JMP, op_label(done));
+	label_place(t->rewrite, other);
+	put(t, FLD, bits);
+	put_inheritance(t, bits, op_stack(1), input->memory);
+	put(t, FSTP, op_stack(1));
+	label_place(t->rewrite, done);
+	cell_set(t, step->target, result, false);
+	unpin_value(t, result);
+}
+
+void translate_bitwise(struct translator *t, const struct step *step,
+		       const struct instruction *instruction)
+{
+	unsigned int size = step->lanes * CELL_SIZE;
+	struct lane lanes[VECTOR_CELLS] = { 0 };
+	unsigned int count = 0;
+
+	refresh_vectors(t, step->vectors_seen);
+	for (unsigned int cell = 0; cell < step->lanes; cell++) {
+		if (!cell || lanes[cell - 1].width != DOUBLE)
+			find_lane(t, step, cell, &lanes[cell]);
+		count += !!lanes[cell].width;
+	}
+	if (count == 1 && !lanes->inputs[0].value != !lanes->inputs[1].value)
+		find_mask(t, step, lanes);
+	edit_after(t->rewrite, instruction);
+	note_written(t, instruction->vectors_written);
+	move_values(t, step);
+	if (!count)
+		return;
+	put_mnemonic(t,
+		     size > 16 ? ZYDIS_MNEMONIC_VMOVAPS : ZYDIS_MNEMONIC_MOVAPS,
+		     op_thread(AREA_VECTOR, size),
+		     op_vector(step->target / VECTOR_CELLS, size));
+	flags_save(t->rewrite, instruction->flags_live);
+	borrow_rax(t);
+	for (unsigned int cell = 0; cell < step->lanes; cell++)
+		if (lanes[cell].mask.size)
+			finish_masked(t, step, &lanes[cell]);
+		else if (lanes[cell].width)
+			finish_lane(t, step, cell, &lanes[cell]);
+	return_rax(t);
+	flags_restore(t->rewrite, instruction->flags_live);
+	edit_prefer(t->rewrite, instruction);
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Keep values and the real registers in step. Only the legacy encodings are
+ * used on the low 128 bits, because they leave the rest of a register alone.
+ */
+#include "rewrite/x86/passes/x87/machine.h"
+
+void cell_set(struct translator *t, unsigned int cell, unsigned int id,
+	      bool is_stale)
+{
+	t->machine->value_in[cell] = id;
+	t->machine->is_stale[cell] = is_stale;
+	t->machine->filled++;
+	value_of(t, id)->cells++;
+}
+
+void cell_clear(struct translator *t, unsigned int cell)
+{
+	unsigned int id = t->machine->value_in[cell];
+
+	if (!id)
+		return;
+	t->machine->value_in[cell] = 0;
+	t->machine->is_stale[cell] = false;
+	t->machine->filled--;
+	value_of(t, id)->cells--;
+	release_if_unused(t, id);
+}
+
+static unsigned int width_in(const struct translator *t, unsigned int cell)
+{
+	return value_of(t, t->machine->value_in[cell])->width;
+}
+
+unsigned int owner_of(const struct translator *t, unsigned int cell)
+{
+	if (!is_cell(cell))
+		return NOWHERE;
+	if (t->machine->value_in[cell])
+		return cell;
+	return cell % 2 && width_in(t, cell - 1) == DOUBLE ? cell - 1 : NOWHERE;
+}
+
+uint8_t needs_of(const struct needs *needs, unsigned int cell,
+		 unsigned int width)
+{
+	return needs->kinds[cell] | needs->kinds[cell + (width == DOUBLE)];
+}
+
+void drop_dead_cells(struct translator *t)
+{
+	for (unsigned int cell = 0; t->machine->filled && cell < CELL_COUNT;
+	     cell++) {
+		uint8_t kinds;
+
+		if (!t->machine->value_in[cell])
+			continue;
+		kinds = needs_of(t->needs, cell, width_in(t, cell));
+		if (!t->machine->is_stale[cell])
+			kinds &= NEED_NUMBER | NEED_RESULT;
+		if (!kinds)
+			cell_clear(t, cell);
+	}
+}
+
+void note_written(struct translator *t, unsigned int vectors)
+{
+	for_each_bit(i, vectors)
+		t->machine->homed &= ~(3U << 2 * i);
+}
+
+void copy_half(struct translator *t, unsigned int half, unsigned int offset)
+{
+	struct operand copy = op_thread(offset, HALF_SIZE);
+
+	if (half % 2)
+		put(t, VEXTRACTF128, copy, op_vector(half / 2, 32),
+		    op_immediate(1));
+	else
+		put(t, MOVAPS, copy, op_vector(half / 2, 16));
+}
+
+struct operand home_of(struct translator *t, unsigned int cell,
+		       unsigned int width)
+{
+	unsigned int half = cell % FIRST_INTEGER_CELL / XMM_CELLS;
+
+	if (!(t->machine->homed & BIT(half))) {
+		settle_all(t);
+		copy_half(t, half, AREA_HOMES + half * HALF_SIZE);
+	}
+	t->machine->homed |= BIT(half);
+	return op_thread(AREA_HOMES + cell * CELL_SIZE, width * CELL_SIZE);
+}
+
+/* The high half of a ymm register is changed by way of memory. */
+static void insert_high(struct translator *t, unsigned int cell,
+			struct operand memory)
+{
+	struct operand whole = op_vector(cell / VECTOR_CELLS, 32);
+	struct operand half = op_thread(AREA_HIGH_HALF, 16);
+	struct operand part = op_rax(memory.size);
+
+	put(t, VEXTRACTF128, half, whole, op_immediate(1));
+	borrow_rax(t);
+	put(t, MOV, part, memory);
+	put(t, MOV,
+	    op_part(half, (int)(cell % XMM_CELLS * CELL_SIZE), memory.size),
+	    part);
+	return_rax(t);
+	put(t, VINSERTF128, whole, whole, half, op_immediate(1));
+}
+
+void cell_insert(struct translator *t, unsigned int cell, struct operand memory)
+{
+	struct operand vector = op_vector(cell / VECTOR_CELLS, 16);
+	unsigned int lane = cell % VECTOR_CELLS;
+
+	if (lane >= XMM_CELLS)
+		insert_high(t, cell, memory);
+	else if (memory.size == CELL_SIZE)
+		put(t, INSERTPS, vector, memory, op_immediate(lane << 4));
+	else if (lane)
+		put(t, MOVHPD, vector, memory);
+	else
+		put(t, MOVLPD, vector, memory);
+	t->machine->homed &= ~BIT(cell / XMM_CELLS);
+}
+
+static void write_back(struct translator *t, unsigned int cell, bool keep)
+{
+	struct input input = { .value = t->machine->value_in[cell] };
+	struct value *value = value_of(t, input.value);
+	struct operand bits = op_thread(AREA_NUMBER, value->width * CELL_SIZE);
+
+	settle_value(t, input.value);
+	value->pins++;
+	if (!keep)
+		cell_clear(t, cell);
+	if (!value->is_long && value->slot != NO_SLOT) {
+		bits = op_slot(value->slot, bits.size);
+		unpin_value(t, input.value);
+	} else {
+		x87_store(t, &input, bits);
+	}
+	cell_insert(t, cell, bits);
+	t->machine->is_stale[cell] = false;
+}
+
+void refresh_cells(struct translator *t, unsigned int first, unsigned int count)
+{
+	for (unsigned int cell = first; cell < first + count; cell++) {
+		unsigned int owner = owner_of(t, cell);
+
+		if (owner != NOWHERE && t->machine->is_stale[owner])
+			write_back(t, owner, true);
+	}
+}
+
+void refresh_vectors(struct translator *t, unsigned int vectors)
+{
+	for_each_bit(i, vectors)
+		refresh_cells(t, i * VECTOR_CELLS, VECTOR_CELLS);
+}
+
+void cell_retire(struct translator *t, unsigned int cell)
+{
+	if (t->machine->is_stale[cell])
+		write_back(t, cell, false);
+	else
+		cell_clear(t, cell);
+}
+
+struct input input_from_cell(struct translator *t, unsigned int cell,
+			     unsigned int width)
+{
+	unsigned int id = t->machine->value_in[cell];
+
+	if (id && value_of(t, id)->width == width) {
+		value_of(t, id)->pins++;
+		return (struct input){ .value = id };
+	}
+	refresh_cells(t, cell, width);
+	return (struct input){ .memory = home_of(t, cell, width) };
+}
+
+/* The value that arrives whole at @cell of the target, or zero. */
+static unsigned int arriving(const struct translator *t,
+			     const struct step *step, unsigned int cell)
+{
+	unsigned int from = step->from[cell];
+	unsigned int id = value_at(t, from);
+
+	if (!id || step->effects[cell] == EFFECT_SCRAMBLE)
+		return 0;
+	if (value_of(t, id)->width == FLOAT)
+		return id;
+	if (cell % 2 || cell + 1 >= step->target_cells ||
+	    step->from[cell + 1] != from + 1)
+		return 0;
+	/* Only a double's high cell holds its sign. */
+	if (step->effects[cell] || step->effects[cell + 1] == EFFECT_SCRAMBLE)
+		return 0;
+	return id;
+}
+
+void prepare_moves(struct translator *t, const struct step *step)
+{
+	bool leaves_vectors = step->target >= FIRST_INTEGER_CELL;
+
+	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
+		unsigned int id = arriving(t, step, cell);
+
+		if (id && !leaves_vectors)
+			cell += value_of(t, id)->width - 1;
+		/* What a computation leaves of a double is of no use. */
+		else if (is_cell(step->from[cell]) && !step->lanes &&
+			 (leaves_vectors ||
+			  t->needs->kinds[step->target + cell]))
+			refresh_cells(t, step->from[cell], 1);
+	}
+}
+
+void move_values(struct translator *t, const struct step *step)
+{
+	struct input moved[VECTOR_CELLS] = { 0 };
+	bool is_stale[VECTOR_CELLS];
+
+	if (!is_cell(step->target))
+		return;
+	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
+		unsigned int id = arriving(t, step, cell);
+
+		if (!id || !needs_of(t->needs, step->target + cell,
+				     value_of(t, id)->width))
+			continue;
+		moved[cell].value = id;
+		is_stale[cell] = t->machine->is_stale[step->from[cell]];
+		value_of(t, id)->pins++;
+	}
+	for (unsigned int cell = 0; cell < step->target_cells; cell++)
+		cell_clear(t, step->target + cell);
+	drop_dead_cells(t);
+	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
+		unsigned int id = moved[cell].value;
+		enum effect effect;
+
+		if (!id)
+			continue;
+		effect = step->effects[cell + value_of(t, id)->width - 1];
+		if (effect) {
+			settle_value(t, id);
+			id = x87_take(t, &moved[cell]);
+			apply_effect(t, effect);
+		}
+		cell_set(t, step->target + cell, id, is_stale[cell]);
+		unpin_value(t, id);
+	}
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_PASSES_X87_FLOW_H
+#define FPMODE_REWRITE_X86_PASSES_X87_FLOW_H
+
+#include "rewrite/x86/passes/x87/step.h"
+
+#define X87_REGISTERS 8
+/* Two inputs and a result. With fewer, an instruction is left as it is. */
+#define CAPACITY_MIN 3
+
+/* How a cell may be used later. The first two equal the widths. */
+enum need {
+	NEED_FLOAT = FLOAT,
+	NEED_DOUBLE = DOUBLE,
+	NEED_NUMBER = NEED_FLOAT | NEED_DOUBLE,
+	NEED_BITS = 4,
+	NEED_RESULT = 8, /* it may be what the function returns */
+	NEED_SOON = 16, /* as a number, and certainly: within the block */
+};
+
+#define DISTANCE_MAX UINT8_MAX
+#define DISTANCE_FAR 128 /* added on leaving a loop */
+
+struct needs {
+	uint8_t kinds[CELL_COUNT];
+	uint8_t distances[CELL_COUNT]; /* to the next use, in steps */
+};
+
+/* What a cell may hold. The first two equal the widths. */
+enum content {
+	MAY_BE_LONG_FLOAT = FLOAT,
+	MAY_BE_LONG_DOUBLE = DOUBLE,
+	MAY_BE_LONG = FLOAT | DOUBLE, /* more precise than the cell's bits */
+	/* A mask is known if just one of the rest is set. */
+	MAY_BE_ZEROS = 4,
+	MAY_BE_ONES = 8,
+	MAY_BE_SIGN = 16,
+	MAY_BE_MAGNITUDE = 32,
+	MAY_BE_ANYTHING = MAY_BE_ZEROS | MAY_BE_ONES,
+};
+
+struct contents {
+	uint8_t of[CELL_COUNT];
+};
+
+struct twins {
+	uint8_t first[FIRST_INTEGER_CELL]; /* with the same contents as each */
+	bool is_known;
+	bool is_pending; /* the block has not been walked since they changed */
+	bool is_repair; /* the block ends in a call that they outlast */
+};
+
+struct loop {
+	uint32_t blocks; /* zero if there is none */
+	uint32_t vectors_written;
+};
+
+/* What is known of a function. The arrays go by instruction or by block. */
+struct flow_facts {
+	struct rewrite *rewrite;
+	const struct code *code;
+	struct step *steps;
+	bool *follows_call; /* by origin */
+	struct contents *contents; /* at the start of each block */
+	struct needs *needs; /* likewise */
+	struct twins *twins; /* likewise */
+	struct loop *loops; /* the innermost around each block */
+	bool passes_long_results;
+};
+
+/* Add the bits of @news to @known, cell by cell. Gives whether any was new. */
+static inline bool accumulate(uint8_t *restrict known,
+			      const uint8_t *restrict news)
+{
+	uint8_t added = 0;
+
+	for (unsigned int cell = 0; cell < CELL_COUNT; cell++) {
+		added |= news[cell] & ~known[cell];
+		known[cell] |= news[cell];
+	}
+	return added;
+}
+
+static inline bool is_return_site(const struct flow_facts *facts,
+				  const struct block *block)
+{
+	return facts->passes_long_results && block->entry &&
+	       facts->follows_call[block_first(facts->code, block)->origin];
+}
+
+/* Is a result of this width stored at once, as under -ffloat-store? */
+static inline bool is_stored_at_once(const struct flow_facts *facts,
+				     unsigned int width)
+{
+	enum float_store store = facts->rewrite->arithmetic->float_store;
+
+	return store == FLOAT_STORE_ALL ||
+	       (store == FLOAT_STORE_FLOAT && width == FLOAT);
+}
+
+/* idioms.c: exclude the steps that an i386 compiler would not have written. */
+void exclude_idioms(struct flow_facts *facts);
+
+/* free_depth.c: fill in each step's capacity. */
+int find_capacities(struct flow_facts *facts);
+
+/* precision.c: also turns logic with known masks into moves. */
+void find_contents(struct flow_facts *facts);
+
+/* copies.c */
+void find_twins(struct flow_facts *facts);
+
+/* joins.c */
+void find_loops(struct flow_facts *facts);
+
+/* liveness.c */
+void find_needs(struct flow_facts *facts);
+void needs_at_end(const struct flow_facts *facts, const struct block *block,
+		  struct needs *needs);
+/* Turn the needs after instruction @index into those before it. */
+void needs_step_back(const struct flow_facts *facts, uint32_t index,
+		     struct needs *needs);
+/* What the code that @instruction leaves for may need. */
+void needs_of_outside(const struct flow_facts *facts,
+		      const struct instruction *instruction,
+		      struct needs *needs);
+/* The lanes of @step that are worth computing, as bits. */
+unsigned int live_lanes(const struct step *step, const struct needs *after);
+
+/* walk.c: make the edits, once all of the above is known. */
+int translate_function(struct flow_facts *facts);
+
+#endif

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "rewrite/x86/passes/x87/known_bits.h"
+
+#include <string.h>
+
+/* Names a cell of the memory operand, if that is in the frame; or else zero. */
+static int64_t spill_key(const struct instruction *instruction,
+			 unsigned int cell)
+{
+	const struct operand *memory = instruction_memory(instruction);
+	int64_t key = memory->value / CELL_SIZE + cell;
+
+	if (memory->index)
+		return 0;
+	if (memory->base == ZYDIS_REGISTER_RSP)
+		return key + INT32_MAX;
+	return memory->base == ZYDIS_REGISTER_RBP ? key : 0;
+}
+
+uint32_t known_at(const struct flow_facts *facts,
+		  const struct known_bits *known, uint32_t index,
+		  unsigned int place)
+{
+	const struct instruction *instruction =
+		&facts->code->instructions.items[index];
+	const struct known_spill *spill;
+	uint32_t bits;
+	int64_t key;
+
+	if (is_cell(place))
+		return known->of[place];
+	if (read_constant_cell(facts->rewrite, instruction, place, &bits) ||
+	    !is_in_memory(place))
+		return bits;
+	key = spill_key(instruction, place - IN_MEMORY);
+	spill = &known->spills[(uint64_t)key % KNOWN_SPILLS];
+	return spill->key == key ? spill->bits : 0;
+}
+
+static uint32_t result_bits(const struct flow_facts *facts,
+			    const struct known_bits *known, uint32_t index,
+			    unsigned int cell)
+{
+	const struct instruction *instruction =
+		&facts->code->instructions.items[index];
+	const struct operand *source = &instruction->operands[1];
+	const struct step *step = &facts->steps[index];
+
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV) {
+		if (source->kind == OPERAND_IMMEDIATE)
+			return (uint64_t)source->value >> 32 * cell;
+		if (place_of(source) == NOWHERE)
+			return 0;
+		return known_at(facts, known, index, place_of(source) + cell);
+	}
+	/* That is how a constant takes the sign of a number. */
+	if (step->logic == LOGIC_OR && step->from[cell] == COMPUTED)
+		return known_at(facts, known, index, step->inputs[cell][0]) |
+		       known_at(facts, known, index, step->inputs[cell][1]);
+	return known_at(facts, known, index, step->from[cell]);
+}
+
+void known_step_forward(const struct flow_facts *facts,
+			struct known_bits *known, uint32_t index)
+{
+	const struct instruction *instruction =
+		&facts->code->instructions.items[index];
+	unsigned int target = facts->steps[index].target,
+		     count = facts->steps[index].target_cells;
+	uint32_t results[VECTOR_CELLS];
+
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV) {
+		target = place_of(instruction->operands);
+		count = instruction->operands[0].size / CELL_SIZE;
+	}
+	for (unsigned int cell = 0; cell < count; cell++)
+		results[cell] = result_bits(facts, known, index, cell);
+	for_each_bit(i, instruction->integers_written)
+		memset(&known->of[FIRST_INTEGER_CELL + i * INTEGER_CELLS], 0,
+		       INTEGER_CELLS * sizeof(*known->of));
+	if (is_cell(target))
+		memcpy(&known->of[target], results, count * sizeof(*results));
+	for (unsigned int cell = 0; target == IN_MEMORY && cell < count;
+	     cell++) {
+		int64_t key = spill_key(instruction, cell);
+		struct known_spill *spill =
+			&known->spills[(uint64_t)key % KNOWN_SPILLS];
+
+		if (key && (results[cell] || spill->key == key))
+			*spill = (struct known_spill){ key, results[cell] };
+	}
+}

@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_PASSES_X87_MACHINE_H
+#define FPMODE_REWRITE_X86_PASSES_X87_MACHINE_H
+
+/*
+ * While a block is translated, a "machine" says where each number will be at
+ * that point when the code runs. A cell without a value has its number in the
+ * real register. A value is on the x87 stack, in a slot in the thread's area, or
+ * in both; moves between registers only pass it from cell to cell.
+ */
+#include "rewrite/x86/flow/scratch.h"
+#include "rewrite/x86/passes/x87/flow.h"
+
+#define VALUES_MAX 200
+#define LONG_SIZE 10
+#define HALF_SIZE 16 /* of a ymm register */
+#define POSTPONED_LANES_MIN 4
+#define POSTPONED_MAX 48
+#define SNAPSHOTS_MAX 16
+
+/* At a join, a cell's number may wait in the slot of the same index. */
+enum {
+	JOIN_SLOTS = FIRST_INTEGER_CELL,
+	SLOT_COUNT = JOIN_SLOTS + VALUES_MAX,
+	SLOT_SIZE = 16,
+	NO_SLOT = -1,
+};
+
+/* The pass's part of the thread's area. */
+enum {
+	AREA_RESULT_WIDTH = THREAD_RESULT_PENDING,
+	AREA_RESULT_BITS = THREAD_X87 + 8,
+	AREA_RESULT = THREAD_X87 + 16,
+	AREA_RAX = THREAD_X87 + 32,
+	AREA_NUMBER = THREAD_X87 + 40,
+	AREA_HIGH_HALF = THREAD_X87 + 48,
+	AREA_VECTOR = THREAD_X87 + 64,
+	AREA_MASK = THREAD_X87 + 96,
+	AREA_HOMES = THREAD_X87 + 128, /* copies of the vector registers */
+	AREA_SNAPSHOTS = AREA_HOMES + FIRST_INTEGER_CELL * CELL_SIZE,
+	AREA_SLOTS = AREA_SNAPSHOTS + SNAPSHOTS_MAX * HALF_SIZE,
+};
+
+_Static_assert(AREA_SLOTS + SLOT_COUNT * SLOT_SIZE <=
+		       THREAD_X87 + THREAD_X87_SIZE,
+	       "the slots do not fit");
+
+struct value {
+	uint8_t width; /* zero if it is not in use */
+	bool is_long; /* it may be more precise than its width allows */
+	bool is_locked; /* on the stack */
+	uint8_t cells; /* how many hold it, counting one for a double */
+	uint8_t pins; /* how many inputs of the step at hand wait for it */
+	int16_t slot; /* 80 bits if it is long, or else its own width */
+};
+
+struct machine {
+	struct value values[VALUES_MAX]; /* the first means "none" */
+	uint8_t value_in[CELL_COUNT]; /* only in a double's first cell */
+	bool is_stale[CELL_COUNT]; /* the real register lacks that value */
+	uint32_t homed; /* a bit for each 128 bits whose home is up to date */
+	uint8_t stack[X87_REGISTERS]; /* from the bottom */
+	uint8_t depth;
+	uint8_t filled; /* how many cells have a value */
+	bool slot_used[SLOT_COUNT];
+};
+
+/* A number that a step is about to use: a pinned value, or else in memory. */
+struct input {
+	uint8_t value;
+	struct operand memory;
+};
+
+struct postponed {
+	struct input inputs[2];
+	uint8_t value; /* that it will give; zero once it has */
+	uint8_t kind;
+};
+
+/* Sets of vector registers, by what the block's last mask did to them. */
+struct selection {
+	unsigned int width,
+		cells; /* of a lane, and of all; it is at AREA_MASK */
+	uint32_t masks;
+	uint32_t if_set, if_clear; /* they are zero otherwise */
+};
+
+struct translator {
+	struct flow_facts *facts;
+	struct rewrite *rewrite;
+	struct machine *machine;
+	const struct needs *needs; /* after the step at hand */
+	unsigned int capacity;
+	bool at_join; /* the join slots are being filled */
+	bool is_trial; /* emit nothing */
+	unsigned int emitted;
+	bool uses_ymm;
+	bool changes_xmm1;
+	uint8_t fma_kind; /* the enum simd_kind whose sum is being computed */
+	struct selection selection;
+	struct postponed postponed[POSTPONED_MAX];
+	unsigned int postponed_count;
+	uint8_t snapshots[SNAPSHOTS_MAX]; /* which 128 bits each holds */
+	unsigned int snapshot_count;
+};
+
+#define put(translator, name, ...) \
+	put_mnemonic(translator, ZYDIS_MNEMONIC_##name, __VA_ARGS__)
+#define put_mnemonic(translator, mnemonic, ...)               \
+	put_operands(translator, mnemonic,                    \
+		     (const struct operand[]){ __VA_ARGS__ }, \
+		     ARRAY_SIZE(((const struct operand[]){ __VA_ARGS__ })))
+#define put_bare(translator, name) \
+	put_operands(translator, ZYDIS_MNEMONIC_##name, NULL, 0)
+
+static inline struct value *value_of(const struct translator *t,
+				     unsigned int id)
+{
+	return &t->machine->values[id];
+}
+
+/* The value that starts at @place, or zero. */
+static inline unsigned int value_at(const struct translator *t,
+				    unsigned int place)
+{
+	return is_cell(place) ? t->machine->value_in[place] : 0;
+}
+
+/* stack.c: the x87 stack and the slots. */
+void put_operands(struct translator *t, ZydisMnemonic mnemonic,
+		  const struct operand *operands, unsigned int count);
+struct operand op_slot(int slot, unsigned int size);
+/* How far below the top @id is, or -1. */
+int stack_position(const struct translator *t, unsigned int id);
+void stack_exchange(struct translator *t, unsigned int below_top);
+void make_room(struct translator *t);
+/* A value starts with one pin. The second is for one that was just pushed. */
+unsigned int new_value(struct translator *t, unsigned int width, bool is_long);
+unsigned int pushed_value(struct translator *t, unsigned int width,
+			  bool is_long);
+/* An instruction has just popped the top. */
+void stack_popped(struct translator *t);
+void load_value(struct translator *t, unsigned int id);
+void free_slot(struct translator *t, unsigned int id);
+/* Move the value on top into a slot, rounding it if it is not long. */
+void spill_top(struct translator *t);
+void clear_stack(struct translator *t);
+void unpin_value(struct translator *t, unsigned int id);
+void release_if_unused(struct translator *t, unsigned int id);
+bool is_last_use(const struct translator *t, const struct input *input);
+/* Use up @input, and leave its number on top as a value that may be changed. */
+unsigned int x87_take(struct translator *t, const struct input *input);
+/* Use up @input by storing it, rounded to the size of @memory. */
+void x87_store(struct translator *t, const struct input *input,
+	       struct operand memory);
+
+/* cells.c: the real registers. */
+void cell_set(struct translator *t, unsigned int cell, unsigned int id,
+	      bool is_stale);
+void cell_clear(struct translator *t, unsigned int cell);
+/* The first cell of the value that covers @cell, or NOWHERE. */
+unsigned int owner_of(const struct translator *t, unsigned int cell);
+uint8_t needs_of(const struct needs *needs, unsigned int cell,
+		 unsigned int width);
+void drop_dead_cells(struct translator *t);
+/* Bring the real register up to date in these cells. */
+void refresh_cells(struct translator *t, unsigned int first,
+		   unsigned int count);
+void refresh_vectors(struct translator *t, unsigned int vectors);
+/* The same for the value in @cell, which then no longer holds it. */
+void cell_retire(struct translator *t, unsigned int cell);
+void cell_insert(struct translator *t, unsigned int cell,
+		 struct operand memory);
+void copy_half(struct translator *t, unsigned int half, unsigned int offset);
+void note_written(struct translator *t, unsigned int vectors);
+struct operand home_of(struct translator *t, unsigned int cell,
+		       unsigned int width);
+struct input input_from_cell(struct translator *t, unsigned int cell,
+			     unsigned int width);
+/* Carry out the moves of @step on the values. Computed cells are left empty. */
+void move_values(struct translator *t, const struct step *step);
+/* What must be done in the real registers before those moves. */
+void prepare_moves(struct translator *t, const struct step *step);
+
+/* One instruction of arithmetic, on the top of the stack and @other. */
+struct x87_operation {
+	enum step_kind kind;
+	unsigned int width;
+	struct operand other;
+	bool reversed; /* the top is the second input */
+	bool pops; /* the result goes to @other, and not to the top */
+};
+
+/* placebo.c */
+void placebo_operation(struct translator *t, const struct x87_operation *what);
+/* In a placebo, round the top of the stack. */
+void placebo_round(struct translator *t, unsigned int width);
+
+/* arithmetic.c: each uses up its inputs, and gives a pinned value. */
+unsigned int x87_compute(struct translator *t, enum step_kind kind,
+			 const struct input *first, const struct input *second);
+void x87_compare(struct translator *t, const struct input *first,
+		 const struct input *second, bool signalling);
+void compute_mask(struct translator *t, const struct input *inputs,
+		  unsigned int predicate, struct operand result);
+/* The first input if that @cell of AREA_MASK is set, or else the second. */
+unsigned int compute_selection(struct translator *t, const struct input *inputs,
+			       unsigned int cell);
+unsigned int compute_fused(struct translator *t, const struct input *inputs,
+			   bool negates_product, bool subtracts);
+/* Round the pinned value @id, which no cell holds yet. */
+void round_value(struct translator *t, unsigned int id, unsigned int width);
+void apply_effect(struct translator *t, enum effect effect);
+/* %eax for a @size of 4, or else %rax. */
+struct operand op_rax(unsigned int size);
+void borrow_rax(struct translator *t);
+void return_rax(struct translator *t);
+
+/* postpone.c */
+bool may_postpone(struct translator *t, const struct step *step);
+/* Fill in the inputs of those @lanes that are in registers. */
+void gather_lasting(struct translator *t, const struct step *step,
+		    unsigned int lanes, struct input (*inputs)[INPUTS_MAX]);
+/* Like x87_compute(), but the value is nowhere until it is settled. */
+unsigned int postpone(struct translator *t, enum step_kind kind,
+		      const struct input *inputs, unsigned int width);
+void settle_value(struct translator *t, unsigned int id);
+/* All that reads the program's memory, or just all. */
+void settle_loads(struct translator *t);
+void settle_all(struct translator *t);
+
+/* transfers.c */
+struct operand memory_part(const struct instruction *instruction,
+			   unsigned int place, unsigned int width);
+void move_the_rest(struct translator *t, const struct step *step,
+		   const struct instruction *instruction);
+void run_natively(struct translator *t, const struct step *step,
+		  const struct instruction *instruction);
+/* Between memory and the x87. False, with nothing done, if that is no gain. */
+bool load_directly(struct translator *t, const struct step *step,
+		   const struct instruction *instruction);
+bool store_directly(struct translator *t, const struct step *step,
+		    const struct instruction *instruction);
+
+/* select.c: false, with nothing done, unless the step chooses a long number. */
+bool translate_selection(struct translator *t, const struct step *step,
+			 const struct instruction *instruction);
+/* Call this after every step. */
+void track_selection(struct translator *t, const struct step *step,
+		     const struct instruction *instruction);
+
+/* bitwise.c and translate.c */
+void translate_bitwise(struct translator *t, const struct step *step,
+		       const struct instruction *instruction);
+
+void translate_step(struct translator *t, const struct step *step,
+		    const struct instruction *instruction);
+
+/* joins.c: where the numbers are at the start of a block with several ways in. */
+struct join {
+	struct join_item {
+		uint8_t cell, width;
+		uint8_t distance; /* to its next use */
+		bool in_slot; /* perhaps as well as on the stack */
+	} items[FIRST_INTEGER_CELL];
+	unsigned int count;
+	unsigned int stacked; /* the first items, from the bottom of the stack */
+	/* For a cell that shares an item's value: that item's cell, plus one. */
+	uint8_t sharing[FIRST_INTEGER_CELL];
+	bool has_sharing;
+	uint32_t homed; /* as in struct machine */
+	const struct needs *needs;
+};
+
+void join_plan(const struct flow_facts *facts, uint32_t block,
+	       struct join *join);
+void join_assume(struct translator *t, const struct join *join);
+void join_enter(struct translator *t, const struct join *join);
+
+/* results.c: a function's result keeps its precision on the way back. */
+void offer_result(struct translator *t);
+/* The same for what is on top of the stack, which the code pops. */
+void offer_top(struct translator *t, unsigned int width);
+void withdraw_result(struct translator *t);
+/* The width in which @needs wants a callee's result, or zero. */
+unsigned int wanted_result_width(const struct needs *needs);
+void accept_result(struct translator *t, const struct needs *needs);
+
+/* library.c: before a call or a tail call. False unless it is to libm. */
+bool offer_library_result(struct translator *t, const struct instruction *call);
+
+#endif

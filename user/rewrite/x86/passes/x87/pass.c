@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Compute as an i386 compiler's code would: on the x87, where a number keeps its
+ * excess precision for as long as it stays in a register.
+ */
+#include "rewrite/x86/ir/simd.h"
+#include "rewrite/x86/passes/list.h"
+#include "rewrite/x86/passes/x87/flow.h"
+
+static bool uses_mmx(const struct instruction *instruction)
+{
+	for (unsigned int i = 0; i < instruction->operand_count; i++)
+		if (instruction->operands[i].reg >= ZYDIS_REGISTER_MM0 &&
+		    instruction->operands[i].reg <= ZYDIS_REGISTER_MM7)
+			return true;
+	return false;
+}
+
+/* Gives whether any instruction bears on precision, or a negative errno. */
+static int describe_steps(struct flow_facts *facts)
+{
+	bool has_numbers = false, has_mmx = false, sets_xmm0 = false,
+	     calls = false;
+	struct step *step = facts->steps;
+
+	for (size_t i = 0; i < facts->code->instructions.count; i++)
+		step_describe(&step[i], &facts->code->instructions.items[i]);
+	exclude_idioms(facts);
+	array_for_each(instruction, &facts->code->instructions) {
+		if (step_rounds(step) && !step->is_excluded)
+			step->is_excluded =
+				!rewrite_claim(facts->rewrite, instruction);
+		if (instruction->flow == FLOW_CALL)
+			facts->follows_call[instruction->origin + 1] = true;
+		has_numbers |= step->kind > STEP_BITWISE;
+		sets_xmm0 |= step->kind == STEP_MOVE && !step->target;
+		calls |= instruction->flow == FLOW_CALL;
+		has_mmx |= uses_mmx(instruction);
+		step++;
+	}
+	if (has_numbers && has_mmx)
+		return rewrite_refuse(
+			facts->rewrite,
+			"uses MMX, which shares the x87's registers");
+	/* It may also round a callee's result, by storing it before it returns it. */
+	return has_numbers || (sets_xmm0 && calls && !has_mmx);
+}
+
+static int x87_run(struct rewrite *rewrite)
+{
+	const struct code *code = rewrite->code;
+	size_t count = code->instructions.count;
+	struct flow_facts facts = {
+		.rewrite = rewrite,
+		.code = code,
+		.steps = calloc(count, sizeof(*facts.steps)),
+		.follows_call = calloc(code->labels.count + 1, sizeof(bool)),
+		.contents = calloc(code->blocks.count, sizeof(*facts.contents)),
+		.needs = calloc(code->blocks.count, sizeof(*facts.needs)),
+		.twins = calloc(code->blocks.count, sizeof(*facts.twins)),
+		.loops = calloc(code->blocks.count, sizeof(*facts.loops)),
+		/* Go for the 386 returns its results in memory. */
+		.passes_long_results = rewrite->compiler != COMPILER_GO &&
+				       rewrite->arithmetic->float_store !=
+					       FLOAT_STORE_ALL,
+	};
+	int ret = -ENOMEM;
+
+	if (facts.steps && facts.follows_call && facts.contents &&
+	    facts.needs && facts.twins && facts.loops)
+		ret = describe_steps(&facts);
+	if (ret > 0) {
+		find_contents(&facts);
+		find_needs(&facts);
+		find_twins(&facts);
+		find_loops(&facts);
+		ret = find_capacities(&facts) ?: translate_function(&facts);
+	}
+	free(facts.steps);
+	free(facts.follows_call);
+	free(facts.contents);
+	free(facts.needs);
+	free(facts.twins);
+	free(facts.loops);
+	return ret;
+}
+
+static bool x87_enabled(const struct arithmetic *arithmetic)
+{
+	return arithmetic->x87;
+}
+
+const struct pass x87_pass = {
+	.name = "x87",
+	.enabled = x87_enabled,
+	/* Arithmetic, and all that may take a callee's long result. */
+	.opcodes_0f = BYTES(0x2a, 0x2c, 0x2d, 0x2e, 0x2f, 0x51, 0x58, 0x59,
+			    0x5a, 0x5b, 0x5c, 0x5d, 0x5e, 0x5f, 0x7c, 0x7d,
+			    0xc2, 0xd0),
+	.opcodes_0f38 = BYTES(FMA_OPCODES),
+	/* Unoptimised code that keeps such a result in a variable. */
+	.sequences = { BYTES(0xf2, 0x0f, 0x11, 0x45),
+		       BYTES(0xf3, 0x0f, 0x11, 0x45), BYTES(0x0f, 0x7e, 0xc0) },
+	/* sqrtf() is one instruction, and on i386 returns a long result. */
+	.c_library_exception = BYTES(0xf3, 0x0f, 0x51, 0xc0, 0xc3),
+	.states_requirements = true,
+	.run = x87_run,
+};

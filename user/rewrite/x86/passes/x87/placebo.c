@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The x87 pass's placebo. Numbers move through the x87 just as in a real run, but
+ * each operation on them is done by SSE. So none is ever more precise than its
+ * type, and storing it changes nothing.
+ */
+#include "rewrite/x86/ir/simd.h"
+#include "rewrite/x86/passes/x87/machine.h"
+
+#define FORMS(name)                                  \
+	{                                            \
+		[FLOAT] = ZYDIS_MNEMONIC_##name##SS, \
+		[DOUBLE] = ZYDIS_MNEMONIC_##name##SD \
+	}
+
+static const ZydisMnemonic forms[][DOUBLE + 1] = {
+	[STEP_ADD] = FORMS(ADD),      [STEP_SUBTRACT] = FORMS(SUB),
+	[STEP_MULTIPLY] = FORMS(MUL), [STEP_DIVIDE] = FORMS(DIV),
+	[STEP_ROOT] = FORMS(SQRT),
+};
+
+enum slot {
+	FIRST,
+	SECOND,
+	ADDEND,
+	RESULT
+};
+
+static struct operand slot(enum slot which, unsigned int width)
+{
+	return op_thread(SCRATCH(placebo.numbers) + 8 * which,
+			 width * CELL_SIZE);
+}
+
+/* The x87 may have no register to spare, so memory is copied by way of %rax. */
+static void store(struct translator *t, struct operand to, struct operand from)
+{
+	if (from.kind == OPERAND_MEMORY) {
+		borrow_rax(t);
+		put(t, MOV, op_rax(to.size), from);
+		put(t, MOV, to, op_rax(to.size));
+		return_rax(t);
+		return;
+	}
+	put(t, FXCH, from);
+	put(t, FST, to);
+	put(t, FXCH, from);
+}
+
+static void compute_plainly(struct rewrite *rewrite, enum step_kind kind,
+			    unsigned int width)
+{
+	vector_save(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_LEGACY);
+	emit_move(rewrite, false, REG(XMM0), slot(FIRST, width));
+	emit_mnemonic(rewrite, forms[kind][width], REG(XMM0),
+		      slot(SECOND, width));
+	emit_move(rewrite, false, slot(RESULT, width), REG(XMM0));
+	vector_restore(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_LEGACY);
+}
+
+static void compute_fma(struct rewrite *rewrite, enum simd_kind kind,
+			unsigned int width)
+{
+	struct simd fma = { .kind = kind,
+			    .shape = width == FLOAT ? SHAPE_SS : SHAPE_SD,
+			    .order = ORDER_132 };
+
+	vector_save(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_WHOLE);
+	vector_save(rewrite, 1, SCRATCH(placebo.vectors[1]), VECTOR_WHOLE);
+	emit_move(rewrite, true, REG(XMM0), slot(FIRST, width));
+	emit_move(rewrite, true, REG(XMM1), slot(ADDEND, width));
+	emit_mnemonic(rewrite, simd_mnemonic(fma), REG(XMM0), REG(XMM1),
+		      slot(SECOND, width));
+	emit_move(rewrite, true, slot(RESULT, width), REG(XMM0));
+	vector_restore(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_WHOLE);
+	vector_restore(rewrite, 1, SCRATCH(placebo.vectors[1]), VECTOR_WHOLE);
+}
+
+void placebo_operation(struct translator *t, const struct x87_operation *what)
+{
+	struct operand first = what->reversed ? what->other : op_stack(0);
+	struct operand second = what->reversed ? op_stack(0) : what->other;
+	unsigned int width = what->width;
+
+	/* The sum of an FMA finds its factors where the product left them. */
+	if (!t->fma_kind)
+		store(t, slot(FIRST, width), first);
+	store(t, slot(t->fma_kind ? ADDEND : SECOND, width), second);
+	if (!t->is_trial && t->fma_kind)
+		compute_fma(t->rewrite, t->fma_kind, width);
+	else if (!t->is_trial)
+		compute_plainly(t->rewrite, what->kind, width);
+	put(t, FSTP, op_stack(0));
+	put(t, FLD, slot(RESULT, width));
+	if (what->pops)
+		put(t, FSTP, what->other);
+}
+
+void placebo_round(struct translator *t, unsigned int width)
+{
+	if (!t->rewrite->is_placebo)
+		return;
+	put(t, FSTP, slot(RESULT, width));
+	put(t, FLD, slot(RESULT, width));
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The lanes of a few vectors do not fit on the x87 stack. So arithmetic on wide
+ * vectors is put off until a lane is needed, and its whole expression is then
+ * computed at once, as scalar code would. Nothing is put off past its block.
+ */
+#include "rewrite/x86/passes/x87/machine.h"
+
+static struct postponed *waiting_for(struct translator *t, unsigned int id)
+{
+	for (unsigned int i = 0; id && i < t->postponed_count; i++)
+		if (t->postponed[i].value == id)
+			return &t->postponed[i];
+	return NULL;
+}
+
+/* Its inputs are ready. The result takes over the value that stood for it. */
+static void carry_out(struct translator *t, struct postponed *work)
+{
+	unsigned int result =
+		x87_compute(t, work->kind, &work->inputs[0], &work->inputs[1]);
+	unsigned int id = work->value;
+
+	t->machine->stack[t->machine->depth - 1 - stack_position(t, result)] =
+		id;
+	value_of(t, result)->width = 0;
+	work->value = 0;
+	unpin_value(t, id);
+}
+
+void settle_value(struct translator *t, unsigned int id)
+{
+	while (waiting_for(t, id)) {
+		struct postponed *work = waiting_for(t, id), *input;
+
+		while ((input = waiting_for(t, work->inputs[0].value) ?:
+					waiting_for(t, work->inputs[1].value)))
+			work = input;
+		carry_out(t, work);
+	}
+}
+
+void settle_all(struct translator *t)
+{
+	while (t->postponed_count) {
+		settle_value(t, t->postponed[t->postponed_count - 1].value);
+		t->postponed_count--;
+	}
+	t->snapshot_count = 0;
+}
+
+static bool reads_program_memory(const struct input *input)
+{
+	return !input->value && (input->memory.segment != ZYDIS_REGISTER_GS ||
+				 input->memory.value < THREAD_X87 ||
+				 input->memory.value >= THREAD_SAVED_SIZE);
+}
+
+void settle_loads(struct translator *t)
+{
+	for (unsigned int i = t->postponed_count; i--;)
+		if (reads_program_memory(&t->postponed[i].inputs[0]) ||
+		    reads_program_memory(&t->postponed[i].inputs[1]))
+			settle_value(t, t->postponed[i].value);
+}
+
+static unsigned int values_in_use(const struct translator *t)
+{
+	unsigned int count = 0;
+
+	for (unsigned int id = 0; id < VALUES_MAX; id++)
+		count += value_of(t, id)->width != 0;
+	return count;
+}
+
+bool may_postpone(struct translator *t, const struct step *step)
+{
+	if (step->kind > STEP_DIVIDE || step->lanes < POSTPONED_LANES_MIN ||
+	    is_stored_at_once(t->facts, step->width))
+		return false;
+	if (t->postponed_count + step->lanes > POSTPONED_MAX ||
+	    t->snapshot_count + 2 * step->input_count > SNAPSHOTS_MAX ||
+	    values_in_use(t) > FIRST_INTEGER_CELL)
+		settle_all(t);
+	return true;
+}
+
+static struct operand snapshot_of(struct translator *t, unsigned int half,
+				  unsigned int first)
+{
+	unsigned int i = first;
+
+	while (i < t->snapshot_count && t->snapshots[i] != half)
+		i++;
+	if (i == t->snapshot_count) {
+		t->snapshots[t->snapshot_count++] = half;
+		copy_half(t, half, AREA_SNAPSHOTS + i * HALF_SIZE);
+	}
+	return op_thread(AREA_SNAPSHOTS + i * HALF_SIZE, HALF_SIZE);
+}
+
+static bool needs_bits(const struct translator *t, unsigned int place,
+		       unsigned int width)
+{
+	return is_cell(place) &&
+	       value_of(t, t->machine->value_in[place])->width != width;
+}
+
+/* A register's home could be overwritten too soon, so it is copied elsewhere. */
+void gather_lasting(struct translator *t, const struct step *step,
+		    unsigned int lanes, struct input (*inputs)[INPUTS_MAX])
+{
+	unsigned int width = step->width, first = t->snapshot_count;
+
+	for_each_bit(lane, lanes)
+		for (unsigned int i = 0; i < step->input_count; i++)
+			if (needs_bits(t, step->inputs[lane][i], width))
+				refresh_cells(t, step->inputs[lane][i], width);
+	for_each_bit(lane, lanes) {
+		for (unsigned int i = 0; i < step->input_count; i++) {
+			unsigned int cell = step->inputs[lane][i],
+				     half = cell / XMM_CELLS;
+
+			if (!is_cell(cell))
+				continue;
+			if (!needs_bits(t, cell, width) ||
+			    t->machine->homed >> half % 32 & 1)
+				inputs[lane][i] =
+					input_from_cell(t, cell, width);
+			else
+				inputs[lane][i].memory = op_part(
+					snapshot_of(t, half, first),
+					(int)(cell % XMM_CELLS * CELL_SIZE),
+					width * CELL_SIZE);
+		}
+	}
+}
+
+unsigned int postpone(struct translator *t, enum step_kind kind,
+		      const struct input *inputs, unsigned int width)
+{
+	unsigned int id = new_value(t, width, true);
+
+	t->postponed[t->postponed_count++] =
+		(struct postponed){ { inputs[0], inputs[1] }, id, kind };
+	value_of(t, id)->pins++;
+	return id;
+}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Forwards: which cells may have excess precision, and which hold sign masks. */
+#include <string.h>
+
+#include "rewrite/x86/passes/x87/flow.h"
+
+static uint8_t content_of_bits(uint32_t bits)
+{
+	switch (bits) {
+	case 0:
+		return MAY_BE_ZEROS;
+	case UINT32_MAX:
+		return MAY_BE_ONES;
+	case SIGN_BIT:
+		return MAY_BE_SIGN;
+	case ~SIGN_BIT:
+		return MAY_BE_MAGNITUDE;
+	default:
+		return MAY_BE_ANYTHING;
+	}
+}
+
+static uint8_t content_at(const struct flow_facts *facts, uint32_t index,
+			  const struct contents *contents, unsigned int place)
+{
+	uint32_t bits;
+
+	if (is_cell(place))
+		return contents->of[place];
+	if (!read_constant_cell(facts->rewrite,
+				&facts->code->instructions.items[index], place,
+				&bits))
+		return MAY_BE_ANYTHING;
+	return content_of_bits(bits);
+}
+
+/* Zeros, ones, sign and magnitude are 0 to 3. Anything else is -1. */
+static int mask_number(uint8_t content)
+{
+	for (int i = 0; i < 4; i++)
+		if (content == MAY_BE_ZEROS << i)
+			return i;
+	return -1;
+}
+
+/* Make @step a move, if its input @which is a known mask throughout. */
+static bool apply_mask(const struct flow_facts *facts, uint32_t index,
+		       const struct contents *contents, struct step *step,
+		       unsigned int which)
+{
+	static const uint8_t effects[][4] = {
+		[LOGIC_AND] = { EFFECT_SCRAMBLE, EFFECT_NONE, EFFECT_SCRAMBLE,
+				EFFECT_CLEAR_SIGN },
+		[LOGIC_AND_NOT] = { EFFECT_NONE, EFFECT_SCRAMBLE,
+				    EFFECT_CLEAR_SIGN, EFFECT_SCRAMBLE },
+		[LOGIC_OR] = { EFFECT_NONE, EFFECT_SCRAMBLE, EFFECT_SET_SIGN,
+			       EFFECT_SCRAMBLE },
+		[LOGIC_XOR] = { EFFECT_NONE, EFFECT_SCRAMBLE, EFFECT_NEGATE,
+				EFFECT_SCRAMBLE },
+	};
+	unsigned int mask = step->inputs[0][which];
+	struct step move = *step;
+
+	if (step->logic == LOGIC_BLEND ||
+	    (step->logic == LOGIC_AND_NOT && which))
+		return false;
+	for (unsigned int cell = 0; cell < step->lanes; cell++) {
+		int number = mask_number(
+			content_at(facts, index, contents, mask + cell));
+
+		if (number < 0)
+			return false;
+		move.from[cell] = step->inputs[cell][!which];
+		move.effects[cell] = effects[step->logic][number];
+		if (step->logic == LOGIC_AND && !number) {
+			move.from[cell] = ALL_ZEROS;
+			move.effects[cell] = EFFECT_NONE;
+		}
+	}
+	move.kind = STEP_MOVE;
+	move.lanes = move.input_count = 0;
+	move.vectors_seen =
+		mask < FIRST_INTEGER_CELL ? BIT(mask / VECTOR_CELLS) : 0;
+	*step = move;
+	return true;
+}
+
+static uint8_t precision_of_result(const struct flow_facts *facts,
+				   const struct contents *contents,
+				   const struct step *step, unsigned int lane)
+{
+	uint8_t inputs = 0;
+
+	if (step->is_excluded)
+		return 0;
+	if (step_rounds(step))
+		return is_stored_at_once(facts, step->width) ? 0 : step->width;
+	for (unsigned int i = 0; i < step->input_count; i++)
+		if (is_cell(step->inputs[lane][i]))
+			inputs |= contents->of[step->inputs[lane][i]] &
+				  MAY_BE_LONG;
+	if (step->kind == STEP_BITWISE)
+		return inputs;
+	if (step->kind >= STEP_MINIMUM && step->kind <= STEP_WIDEN && inputs)
+		return step->width;
+	return 0;
+}
+
+static void forget(struct contents *contents, unsigned int first,
+		   unsigned int count)
+{
+	memset(&contents->of[first], MAY_BE_ANYTHING, count);
+}
+
+static void step_forward(const struct flow_facts *facts, uint32_t index,
+			 struct step *step, struct contents *contents)
+{
+	const struct instruction *instruction =
+		&facts->code->instructions.items[index];
+	unsigned int kept = step->kind == STEP_ZERO_UPPER ? XMM_CELLS : 0;
+	uint8_t results[VECTOR_CELLS];
+
+	if (step->kind == STEP_BITWISE &&
+	    !apply_mask(facts, index, contents, step, 1))
+		apply_mask(facts, index, contents, step, 0);
+	if (step->kind == STEP_BITWISE && step->target >= FIRST_INTEGER_CELL)
+		*step = (struct step){ .target = NOWHERE };
+	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
+		results[cell] =
+			content_at(facts, index, contents, step->from[cell]);
+		if (step->effects[cell])
+			results[cell] |= MAY_BE_ANYTHING;
+		if (step->from[cell] == COMPUTED && step->lanes)
+			results[cell] |= precision_of_result(
+				facts, contents, step, cell / step->width);
+	}
+	for_each_bit(i, instruction->integers_written)
+		forget(contents, FIRST_INTEGER_CELL + i * INTEGER_CELLS,
+		       INTEGER_CELLS);
+	for_each_bit(i, instruction->vectors_written)
+		forget(contents, i * VECTOR_CELLS + kept, VECTOR_CELLS - kept);
+	if (is_cell(step->target))
+		memcpy(&contents->of[step->target], results,
+		       step->target_cells);
+}
+
+static bool merge_into(struct flow_facts *facts, uint32_t block,
+		       const struct contents *contents)
+{
+	return block != NO_BLOCK &&
+	       accumulate(facts->contents[block].of, contents->of);
+}
+
+/* Until the facts are @final, a mask may yet turn out to be unknown. */
+static bool follow_block(struct flow_facts *facts, size_t index, bool final)
+{
+	const struct block *block = &facts->code->blocks.items[index];
+	struct contents contents = facts->contents[index];
+	bool changed;
+
+	if (!contents.of[0])
+		return false;
+	for (uint32_t i = block->first; i < block->end; i++) {
+		struct step trial = facts->steps[i];
+
+		step_forward(facts, i, final ? &facts->steps[i] : &trial,
+			     &contents);
+	}
+	if (ends_in_call(facts->code, block))
+		return false;
+	changed = merge_into(facts, block->next, &contents);
+	return merge_into(facts, block->taken, &contents) || changed;
+}
+
+void find_contents(struct flow_facts *facts)
+{
+	const struct code *code = facts->code;
+	bool changed = true;
+
+	for (size_t i = 0; i < code->blocks.count; i++) {
+		struct contents *contents = &facts->contents[i];
+
+		if (code->blocks.items[i].entry)
+			forget(contents, 0, CELL_COUNT);
+		if (!is_return_site(facts, &code->blocks.items[i]))
+			continue;
+		contents->of[0] |= MAY_BE_LONG;
+		contents->of[1] |= MAY_BE_LONG_DOUBLE;
+	}
+	while (changed) {
+		changed = false;
+		for (size_t i = 0; i < code->blocks.count; i++)
+			changed |= follow_block(facts, i, false);
+	}
+	for (size_t i = 0; i < code->blocks.count; i++)
+		follow_block(facts, i, true);
+}

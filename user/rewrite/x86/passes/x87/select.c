@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Compilers choose between two numbers with a comparison's mask, by a blend or as
+ * (mask & a) | (~mask & b). Each of those steps is a conditional move on the x87,
+ * which is far quicker than to go by the rounded bits as bitwise.c does.
+ */
+#include "rewrite/x86/passes/x87/machine.h"
+
+/* Does @place start one of the vector registers in @set? */
+static bool is_in(uint32_t set, unsigned int place)
+{
+	return place < FIRST_INTEGER_CELL && place % VECTOR_CELLS == 0 &&
+	       set & BIT(place / VECTOR_CELLS);
+}
+
+static bool blends_by_mask(const struct selection *selection,
+			   const struct instruction *blend)
+{
+	bool by_double = blend->mnemonic == ZYDIS_MNEMONIC_BLENDVPD ||
+			 blend->mnemonic == ZYDIS_MNEMONIC_VBLENDVPD;
+
+	if (by_double && selection->width != DOUBLE)
+		return false;
+	return is_in(selection->masks,
+		     is_vex(blend) ? place_of(last_operand(blend)) : 0);
+}
+
+/* Where the result comes from if the mask is set, and if it is clear. */
+struct choice {
+	unsigned int places[2];
+};
+
+static struct choice choice_of(const struct selection *selection,
+			       const struct step *step,
+			       const struct instruction *instruction)
+{
+	unsigned int a = step->inputs[0][0], b = step->inputs[0][1];
+	enum logic logic = step->logic;
+
+	if (step->kind != STEP_BITWISE || step->lanes < selection->cells)
+		return (struct choice){ { NOWHERE, NOWHERE } };
+	if (logic == LOGIC_AND && is_in(selection->masks, a))
+		return (struct choice){ { b, ALL_ZEROS } };
+	if (logic == LOGIC_AND && is_in(selection->masks, b))
+		return (struct choice){ { a, ALL_ZEROS } };
+	if (logic == LOGIC_AND_NOT && is_in(selection->masks, a))
+		return (struct choice){ { ALL_ZEROS, b } };
+	if (logic == LOGIC_OR && is_in(selection->if_set, a) &&
+	    is_in(selection->if_clear, b))
+		return (struct choice){ { a, b } };
+	if (logic == LOGIC_OR && is_in(selection->if_set, b) &&
+	    is_in(selection->if_clear, a))
+		return (struct choice){ { b, a } };
+	if (logic == LOGIC_BLEND && blends_by_mask(selection, instruction))
+		return (struct choice){ { b, a } };
+	return (struct choice){ { NOWHERE, NOWHERE } };
+}
+
+static bool copies_cells(const struct step *step, unsigned int count)
+{
+	for (unsigned int cell = 0; cell < count; cell++)
+		if (step->effects[cell] ||
+		    step->from[cell] != step->from[0] + cell)
+			return false;
+	return step->kind == STEP_MOVE;
+}
+
+void track_selection(struct translator *t, const struct step *step,
+		     const struct instruction *instruction)
+{
+	struct selection *now = &t->selection, old = *now;
+	uint32_t target = vector_bit(instruction->operands);
+	struct choice choice;
+
+	if (step->kind == STEP_MASK) {
+		*now = (struct selection){ .width = step->width,
+					   .cells = step->lanes * step->width,
+					   .masks = target };
+		return;
+	}
+	if (!old.width)
+		return;
+	now->masks &= ~instruction->vectors_written;
+	now->if_set &= ~instruction->vectors_written;
+	now->if_clear &= ~instruction->vectors_written;
+	if (copies_cells(step, old.cells)) {
+		now->masks |= is_in(old.masks, step->from[0]) ? target : 0;
+		now->if_set |= is_in(old.if_set, step->from[0]) ? target : 0;
+		now->if_clear |= is_in(old.if_clear, step->from[0]) ? target :
+								      0;
+	}
+	choice = choice_of(&old, step, instruction);
+	now->if_set |= choice.places[1] == ALL_ZEROS ? target : 0;
+	now->if_clear |= choice.places[0] == ALL_ZEROS ? target : 0;
+}
+
+/* The first cells of the lanes that choose from a long number, as bits. */
+static unsigned int long_lanes(const struct translator *t,
+			       const struct step *step, struct choice choice)
+{
+	unsigned int width = t->selection.width, lanes = 0;
+
+	if (choice.places[0] == NOWHERE || t->capacity < CAPACITY_MIN)
+		return 0;
+	for (unsigned int cell = t->selection.cells; cell < step->lanes; cell++)
+		if (t->needs->kinds[step->target + cell] & NEED_NUMBER)
+			return 0;
+	for (unsigned int cell = 0; cell < t->selection.cells; cell += width) {
+		for (unsigned int i = 0; i < 2; i++) {
+			const struct value *value = value_of(
+				t, value_at(t, choice.places[i] + cell));
+
+			if (value->is_long && value->width == width &&
+			    needs_of(t->needs, step->target + cell, width) &
+				    (width | NEED_RESULT))
+				lanes |= BIT(cell);
+		}
+	}
+	return lanes;
+}
+
+static struct input gather_choice(struct translator *t,
+				  const struct instruction *instruction,
+				  unsigned int place, unsigned int cell)
+{
+	static const uint64_t zero;
+	unsigned int width = t->selection.width;
+	struct input input = { 0 };
+
+	if (place == ALL_ZEROS)
+		input.memory =
+			op_constant(t->rewrite, &zero, width * CELL_SIZE);
+	else if (is_in_memory(place))
+		input.memory = memory_part(instruction, place + cell, width);
+	else
+		input = input_from_cell(t, place + cell, width);
+	return input;
+}
+
+/* The instruction still runs, for the other lanes. */
+bool translate_selection(struct translator *t, const struct step *step,
+			 const struct instruction *instruction)
+{
+	struct choice choice = choice_of(&t->selection, step, instruction);
+	unsigned int lanes = long_lanes(t, step, choice);
+	unsigned int chosen =
+		t->selection.width == DOUBLE ? lanes | lanes << 1 : lanes;
+	struct input inputs[VECTOR_CELLS][2];
+
+	if (!lanes)
+		return false;
+	for_each_bit(number, step->vectors_seen)
+		for (unsigned int cell = 0; cell < VECTOR_CELLS; cell++)
+			if (!(chosen & BIT(cell)))
+				refresh_cells(t, number * VECTOR_CELLS + cell,
+					      1);
+	for_each_bit(cell, lanes)
+		for (unsigned int i = 0; i < 2; i++)
+			inputs[cell][i] = gather_choice(t, instruction,
+							choice.places[i], cell);
+	edit_after(t->rewrite, instruction);
+	note_written(t, instruction->vectors_written);
+	move_values(t, step);
+	flags_save(t->rewrite, instruction->flags_live);
+	for_each_bit(cell, lanes) {
+		unsigned int id;
+
+		settle_value(t, inputs[cell][0].value);
+		settle_value(t, inputs[cell][1].value);
+		id = compute_selection(t, inputs[cell], cell);
+		cell_set(t, step->target + cell, id, true);
+		unpin_value(t, id);
+	}
+	flags_restore(t->rewrite, instruction->flags_live);
+	edit_prefer(t->rewrite, instruction);
+	return true;
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Translate the instructions that move numbers, or stay as they are. */
+#include "rewrite/x86/passes/x87/machine.h"
+
+/* More would crowd the stack, and are better used from the register's home. */
+#define DIRECT_LANES_MAX 2
+
+struct operand memory_part(const struct instruction *instruction,
+			   unsigned int place, unsigned int width)
+{
+	return op_part(*instruction_memory(instruction),
+		       (int)(place - IN_MEMORY) * CELL_SIZE, width * CELL_SIZE);
+}
+
+static void clear_cells(struct translator *t, unsigned int first,
+			unsigned int count)
+{
+	while (count--)
+		cell_clear(t, first++);
+}
+
+/* What the instruction does to registers that its step does not list. */
+static void clear_others(struct translator *t, const struct step *step,
+			 const struct instruction *instruction)
+{
+	unsigned int kept = step->kind == STEP_ZERO_UPPER ? XMM_CELLS : 0;
+
+	for_each_bit(i, instruction->integers_written)
+		if (step->target != FIRST_INTEGER_CELL + i * INTEGER_CELLS)
+			clear_cells(t, FIRST_INTEGER_CELL + i * INTEGER_CELLS,
+				    INTEGER_CELLS);
+	for_each_bit(i, instruction->vectors_written)
+		if (step->target != i * VECTOR_CELLS)
+			clear_cells(t, i * VECTOR_CELLS + kept,
+				    VECTOR_CELLS - kept);
+}
+
+/* Would a move between registers carry only bits that are stale or unused? */
+static bool moves_nothing(const struct translator *t, const struct step *step,
+			  const struct instruction *instruction)
+{
+	unsigned int cells = t->uses_ymm ? VECTOR_CELLS : XMM_CELLS;
+	bool any_stale = false;
+
+	if (step->kind != STEP_MOVE || step->target >= FIRST_INTEGER_CELL ||
+	    instruction_memory(instruction))
+		return false;
+	for (unsigned int cell = 0; cell < cells; cell++) {
+		unsigned int owner = owner_of(t, step->from[cell]);
+
+		if (owner != NOWHERE && t->machine->is_stale[owner])
+			any_stale = true;
+		else if (t->needs->kinds[step->target + cell] &&
+			 (step->from[cell] != step->target + cell ||
+			  step->effects[cell]))
+			return false;
+	}
+	return any_stale;
+}
+
+void run_natively(struct translator *t, const struct step *step,
+		  const struct instruction *instruction)
+{
+	refresh_vectors(t, step->vectors_seen);
+	for (unsigned int lane = 0; lane < step->lanes; lane++)
+		for (unsigned int i = 0; i < step->input_count; i++)
+			refresh_cells(t, step->inputs[lane][i],
+				      step->input_width);
+	prepare_moves(t, step);
+	if (instruction->flow != FLOW_NEXT)
+		return;
+	if (moves_nothing(t, step, instruction))
+		edit_replace(t->rewrite, instruction);
+	edit_after(t->rewrite, instruction);
+	note_written(t, instruction->vectors_written);
+	move_values(t, step);
+	clear_others(t, step, instruction);
+}
+
+/* The real register must still get the cells that the step does not compute. */
+void move_the_rest(struct translator *t, const struct step *step,
+		   const struct instruction *instruction)
+{
+	unsigned int cells = t->uses_ymm ? VECTOR_CELLS : XMM_CELLS;
+	struct operand target = op_vector(step->target / VECTOR_CELLS, 16);
+	unsigned int source = NOWHERE;
+	bool needed = false;
+
+	for (unsigned int cell = 0;
+	     step->target < FIRST_INTEGER_CELL && cell < cells; cell++) {
+		unsigned int from = step->from[cell];
+
+		if (is_cell(from) && cell < XMM_CELLS)
+			source = from;
+		needed |= (is_cell(from) || from == ALL_ZEROS) &&
+			  from != step->target + cell &&
+			  t->needs->kinds[step->target + cell];
+	}
+	if (!needed)
+		return;
+	if (source != NOWHERE)
+		put(t, VMOVAPS, target, op_vector(source / VECTOR_CELLS, 16));
+	else if (is_vex(instruction))
+		put(t, VXORPS, target, target, target);
+	else
+		put(t, XORPS, target, target);
+	note_written(t, BIT(step->target / VECTOR_CELLS));
+}
+
+/* Is it a plain load, whose other cells move_the_rest() can see to? */
+static bool keeps_or_zeroes_the_rest(const struct step *step, bool vex)
+{
+	bool keeps = false, zeroes = false;
+
+	if (step->target >= FIRST_INTEGER_CELL || step->logic)
+		return false;
+	for (unsigned int cell = 0; cell < VECTOR_CELLS; cell++) {
+		unsigned int from = step->from[cell];
+
+		if (from == step->target + cell && (cell < XMM_CELLS || !vex))
+			keeps |= cell < XMM_CELLS;
+		else if (from == ALL_ZEROS)
+			zeroes |= cell < XMM_CELLS;
+		else if (!is_in_memory(from))
+			return false;
+	}
+	return !(keeps && zeroes);
+}
+
+/* The width in which a load should go straight to the x87, or zero. */
+static unsigned int direct_load_width(const struct translator *t,
+				      const struct step *step, bool vex)
+{
+	unsigned int width = 0, count = 0;
+
+	if (!keeps_or_zeroes_the_rest(step, vex) || t->capacity < CAPACITY_MIN)
+		return 0;
+	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
+		unsigned int from = step->from[cell];
+		uint8_t kinds = t->needs->kinds[step->target + cell];
+
+		if (!is_in_memory(from) || !kinds)
+			continue;
+		if (!(kinds & NEED_SOON) ||
+		    (width && width != (kinds & NEED_NUMBER)))
+			return 0;
+		width = kinds & NEED_NUMBER;
+		if (width == DOUBLE && step->from[cell ^ 1] != (from ^ 1))
+			return 0;
+		if (width == DOUBLE && (from - IN_MEMORY) % 2 != cell % 2)
+			return 0;
+		count++;
+	}
+	if (!width || width == NEED_NUMBER ||
+	    count > DIRECT_LANES_MAX * width ||
+	    t->machine->depth >= t->capacity)
+		return 0;
+	return width;
+}
+
+bool load_directly(struct translator *t, const struct step *step,
+		   const struct instruction *instruction)
+{
+	unsigned int width = direct_load_width(t, step, is_vex(instruction));
+
+	if (!width)
+		return false;
+	prepare_moves(t, step);
+	edit_replace(t->rewrite, instruction);
+	move_the_rest(t, step, instruction);
+	move_values(t, step);
+	for (unsigned int cell = 0; cell < step->target_cells; cell += width) {
+		struct input input = { 0 };
+		unsigned int id;
+
+		if (!is_in_memory(step->from[cell]) ||
+		    !needs_of(t->needs, step->target + cell, width))
+			continue;
+		input.memory =
+			memory_part(instruction, step->from[cell], width);
+		id = x87_take(t, &input);
+		/* A slot is quicker to fill than the register, after narrower stores. */
+		if (t->machine->depth == t->capacity)
+			spill_top(t);
+		cell_set(t, step->target + cell, id, true);
+		unpin_value(t, id);
+	}
+	return true;
+}
+
+/* Unless all of it is on the x87, the real register is stored. */
+bool store_directly(struct translator *t, const struct step *step,
+		    const struct instruction *instruction)
+{
+	struct input inputs[VECTOR_CELLS] = { 0 };
+	bool any_stale = false;
+
+	for (unsigned int cell = 0, width; cell < step->target_cells;
+	     cell += width) {
+		unsigned int from = step->from[cell];
+
+		inputs[cell].value = value_at(t, from);
+		width = value_of(t, inputs[cell].value)->width;
+		if (!width || cell + width > step->target_cells)
+			return false;
+		any_stale |= t->machine->is_stale[from];
+	}
+	if (!any_stale)
+		return false;
+	edit_replace(t->rewrite, instruction);
+	for (unsigned int cell = 0; cell < step->target_cells; cell++)
+		if (inputs[cell].value)
+			value_of(t, inputs[cell].value)->pins++;
+	drop_dead_cells(t);
+	for (unsigned int cell = step->target_cells; cell--;) {
+		if (!inputs[cell].value)
+			continue;
+		settle_value(t, inputs[cell].value);
+		x87_store(t, &inputs[cell],
+			  memory_part(instruction, IN_MEMORY + cell,
+				      value_of(t, inputs[cell].value)->width));
+	}
+	return true;
+}

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Translate one instruction. Edits start out going before it. */
+#include "rewrite/x86/passes/x87/machine.h"
+
+#define OPCODE_COMIS 0x2f
+
+struct lane_inputs {
+	struct input of[VECTOR_CELLS][INPUTS_MAX];
+};
+
+static struct input gather_integer(struct translator *t,
+				   const struct step *step,
+				   const struct instruction *instruction,
+				   unsigned int place)
+{
+	struct input input = {
+		.memory = op_thread(AREA_VECTOR, step->input_width * CELL_SIZE)
+	};
+
+	if (place < FIRST_INTEGER_CELL)
+		input.memory = home_of(t, place, step->input_width);
+	else
+		put(t, MOV, input.memory, *last_operand(instruction));
+	return input;
+}
+
+static void gather(struct translator *t, const struct step *step,
+		   const struct instruction *instruction, unsigned int lane,
+		   struct input *inputs)
+{
+	for (unsigned int i = 0; i < step->input_count; i++) {
+		unsigned int place = step->inputs[lane][i];
+
+		if (is_in_memory(place))
+			inputs[i] = (struct input){
+				.memory = memory_part(instruction, place,
+						      step->input_width)
+			};
+		else if (step->kind == STEP_FROM_INTEGER)
+			inputs[i] = gather_integer(t, step, instruction, place);
+		else
+			inputs[i] =
+				input_from_cell(t, place, step->input_width);
+	}
+}
+
+static unsigned int compute_number(struct translator *t,
+				   const struct step *step, unsigned int lane,
+				   const struct input *in)
+{
+	bool subtracts = step->subtracting_lanes & BIT(lane);
+	unsigned int id;
+
+	switch (step->kind) {
+	case STEP_FUSED:
+		return compute_fused(t, in, step->negates_product, subtracts);
+	case STEP_FROM_INTEGER:
+		make_room(t);
+		put(t, FILD, in->memory);
+		placebo_round(t, step->width);
+		return pushed_value(t, step->width, step_rounds(step));
+	case STEP_WIDEN:
+	case STEP_NARROW:
+		id = x87_take(t, in);
+		value_of(t, id)->width = step->width;
+		return id;
+	default:
+		return x87_compute(t, subtracts ? STEP_SUBTRACT : step->kind,
+				   &in[0], &in[1]);
+	}
+}
+
+static void produce_number(struct translator *t, const struct step *step,
+			   unsigned int lane, const struct input *in)
+{
+	unsigned int id = compute_number(t, step, lane, in);
+
+	if (step->kind == STEP_NARROW ||
+	    (step_rounds(step) && is_stored_at_once(t->facts, step->width)))
+		round_value(t, id, step->width);
+	cell_set(t, step->target + lane * step->width, id, true);
+	unpin_value(t, id);
+}
+
+static void produce_bits(struct translator *t, const struct step *step,
+			 const struct instruction *instruction,
+			 unsigned int lane, const struct input *in)
+{
+	const struct operand *last = last_operand(instruction);
+	struct operand bits = op_thread(AREA_VECTOR, step->width * CELL_SIZE);
+	unsigned int id;
+
+	if (step->kind == STEP_MASK) {
+		bits = op_thread(AREA_MASK + lane * bits.size, bits.size);
+		compute_mask(t, in,
+			     last->value & (is_vex(instruction) ? 31 : 7),
+			     bits);
+	} else {
+		id = x87_take(t, in);
+		if (step->kind == STEP_TRUNCATE)
+			put(t, FISTTP, bits);
+		else
+			put(t, FISTP, bits);
+		stack_popped(t);
+		unpin_value(t, id);
+	}
+	if (step->target < FIRST_INTEGER_CELL)
+		cell_insert(t, step->target + lane * step->width, bits);
+	else
+		put(t, MOV, instruction->operands[0], bits);
+}
+
+static void produce(struct translator *t, const struct step *step,
+		    const struct instruction *instruction, unsigned int lane,
+		    const struct input *in)
+{
+	if (step->kind == STEP_COMPARE)
+		x87_compare(t, &in[0], &in[1],
+			    instruction->opcode == OPCODE_COMIS);
+	else if (step->kind > STEP_COMPARE)
+		produce_bits(t, step, instruction, lane, in);
+	else
+		produce_number(t, step, lane, in);
+}
+
+/* One whose input is on top of the stack needs no exchange. */
+static unsigned int nearest_lane(const struct translator *t,
+				 const struct lane_inputs *inputs,
+				 unsigned int lanes)
+{
+	for (unsigned int lane = 0; lane < VECTOR_CELLS; lane++)
+		for (unsigned int i = 0; lanes & BIT(lane) && i < INPUTS_MAX;
+		     i++)
+			if (!stack_position(t, inputs->of[lane][i].value))
+				return lane;
+	return __builtin_ctz(lanes);
+}
+
+static void run_later(struct translator *t, const struct step *step,
+		      const struct instruction *instruction)
+{
+	unsigned int lanes = live_lanes(step, t->needs);
+	struct lane_inputs inputs = { 0 };
+
+	edit_replace(t->rewrite, instruction);
+	gather_lasting(t, step, lanes, inputs.of);
+	move_the_rest(t, step, instruction);
+	move_values(t, step);
+	for_each_bit(lane, lanes) {
+		bool subtracts = step->subtracting_lanes & BIT(lane);
+		unsigned int id;
+
+		for (unsigned int i = 0; i < step->input_count; i++)
+			if (is_in_memory(step->inputs[lane][i]))
+				inputs.of[lane][i].memory = memory_part(
+					instruction, step->inputs[lane][i],
+					step->width);
+		id = postpone(t, subtracts ? STEP_SUBTRACT : step->kind,
+			      inputs.of[lane], step->width);
+		cell_set(t, step->target + lane * step->width, id, true);
+		unpin_value(t, id);
+	}
+}
+
+static void run_on_x87(struct translator *t, const struct step *step,
+		       const struct instruction *instruction)
+{
+	unsigned int lanes = live_lanes(step, t->needs);
+	bool compares = step->kind == STEP_MINIMUM ||
+			step->kind == STEP_MAXIMUM || step->kind == STEP_MASK;
+	uint16_t flags = compares ? instruction->flags_live : 0;
+	struct lane_inputs inputs = { 0 };
+
+	if (may_postpone(t, step)) {
+		run_later(t, step, instruction);
+		return;
+	}
+	edit_replace(t->rewrite, instruction);
+	refresh_vectors(t, step->vectors_seen);
+	for (unsigned int lane = 0; lane < step->lanes; lane++)
+		if (lanes & BIT(lane))
+			gather(t, step, instruction, lane, inputs.of[lane]);
+	move_the_rest(t, step, instruction);
+	move_values(t, step);
+	drop_dead_cells(t);
+	flags_save(t->rewrite, flags);
+	while (lanes) {
+		unsigned int lane = nearest_lane(t, &inputs, lanes);
+
+		for (unsigned int i = 0; i < step->input_count; i++)
+			settle_value(t, inputs.of[lane][i].value);
+		produce(t, step, instruction, lane, inputs.of[lane]);
+		lanes &= ~BIT(lane);
+	}
+	flags_restore(t->rewrite, flags);
+}
+
+enum input_state {
+	INPUT_STALE = 1,
+	INPUT_LONG = 2,
+};
+
+static unsigned int state_of_inputs(const struct translator *t,
+				    const struct step *step)
+{
+	unsigned int state = 0;
+
+	for (unsigned int lane = 0; lane < step->lanes; lane++) {
+		for (unsigned int i = 0; i < step->input_count; i++) {
+			unsigned int cell = step->inputs[lane][i];
+
+			if (!is_cell(cell))
+				continue;
+			if (t->machine->is_stale[cell])
+				state |= INPUT_STALE;
+			if (value_of(t, t->machine->value_in[cell])->is_long)
+				state |= INPUT_LONG;
+		}
+	}
+	return state;
+}
+
+/* What is exact either way runs wherever its inputs and its uses are. */
+static bool belongs_on_x87(struct translator *t, const struct step *step,
+			   const struct instruction *instruction)
+{
+	unsigned int state = state_of_inputs(t, step);
+
+	if (step->is_excluded || t->capacity < CAPACITY_MIN)
+		return false;
+	if (step_rounds(step)) {
+		edit_require(t->rewrite, instruction);
+		return true;
+	}
+	if (step->kind == STEP_WIDEN || step->kind == STEP_FROM_INTEGER)
+		if (t->needs->kinds[step->target] & NEED_SOON)
+			state |= INPUT_STALE;
+	if (state & INPUT_LONG)
+		edit_prefer(t->rewrite, instruction);
+	return state;
+}
+
+/* A result that has been through memory has lost its excess precision. */
+static void check_reloaded_result(struct translator *t, const struct step *step,
+				  const struct instruction *instruction)
+{
+	unsigned int target = place_of(instruction->operands);
+
+	if (instruction->operands[1].kind != OPERAND_MEMORY ||
+	    !is_cell(target) ||
+	    (step->kind != STEP_MOVE &&
+	     instruction->mnemonic != ZYDIS_MNEMONIC_MOV) ||
+	    !(t->needs->kinds[target] & NEED_RESULT))
+		return;
+	withdraw_result(t);
+	edit_prefer(t->rewrite, instruction);
+}
+
+static void keep_mask(struct translator *t, const struct step *step)
+{
+	for (unsigned int cell = 0; cell < step->lanes * step->width;
+	     cell += XMM_CELLS)
+		copy_half(t, (step->target + cell) / XMM_CELLS,
+			  AREA_MASK + cell * CELL_SIZE);
+}
+
+/* False if it is to run as it is. */
+static bool translate_by_kind(struct translator *t, const struct step *step,
+			      const struct instruction *instruction)
+{
+	switch (step->kind) {
+	case STEP_MOVE:
+		return load_directly(t, step, instruction);
+	case STEP_STORE:
+		return store_directly(t, step, instruction);
+	case STEP_BITWISE:
+		if (!translate_selection(t, step, instruction))
+			translate_bitwise(t, step, instruction);
+		return true;
+	default:
+		if (step->kind < STEP_ADD ||
+		    !belongs_on_x87(t, step, instruction))
+			return false;
+		run_on_x87(t, step, instruction);
+		return true;
+	}
+}
+
+void translate_step(struct translator *t, const struct step *step,
+		    const struct instruction *instruction)
+{
+	if (instruction->integers_written)
+		settle_all(t);
+	else if (step->kind == STEP_STORE)
+		settle_loads(t);
+	check_reloaded_result(t, step, instruction);
+	if (step->kind == STEP_X87)
+		clear_stack(t);
+	if (!translate_by_kind(t, step, instruction)) {
+		run_natively(t, step, instruction);
+		if (step->kind == STEP_MASK)
+			keep_mask(t, step);
+	}
+	if (instruction->flow == FLOW_NEXT)
+		drop_dead_cells(t);
+}

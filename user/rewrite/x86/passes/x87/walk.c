@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Translate block by block, and handle the edges between them. */
+#include "rewrite/x86/passes/x87/machine.h"
+
+/* A block with only one way in starts as its predecessor ends. */
+struct pending {
+	uint32_t block;
+	struct machine machine;
+};
+
+struct walk {
+	struct translator t;
+	const struct code *code;
+	ARRAY(struct pending) pending;
+	struct needs *after; /* each instruction of the block at hand */
+};
+
+static bool is_join(const struct block *block)
+{
+	return block->predecessors + (block->entry != ENTRY_NONE) > 1;
+}
+
+static int follow_edge(struct walk *walk, uint32_t target)
+{
+	struct pending *pending;
+	struct join join;
+
+	if (is_join(&walk->code->blocks.items[target])) {
+		join_plan(walk->t.facts, target, &join);
+		join_enter(&walk->t, &join);
+		return 0;
+	}
+	pending = array_push(&walk->pending);
+	if (pending)
+		*pending = (struct pending){ target, *walk->t.machine };
+	return pending ? 0 : -ENOMEM;
+}
+
+static void leave(struct translator *t, const struct needs *needs)
+{
+	struct join nothing = { .needs = needs };
+
+	join_enter(t, &nothing);
+	rewrite_assert(t->rewrite, !t->machine->depth);
+}
+
+/* On a copy of the machine, since the other edge starts from the same state. */
+static int take_branch(struct walk *walk, const struct block *block,
+		       const struct instruction *branch)
+{
+	struct machine *machine = walk->t.machine, copy = *machine;
+	struct needs outside;
+	int ret = 0;
+
+	walk->t.machine = &copy;
+	if (block->taken == NO_BLOCK) {
+		needs_of_outside(walk->t.facts, branch, &outside);
+		leave(&walk->t, &outside);
+	} else {
+		ret = follow_edge(walk, block->taken);
+	}
+	walk->t.machine = machine;
+	return ret;
+}
+
+static ZydisMnemonic opposite_of(const struct instruction *branch)
+{
+	static const ZydisMnemonic by_condition[] = {
+		ZYDIS_MNEMONIC_JO,   ZYDIS_MNEMONIC_JNO,  ZYDIS_MNEMONIC_JB,
+		ZYDIS_MNEMONIC_JNB,  ZYDIS_MNEMONIC_JZ,	  ZYDIS_MNEMONIC_JNZ,
+		ZYDIS_MNEMONIC_JBE,  ZYDIS_MNEMONIC_JNBE, ZYDIS_MNEMONIC_JS,
+		ZYDIS_MNEMONIC_JNS,  ZYDIS_MNEMONIC_JP,	  ZYDIS_MNEMONIC_JNP,
+		ZYDIS_MNEMONIC_JL,   ZYDIS_MNEMONIC_JNL,  ZYDIS_MNEMONIC_JLE,
+		ZYDIS_MNEMONIC_JNLE,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(by_condition); i++)
+		if (by_condition[i] == branch->mnemonic)
+			return by_condition[i ^ 1];
+	return ZYDIS_MNEMONIC_INVALID;
+}
+
+/* Code for the taken edge goes in line if that closes a loop, or else aside. */
+static void reroute_branch(struct walk *walk, const struct block *block,
+			   const struct instruction *branch)
+{
+	struct rewrite *rewrite = walk->t.rewrite;
+	bool in_line = block->taken <= branch->block && opposite_of(branch);
+	struct instruction detour = *branch;
+	uint32_t label = label_new(rewrite);
+
+	edit_replace(rewrite, branch);
+	detour.operands[0] = op_label(label);
+	if (in_line) {
+		emit_mnemonic(rewrite, opposite_of(branch), op_label(label));
+	} else {
+		emit_copy(rewrite, &detour);
+		edit_cold_begin(rewrite);
+		label_place(rewrite, label);
+	}
+	take_branch(walk, block, branch);
+	emit(rewrite, JMP, branch->operands[0]);
+	if (in_line)
+		label_place(rewrite, label);
+	else
+		edit_cold_end(rewrite);
+}
+
+static int end_with_branch(struct walk *walk, const struct block *block,
+			   const struct instruction *branch)
+{
+	int ret;
+
+	walk->t.is_trial = true;
+	walk->t.emitted = 0;
+	ret = take_branch(walk, block, branch);
+	walk->t.is_trial = false;
+	if (walk->t.emitted)
+		reroute_branch(walk, block, branch);
+	return ret;
+}
+
+static void prepare_call(struct walk *walk, const struct block *block,
+			 const struct instruction *call)
+{
+	struct translator *t = &walk->t;
+	bool is_wanted = false, is_passed_on = call->flow != FLOW_CALL;
+
+	if (block->next != NO_BLOCK) {
+		const struct needs *after = &t->facts->needs[block->next];
+
+		is_wanted = wanted_result_width(after);
+		is_passed_on = after->kinds[0] & NEED_RESULT;
+	}
+	if (!t->facts->passes_long_results || (!is_wanted && !is_passed_on))
+		return;
+	if (offer_library_result(t, call)) {
+		edit_prefer(t->rewrite, call);
+	} else if (is_wanted) {
+		/* A callee that offers nothing must not seem to offer an old one. */
+		withdraw_result(t);
+		edit_prefer(t->rewrite, call);
+	}
+}
+
+static int end_block(struct walk *walk, const struct block *block)
+{
+	const struct instruction *last = block_last(walk->code, block);
+	int ret = 0;
+
+	if (last->flow == FLOW_BRANCH)
+		ret = end_with_branch(walk, block, last);
+	if (falls_through(last)) {
+		edit_after(walk->t.rewrite, last);
+		settle_all(&walk->t);
+		if (ret || block->next == NO_BLOCK)
+			return ret;
+		return follow_edge(walk, block->next);
+	}
+	if (block->taken != NO_BLOCK)
+		return follow_edge(walk, block->taken);
+	leave(&walk->t, walk->t.needs);
+	if (last->flow != FLOW_RETURN && last->flow != FLOW_STOP)
+		prepare_call(walk, block, last);
+	return 0;
+}
+
+static int translate_block(struct walk *walk, uint32_t index)
+{
+	const struct block *block = &walk->code->blocks.items[index];
+	const struct instruction *first = block_first(walk->code, block);
+	const struct step *steps = &walk->t.facts->steps[block->first];
+	uint32_t count = block->end - block->first;
+	struct translator *t = &walk->t;
+
+	needs_at_end(t->facts, block, &walk->after[count - 1]);
+	for (uint32_t i = count - 1; i; i--) {
+		walk->after[i - 1] = walk->after[i];
+		needs_step_back(t->facts, block->first + i,
+				&walk->after[i - 1]);
+	}
+	t->needs = &t->facts->needs[index];
+	t->capacity = steps->capacity;
+	t->selection = (struct selection){ 0 };
+	edit_before(t->rewrite, first);
+	drop_dead_cells(t);
+	for (uint32_t i = 0; i < count; i++) {
+		edit_before(t->rewrite, &first[i]);
+		t->capacity = steps[i].capacity;
+		if (steps[i].kind <= STEP_X87)
+			settle_all(t);
+		/* Soon there may be no register left to round numbers in. */
+		if (steps[i].kind == STEP_X87 && t->capacity < CAPACITY_MIN)
+			leave(t, t->needs);
+		t->needs = &walk->after[i];
+		translate_step(t, &steps[i], &first[i]);
+		track_selection(t, &steps[i], &first[i]);
+	}
+	return end_block(walk, block);
+}
+
+static void arrive(struct translator *t, uint32_t index)
+{
+	const struct block *block = &t->facts->code->blocks.items[index];
+	unsigned int width = wanted_result_width(&t->facts->needs[index]);
+	uint16_t flags = flags_live_before(block_first(t->facts->code, block));
+
+	*t->machine = (struct machine){ 0 };
+	if (!width || !is_return_site(t->facts, block) ||
+	    t->capacity < CAPACITY_MIN)
+		return;
+	/* A branch may lead here too, after a call that never returns. */
+	flags_save(t->rewrite, flags);
+	accept_result(t, &t->facts->needs[index]);
+	flags_restore(t->rewrite, flags);
+}
+
+/* The edge from a call is not a way in: control comes back by the entry. */
+static bool has_only_entry(const struct code *code, const struct block *block)
+{
+	bool after_call = block->first && block[-1].reachable &&
+			  ends_in_call(code, block - 1);
+
+	return block->entry && block->predecessors == after_call;
+}
+
+static void start_root(struct walk *walk, uint32_t index)
+{
+	const struct block *block = &walk->code->blocks.items[index];
+	struct translator *t = &walk->t;
+	struct join join;
+
+	t->capacity = t->facts->steps[block->first].capacity;
+	if (has_only_entry(walk->code, block)) {
+		edit_before(t->rewrite, block_first(walk->code, block));
+		arrive(t, index);
+		return;
+	}
+	join_plan(t->facts, index, &join);
+	if (block->entry && (join.count || join.homed)) {
+		edit_entry(t->rewrite, block);
+		arrive(t, index);
+		join_enter(t, &join);
+	}
+	join_assume(t, &join);
+}
+
+static int translate_blocks(struct walk *walk)
+{
+	struct machine *machine = walk->t.machine;
+	int ret = 0;
+
+	for (uint32_t i = 0; !ret && i < walk->code->blocks.count; i++) {
+		const struct block *block = &walk->code->blocks.items[i];
+
+		if (!block->entry && !is_join(block))
+			continue;
+		start_root(walk, i);
+		ret = translate_block(walk, i);
+		while (!ret && walk->pending.count) {
+			const struct pending *next =
+				&walk->pending.items[--walk->pending.count];
+
+			*machine = next->machine;
+			ret = translate_block(walk, next->block);
+		}
+	}
+	return ret;
+}
+
+static bool has_ymm_operand(const struct instruction *instruction)
+{
+	for (unsigned int i = 0; i < instruction->operand_count; i++)
+		if (is_ymm(&instruction->operands[i]))
+			return true;
+	return false;
+}
+
+int translate_function(struct flow_facts *facts)
+{
+	struct machine machine;
+	struct walk walk = {
+		.t = { facts, facts->rewrite, &machine },
+		.code = facts->code,
+	};
+	uint32_t longest = 1;
+	int ret;
+
+	array_for_each(instruction, &facts->code->instructions) {
+		walk.t.uses_ymm |= has_ymm_operand(instruction);
+		walk.t.changes_xmm1 |= instruction->vectors_written & BIT(1);
+	}
+	array_for_each(block, &facts->code->blocks)
+		longest = MAX(longest, block->end - block->first);
+	walk.after = calloc(longest, sizeof(*walk.after));
+	ret = walk.after ? translate_blocks(&walk) : -ENOMEM;
+	free(walk.after);
+	array_free(&walk.pending);
+	return ret;
+}

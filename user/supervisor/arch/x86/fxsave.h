@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_SUPERVISOR_ARCH_X86_FXSAVE_H
+#define FPMODE_SUPERVISOR_ARCH_X86_FXSAVE_H
+
+/* x86's registers, as ptrace and signal frames have them. */
+#include "mode/registers.h"
+
+/* The start of an FXSAVE image. */
+struct fx_control {
+	uint16_t cw;
+	uint16_t sw;
+	uint8_t tags; /* a bit for each x87 register in use */
+	uint8_t unrelated[19];
+	uint32_t mxcsr;
+	uint32_t mxcsr_mask;
+};
+
+/* All of it: what ptrace gives, and the start of a frame's floating-point part. */
+struct fxsave {
+	struct fx_control control;
+	uint8_t x87[128];
+	uint8_t vectors[256];
+	uint8_t reserved[96];
+};
+
+_Static_assert(sizeof(struct fxsave) == 512, "the processor's layout");
+
+static inline struct fp_state fx_state(const struct fx_control *fx)
+{
+	return (struct fp_state){
+		.control = { fx->cw, fx->mxcsr & ~EXCEPTION_ALL },
+		.raised = (fx->sw | fx->mxcsr) & EXCEPTION_ALL,
+	};
+}
+
+void fx_change(struct fx_control *fx, const struct register_change *change);
+
+#endif

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Taking hold of running processes, and letting go of them. */
+#include <sys/stat.h>
+
+#include "base/proc.h"
+#include "supervisor/arch/arch.h"
+#include "supervisor/core/core.h"
+
+#define PATIENCE_NS 250000000 /* with a thread in uninterruptible sleep */
+
+static bool is_stopped(const struct task *task)
+{
+	return task->queued || task->held;
+}
+
+static bool is_dead(char state)
+{
+	return state == 'Z' || state == 'X';
+}
+
+/* For a task that has reported nothing: a dead leader may not have. */
+bool task_is_alive(const struct task *task)
+{
+	return !is_dead(proc_state(task->tid));
+}
+
+/* Whether @task, which has been interrupted, is worth waiting for any longer. */
+static bool will_stop(struct task *task, uint64_t waited_ns)
+{
+	int ret = collect_stop(task->supervisor, task->tid, WNOHANG);
+	char state;
+
+	/* It has executed a program, and goes by the leader's tid now. */
+	if (ret < 0)
+		return false;
+	if (ret || waited_ns < 1000000)
+		return !ret;
+	/* A leader's death is not reported while it has threads. */
+	state = proc_state(task->tid);
+	if (is_dead(state))
+		return task->tid != task->process->pid;
+	/* After vfork() it waits for its child, which may be waiting for us. */
+	return state != 'D' || (waited_ns < PATIENCE_NS &&
+				stop_event(task->status) != PTRACE_EVENT_VFORK);
+}
+
+static bool is_to_stop(const struct task *task, const struct task *except,
+		       pid_t only)
+{
+	return task != except && (!only || task->tid == only) &&
+	       !is_stopped(task);
+}
+
+/*
+ * Stop each thread but @except, or @only one, and leave its stop in the queue.
+ * Those that sleep uninterruptibly, as in vfork(), will stop before they run
+ * again.
+ *
+ * Each is asked for by tid and without blocking: waiting for any takes time in
+ * proportion to their number, and a library may not use SIGCHLD.
+ */
+static void stop_threads(struct process *process, const struct task *except,
+			 pid_t only)
+{
+	uint64_t start = monotonic_ns(), waited = 0;
+	struct task *task;
+	bool waiting = true;
+
+	for_each_thread(task, process)
+		if (is_to_stop(task, except, only))
+			task_request_stop(task);
+	while (waiting) {
+		waiting = false;
+		for_each_thread(task, process)
+			if (is_to_stop(task, except, only))
+				waiting |= will_stop(task, waited);
+		waited = monotonic_ns() - start;
+		if (waiting)
+			usleep(MIN(waited / 8000, 10000));
+	}
+}
+
+void process_stop(struct process *process, const struct task *except)
+{
+	stop_threads(process, except, 0);
+}
+
+void process_stop_for(struct process *process,
+		      const struct live_request *request)
+{
+	stop_threads(process, NULL, request->tid);
+}
+
+static int explain_refusal(pid_t pid, pid_t tid, int code, struct error *error)
+{
+	struct proc_status status;
+
+	if (proc_status(tid, &status))
+		return error_set(error, -ESRCH, "no such process");
+	if (status.tracer)
+		return error_set(
+			error, -EBUSY,
+			"process %d is tracing it already; only the module can reach a traced process",
+			status.tracer);
+	if (pid == getpid())
+		return error_set(error, -EINVAL,
+				 "a process cannot trace itself");
+	return error_set(
+		error, code,
+		"not permitted: it takes the right to debug the process (the same user, and see kernel.yama.ptrace_scope)");
+}
+
+/* Seize the threads that are new, and tell whether there were any. */
+static int seize_threads(struct supervisor *supervisor, struct process *process,
+			 pid_t only, struct error *error)
+{
+	pid_list tids = { 0 };
+	int ret = proc_threads(process->pid, &tids), found = 0;
+
+	array_for_each(tid, &tids) {
+		struct task *task;
+
+		if (ret || (only && *tid != only) ||
+		    task_find(supervisor, *tid))
+			continue;
+		ret = trace_request(PTRACE_SEIZE, *tid, 0, 0);
+		if (ret && is_dead(proc_state(*tid))) {
+			/* A thread that exits can cut the listing short. */
+			found |= *tid != process->pid && ret == -ESRCH;
+			ret = 0;
+			continue;
+		}
+		if (ret) {
+			ret = explain_refusal(process->pid, *tid, ret, error);
+			continue;
+		}
+		task = task_create(supervisor, *tid);
+		if (task)
+			task_join(task, process);
+		else
+			ret = error_no_memory(error);
+		found = true;
+	}
+	array_free(&tids);
+	return ret ?: found;
+}
+
+/* The links to a folder are its subfolders and two: quicker than a listing. */
+static bool has_every_thread(const struct process *process)
+{
+	char path[PROC_PATH_MAX];
+	const struct task *task;
+	struct stat folder;
+	nlink_t stopped = 0;
+
+	for_each_thread(task, process)
+		stopped += task->queued && WIFSTOPPED(task->status);
+	return !stat(proc_path(path, process->pid, "task"), &folder) &&
+	       folder.st_nlink == stopped + 2;
+}
+
+/* The threads that @request names. Until all are stopped, a new one can appear. */
+struct process *process_seize(struct supervisor *supervisor,
+			      const struct live_request *request, int *code,
+			      struct error *error)
+{
+	struct process *process = process_create(request->pid, "");
+	struct task *task;
+
+	*code = -ENOMEM;
+	if (!process)
+		return NULL;
+	do {
+		*code = seize_threads(supervisor, process, request->tid, error);
+		idle_test_renew(request->idle);
+		idle_test_finish(request->idle);
+		process_stop(process, NULL);
+	} while (*code > 0 && !request->tid && !has_every_thread(process));
+	*code = MIN(*code, 0);
+
+	if (*code == -ESRCH || (!*code && LIST_EMPTY(&process->tasks)))
+		*code = error_set(error, -ESRCH, "no such %s",
+				  request->tid && !*code ? "thread" :
+							   "process");
+	if (LIST_EMPTY(&process->tasks)) {
+		free(process->executable);
+		free(process);
+		return NULL;
+	}
+	for_each_thread(task, process)
+		if (task->queued && WIFSTOPPED(task->status)) {
+			process->compat = arch_is_compat(task);
+			break;
+		}
+	process->selected = true;
+	return *code ? NULL : process;
+}
+
+int supervisor_adopt(struct supervisor *supervisor, pid_t pid,
+		     struct error *error)
+{
+	struct proc_status status;
+	struct process *process;
+	struct task *task;
+	int ret;
+
+	if (!proc_status(pid, &status))
+		pid = status.tgid;
+	process = process_seize(
+		supervisor, &(struct live_request){ .pid = pid }, &ret, error);
+	if (!process) {
+		supervisor_detach(supervisor);
+		return ret;
+	}
+	supervisor->root = supervisor->root ?: pid;
+	supervisor->anything_selected = process->watched = true;
+	process_read_executable(process);
+	dispositions_init(LIST_FIRST(&process->tasks));
+	for_each_thread(task, process) {
+		if (trace_request(PTRACE_SETOPTIONS, task->tid, 0,
+				  trace_options(supervisor)))
+			continue;
+		restart_interrupted_call(task);
+		call_agents(task, adopt);
+	}
+	return 0;
+}
+
+void task_detach(struct task *task)
+{
+	if (frames_may_undo_policy(task))
+		task_notice(
+			task, NOTICE_ESCAPE,
+			"thread %d may be in a signal handler that will return to the mode from before 'fpmode set'; run that again",
+			task->tid);
+	trace_request(PTRACE_DETACH, task->tid, 0,
+		      task->held ? task->parting_signal : 0);
+	task_destroy(task);
+}
+
+/* Serve what each task has to report, until all that can stop are held. */
+static void hold_all(struct supervisor *supervisor)
+{
+	struct task *task;
+
+	do {
+		while ((task = TAILQ_FIRST(&supervisor->stops)))
+			serve_stop(task);
+		LIST_FOREACH(task, &supervisor->tasks, link)
+			if (task == LIST_FIRST(&task->process->tasks))
+				process_stop(task->process, NULL);
+	} while (!TAILQ_EMPTY(&supervisor->stops));
+}
+
+void supervisor_detach(struct supervisor *supervisor)
+{
+	struct task *task;
+
+	supervisor->detaching = true;
+	hold_all(supervisor);
+	LIST_FOREACH(task, &supervisor->tasks, link)
+		if (task->held)
+			call_agents(task, detach);
+	LIST_FOREACH(task, &supervisor->tasks, link)
+		if (task->process->breakpoints)
+			breakpoints_detach(task);
+	/* Any that never stopped are let go by the kernel when this thread ends. */
+	while ((task = any_task(supervisor)))
+		task_detach(task);
+	supervisor->detaching = false;
+}

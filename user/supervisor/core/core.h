@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_SUPERVISOR_CORE_CORE_H
+#define FPMODE_SUPERVISOR_CORE_CORE_H
+
+/* What the files of the supervisor's core share. Agents do not include this. */
+#include <limits.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "base/util.h"
+#include "mode/programs.h"
+#include "supervisor/requests/get_set.h"
+#include "supervisor/signals/frames.h"
+#include "supervisor/space/breakpoint.h"
+#include "supervisor/space/journal.h"
+#include "supervisor/supervisor.h"
+
+#define ESCAPES_MAX 1024
+#define CLIENTS_MAX 16
+
+struct supervisor {
+	struct supervisor_options options;
+	struct program_rules rules;
+
+	void *tasks_by_tid; /* for tsearch() */
+	LIST_HEAD(, task) tasks;
+	/* Those that have stopped before their parent told of them. */
+	LIST_HEAD(, task) unclaimed;
+	TAILQ_HEAD(, task) stops; /* not yet served */
+
+	pid_t root;
+	int root_status;
+	bool root_is_launcher; /* it has yet to execute PROG */
+	bool anything_selected;
+	bool has_inner_run; /* whose programs are out of sight */
+	bool detaching;
+	uint64_t patches; /* how often any code has been written to */
+	uint64_t next_tick_ns[AGENTS_MAX];
+
+	struct error failure; /* from task_fail() */
+	uint64_t escapes[ESCAPES_MAX]; /* hashes of the texts already given */
+	unsigned int escape_count;
+
+	int listener;
+	int clients[CLIENTS_MAX];
+	unsigned int next_client;
+};
+
+static inline struct agent *agent_at(const struct supervisor *supervisor,
+				     unsigned int slot)
+{
+	const struct agent_list *list = &supervisor->options.agents;
+
+	return slot < list->count ? list->agents[slot] : NULL;
+}
+
+#define for_each_agent(each, supervisor)                         \
+	for (struct agent *each = agent_at(supervisor, 0); each; \
+	     each = agent_at(supervisor, each->slot + 1))
+
+/* Call @hook of each agent that has it, until one fails. */
+#define call_agents(task, hook, ...)                                       \
+	({                                                                 \
+		int result = 0;                                            \
+		for_each_agent(agent_, (task)->supervisor)                 \
+			if (!result && (task)->process->watched &&         \
+			    agent_->ops->hook)                             \
+				result = check_hook(                       \
+					task, agent_,                      \
+					agent_->ops->hook(agent_, task,    \
+							  ##__VA_ARGS__)); \
+		result;                                                    \
+	})
+
+static inline struct task *any_task(const struct supervisor *supervisor)
+{
+	if (!LIST_EMPTY(&supervisor->tasks))
+		return LIST_FIRST(&supervisor->tasks);
+	return LIST_FIRST(&supervisor->unclaimed);
+}
+
+static inline int stop_event(int status)
+{
+	return status >> 16;
+}
+
+static inline bool is_spawn_stop(int status)
+{
+	return stop_event(status) == PTRACE_EVENT_FORK ||
+	       stop_event(status) == PTRACE_EVENT_VFORK ||
+	       stop_event(status) == PTRACE_EVENT_CLONE;
+}
+
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+
+/* supervisor.c */
+unsigned long trace_options(const struct supervisor *supervisor);
+
+/* notice.c */
+bool task_was_killed(const struct task *task);
+void task_kill(struct task *task, const char *reason);
+int check_hook(struct task *task, const struct agent *agent, int result);
+
+/* table.c */
+struct task *task_find(const struct supervisor *supervisor, pid_t tid);
+struct task *task_create(struct supervisor *supervisor, pid_t tid);
+struct process *process_create(pid_t pid, const char *executable);
+void task_join(struct task *task, struct process *process);
+void task_destroy(struct task *task);
+void process_forget_image(struct task *task);
+void task_queue(struct task *task, int status);
+void task_dequeue(struct task *task);
+int collect_stop(struct supervisor *supervisor, pid_t which, int flags);
+int task_await(struct task *task);
+
+/* task.c */
+int task_request_stop(struct task *task);
+int process_open_files(struct process *process);
+void process_close_files(struct process *process);
+int task_read_exec_name(const struct task *task, char name[PATH_MAX]);
+long task_call_number(const struct task *task);
+bool task_has_signal_waiting(const struct task *task, bool shared_too);
+
+/* remote.c */
+int open_undumpable_child(struct task *child);
+
+/* stop.c */
+void serve_stop(struct task *task);
+void task_resume(struct task *task, int signal);
+int task_settle(struct task *task, struct unwinder *unwinder);
+
+/* spawn.c */
+int serve_spawn(struct task *parent);
+uint64_t rescue_unclaimed(struct supervisor *supervisor);
+
+/* exec.c: these return STOP_DETACHED if the task has been let go. */
+#define STOP_DETACHED 1
+int serve_exec(struct task *task);
+int process_read_executable(struct process *process);
+
+/* privileged.c */
+int release_if_privileged(struct task *task);
+
+/* restart.c */
+void restart_interrupted_call(struct task *task);
+struct task *restart_expect_sigchld(struct supervisor *supervisor, pid_t child);
+void restart_note_result(struct task *task, long result);
+
+/* attach.c */
+void process_stop(struct process *process, const struct task *except);
+void process_stop_for(struct process *process,
+		      const struct live_request *request);
+struct process *process_seize(struct supervisor *supervisor,
+			      const struct live_request *request, int *code,
+			      struct error *error);
+bool task_is_alive(const struct task *task);
+void task_detach(struct task *task);
+
+/* live.c */
+int live_serve(struct process *process, const struct live_request *request,
+	       thread_list *threads, struct error *error);
+
+/* nesting.c */
+int serve_nesting(struct task *task, const siginfo_t *info);
+
+/* server.c */
+void server_start(struct supervisor *supervisor);
+void server_serve(struct supervisor *supervisor);
+void server_stop(struct supervisor *supervisor);
+
+#endif

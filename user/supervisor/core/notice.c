@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "supervisor/core/core.h"
+
+/* Hashes keep the memory bounded however long a tree runs. */
+static bool is_new_escape(struct supervisor *supervisor, const char *text)
+{
+	uint64_t hash = hash_bytes(0, text, strlen(text));
+
+	for (unsigned int i = 0; i < MIN(supervisor->escape_count, ESCAPES_MAX);
+	     i++)
+		if (supervisor->escapes[i] == hash)
+			return false;
+	supervisor->escapes[supervisor->escape_count++ % ESCAPES_MAX] = hash;
+	return true;
+}
+
+void task_notice(const struct task *task, enum notice_kind kind,
+		 const char *format, ...)
+{
+	struct supervisor *supervisor = task->supervisor;
+	char text[8192];
+	struct notice notice = { kind, task->process->pid, text };
+	va_list args;
+
+	if (!supervisor->options.notice)
+		return;
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	if (kind != NOTICE_ESCAPE || is_new_escape(supervisor, text))
+		supervisor->options.notice(&notice,
+					   supervisor->options.context);
+}
+
+int task_fail(const struct task *task, int code, const char *format, ...)
+{
+	struct error *failure = &task->supervisor->failure;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(failure->text, sizeof(failure->text), format, args);
+	va_end(args);
+	return code;
+}
+
+/* For a task that was stopped: nothing else ends a stop but its tracer. */
+bool task_was_killed(const struct task *task)
+{
+	unsigned long unused;
+
+	return trace_request(PTRACE_GETEVENTMSG, task->tid, 0,
+			     (uintptr_t)&unused);
+}
+
+void task_kill(struct task *task, const char *reason)
+{
+	task_notice(task, NOTICE_FAILURE,
+		    "%s: %s; killed it rather than let it compute wrongly",
+		    task->process->executable, reason);
+	kill(task->process->pid, SIGKILL);
+}
+
+static int deal_with_failure(struct task *task, const struct agent *agent,
+			     const char *reason)
+{
+	/* Whatever went wrong with a task that has been killed is no failure. */
+	if (task_was_killed(task))
+		return -ESRCH;
+	if (agent->essential) {
+		task_kill(task, reason);
+		return -ESRCH;
+	}
+	task_notice(task, NOTICE_FAILURE, "%s: %s", task->process->executable,
+		    reason);
+	return 0;
+}
+
+/* A hook's @result, once a failure has been reported and dealt with. */
+int check_hook(struct task *task, const struct agent *agent, int result)
+{
+	char *reason = task->supervisor->failure.text;
+
+	if (result < 0 && result != -ESRCH)
+		result = deal_with_failure(
+			task, agent, *reason ? reason : strerror(-result));
+	*reason = '\0';
+	return result;
+}

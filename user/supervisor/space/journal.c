@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "supervisor/space/journal.h"
+
+#include <fcntl.h>
+
+#include "base/order.h"
+#include "base/proc.h"
+#include "supervisor/core/core.h"
+#include "supervisor/space/maps.h"
+
+#define PART_SIZE 4096 /* which divides the size of any page */
+#define UNMERGED_MIN 256
+
+struct entry {
+	uint64_t start, end;
+	uint64_t time; /* supervisor.patches, after the last write to it */
+};
+
+struct journal {
+	unsigned int references;
+	ARRAY(struct entry) entries;
+	size_t merged; /* how many there were after the last merge */
+	uint64_t time; /* of the last write */
+};
+
+/* Some patched bytes within one page. */
+struct saved_part {
+	uint64_t address;
+	size_t size;
+	uint8_t *bytes;
+};
+
+typedef ARRAY(struct saved_part) saved_list;
+
+static size_t part_size(uint64_t at, uint64_t end)
+{
+	return MIN(end - at, PART_SIZE - at % PART_SIZE);
+}
+
+#define for_each_part(at, start, end) \
+	for (uint64_t at = (start); at < (end); at += part_size(at, end))
+
+static struct journal *create(struct process *process)
+{
+	process->journal = calloc(1, sizeof(*process->journal));
+	if (process->journal)
+		process->journal->references = 1;
+	return process->journal;
+}
+
+static int by_start(const void *first, const void *second)
+{
+	const struct entry *a = first, *b = second;
+
+	return compare_numbers(a->start, b->start);
+}
+
+/* Afterwards the entries ascend, and none touches another. */
+static void merge(struct journal *journal)
+{
+	struct entry *last = journal->entries.items;
+
+	if (!journal->entries.count)
+		return;
+	qsort(last, journal->entries.count, sizeof(*last), by_start);
+	array_for_each(entry, &journal->entries) {
+		if (entry->start > last->end)
+			*++last = *entry;
+		last->end = MAX(last->end, entry->end);
+		last->time = MAX(last->time, entry->time);
+	}
+	journal->merged = last + 1 - journal->entries.items;
+	journal->entries.count = journal->merged;
+}
+
+int task_patch(const struct task *task, uint64_t address, const void *code,
+	       size_t size)
+{
+	struct journal *journal = task->process->journal;
+	int ret;
+
+	journal = journal ?: create(task->process);
+	if (!journal)
+		return -ENOMEM;
+	if (journal->entries.count >= 2 * journal->merged + UNMERGED_MIN)
+		merge(journal);
+	journal->time = ++task->supervisor->patches;
+	if (array_append(&journal->entries,
+			 (struct entry){ address, address + size,
+					 journal->time }))
+		return -ENOMEM;
+	ret = task_write(task, address, code, size);
+	if (ret)
+		journal->entries.count--;
+	return ret;
+}
+
+void journal_drop(const struct task *task, uint64_t start, uint64_t end)
+{
+	struct journal *journal = task->process->journal;
+	size_t kept = 0;
+
+	if (!journal)
+		return;
+	array_for_each(entry, &journal->entries) {
+		if (entry->start >= start && entry->start < end)
+			entry->start = end;
+		if (entry->end > start && entry->end <= end)
+			entry->end = start;
+		if (entry->start < entry->end)
+			journal->entries.items[kept++] = *entry;
+	}
+	journal->entries.count = kept;
+}
+
+static bool is_ahead(const struct task *parent)
+{
+	const struct journal *journal = parent->process->journal;
+
+	return journal && journal->time > parent->patches_seen;
+}
+
+bool journal_may_lead_child(const struct task *parent)
+{
+	return is_ahead(parent) ||
+	       LIST_NEXT(LIST_FIRST(&parent->process->tasks), thread_link);
+}
+
+static bool has_same_source(const struct mapping *a, const struct mapping *b)
+{
+	return a->inode == b->inode &&
+	       (!a->inode || a->start - a->offset == b->start - b->offset);
+}
+
+/* The map of an adopted parent that has become undumpable is empty. */
+static bool has_same_code(const struct memory_map *parent,
+			  const struct memory_map *child, uint64_t address)
+{
+	const struct mapping *now = memory_map_at(parent, address);
+	const struct mapping *then = memory_map_at(child, address);
+
+	if (!then || !then->executable || then->shared)
+		return false;
+	return now ? has_same_source(now, then) : !parent->all.count;
+}
+
+static int copy_part(const struct task *from, const struct task *to,
+		     uint64_t address, size_t size)
+{
+	uint8_t bytes[PART_SIZE];
+
+	return task_read(from, address, bytes, size) ?:
+		       task_write(to, address, bytes, size);
+}
+
+/*
+ * The kernel copied the memory at some moment since @parent was last resumed,
+ * and the supervisor may have served other threads both before and after it.
+ */
+int journal_catch_up(const struct task *parent, const struct task *child)
+{
+	struct memory_map now, then;
+	int ret;
+
+	if (!is_ahead(parent))
+		return 0;
+	memory_map_read(&now, parent);
+	ret = memory_map_read(&then, child);
+	array_for_each(entry, &parent->process->journal->entries) {
+		if (entry->time <= parent->patches_seen)
+			continue;
+		for_each_part(at, entry->start, entry->end)
+			if (!ret && has_same_code(&now, &then, at))
+				ret = copy_part(parent, child, at,
+						part_size(at, entry->end));
+	}
+	memory_map_free(&now);
+	memory_map_free(&then);
+	return ret;
+}
+
+static int save_part(const struct task *task, uint64_t address, size_t size,
+		     saved_list *saved)
+{
+	struct saved_part *part = array_push(saved);
+
+	if (!part)
+		return -ENOMEM;
+	*part = (struct saved_part){ address, size, malloc(size) };
+	if (!part->bytes)
+		return -ENOMEM;
+	return task_read(task, address, part->bytes, size);
+}
+
+/* Code need not be executable while the program is working on it. */
+static bool is_private_file(const struct mapping *mapping)
+{
+	return mapping && mapping->inode && !mapping->shared;
+}
+
+static int save(const struct task *task, const struct memory_map *map,
+		uint64_t start, uint64_t end, saved_list *saved)
+{
+	int ret = 0;
+
+	array_for_each(entry, &task->process->journal->entries) {
+		uint64_t stop = MIN(end, entry->end);
+
+		for_each_part(at, MAX(start, entry->start), stop)
+			if (!ret && is_private_file(memory_map_at(map, at)))
+				ret = save_part(task, at, part_size(at, stop),
+						saved);
+	}
+	return ret;
+}
+
+/* As after a program has read its code into huge pages, and moved those here. */
+static bool reads_like_file(const struct task *task,
+			    const struct mapping *mapping, uint64_t address)
+{
+	int fd CLEANUP_CLOSE = mapping_open(mapping, task);
+	uint8_t memory[PART_SIZE], file[PART_SIZE];
+	ssize_t size;
+
+	address -= address % PART_SIZE;
+	size = pread(fd, file, sizeof(file),
+		     (off_t)(address - mapping->start + mapping->offset));
+	return size > 0 && !task_read(task, address, memory, size) &&
+	       !memcmp(memory, file, size);
+}
+
+/* Whether the code that was at @address is there again, as its file has it. */
+static bool has_come_back(const struct task *task,
+			  const struct memory_map *before,
+			  const struct memory_map *after, uint64_t address)
+{
+	const struct mapping *old = memory_map_at(before, address);
+	const struct mapping *new = memory_map_at(after, address);
+
+	/* A write to a shared mapping would reach the file. */
+	return old && new && !new->shared &&
+	       (has_same_source(old, new) ||
+		reads_like_file(task, old, address));
+}
+
+static int restore(const struct task *task, const struct memory_map *before,
+		   const saved_list *saved)
+{
+	struct memory_map after;
+	int ret = memory_map_read(&after, task);
+	uint64_t judged = 0;
+	bool is_back = false;
+
+	array_for_each(part, saved) {
+		uint64_t page = part->address - part->address % PART_SIZE;
+
+		if (page != judged)
+			is_back = has_come_back(task, before, &after, page);
+		judged = page;
+		if (!ret && is_back)
+			ret = task_write(task, part->address, part->bytes,
+					 part->size);
+	}
+	memory_map_free(&after);
+	return ret;
+}
+
+static bool overlaps(const struct journal *journal, uint64_t start,
+		     uint64_t end)
+{
+	array_for_each(entry, &journal->entries)
+		if (entry->start < end && start < entry->end)
+			return true;
+	return false;
+}
+
+int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
+			int (*run)(struct task *task))
+{
+	struct journal *journal = task->process->journal;
+	saved_list saved = { 0 };
+	struct memory_map before;
+	int ret;
+
+	if (!journal || !overlaps(journal, start, end))
+		return 0;
+	/* They would run the code as it is in between. */
+	task_stop_siblings(task);
+	merge(journal);
+	ret = memory_map_read(&before, task);
+	ret = ret ?: save(task, &before, start, end, &saved);
+	if (!ret && saved.count)
+		ret = run(task) ?: restore(task, &before, &saved);
+	array_for_each(part, &saved)
+		free(part->bytes);
+	array_free(&saved);
+	memory_map_free(&before);
+	return ret;
+}
+
+void journal_report_loss(const struct task *task, const char *path)
+{
+	task_notice(
+		task, NOTICE_ESCAPE,
+		"%s discarded the patched code of %s, which from then on ran as it does natively",
+		task->process->executable, path);
+}
+
+static bool is_file_code(const struct mapping *mapping)
+{
+	return is_private_file(mapping) && mapping->executable;
+}
+
+/* A page that has been written to is the process's own, and no longer the file's. */
+void journal_audit(const struct task *task)
+{
+	struct journal *journal = task->process->journal;
+	struct pagemap pagemap;
+	struct memory_map map = { 0 };
+	const struct mapping *lost = NULL;
+
+	if (!journal || pagemap_open(&pagemap, task))
+		return;
+	merge(journal);
+	array_for_each(entry, &journal->entries)
+		for_each_part(at, entry->start, entry->end) {
+			if (is_file_code(lost) ||
+			    pagemap_is_private(&pagemap, at))
+				continue;
+			if (map.text || !memory_map_read(&map, task))
+				lost = memory_map_at(&map, at);
+		}
+	if (is_file_code(lost))
+		journal_report_loss(task, lost->path);
+	memory_map_free(&map);
+	close(pagemap.fd);
+}
+
+int journal_inherit(const struct task *parent, struct task *child,
+		    bool shares_memory)
+{
+	struct journal *journal = parent->process->journal, *copy;
+
+	if (!journal)
+		return 0;
+	if (shares_memory) {
+		journal->references++;
+		child->process->journal = journal;
+		return 0;
+	}
+	copy = create(child->process);
+	if (!copy || array_copy(&copy->entries, &journal->entries))
+		return -ENOMEM;
+	copy->merged = journal->merged;
+	return journal_catch_up(parent, child);
+}
+
+void journal_forget(struct process *process)
+{
+	struct journal *journal = process->journal;
+
+	if (journal && !--journal->references) {
+		array_free(&journal->entries);
+		free(journal);
+	}
+	process->journal = NULL;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_SUPERVISOR_SPACE_MAPS_H
+#define FPMODE_SUPERVISOR_SPACE_MAPS_H
+
+#include "base/array.h"
+#include "binary/elf/loader.h"
+#include "supervisor/task.h"
+
+struct mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint64_t inode; /* zero if no file is behind it */
+	bool writable;
+	bool executable;
+	bool shared;
+	bool known; /* for the user of the map */
+	const char *path; /* may be empty, or such as "[stack]" */
+};
+
+/* A process's memory, in the order of addresses. */
+struct memory_map {
+	ARRAY(struct mapping) all;
+	char *text;
+};
+
+/* Whether it has begun a change of the libraries, and not yet finished. */
+bool loader_is_busy(const struct task *task, const struct loader *loader,
+		    uint64_t bias);
+
+/* At its hook: the same, after preparing for the change. */
+bool loader_begins_change(struct task *task, const struct loader *loader,
+			  uint64_t bias);
+
+int memory_map_read(struct memory_map *map, const struct task *task);
+void memory_map_free(struct memory_map *map);
+
+/* The first mapping that ends above @address, or NULL. */
+struct mapping *memory_map_from(const struct memory_map *map, uint64_t address);
+
+/* The one that holds @address, or NULL. */
+struct mapping *memory_map_at(const struct memory_map *map, uint64_t address);
+
+/* Each mapping with any part from @low up to @high. */
+#define for_each_mapping(each, map, low, high)                 \
+	for (struct mapping *each = memory_map_from(map, low); \
+	     each && each->start < (high);                     \
+	     each = memory_map_from(map, each->end))
+
+/* A descriptor of the regular file behind @mapping, or a negative errno. */
+int mapping_open(const struct mapping *mapping, const struct task *task);
+
+/* Whether it holds code that is in no file, the kernel's apart. */
+bool mapping_is_generated(const struct mapping *mapping);
+
+/* Whether none of its pages is in the process's memory. */
+bool mapping_is_untouched(const struct mapping *mapping,
+			  const struct task *task);
+
+/* Offer the first megabytes of @mapping to @holds, in parts, until it agrees. */
+bool mapping_search(const struct mapping *mapping, const struct task *task,
+		    bool (*holds)(uint64_t address, const uint8_t *bytes,
+				  size_t size, const void *context),
+		    const void *context);
+
+/* What is behind a process's pages. The caller closes @fd. */
+struct pagemap {
+	int fd;
+	uint64_t first; /* the number of the page that @entries start at */
+	uint64_t entries[64];
+};
+
+int pagemap_open(struct pagemap *pagemap, const struct task *task);
+
+/* Whether the process has a page of its own there; also if that cannot be told. */
+bool pagemap_is_private(struct pagemap *pagemap, uint64_t address);
+
+#endif
