@@ -13,7 +13,7 @@
 struct place {
 	struct copier_host host;
 	uint64_t bias, address;
-	int32_t springboard;
+	int32_t trampoline;
 };
 
 static uint64_t allocate(struct copier_host *host, size_t size, bool executable)
@@ -36,7 +36,7 @@ static struct place random_place(uint64_t *seed)
 		.bias = bias,
 		.address = next_random(seed) % 2 ? bias + distance :
 						   bias - distance,
-		.springboard = (int32_t)next_random(seed) / 2,
+		.trampoline = (int32_t)next_random(seed) / 2,
 	};
 }
 
@@ -47,7 +47,7 @@ static bool copy_to(struct copier_job job, struct place *place,
 
 	job.host = &place->host;
 	job.subject.bias = place->bias;
-	job.springboard = place->springboard;
+	job.trampoline = place->trampoline;
 	return !copy_function(&job, copy, &refusal) && copy->bytes.count;
 }
 
@@ -64,8 +64,8 @@ static bool check_function(struct copier_job *job, uint64_t *seed)
 		ck_assert(!copy_move(&moved, original + (1ULL << 32), original,
 				     0) ||
 			  !moved.references.count);
-		ck_assert(copy_move(&moved, to.address, original,
-				    to.springboard));
+		ck_assert(
+			copy_move(&moved, to.address, original, to.trampoline));
 		ck_assert_uint_eq(moved.bytes.count, made.bytes.count);
 		ck_assert(!memcmp(moved.bytes.items, made.bytes.items,
 				  made.bytes.count));

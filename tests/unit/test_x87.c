@@ -17,7 +17,7 @@
 
 #define PROGRAMS 400
 #define REGISTERS 16
-#define PART 0x40000 /* the function, its springboards, its copy, constants */
+#define PART 0x40000 /* the function, its trampolines, its copy, constants */
 #define MXCSR_FLAGS 0x3f
 
 struct state {
@@ -485,10 +485,10 @@ static void install(const struct copy *copy)
 	memcpy(memory + 2 * PART, copy->bytes.items, copy->bytes.count);
 	memcpy(memory, copy->patched.items, copy->patched.count);
 	array_for_each(entry, &copy->entries) {
-		uint8_t *springboard =
+		uint8_t *trampoline =
 			memory + entry->original + JUMP_SIZE + PART;
 
-		encode_jump(springboard, (uintptr_t)springboard,
+		encode_jump(trampoline, (uintptr_t)trampoline,
 			    copy->address + entry->offset);
 	}
 }
@@ -512,7 +512,7 @@ static void rewrite(const struct generator *g, enum float_store float_store)
 					       .changed = ignore_site,
 					       .allocate = allocate },
 		.arrivals = &(offset_list){ 0 },
-		.springboard = PART,
+		.trampoline = PART,
 	};
 	const char *refusal;
 	struct copy copy;

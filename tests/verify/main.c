@@ -129,7 +129,7 @@ static void verify_copy(struct subject *subject, const struct mode_row *mode,
 		.passes = &mode->passes,
 		.host = &host.base,
 		.arrivals = &(offset_list){ &arrival, mode->has_arrival, 1 },
-		.springboard = subject->springboard,
+		.trampoline = subject->trampoline,
 		.dumps = run.only_address,
 	};
 	const char *refusal;
@@ -197,7 +197,7 @@ static void verify_binary(const struct binary *binary)
 		.survey = &survey,
 		.bias = is_fixed ? 0 : BIAS,
 		/* As the supervisor would choose, below the file or above it. */
-		.springboard = is_fixed ? 0x6161cccc : (int32_t)0xcccccccc,
+		.trampoline = is_fixed ? 0x6161cccc : (int32_t)0xcccccccc,
 	};
 
 	if (functions_read(binary, &functions))

@@ -46,8 +46,8 @@ static void check_entry(struct subject *subject, const struct copy_entry *entry)
 	uint64_t wanted = subject->copy->address + entry->offset;
 	struct effects jump;
 
-	if (entry->by_springboard)
-		wanted = address + JUMP_SIZE + subject->springboard;
+	if (entry->by_trampoline)
+		wanted = address + JUMP_SIZE + subject->trampoline;
 	if (effects_find(subject->original, address) < 0)
 		report(subject, address, "an entry lies inside an instruction");
 	else if (entry->is_jump &&

@@ -19,7 +19,7 @@ struct subject {
 	const struct copy *copy;
 	const char *mode;
 	uint64_t bias;
-	int32_t springboard;
+	int32_t trampoline;
 	bool has_finding;
 };
 

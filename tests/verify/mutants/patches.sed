@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # The jump at a return from a call covers instructions, and does not trap there.
-s/by_springboard = end > index + 1/by_springboard = !index/
+s/by_trampoline = end > index + 1/by_trampoline = !index/

@@ -287,5 +287,5 @@ uint64_t rewrite_agent_original(const struct agent *agent,
 	installed = copy_at(space, pc, &object);
 	if (installed)
 		return original_address(object, installed, pc);
-	return before_springboard(space, pc);
+	return before_trampoline(space, pc);
 }

@@ -189,22 +189,22 @@ int restore_function(const struct target *target)
  * In one write, which costs far more than the bytes between them. Those of an
  * earlier copy must stay, since a thread may be at one.
  */
-static int write_springboards(const struct target *target,
-			      const struct copy *copy, bool is_first)
+static int write_trampolines(const struct target *target,
+			     const struct copy *copy, bool is_first)
 {
 	uint64_t mirror =
-		target_start(target) + JUMP_SIZE + target->object->springboard;
+		target_start(target) + JUMP_SIZE + target->object->trampoline;
 	uint8_t *bytes = calloc(copy->patched.count, 1);
 	uint32_t first = UINT32_MAX, end = 0;
 	int ret = 0;
 
 	if (!bytes)
 		return -ENOMEM;
-	if (!is_first && target->object->springboard)
+	if (!is_first && target->object->trampoline)
 		ret = task_read(target->task, mirror, bytes,
 				copy->patched.count);
 	array_for_each(entry, &copy->entries) {
-		if (!entry->by_springboard)
+		if (!entry->by_trampoline)
 			continue;
 		encode_jump(bytes + entry->original, mirror + entry->original,
 			    copy->address + entry->offset);
@@ -224,23 +224,23 @@ static int write_copy(const struct target *target, const struct copy *copy,
 	int ret = task_patch(target->task, copy->address, copy->bytes.items,
 			     copy->bytes.count);
 
-	ret = ret ?: write_springboards(target, copy, is_first);
+	ret = ret ?: write_trampolines(target, copy, is_first);
 	if (ret)
 		return ret;
 	return write_function(target, copy->patched.items, copy->patched.count,
 			      true);
 }
 
-static const char *check_springboards(const struct target *target,
-				      const struct copy *copy)
+static const char *check_trampolines(const struct target *target,
+				     const struct copy *copy)
 {
 	uint64_t mirror =
-		target_start(target) + JUMP_SIZE + target->object->springboard;
+		target_start(target) + JUMP_SIZE + target->object->trampoline;
 	uint8_t jump[JUMP_SIZE];
 
 	array_for_each(entry, &copy->entries)
-		if (entry->by_springboard &&
-		    (!target->object->springboard ||
+		if (entry->by_trampoline &&
+		    (!target->object->trampoline ||
 		     !encode_jump(jump, mirror + entry->original,
 				  copy->address + entry->offset)))
 			return "has no free memory within reach";
@@ -294,7 +294,7 @@ static int make_copy(const struct target *target, struct shared_copy *shared,
 		.host = &host.base,
 		.source = &image->source,
 		.arrivals = &shared->arrivals,
-		.springboard = target->object->springboard,
+		.trampoline = target->object->trampoline,
 		.dumps = scope_dumps(&image->scope, target->function->address,
 				     target->function->size),
 	};
@@ -324,7 +324,7 @@ static struct shared_copy *reuse_copy(const struct target *target)
 		return NULL;
 	address = allocate(target, shared->copy.bytes.count, true);
 	if (!address || !copy_move(&shared->copy, address, target_start(target),
-				   target->object->springboard))
+				   target->object->trampoline))
 		return NULL;
 	shared->references++;
 	return shared;
@@ -357,7 +357,7 @@ static int install_copy(const struct target *target, struct shared_copy *shared,
 	if (copy->bytes.count && is_first && !is_as_in_file(target))
 		refusal = "has been patched in memory";
 	else if (copy->bytes.count)
-		refusal = check_springboards(target, copy);
+		refusal = check_trampolines(target, copy);
 	if (!is_first)
 		task_stop_siblings(target->task);
 	if (refusal)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Memory in the program for copies, springboards and threads. Code is written
+ * Memory in the program for copies, trampolines and threads. Code is written
  * through /proc/PID/mem, so no page is ever both writable and executable.
  */
 #include "agents/rewrite/registers.h"
@@ -81,10 +81,10 @@ static struct region *grow(struct task *task, struct object *object,
 
 /*
  * A jump that covers several instructions has a displacement made of bytes that
- * trap, so it leads to a fixed distance from itself. The springboards there
+ * trap, so it leads to a fixed distance from itself. The trampolines there
  * mirror the code, and only their used pages take memory.
  */
-static int reserve_springboards(struct task *task, struct object *object)
+static int reserve_trampolines(struct task *task, struct object *object)
 {
 	/* int3, then opcodes that are invalid in 64-bit mode; furthest first. */
 	static const uint8_t traps[] = { TRAP_BYTE, 0xce, 0xea, 0x9a, 0x82,
@@ -112,7 +112,7 @@ static int reserve_springboards(struct task *task, struct object *object)
 		if (!region)
 			return -ENOMEM;
 		region->used = region->end;
-		object->springboard = distance;
+		object->trampoline = distance;
 		break;
 	}
 	return 0;
@@ -122,7 +122,7 @@ static int reserve_springboards(struct task *task, struct object *object)
 int object_reserve(struct task *task, struct object *object)
 {
 	uint64_t wanted = object->image->interesting_size * GROWTH;
-	int ret = reserve_springboards(task, object);
+	int ret = reserve_trampolines(task, object);
 
 	if (!ret)
 		grow(task, object, MIN(wanted, REGION_MAX), REGION_MIN, true);

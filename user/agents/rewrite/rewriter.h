@@ -67,7 +67,7 @@ struct object {
 	uint64_t start, end; /* of its code */
 	uint64_t inode;
 	uint64_t bias;
-	int32_t springboard; /* zero if there was no room for any */
+	int32_t trampoline; /* zero if there was no room for any */
 	ARRAY(struct region) regions;
 	/* By function, then oldest first: finding new entries makes another. */
 	ARRAY(struct installed) copies;
@@ -218,8 +218,8 @@ const struct copy_point *point_at(const struct installed *installed,
 				  uint64_t pc);
 uint64_t original_address(const struct object *object,
 			  const struct installed *installed, uint64_t pc);
-/* The patch whose springboard is at @pc, or else @pc. */
-uint64_t before_springboard(const struct space *space, uint64_t pc);
+/* The patch whose trampoline is at @pc, or else @pc. */
+uint64_t before_trampoline(const struct space *space, uint64_t pc);
 
 /* loading.c: bring the list of objects up to date with the process. */
 int objects_refresh(struct rewriter *rewriter, struct task *task);

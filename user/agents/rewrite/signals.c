@@ -95,7 +95,7 @@ int prepare_signal(struct rewriter *rewriter, struct task *task,
 		info->si_code > 0 && SIGNAL_BIT(info->si_signo) & FAULTS;
 	if (ret || !region_owner(space, REGS_PC(&regs)))
 		return ret;
-	REGS_PC(&regs) = before_springboard(space, REGS_PC(&regs));
+	REGS_PC(&regs) = before_trampoline(space, REGS_PC(&regs));
 	if (info->si_signo == SIGTRAP)
 		follow_exit(space, task, &regs);
 	if (info->si_signo == GO_PREEMPTION)

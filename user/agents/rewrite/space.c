@@ -19,7 +19,7 @@ static int object_clone(struct object *to, const struct object *from)
 			       .end = from->end,
 			       .inode = from->inode,
 			       .bias = from->bias,
-			       .springboard = from->springboard,
+			       .trampoline = from->trampoline,
 			       .is_reported = from->is_reported };
 	if (to->image)
 		to->image->cached.references++;
@@ -166,15 +166,15 @@ const struct copy_point *point_at(const struct installed *installed,
 	return &copy->points.items[after ? after - 1 : 0];
 }
 
-uint64_t before_springboard(const struct space *space, uint64_t pc)
+uint64_t before_trampoline(const struct space *space, uint64_t pc)
 {
 	const struct object *object = region_owner(space, pc);
 
-	/* An object's first region holds its springboards, if it has any. */
-	if (object && object->springboard &&
+	/* An object's first region holds its trampolines, if it has any. */
+	if (object && object->trampoline &&
 	    pc >= object->regions.items[0].start &&
 	    pc < object->regions.items[0].end)
-		return pc - object->springboard - JUMP_SIZE;
+		return pc - object->trampoline - JUMP_SIZE;
 	return pc;
 }
 

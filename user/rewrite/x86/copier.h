@@ -35,8 +35,8 @@ struct copier_job {
 	struct source **source;
 	/* Places in the function that control has been seen to arrive at. */
 	const offset_list *arrivals;
-	/* From the end of a patch to its springboard; every byte must trap. */
-	int32_t springboard;
+	/* From the end of a patch to its trampoline; every byte must trap. */
+	int32_t trampoline;
 	bool dumps; /* list the function after each stage */
 };
 
@@ -54,7 +54,7 @@ struct copy_entry {
 	uint32_t original;
 	uint32_t offset;
 	bool is_jump; /* or else a trap */
-	bool by_springboard;
+	bool by_trampoline;
 };
 
 /*
@@ -95,7 +95,7 @@ void copy_free(struct copy *copy);
  * be moved again. Not for one that has used rewrite_allocate().
  */
 bool copy_move(struct copy *copy, uint64_t address, uint64_t original,
-	       int32_t springboard);
+	       int32_t trampoline);
 
 /* Write at @bytes a jump that will run at @from. False if it is too far. */
 bool encode_jump(uint8_t *bytes, uint64_t from, uint64_t to);

@@ -308,20 +308,20 @@ static int add_entry(struct assembler *as, const struct entry *entry)
 		.original = original_offset(as->session, entry->origin),
 		.offset = as->offsets[block_at_label(as->code, entry->label)],
 		.is_jump = fate->patched,
-		.by_springboard = fate->by_springboard,
+		.by_trampoline = fate->by_trampoline,
 	};
 	return 0;
 }
 
-bool write_entry_jumps(struct copy *copy, int32_t springboard)
+bool write_entry_jumps(struct copy *copy, int32_t trampoline)
 {
 	array_for_each(entry, &copy->entries) {
 		uint8_t *patch = copy->patched.items + entry->original;
 		uint64_t from = copy->original + entry->original;
 		uint64_t to = copy->address + entry->offset;
 
-		if (entry->by_springboard)
-			to = from + JUMP_SIZE + springboard;
+		if (entry->by_trampoline)
+			to = from + JUMP_SIZE + trampoline;
 		if (entry->is_jump && !encode_jump(patch, from, to))
 			return false;
 	}
@@ -350,7 +350,7 @@ static int write_patches(struct assembler *as)
 	array_for_each(entry, &as->code->entries)
 		if (enters_copy(session, entry->origin) && add_entry(as, entry))
 			return -ENOMEM;
-	if (!write_entry_jumps(as->copy, session->job->springboard))
+	if (!write_entry_jumps(as->copy, session->job->trampoline))
 		return rewrite_refuse(&as->session->rewrite,
 				      "has no free memory within reach");
 	return 0;

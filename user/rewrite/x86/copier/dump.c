@@ -126,6 +126,6 @@ void dump_patches(const struct session *session, const struct copy *copy)
 	array_for_each(entry, &copy->entries)
 		show(session, "%8" PRIx64 "   a %s%s to offset %#x",
 		     start + entry->original, entry->is_jump ? "jump" : "trap",
-		     entry->by_springboard ? " through a springboard" : "",
+		     entry->by_trampoline ? " through a trampoline" : "",
 		     entry->offset);
 }

@@ -104,7 +104,7 @@ static void patch(struct session *session, size_t index)
 	size_t end = covered_end(session, index);
 
 	session->fates[index].patched = true;
-	session->fates[index].by_springboard = end > index + 1;
+	session->fates[index].by_trampoline = end > index + 1;
 	for (size_t i = index; i < end; i++)
 		session->fates[i].overwritten = true;
 }

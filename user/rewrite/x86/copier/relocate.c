@@ -29,7 +29,7 @@ static void move_reference(struct copy *copy,
 }
 
 bool copy_move(struct copy *copy, uint64_t address, uint64_t original,
-	       int32_t springboard)
+	       int32_t trampoline)
 {
 	uint64_t file_shift = original - copy->original;
 	uint64_t copy_shift = address - copy->address;
@@ -45,5 +45,5 @@ bool copy_move(struct copy *copy, uint64_t address, uint64_t original,
 		move_reference(copy, reference, file_shift, copy_shift);
 	copy->address = address;
 	copy->original = original;
-	return write_entry_jumps(copy, springboard);
+	return write_entry_jumps(copy, trampoline);
 }

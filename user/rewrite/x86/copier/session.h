@@ -19,7 +19,7 @@ struct fate {
 	bool native; /* it is left to run where it is */
 	bool overwritten;
 	bool patched; /* with a jump to the copy */
-	bool by_springboard;
+	bool by_trampoline;
 };
 
 /* An emitted instruction or a placed label, until the pass returns. */
@@ -116,7 +116,7 @@ void dump_code(const struct session *session, const struct pass *after);
 void dump_patches(const struct session *session, const struct copy *copy);
 
 /* Put the jumps into @copy->patched. False if one would be too far. */
-bool write_entry_jumps(struct copy *copy, int32_t springboard);
+bool write_entry_jumps(struct copy *copy, int32_t trampoline);
 
 /* Has the entry at original instruction @index a place in the copy? */
 static inline bool enters_copy(const struct session *session, size_t index)
