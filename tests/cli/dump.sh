@@ -31,6 +31,55 @@ test_each_pass_is_listed() {
 	assert_equal 1 "$(grep -c 'as compiled' err)"
 }
 
+# A product in xmm2 is an argument only if the callee may take three.
+test_a_product_is_dropped_unless_a_callee_may_take_it() {
+	need_arch x86_64
+	need_fma
+	cat >calls.s <<-'END'
+		.macro caller name, count, callee
+		.type \name, @function
+		\name:	.cfi_startproc
+			push %rax
+			.cfi_adjust_cfa_offset 8
+			mulsd %xmm1, %xmm2
+			addsd %xmm2, %xmm0
+			lea format(%rip), %rdi
+			mov $\count, %eax
+			call \callee@PLT
+			pop %rax
+			.cfi_adjust_cfa_offset -8
+			pxor %xmm2, %xmm2
+			ret
+			.cfi_endproc
+		.size \name, . - \name
+		.globl \name
+		.endm
+		caller print_one, 1, printf
+		caller print_three, 3, printf
+		caller root, 3, sqrt
+		caller unknown, 1, fma
+		.section .rodata
+		format: .string "%g "
+		.section .note.GNU-stack
+	END
+	cat >main.c <<-'END'
+		typedef double caller(double, double, double);
+		caller print_one, print_three, root, unknown;
+		int main(void)
+		{
+			print_one(1, 2, 3), print_three(1, 2, 3), root(1, 2, 3);
+			return unknown(1, 2, 3) != 20;
+		}
+	END
+	gcc -O2 -o calls main.c calls.s -lm
+	for row in print_one:0 print_three:1 root:0 unknown:1; do
+		capture env FPMODE_DUMP="${row%:*}" fpmode run --fma=fuse ./calls
+		assert_equal '0 7 7 ' "$status $(cat out)"
+		assert_contains err vfmadd
+		assert_equal "${row#*:}" "$(listed_after 'pass fuse' | grep -c mulsd || :)"
+	done
+}
+
 test_counting_is_listed_too() {
 	build
 	capture env FPMODE_DUMP=blend fpmode trace --count ./blend

@@ -4,6 +4,8 @@
  * with a register unsound, follow the original too, until that register is either
  * written or needed.
  */
+#include <fnmatch.h>
+
 #include "binary/elf/imports.h"
 #include "walk.h"
 
@@ -146,12 +148,54 @@ static bool is_surveyed(const struct walk *walk)
 	return !(walk->subject->function->flags & FUNCTION_UNLISTED);
 }
 
+static bool is_branch_target(const effects_list *code, uint64_t address)
+{
+	array_for_each(branch, code)
+		if (branch->is_relative && branch->target == address)
+			return true;
+	return false;
+}
+
+/* What al holds at @call on every path; or else the most that it can mean. */
+static unsigned int count_in_al(const effects_list *code,
+				const struct effects *call)
+{
+	for (const struct effects *at = call;
+	     at > code->items && !is_branch_target(code, at->address) &&
+	     (--at)->control == GOES_ON;) {
+		if (at->length == 2 && (at->bytes[0] | 2) == 0x33 &&
+		    at->bytes[1] == 0xc0)
+			return 0; /* xor %eax, %eax */
+		if (at->bytes[0] == 0xb8) /* mov $N, %eax */
+			return MIN(at->bytes[1], 8);
+		if (at->integers_written & 1)
+			break;
+	}
+	return 8;
+}
+
+/* The C standard says what these functions of other files take. */
+static uint32_t standard_arguments(const struct subject *subject,
+				   const struct effects *call)
+{
+	uint64_t slot = call->is_relative ? call->target - subject->bias : 0;
+	const char *name;
+
+	if (call->arguments[0].kind == IS_IMMEDIATE)
+		slot = import_slot(subject->binary, slot);
+	name = import_name(subject->binary, slot) ?: "";
+	if (!fnmatch("?(__)?(f|s|sn)printf?(_chk)", name, FNM_EXTMATCH))
+		return BIT(count_in_al(subject->original, call)) - 1;
+	return fnmatch("sqrt?(f)", name, FNM_EXTMATCH) ? ARGUMENT_VECTORS : 1;
+}
+
 /* The callee may leave a register alone, and its caller may know that. */
 static void call(struct walk *walk, struct state *state,
 		 const struct effects *original)
 {
 	const struct contract *callee = callee_of(walk, original);
-	uint32_t live = ARGUMENT_VECTORS | (callee ? callee->arguments : 0);
+	uint32_t live = callee ? ARGUMENT_VECTORS | callee->arguments :
+				 standard_arguments(walk->subject, original);
 	uint64_t back = original->address + original->length;
 
 	if (!is_surveyed(walk))

@@ -37,28 +37,47 @@ static const char *undefined_name(Elf *elf, size_t table, uint64_t index)
 	return elf_strptr(elf, header.sh_link, symbol.st_name);
 }
 
-const char *import_name(const struct binary *binary, uint64_t slot)
+/* Linkers list the slots of the PLT in order, so one look finds any of them. */
+static bool guess_entry(Elf_Data *data, uint64_t slot, GElf_Rela *entry)
+{
+	return gelf_getrela(data, 0, entry) &&
+	       gelf_getrela(data, (int)((slot - entry->r_offset) / 8), entry) &&
+	       entry->r_offset == slot;
+}
+
+/* They put the many relative entries first. */
+static bool search_entry(Elf_Data *data, uint64_t slot, GElf_Rela *entry)
+{
+	int count = data ? (int)(data->d_size / sizeof(Elf64_Rela)) : 0;
+
+	while (count-- > 0 && gelf_getrela(data, count, entry) &&
+	       GELF_R_TYPE(entry->r_info) != R_X86_64_RELATIVE)
+		if (entry->r_offset == slot)
+			return true;
+	return false;
+}
+
+/* The name is empty if the slot is found, but is for a function of this file. */
+static const char *find_name(Elf *elf, uint64_t slot,
+			     bool (*find)(Elf_Data *, uint64_t, GElf_Rela *))
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	GElf_Rela entry;
 
-	while (slot && (section = elf_nextscn(binary->elf, section)) &&
-	       gelf_getshdr(section, &header)) {
-		Elf_Data *data;
-		int count;
-
-		if (header.sh_type != SHT_RELA)
-			continue;
-		data = elf_getdata(section, NULL);
-		count = data ? (int)(data->d_size / sizeof(Elf64_Rela)) : 0;
-		/* Linkers put the many relative entries first. */
-		while (count-- > 0 && gelf_getrela(data, count, &entry) &&
-		       GELF_R_TYPE(entry.r_info) != R_X86_64_RELATIVE)
-			if (entry.r_offset == slot)
-				return undefined_name(binary->elf,
-						      header.sh_link,
-						      GELF_R_SYM(entry.r_info));
-	}
+	while (slot && (section = elf_nextscn(elf, section)) &&
+	       gelf_getshdr(section, &header))
+		if (header.sh_type == SHT_RELA &&
+		    find(elf_getdata(section, NULL), slot, &entry))
+			return undefined_name(elf, header.sh_link, GELF_R_SYM(entry.r_info)) ?:
+				       "";
 	return NULL;
+}
+
+const char *import_name(const struct binary *binary, uint64_t slot)
+{
+	const char *name = find_name(binary->elf, slot, guess_entry) ?:
+				   find_name(binary->elf, slot, search_entry);
+
+	return name && *name ? name : NULL;
 }

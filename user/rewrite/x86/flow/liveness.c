@@ -1,11 +1,47 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "rewrite/x86/flow/liveness.h"
 
+#include <string.h>
+
 #include "binary/elf/imports.h"
 #include "rewrite/x86/ir/simd.h"
 
 #define ALL_VECTORS 0xffff
 #define ARGUMENT_VECTORS 0xff
+#define VARIADIC (-1)
+
+/*
+ * How many vector registers some functions of the C library take. These are the
+ * ones that stand beside hot loops: to print a result, or to set errno.
+ */
+static const struct signature {
+	const char *name;
+	int vectors;
+} signatures[] = {
+	{ "printf", VARIADIC },
+	{ "__printf_chk", VARIADIC },
+	{ "fprintf", VARIADIC },
+	{ "__fprintf_chk", VARIADIC },
+	{ "sprintf", VARIADIC },
+	{ "__sprintf_chk", VARIADIC },
+	{ "snprintf", VARIADIC },
+	{ "__snprintf_chk", VARIADIC },
+	{ "sqrt", 1 },
+	{ "sqrtf", 1 },
+};
+
+const char *callee_name(const struct rewrite *rewrite,
+			const struct instruction *call)
+{
+	const struct operand *target = call->operands;
+	uint64_t slot = target->value - rewrite->bias;
+
+	if (target->kind == OPERAND_ADDRESS)
+		slot = import_slot(rewrite->binary, slot);
+	else if (target->base != ZYDIS_REGISTER_RIP)
+		return NULL;
+	return import_name(rewrite->binary, slot);
+}
 
 /* A call through a pointer or the PLT, whose target its compiler never saw. */
 static bool calls_unknown(const struct rewrite *rewrite,
@@ -48,6 +84,46 @@ uint16_t argument_vectors(const struct rewrite *rewrite,
 	return ARGUMENT_VECTORS;
 }
 
+/* A variadic function is told in al how many there are at most. */
+static uint16_t variadic_vectors(const struct code *code,
+				 const struct block *block)
+{
+	const struct instruction *last = block_last(code, block) - 1;
+
+	while (last >= block_first(code, block) &&
+	       !(last->integers_written & RAX_BIT))
+		last--;
+	if (last < block_first(code, block) ||
+	    last->operands[0].reg != ZYDIS_REGISTER_EAX)
+		return ARGUMENT_VECTORS;
+	if (last->mnemonic == ZYDIS_MNEMONIC_XOR &&
+	    last->operands[1].reg == ZYDIS_REGISTER_EAX)
+		return 0;
+	if (last->mnemonic == ZYDIS_MNEMONIC_MOV &&
+	    last->operands[1].kind == OPERAND_IMMEDIATE)
+		return BIT(MIN((uint8_t)last->operands[1].value, 8)) - 1;
+	return ARGUMENT_VECTORS;
+}
+
+/* The arguments of the call that ends @block, by the callee's name if it has one. */
+static uint16_t named_arguments(const struct rewrite *rewrite,
+				const struct block *block)
+{
+	const struct instruction *call = block_last(rewrite->code, block);
+	uint16_t vectors = argument_vectors(rewrite, call);
+	const char *name = vectors == ALL_VECTORS ? NULL :
+						    callee_name(rewrite, call);
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(signatures); i++) {
+		if (strcmp(name, signatures[i].name) != 0)
+			continue;
+		if (signatures[i].vectors == VARIADIC)
+			return variadic_vectors(rewrite->code, block);
+		return BIT(signatures[i].vectors) - 1;
+	}
+	return vectors;
+}
+
 uint16_t wide_vectors(const struct rewrite *rewrite)
 {
 	uint16_t wide = 0;
@@ -61,14 +137,13 @@ uint16_t wide_vectors(const struct rewrite *rewrite)
 	return wide;
 }
 
-static uint16_t live_before(const struct rewrite *rewrite,
-			    const struct instruction *instruction,
-			    uint16_t live, uint16_t wide)
+static uint16_t live_before(const struct instruction *instruction,
+			    uint16_t live, uint16_t arguments, uint16_t wide)
 {
 	uint16_t named = vectors_named(instruction);
 
 	if (instruction->flow == FLOW_CALL)
-		return live | argument_vectors(rewrite, instruction);
+		return live | arguments;
 	if (!named || !simd_overwrites(instruction))
 		return live | named;
 	live &= ~vector_bit(&instruction->operands[0]) |
@@ -80,12 +155,18 @@ static uint16_t live_before(const struct rewrite *rewrite,
 int find_live_vectors(const struct rewrite *rewrite, uint16_t *live)
 {
 	const struct code *code = rewrite->code;
-	uint16_t *live_in = calloc(code->blocks.count, sizeof(*live_in));
+	uint16_t *live_in = calloc(2 * code->blocks.count, sizeof(*live_in));
 	uint16_t at_return = results(rewrite), wide = wide_vectors(rewrite);
+	uint16_t *arguments;
 	bool changed = true;
 
 	if (!live_in)
 		return -ENOMEM;
+	arguments = live_in + code->blocks.count;
+	for (size_t b = 0; b < code->blocks.count; b++)
+		if (ends_in_call(code, &code->blocks.items[b]))
+			arguments[b] = named_arguments(rewrite,
+						       &code->blocks.items[b]);
 	while (changed) {
 		changed = false;
 		for (size_t b = code->blocks.count; b--;) {
@@ -100,9 +181,8 @@ int find_live_vectors(const struct rewrite *rewrite, uint16_t *live)
 				set |= live_in[block->taken];
 			for (uint32_t i = block->end; i-- > block->first;) {
 				live[i] = set;
-				set = live_before(rewrite,
-						  &code->instructions.items[i],
-						  set, wide);
+				set = live_before(&code->instructions.items[i],
+						  set, arguments[b], wide);
 			}
 			changed |= set != live_in[b];
 			live_in[b] = set;

@@ -24,6 +24,10 @@ static inline bool follows_c_convention(const struct rewrite *rewrite)
 	       rewrite->function->link_order;
 }
 
+/* The name of the function in another file that @call leads to, or NULL. */
+const char *callee_name(const struct rewrite *rewrite,
+			const struct instruction *call);
+
 /* The registers from which the callee of @call may take arguments. */
 uint16_t argument_vectors(const struct rewrite *rewrite,
 			  const struct instruction *call);

@@ -7,7 +7,7 @@
  */
 #include <string.h>
 
-#include "binary/elf/imports.h"
+#include "rewrite/x86/flow/liveness.h"
 #include "rewrite/x86/passes/x87/machine.h"
 
 enum formula {
@@ -41,15 +41,8 @@ static const struct maths_function {
 static const struct maths_function *callee_of(const struct rewrite *rewrite,
 					      const struct instruction *call)
 {
-	const struct operand *target = call->operands;
-	uint64_t address = target->value - rewrite->bias;
-	const char *name = NULL;
+	const char *name = callee_name(rewrite, call);
 
-	if (target->kind == OPERAND_ADDRESS)
-		name = import_name(rewrite->binary,
-				   import_slot(rewrite->binary, address));
-	else if (target->base == ZYDIS_REGISTER_RIP)
-		name = import_name(rewrite->binary, address);
 	for (size_t i = 0; name && i < ARRAY_SIZE(functions); i++)
 		if (!strcmp(name, functions[i].name))
 			return &functions[i];
