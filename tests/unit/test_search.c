@@ -62,7 +62,7 @@ static struct puzzle make_puzzle(uint64_t seed, size_t wanted, size_t unwanted)
 
 static size_t minimise(struct puzzle *p, bool *chosen)
 {
-	struct search search = { p->count, try_puzzle, p, 0 };
+	struct subset_search search = { p->count, try_puzzle, p, 0 };
 	size_t size = 0;
 
 	memset(chosen, true, p->count);
@@ -117,7 +117,7 @@ START_TEST(a_mixture_is_found)
 	bool hides = _i % 2, chosen[ITEMS_MAX];
 	struct puzzle p = make_puzzle(_i, hides ? 1 : 1 + _i / 2 % 3,
 				      hides ? 1 : 1 + _i / 6 % 3);
-	struct search search = { p.count, try_puzzle, &p, 0 };
+	struct subset_search search = { p.count, try_puzzle, &p, 0 };
 	struct score none, all;
 
 	p.hides = hides;
@@ -133,7 +133,7 @@ START_TEST(a_mixture_is_found)
 START_TEST(a_hopeless_search_keeps_to_its_tries)
 {
 	struct puzzle p = { 1000, { 5 }, 1, { 5 }, 1, .lone = ITEMS_MAX };
-	struct search search = { p.count, try_puzzle, &p, 0 };
+	struct subset_search search = { p.count, try_puzzle, &p, 0 };
 	struct score none = { false, 1, 1 }, all = { false, 1, 2 };
 	bool chosen[1000];
 

@@ -13,17 +13,17 @@ void error_format(struct error *error, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /*
- * Fill in @error, which may be NULL, and give the negative errno @code:
+ * Fill in @error, which may be NULL, and give the negative errno @ret:
  *
  *	return error_set(error, -EINVAL, "%s is not a number", text);
  *
  * The format may use %m.
  */
-#define error_set(error, code, ...)               \
+#define error_set(error, ret, ...)                \
 	({                                        \
-		int code_ = (code);               \
+		int ret_ = (ret);                 \
 		error_format(error, __VA_ARGS__); \
-		code_;                            \
+		ret_;                             \
 	})
 
 #define error_no_memory(error) error_set(error, -ENOMEM, "out of memory")
@@ -35,9 +35,9 @@ void error_append(struct error *error, const char *format, ...)
 /* -errno after a failed call; never zero, which static analysis cannot know. */
 static inline int last_error(void)
 {
-	int code = -errno;
+	int ret = -errno;
 
-	return code < 0 ? code : -EIO;
+	return ret < 0 ? ret : -EIO;
 }
 
 #endif

@@ -71,9 +71,9 @@ void *must(void *pointer)
 	return pointer;
 }
 
-void must_succeed(int code)
+void must_succeed(int ret)
 {
-	if (code)
+	if (ret)
 		die("out of memory");
 }
 

@@ -96,9 +96,9 @@ noreturn void die_usage(const char *format, ...)
 /* @status, or die if standard output could not be written. */
 int finish_output(int status);
 
-/* These die for lack of memory: if @pointer is NULL, or @code is not zero. */
+/* These die for lack of memory: if @pointer is NULL, or @ret is not zero. */
 void *must(void *pointer) __attribute__((returns_nonnull));
-void must_succeed(int code);
+void must_succeed(int ret);
 
 /* A new text, as vasprintf() makes it. */
 char *format_list(const char *format, va_list args)

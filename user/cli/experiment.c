@@ -61,10 +61,10 @@ static void show_progress(const struct baseline *baseline,
 	free(options);
 }
 
-void experiment_check(int code, const struct error *error)
+void experiment_check(int ret, const struct error *error)
 {
 	progress_clear();
-	if (code)
+	if (ret)
 		die("%s", error->text);
 }
 
@@ -178,7 +178,7 @@ static void write_option(FILE *stream, const char *name, const char *value)
 	text_write_quoted(stream, value);
 }
 
-static void write_redirection(FILE *stream, const struct input *input)
+static void write_redirection(FILE *stream, const struct replayed_input *input)
 {
 	char path[PATH_MAX];
 

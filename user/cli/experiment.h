@@ -45,8 +45,8 @@ void experiment_prepare(struct experiment *experiment, struct arguments *args);
 /* That, and run the program natively. */
 void experiment_begin(struct experiment *experiment, struct arguments *args);
 
-/* Clear the line of progress; then die if @code is an error. */
-void experiment_check(int code, const struct error *error);
+/* Clear the line of progress; then die if @ret is an error. */
+void experiment_check(int ret, const struct error *error);
 void experiment_free(struct experiment *experiment);
 
 /* Say what varied between the native runs, if anything did. */

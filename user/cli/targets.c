@@ -58,8 +58,8 @@ struct service {
 
 static bool serve_one(struct service *service, pid_t pid, bool named)
 {
-	struct target target = { pid, service->targets->tid,
-				 service->targets->backend };
+	struct process_target target = { pid, service->targets->tid,
+					 service->targets->backend };
 	struct error error = { "out of memory" };
 	int ret = service->serve(&target, service->context, &error);
 

@@ -44,19 +44,20 @@ void backend_explain_fallback(struct error *error)
 /* Beside this code in a build or an unpacked tree; otherwise as installed. */
 char *tools_path(void)
 {
-	static const char *const places[] = { "", "../libexec/fpmode/" };
+	static const char *const folders[] = { "", "../libexec/fpmode/" };
 	char self[PATH_MAX], *path;
 	struct link_map *object;
 	Dl_info info;
 	bool in_library =
-		dladdr1(places, &info, (void **)&object, RTLD_DL_LINKMAP) &&
+		dladdr1(folders, &info, (void **)&object, RTLD_DL_LINKMAP) &&
 		*object->l_name;
 	bool known =
 		realpath(in_library ? object->l_name : "/proc/self/exe", self);
 
-	for (size_t i = 0; known && i < ARRAY_SIZE(places); i++) {
+	for (size_t i = 0; known && i < ARRAY_SIZE(folders); i++) {
 		if (asprintf(&path, "%.*s%sfpmode-tools",
-			     (int)(basename(self) - self), self, places[i]) < 0)
+			     (int)(basename(self) - self), self,
+			     folders[i]) < 0)
 			return NULL;
 		if (!access(path, X_OK))
 			return path;

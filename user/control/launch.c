@@ -15,22 +15,22 @@ bool launch_needs_agents(const struct launch *launch)
 	return plan_rewrites(&launch->plan) || plan_holds(&launch->plan);
 }
 
-int launch_exec_error(struct launch *launch, int code, struct error *error)
+int launch_exec_error(struct launch *launch, int ret, struct error *error)
 {
 	bool found = *launch->path && !access(launch->path, F_OK);
 
 	launch->exec_failed = true;
-	return error_set(error, code, "cannot run '%s': %s", launch->argv[0],
-			 code == -ENOENT && found ?
+	return error_set(error, ret, "cannot run '%s': %s", launch->argv[0],
+			 ret == -ENOENT && found ?
 				 "its interpreter is missing" :
-				 strerror(-code));
+				 strerror(-ret));
 }
 
-int launch_exit_status(const struct launch *launch, int code)
+int launch_exit_status(const struct launch *launch, int ret)
 {
 	if (!launch->exec_failed)
 		return 125;
-	return code == -ENOENT ? 127 : 126;
+	return ret == -ENOENT ? 127 : 126;
 }
 
 static int set_module_policy(const struct register_change *registers,
@@ -130,7 +130,7 @@ int launch_exec(struct launch *launch, struct error *error)
 
 /* Each side sends one of these when it has done its part. */
 struct progress {
-	int code;
+	int ret;
 	bool exec_failed;
 	struct error error;
 };
@@ -150,25 +150,25 @@ static void run_child(struct launch *launch, int channel)
 		nesting_leave();
 	drop_module_policy(launch);
 	/* Without a mode too: a replayed test would show an agent nothing. */
-	progress.code = caches_guard(&progress.error);
-	if (!exchange(channel, &progress) || progress.code)
+	progress.ret = caches_guard(&progress.error);
+	if (!exchange(channel, &progress) || progress.ret)
 		_exit(125);
-	progress.code = execute(launch, &progress.error);
+	progress.ret = execute(launch, &progress.error);
 	progress.exec_failed = true;
 	send(channel, &progress, sizeof(progress), MSG_NOSIGNAL);
-	_exit(launch_exit_status(launch, progress.code));
+	_exit(launch_exit_status(launch, progress.ret));
 }
 
 static int seize_child(struct launch *launch, struct supervisor *supervisor,
 		       pid_t pid, int channel, struct error *error)
 {
-	struct progress progress = { .code = -ECHILD,
+	struct progress progress = { .ret = -ECHILD,
 				     .error = { "the launcher died" } };
 	int ret;
 
 	if (TEMP_FAILURE_RETRY(recv(channel, &progress, sizeof(progress), 0)) >
 		    0 &&
-	    !progress.code) {
+	    !progress.ret) {
 		ret = supervisor_seize_launcher(supervisor, pid);
 		if (ret)
 			return supervisor_explain_refusal(ret, error);
@@ -178,9 +178,9 @@ static int seize_child(struct launch *launch, struct supervisor *supervisor,
 		recv(channel, &progress, sizeof(progress), MSG_DONTWAIT);
 	}
 	launch->exec_failed = progress.exec_failed;
-	return progress.code ? error_set(error, progress.code, "%s",
-					 progress.error.text) :
-			       0;
+	return progress.ret ? error_set(error, progress.ret, "%s",
+					progress.error.text) :
+			      0;
 }
 
 pid_t launch_child(struct launch *launch, struct supervisor **supervisor,

@@ -57,10 +57,10 @@ pid_t launch_child(struct launch *launch, struct supervisor **supervisor,
 /* With the module alone: say what a supervisor would have seen escape. */
 void launch_foretell_escapes(const struct launch *launch);
 
-/* Word the failure to execute PROG, and give @code. */
-int launch_exec_error(struct launch *launch, int code, struct error *error);
+/* Word the failure to execute PROG, and give @ret. */
+int launch_exec_error(struct launch *launch, int ret, struct error *error);
 
 /* 126 or 127 if PROG could not be executed, and otherwise 125. */
-int launch_exit_status(const struct launch *launch, int code);
+int launch_exit_status(const struct launch *launch, int ret);
 
 #endif

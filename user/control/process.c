@@ -38,7 +38,7 @@ static void sort_threads(thread_list *threads, size_t first)
 }
 
 struct outcome {
-	int code;
+	int ret;
 	struct error error;
 };
 
@@ -50,7 +50,7 @@ static void visit_parent(const struct live_request *request, int start,
 
 	if (eventfd_read(start, &go))
 		_exit(1);
-	outcome->code =
+	outcome->ret =
 		live_attach(request, &threads, &outcome->error) ?:
 			thread_list_write(&threads, file, &outcome->error);
 	_exit(0);
@@ -80,9 +80,9 @@ static int attach_to_self(const struct live_request *request,
 		eventfd_write(start, 1);
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 	}
-	ret = outcome->code ? error_set(error, outcome->code, "%s",
-					outcome->error.text) :
-			      thread_list_read(threads, file);
+	ret = outcome->ret ? error_set(error, outcome->ret, "%s",
+				       outcome->error.text) :
+			     thread_list_read(threads, file);
 	munmap(outcome, sizeof(*outcome));
 	return ret;
 }
@@ -183,7 +183,8 @@ static int serve(const struct live_request *request, enum backend backend,
 	return ret;
 }
 
-static int check_target(const struct target *target, struct error *error)
+static int check_target(const struct process_target *target,
+			struct error *error)
 {
 	struct proc_status status;
 
@@ -198,7 +199,7 @@ static int check_target(const struct target *target, struct error *error)
 	return 0;
 }
 
-int process_get(const struct target *target, thread_list *threads,
+int process_get(const struct process_target *target, thread_list *threads,
 		struct error *error)
 {
 	struct live_request request = { .pid = target->pid,
@@ -259,7 +260,7 @@ static bool runs_x86_64(pid_t pid)
 	return traits.machine == EM_X86_64;
 }
 
-int process_set(const struct target *target, const struct mode *mode,
+int process_set(const struct process_target *target, const struct mode *mode,
 		struct error *error)
 {
 	struct live_request request = { .pid = target->pid,

@@ -8,14 +8,14 @@
 #include "mode/mode.h"
 #include "supervisor/requests/get_set.h"
 
-struct target {
+struct process_target {
 	pid_t pid;
 	pid_t tid; /* zero for every thread */
 	enum backend backend;
 };
 
 /* Append the target's threads to @threads, in the order of their tids. */
-int process_get(const struct target *target, thread_list *threads,
+int process_get(const struct process_target *target, thread_list *threads,
 		struct error *error);
 
 /* Refuse a mode that no running process could take. */
@@ -24,7 +24,7 @@ int process_check_mode(const struct mode *mode, struct error *error);
 /* process_set() had to use ptrace, and nothing stays behind to keep the mode. */
 #define SET_UNTIL_EXEC 1
 
-int process_set(const struct target *target, const struct mode *mode,
+int process_set(const struct process_target *target, const struct mode *mode,
 		struct error *error);
 
 /*

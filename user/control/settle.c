@@ -19,7 +19,7 @@
 #define PROGRESS_NS 100000 /* a look tells nothing new before that */
 
 /* A change has stayed once it has lasted so long, and for so many looks. */
-#define WATCH_NS (20 * MS)
+#define SETTLE_NS (20 * MS)
 #define LOOKS 16
 #define LOOKS_MAX 256
 /* On a crowded machine, this is enough for a thread that has never lost it. */
@@ -37,7 +37,7 @@
 /* More threads than this are served in one request for all. */
 #define SINGLE_REQUESTS_MAX 8
 
-struct watched {
+struct settling_thread {
 	pid_t tid;
 	uint64_t set_at_ns;
 	uint64_t cpu_at_set_ns, cpu_at_look_ns;
@@ -50,12 +50,12 @@ struct watched {
 	bool to_look, to_repeat, settled;
 };
 
-struct watch {
+struct settling {
 	const struct live_request *request;
 	enum backend backend;
 	live_fn *serve;
 	struct error *error;
-	ARRAY(struct watched) threads;
+	ARRAY(struct settling_thread) threads;
 	size_t sorted; /* so many of them are in the order of their tids */
 	uint64_t started_ns, set_at_ns;
 	unsigned int repeats; /* for all threads at once */
@@ -87,24 +87,25 @@ int list_awake_threads(const struct live_request *request, thread_list *awake)
 	return ret == -ENOMEM ? ret : 0;
 }
 
-static struct watched *find_thread(const struct watch *watch, pid_t tid)
+static struct settling_thread *find_thread(const struct settling *settling,
+					   pid_t tid)
 {
-	if (!watch->sorted)
+	if (!settling->sorted)
 		return NULL;
-	return bsearch(&tid, watch->threads.items, watch->sorted,
-		       sizeof(struct watched), compare_tids);
+	return bsearch(&tid, settling->threads.items, settling->sorted,
+		       sizeof(struct settling_thread), compare_tids);
 }
 
-static void sort_watched(struct watch *watch)
+static void sort_threads(struct settling *settling)
 {
-	if (watch->sorted == watch->threads.count)
+	if (settling->sorted == settling->threads.count)
 		return;
-	watch->sorted = watch->threads.count;
-	qsort(watch->threads.items, watch->sorted, sizeof(struct watched),
-	      compare_tids);
+	settling->sorted = settling->threads.count;
+	qsort(settling->threads.items, settling->sorted,
+	      sizeof(struct settling_thread), compare_tids);
 }
 
-static void start_anew(struct watched *thread)
+static void start_anew(struct settling_thread *thread)
 {
 	thread->set_at_ns = monotonic_ns();
 	thread->cpu_at_set_ns = thread->cpu_at_look_ns =
@@ -113,9 +114,9 @@ static void start_anew(struct watched *thread)
 	thread->to_repeat = thread->settled = false;
 }
 
-static struct watched *add_thread(struct watch *watch, pid_t tid)
+static struct settling_thread *add_thread(struct settling *settling, pid_t tid)
 {
-	struct watched *thread = array_push(&watch->threads);
+	struct settling_thread *thread = array_push(&settling->threads);
 
 	if (thread) {
 		thread->tid = tid;
@@ -124,12 +125,12 @@ static struct watched *add_thread(struct watch *watch, pid_t tid)
 	return thread;
 }
 
-static bool is_back_at_nearest(const struct watch *watch,
+static bool is_back_at_nearest(const struct settling *settling,
 			       const struct fp_state *state, enum fp_register r)
 {
 	uint32_t rounding = setting_table[SETTING_ROUND].mask[r];
 
-	return watch->request->change.value[r] & rounding &&
+	return settling->request->change.value[r] & rounding &&
 	       !(state->control[r] & rounding);
 }
 
@@ -139,7 +140,7 @@ static bool is_back_at_nearest(const struct watch *watch,
  * change then would spoil their result. But they leave flushing alone, and on
  * x86 they round to nearest in only one of the two units.
  */
-static bool may_be_borrowed(const struct watch *watch,
+static bool may_be_borrowed(const struct settling *settling,
 			    const struct fp_state *state)
 {
 	static const uint32_t borrowed[FPREG_COUNT] = {
@@ -147,30 +148,30 @@ static bool may_be_borrowed(const struct watch *watch,
 		[FPREG_MXCSR] = 0x7f80,
 		[FPREG_FPCR] = 0xc09f00,
 	};
-	struct register_change kept = watch->request->change;
+	struct register_change kept = settling->request->change;
 
 	for_each_register(r)
 		kept.mask[r] &= ~borrowed[r];
-	return !watch->switches_contexts && fp_state_has(state, &kept) &&
-	       !(is_back_at_nearest(watch, state, FPREG_X87_CW) &&
-		 is_back_at_nearest(watch, state, FPREG_MXCSR));
+	return !settling->switches_contexts && fp_state_has(state, &kept) &&
+	       !(is_back_at_nearest(settling, state, FPREG_X87_CW) &&
+		 is_back_at_nearest(settling, state, FPREG_MXCSR));
 }
 
 /* A later `set` or an exec may have ended ours, and has the last word. */
-static bool is_as_wanted(const struct watch *watch,
+static bool is_as_wanted(const struct settling *settling,
 			 const struct thread_state *seen)
 {
-	const struct register_change *change = &watch->request->change;
+	const struct register_change *change = &settling->request->change;
 	struct register_change policy = seen->policy;
 
 	register_change_merge(&policy, change);
 	return fp_state_has(&seen->registers, change) ||
-	       (watch->has_policy &&
+	       (settling->has_policy &&
 		(seen->dormant ||
 		 memcmp(&policy, &seen->policy, sizeof(policy)) != 0));
 }
 
-static bool has_stayed(const struct watched *thread)
+static bool has_stayed(const struct settling_thread *thread)
 {
 	uint64_t age = monotonic_ns() - thread->set_at_ns;
 	uint64_t cpu = thread->cpu_at_look_ns - thread->cpu_at_set_ns;
@@ -182,11 +183,11 @@ static bool has_stayed(const struct watched *thread)
 	if (age >= CROWDED_NS && thread->looks >= CROWDED_LOOKS)
 		return true;
 	if (!thread->runnable)
-		return age >= WATCH_NS;
-	return cpu >= WATCH_NS && thread->looks >= LOOKS;
+		return age >= SETTLE_NS;
+	return cpu >= SETTLE_NS && thread->looks >= LOOKS;
 }
 
-static void judge(struct watch *watch, struct watched *thread,
+static void judge(struct settling *settling, struct settling_thread *thread,
 		  const struct thread_state *seen)
 {
 	unsigned int limit = thread->repeats && !thread->borrows ?
@@ -195,14 +196,14 @@ static void judge(struct watch *watch, struct watched *thread,
 	bool lost;
 
 	thread->looks++;
-	if (is_as_wanted(watch, seen)) {
+	if (is_as_wanted(settling, seen)) {
 		thread->borrows |= thread->misses > 0;
 		thread->misses = 0;
 		thread->settled = has_stayed(thread);
 		return;
 	}
-	lost = !may_be_borrowed(watch, &seen->registers);
-	watch->culprit = thread->tid;
+	lost = !may_be_borrowed(settling, &seen->registers);
+	settling->culprit = thread->tid;
 	thread->has_lost_it |= lost;
 	thread->to_repeat = ++thread->misses >= limit || lost;
 }
@@ -211,34 +212,38 @@ static void judge(struct watch *watch, struct watched *thread,
  * A thread may be gone, out of reach since an exec, or held by another `get`.
  * The change itself has been made, so none of that is a failure.
  */
-static int ask(struct watch *watch, pid_t tid, bool repeat, thread_list *seen)
+static int ask(struct settling *settling, pid_t tid, bool repeat,
+	       thread_list *seen)
 {
-	struct live_request request = { .pid = watch->request->pid,
+	struct live_request request = { .pid = settling->request->pid,
 					.tid = tid,
 					.past_handlers = true };
 	int ret;
 
 	if (repeat)
-		request.change = watch->request->change;
-	ret = watch->serve(&request, watch->backend, seen, watch->error);
+		request.change = settling->request->change;
+	ret = settling->serve(&request, settling->backend, seen,
+			      settling->error);
 	return ret == -ENOMEM || (repeat && ret < 0 && ret != -ESRCH) ? ret : 0;
 }
 
-static bool one_request_is_cheaper(const struct watch *watch, size_t count)
+static bool one_request_is_cheaper(const struct settling *settling,
+				   size_t count)
 {
 	/* Through ptrace, each request to our own process costs a fork(). */
 	return count >
-	       (watch->request->pid == getpid() ? 1 : SINGLE_REQUESTS_MAX);
+	       (settling->request->pid == getpid() ? 1 : SINGLE_REQUESTS_MAX);
 }
 
-static void check_progress(struct watch *watch, struct watched *thread)
+static void check_progress(struct settling *settling,
+			   struct settling_thread *thread)
 {
 	char state = proc_state(thread->tid);
 	uint64_t cpu = proc_cpu_ns(thread->tid);
 
 	if (state == 'X' || state == 'Z') {
 		/* It may have passed the old mode on to a new thread. */
-		watch->repeat_all |= thread->misses > 0;
+		settling->repeat_all |= thread->misses > 0;
 		thread->settled = true;
 		return;
 	}
@@ -252,32 +257,33 @@ static void check_progress(struct watch *watch, struct watched *thread)
 		thread->cpu_at_look_ns = cpu;
 }
 
-static int look_at_watched(struct watch *watch)
+static int look_at_unsettled(struct settling *settling)
 {
 	thread_list seen = { 0 };
 	size_t count = 0;
 	int ret = 0;
 
-	array_for_each(thread, &watch->threads) {
+	array_for_each(thread, &settling->threads) {
 		if (!thread->settled)
-			check_progress(watch, thread);
+			check_progress(settling, thread);
 		count += thread->to_look;
 	}
-	if (one_request_is_cheaper(watch, count))
-		ret = ask(watch, watch->request->tid, false, &seen);
+	if (one_request_is_cheaper(settling, count))
+		ret = ask(settling, settling->request->tid, false, &seen);
 	else
-		array_for_each(thread, &watch->threads)
+		array_for_each(thread, &settling->threads)
 			if (!ret && thread->to_look)
-				ret = ask(watch, thread->tid, false, &seen);
+				ret = ask(settling, thread->tid, false, &seen);
 	array_for_each(state, &seen) {
-		struct watched *thread = find_thread(watch, state->tid);
+		struct settling_thread *thread =
+			find_thread(settling, state->tid);
 
 		if (thread && thread->to_look) {
 			thread->to_look = false;
-			judge(watch, thread, state);
+			judge(settling, thread, state);
 		}
 	}
-	array_for_each(thread, &watch->threads) {
+	array_for_each(thread, &settling->threads) {
 		/* It could not be read. */
 		if (thread->to_look)
 			thread->settled = ++thread->looks >= CROWDED_LOOKS &&
@@ -289,79 +295,79 @@ static int look_at_watched(struct watch *watch)
 }
 
 /* For the threads that have woken or been started since the change. */
-static int look_at_others(struct watch *watch)
+static int look_at_others(struct settling *settling)
 {
 	thread_list seen = { 0 };
-	int ret = ask(watch, watch->request->tid, false, &seen);
+	int ret = ask(settling, settling->request->tid, false, &seen);
 
 	array_for_each(state, &seen) {
-		struct watched *thread;
+		struct settling_thread *thread;
 
-		if (ret || is_as_wanted(watch, state) ||
-		    find_thread(watch, state->tid))
+		if (ret || is_as_wanted(settling, state) ||
+		    find_thread(settling, state->tid))
 			continue;
-		thread = add_thread(watch, state->tid);
+		thread = add_thread(settling, state->tid);
 		if (!thread) {
-			ret = error_no_memory(watch->error);
+			ret = error_no_memory(settling->error);
 			continue;
 		}
-		judge(watch, thread, state);
-		watch->repeat_all |= thread->to_repeat;
+		judge(settling, thread, state);
+		settling->repeat_all |= thread->to_repeat;
 	}
-	sort_watched(watch);
+	sort_threads(settling);
 	array_free(&seen);
 	return ret;
 }
 
-static int give_up(const struct watch *watch, pid_t tid)
+static int give_up(const struct settling *settling, pid_t tid)
 {
 	return error_set(
-		watch->error, -ECANCELED,
+		settling->error, -ECANCELED,
 		"the mode does not stay in thread %d, which keeps loading a register that it has saved or chosen itself; start the program with 'fpmode run', and --hold if it chooses",
 		tid);
 }
 
-static int repeat_where_lost(struct watch *watch)
+static int repeat_where_lost(struct settling *settling)
 {
-	bool slow = monotonic_ns() - watch->started_ns > PATIENCE_NS;
+	bool slow = monotonic_ns() - settling->started_ns > PATIENCE_NS;
 	unsigned int limit = slow ? SLOW_REPEATS_MAX : REPEATS_MAX;
 	thread_list unused = { 0 };
 	size_t count = 0;
 	int ret = 0;
 
-	array_for_each(thread, &watch->threads) {
+	array_for_each(thread, &settling->threads) {
 		count += thread->to_repeat;
 		if (thread->to_repeat && ++thread->repeats > limit)
-			return give_up(watch, thread->tid);
+			return give_up(settling, thread->tid);
 	}
-	if (watch->repeat_all && ++watch->repeats > limit)
-		return give_up(watch, watch->culprit);
-	watch->repeat_all |= one_request_is_cheaper(watch, count);
-	if (watch->repeat_all)
-		ret = ask(watch, watch->request->tid, true, &unused);
-	array_for_each(thread, &watch->threads) {
-		if (!ret && thread->to_repeat && !watch->repeat_all)
-			ret = ask(watch, thread->tid, true, &unused);
+	if (settling->repeat_all && ++settling->repeats > limit)
+		return give_up(settling, settling->culprit);
+	settling->repeat_all |= one_request_is_cheaper(settling, count);
+	if (settling->repeat_all)
+		ret = ask(settling, settling->request->tid, true, &unused);
+	array_for_each(thread, &settling->threads) {
+		if (!ret && thread->to_repeat && !settling->repeat_all)
+			ret = ask(settling, thread->tid, true, &unused);
 		if (thread->to_repeat)
 			start_anew(thread);
 	}
-	if (count || watch->repeat_all)
-		watch->set_at_ns = monotonic_ns();
-	watch->repeat_all = false;
+	if (count || settling->repeat_all)
+		settling->set_at_ns = monotonic_ns();
+	settling->repeat_all = false;
 	array_free(&unused);
 	return ret;
 }
 
-static bool all_have_settled(const struct watch *watch)
+static bool all_have_settled(const struct settling *settling)
 {
-	array_for_each(thread, &watch->threads)
+	array_for_each(thread, &settling->threads)
 		if (!thread->settled)
 			return false;
-	return monotonic_ns() - watch->set_at_ns >= WATCH_NS;
+	return monotonic_ns() - settling->set_at_ns >= SETTLE_NS;
 }
 
 /* A thread that has had no processor time is as good as asleep. */
-static bool is_in_doubt(const struct watched *thread)
+static bool is_in_doubt(const struct settling_thread *thread)
 {
 	if (thread->has_lost_it)
 		return thread->looks < LOOKS;
@@ -369,57 +375,59 @@ static bool is_in_doubt(const struct watched *thread)
 	       (thread->misses || thread->repeats);
 }
 
-static int judge_at_deadline(const struct watch *watch)
+static int judge_at_deadline(const struct settling *settling)
 {
-	array_for_each(thread, &watch->threads)
+	array_for_each(thread, &settling->threads)
 		if (!thread->settled && is_in_doubt(thread))
-			return give_up(watch, thread->tid);
+			return give_up(settling, thread->tid);
 	return 0;
 }
 
-static int watch_until_settled(struct watch *watch)
+static int look_until_settled(struct settling *settling)
 {
 	for (;;) {
 		int ret;
 
-		if (monotonic_ns() - watch->set_at_ns > PATIENCE_NS)
-			return judge_at_deadline(watch);
+		if (monotonic_ns() - settling->set_at_ns > PATIENCE_NS)
+			return judge_at_deadline(settling);
 		usleep(LOOK_US);
-		ret = look_at_watched(watch) ?: repeat_where_lost(watch);
-		if (!ret && all_have_settled(watch))
-			ret = look_at_others(watch) ?: repeat_where_lost(watch);
-		if (ret || all_have_settled(watch))
+		ret = look_at_unsettled(settling) ?:
+						    repeat_where_lost(settling);
+		if (!ret && all_have_settled(settling))
+			ret = look_at_others(settling) ?:
+				      repeat_where_lost(settling);
+		if (ret || all_have_settled(settling))
 			return ret;
 	}
 }
 
-static int settle(struct watch *watch, const thread_list *awake)
+static int settle(struct settling *settling, const thread_list *awake)
 {
 	struct program_traits traits;
 	char path[PROC_PATH_MAX];
 	int ret = 0;
 
 	program_traits_read(&traits,
-			    proc_path(path, watch->request->pid, "exe"), "");
-	watch->switches_contexts = traits.switches_contexts;
-	watch->started_ns = watch->set_at_ns = monotonic_ns();
+			    proc_path(path, settling->request->pid, "exe"), "");
+	settling->switches_contexts = traits.switches_contexts;
+	settling->started_ns = settling->set_at_ns = monotonic_ns();
 	array_for_each(thread, awake)
 		if (!ret && thread->tid != gettid() &&
-		    !add_thread(watch, thread->tid))
-			ret = error_no_memory(watch->error);
-	sort_watched(watch);
-	ret = ret ?: watch_until_settled(watch);
-	array_free(&watch->threads);
+		    !add_thread(settling, thread->tid))
+			ret = error_no_memory(settling->error);
+	sort_threads(settling);
+	ret = ret ?: look_until_settled(settling);
+	array_free(&settling->threads);
 	return ret;
 }
 
 int set_and_settle(const struct live_request *request, enum backend backend,
 		   live_fn *serve, struct error *error)
 {
-	struct watch watch = { .request = request,
-			       .backend = backend,
-			       .serve = serve,
-			       .error = error };
+	struct settling settling = { .request = request,
+				     .backend = backend,
+				     .serve = serve,
+				     .error = error };
 	struct idle_test test = idle_test_start(request->pid);
 	struct live_request first = *request;
 	thread_list awake = { 0 };
@@ -427,10 +435,10 @@ int set_and_settle(const struct live_request *request, enum backend backend,
 
 	first.idle = &test;
 	ret = serve(&first, backend, &awake, error);
-	watch.has_policy = ret != SET_UNTIL_EXEC;
+	settling.has_policy = ret != SET_UNTIL_EXEC;
 	idle_test_finish(&test);
 	if (ret >= 0 && (awake.count || !test.idle))
-		ret = settle(&watch, &awake) ?: ret;
+		ret = settle(&settling, &awake) ?: ret;
 	array_free(&awake);
 	return ret;
 }

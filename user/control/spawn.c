@@ -85,13 +85,13 @@ static int start_launcher(const struct spawn *spawn, int report, pid_t *pid,
 static int read_report(int fd, pid_t pid, struct error *error)
 {
 	char report[sizeof(error->text) + 16] = "", *text;
-	long code;
+	long ret;
 
 	if (TEMP_FAILURE_RETRY(read(fd, report, sizeof(report) - 1)) <= 0)
 		return 0;
 	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-	code = strtol(report, &text, 10);
-	return error_set(error, code < 0 ? (int)code : -EPROTO, "%s",
+	ret = strtol(report, &text, 10);
+	return error_set(error, ret < 0 ? (int)ret : -EPROTO, "%s",
 			 text + (*text == ' '));
 }
 

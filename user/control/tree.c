@@ -3,16 +3,16 @@
 
 #include "control/process.h"
 
-struct link {
+struct parent_link {
 	pid_t parent;
 	pid_t child;
 };
 
-typedef ARRAY(struct link) link_list;
+typedef ARRAY(struct parent_link) link_list;
 
 static int compare_links(const void *left, const void *right)
 {
-	const struct link *a = left, *b = right;
+	const struct parent_link *a = left, *b = right;
 
 	return a->parent - b->parent ?: a->child - b->child;
 }
@@ -32,13 +32,13 @@ static int read_links(link_list *links)
 	links->count = 0;
 	array_for_each(pid, &pids) {
 		struct proc_status status;
-		struct link *link;
+		struct parent_link *link;
 
 		if (proc_status(*pid, &status))
 			continue;
 		link = array_push(links);
 		if (link)
-			*link = (struct link){ status.parent, *pid };
+			*link = (struct parent_link){ status.parent, *pid };
 		else
 			ret = -ENOMEM;
 	}

@@ -75,7 +75,7 @@ int fpmode_spawn(const struct fpmode *mode, char *const argv[],
 int fpmode_set(pid_t pid, pid_t tid, const struct fpmode *mode,
 	       unsigned int flags)
 {
-	struct target target = { pid, tid, flags };
+	struct process_target target = { pid, tid, flags };
 	struct error error;
 	int ret = check_flags(flags);
 
@@ -88,7 +88,7 @@ int fpmode_set(pid_t pid, pid_t tid, const struct fpmode *mode,
 int fpmode_get(pid_t pid, pid_t tid, unsigned int flags,
 	       struct fpmode_threads **threads)
 {
-	struct target target = { pid, tid, flags };
+	struct process_target target = { pid, tid, flags };
 	struct error error = { "out of memory" };
 	int ret = check_flags(flags);
 

@@ -29,10 +29,10 @@ bool module_is_loaded(void)
 	return !access("/sys/module/" FPMODE_GENL_NAME, F_OK);
 }
 
-static int netlink_error(int code, struct error *error)
+static int netlink_error(int ret, struct error *error)
 {
-	return error_set(error, code == -NLE_NOMEM ? -ENOMEM : -EIO,
-			 "cannot talk to the module: %s", nl_geterror(code));
+	return error_set(error, ret == -NLE_NOMEM ? -ENOMEM : -EIO,
+			 "cannot talk to the module: %s", nl_geterror(ret));
 }
 
 static int not_loaded(struct error *error)
@@ -110,25 +110,25 @@ struct nl_msg *connection_request(struct module *module,
 	return request;
 }
 
-/* The extended ACK follows the @offset bytes that hold @code. */
-static int finish(struct exchange *exchange, struct nlmsghdr *header, int code,
+/* The extended ACK follows the @offset bytes that hold @ret. */
+static int finish(struct exchange *exchange, struct nlmsghdr *header, int ret,
 		  int offset)
 {
 	struct nlattr *text = NULL;
 
 	exchange->finished = true;
-	if (!code || exchange->result)
+	if (!ret || exchange->result)
 		return NL_STOP;
 	if (header->nlmsg_flags & NLM_F_ACK_TLVS)
 		text = nlmsg_find_attr(header, offset, NLMSGERR_ATTR_MSG);
-	errno = -code;
+	errno = -ret;
 	if (text)
 		error_format(exchange->error, "%s", nla_get_string(text));
-	else if (code == -ENOENT)
+	else if (ret == -ENOENT)
 		error_format(exchange->error, "the module has been unloaded");
 	else
 		error_format(exchange->error, "the module says: %m");
-	exchange->result = code;
+	exchange->result = ret;
 	return NL_STOP;
 }
 
@@ -150,12 +150,12 @@ static int on_message(struct nl_msg *message, void *context)
 {
 	struct nlmsghdr *header = nlmsg_hdr(message);
 	struct exchange *exchange = context;
-	const int *code = nlmsg_data(header);
+	const int *ret = nlmsg_data(header);
 
 	if (header->nlmsg_type == NLMSG_ERROR)
-		return finish(exchange, header, *code, sizeof(struct nlmsgerr));
+		return finish(exchange, header, *ret, sizeof(struct nlmsgerr));
 	if (header->nlmsg_type == NLMSG_DONE)
-		return finish(exchange, header, *code, sizeof(*code));
+		return finish(exchange, header, *ret, sizeof(*ret));
 	if (header->nlmsg_type != NLMSG_NOOP && exchange->on_reply &&
 	    !exchange->result)
 		take_reply(exchange, header);

@@ -13,9 +13,9 @@
 #define BUSY_TRIES 1000
 #define BUSY_PAUSE_US 1000
 
-static const char *remedy_for_load(int code)
+static const char *remedy_for_load(int ret)
 {
-	switch (code) {
+	switch (ret) {
 	case -EPERM:
 		return geteuid() ?
 			       "run this as root" :

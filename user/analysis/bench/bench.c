@@ -217,8 +217,9 @@ static void find_states(struct bench *bench)
 
 static int add_rows(struct bench_report *report)
 {
-	for (enum operation op = 0; op < OP_COUNT; op++) {
-		for (const struct unit *unit = unit_table; unit->name; unit++) {
+	for (enum bench_op op = 0; op < OP_COUNT; op++) {
+		for (const struct bench_unit *unit = unit_table; unit->name;
+		     unit++) {
 			struct bench_row *row;
 
 			if (!unit_can(unit, op))
@@ -266,7 +267,7 @@ static int add_probes(struct bench *bench, unsigned int rounds)
 {
 	double *next;
 
-	for (const struct unit *unit = unit_table; unit->name; unit++)
+	for (const struct bench_unit *unit = unit_table; unit->name; unit++)
 		array_for_each(row, &bench->report->rows)
 			if (row->unit == unit && add_row_probes(bench, row))
 				return -ENOMEM;

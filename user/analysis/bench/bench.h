@@ -35,8 +35,8 @@ struct bench_figure {
 
 /* All figures of one operation on one unit. */
 struct bench_row {
-	const struct unit *unit;
-	enum operation op;
+	const struct bench_unit *unit;
+	enum bench_op op;
 	struct bench_figure figures[METRIC_COUNT][FLUSHING_COUNT]
 				   [SUBNORMAL_COUNT];
 };

@@ -65,7 +65,7 @@ void cycle_chain(struct loop_data *data, unsigned long turns)
 
 /* clang-format on */
 
-const struct unit unit_table[] = {
+const struct bench_unit unit_table[] = {
 	{ "scalar", TYPE_FLOAT, 1, 0, ALL_LOOPS(scalar_float) },
 	{ "scalar", TYPE_DOUBLE, 1, 0, ALL_LOOPS(scalar_double) },
 	{ "NEON", TYPE_FLOAT, 4, 0, ALL_LOOPS(neon_float) },
@@ -73,7 +73,7 @@ const struct unit unit_table[] = {
 	{ 0 },
 };
 
-bool unit_can(const struct unit *unit, enum operation op)
+bool unit_can(const struct bench_unit *unit, enum bench_op op)
 {
 	return unit->loops[op][METRIC_LATENCY];
 }

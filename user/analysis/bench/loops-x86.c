@@ -117,7 +117,7 @@ enum {
 	NEEDS_AVX512,
 };
 
-const struct unit unit_table[] = {
+const struct bench_unit unit_table[] = {
 	{ "scalar", TYPE_FLOAT, 1, 0, ALL_LOOPS(scalar_float) },
 	{ "scalar", TYPE_DOUBLE, 1, 0, ALL_LOOPS(scalar_double) },
 	{ "SSE", TYPE_FLOAT, 4, 0, ALL_LOOPS(sse_float) },
@@ -130,7 +130,7 @@ const struct unit unit_table[] = {
 	{ 0 },
 };
 
-bool unit_can(const struct unit *unit, enum operation op)
+bool unit_can(const struct bench_unit *unit, enum bench_op op)
 {
 	if (unit->needs == NEEDS_AVX2 && !__builtin_cpu_supports("avx2"))
 		return false;

@@ -17,7 +17,7 @@
 #define LOOP_STEPS 32 /* operations in one turn of a loop */
 #define VECTOR_BYTES 64
 
-enum operation {
+enum bench_op {
 	OP_ADD,
 	OP_MUL,
 	OP_DIV,
@@ -56,7 +56,7 @@ struct loop_data {
 typedef void loop_fn(struct loop_data *data, unsigned long turns);
 
 /* One type of number in one kind of register. */
-struct unit {
+struct bench_unit {
 	const char *name;
 	enum number_type type;
 	unsigned int lanes;
@@ -67,10 +67,10 @@ struct unit {
 };
 
 /* Ends with a nameless one. */
-extern const struct unit unit_table[];
+extern const struct bench_unit unit_table[];
 
 /* Whether this processor can run @unit's loops for @op. */
-bool unit_can(const struct unit *unit, enum operation op);
+bool unit_can(const struct bench_unit *unit, enum bench_op op);
 
 /* A chain of integer additions, which take one cycle each. */
 void cycle_chain(struct loop_data *data, unsigned long turns);

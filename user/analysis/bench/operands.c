@@ -4,7 +4,7 @@
 #include "analysis/bench/operands.h"
 #include "base/util.h"
 
-struct operand {
+struct bench_operand {
 	long double value;
 	bool tiny; /* the value counts smallest normal numbers */
 };
@@ -19,7 +19,7 @@ struct operand {
 	}
 
 /* No round numbers: some dividers finish early on short significands. */
-static const struct operand operand_table[OP_COUNT][SUBNORMAL_COUNT][3] = {
+static const struct bench_operand operand_table[OP_COUNT][SUBNORMAL_COUNT][3] = {
 	[OP_ADD] = {
 		[SUBNORMAL_NONE] = { PLAIN(1.37), PLAIN(1.61) },
 		[SUBNORMAL_INPUT] = { TINY(0.37), TINY(16.1) },
@@ -51,18 +51,19 @@ static const struct operand operand_table[OP_COUNT][SUBNORMAL_COUNT][3] = {
 	},
 };
 
-static const struct operand *operands_of(enum operation op, enum subnormal kind)
+static const struct bench_operand *operands_of(enum bench_op op,
+					       enum subnormal kind)
 {
 	return operand_table[op == OP_MUL_ADD ? OP_FMA : op][kind];
 }
 
-bool operands_exist(enum operation op, enum subnormal kind)
+bool operands_exist(enum bench_op op, enum subnormal kind)
 {
 	return operands_of(op, kind)->value != 0;
 }
 
 static void fill(union vector *vector, enum number_type type,
-		 struct operand operand)
+		 struct bench_operand operand)
 {
 	static const long double smallest_normal[] = {
 		[TYPE_FLOAT] = FLT_MIN,
@@ -89,9 +90,9 @@ static void fill(union vector *vector, enum number_type type,
 }
 
 void operands_fill(struct loop_data *data, enum number_type type,
-		   enum operation op, enum subnormal kind)
+		   enum bench_op op, enum subnormal kind)
 {
-	const struct operand *operands = operands_of(op, kind);
+	const struct bench_operand *operands = operands_of(op, kind);
 
 	*data = (struct loop_data){ 0 };
 	fill(&data->a, type, operands[0]);
@@ -101,11 +102,11 @@ void operands_fill(struct loop_data *data, enum number_type type,
 
 void operands_make_neutral(struct loop_data *data, enum number_type type)
 {
-	fill(&data->b, type, (struct operand)PLAIN(1.0));
+	fill(&data->b, type, (struct bench_operand)PLAIN(1.0));
 }
 
-void operands_find_undo(struct loop_data *data, const struct unit *unit,
-			enum operation op)
+void operands_find_undo(struct loop_data *data, const struct bench_unit *unit,
+			enum bench_op op)
 {
 	unit->loops[op][METRIC_THROUGHPUT](data, 1);
 	for (size_t i = 0; i < VECTOR_BYTES; i++)

@@ -15,17 +15,17 @@ enum subnormal {
 };
 
 /* Not every kind can happen: no square root is subnormal. */
-bool operands_exist(enum operation op, enum subnormal kind);
+bool operands_exist(enum bench_op op, enum subnormal kind);
 
 /* Fill in every lane of a, b and c. Flushing must be off. */
 void operands_fill(struct loop_data *data, enum number_type type,
-		   enum operation op, enum subnormal kind);
+		   enum bench_op op, enum subnormal kind);
 
 /* Make b one, so that a bare chain stays among the normal numbers. */
 void operands_make_neutral(struct loop_data *data, enum number_type type);
 
 /* Set undo for the flush mode that is in force. */
-void operands_find_undo(struct loop_data *data, const struct unit *unit,
-			enum operation op);
+void operands_find_undo(struct loop_data *data, const struct bench_unit *unit,
+			enum bench_op op);
 
 #endif

@@ -19,7 +19,7 @@ struct hunt {
 	const struct trial *reference; /* that, or the native run */
 	enum match_grade wanted;
 	struct places places;
-	struct search search;
+	struct subset_search search;
 	bool sparing; /* the chosen places are those left alone */
 	site_list selection;
 };
@@ -40,9 +40,9 @@ static int same(struct hunt *hunt, const struct trial *a, const struct trial *b)
 static int match_report(struct hunt *hunt, const struct trial *trial,
 			struct match *match)
 {
-	int code = expectation_match(hunt->baseline->expectation, trial, match);
+	int ret = expectation_match(hunt->baseline->expectation, trial, match);
 
-	return code ? output_error(hunt->error, code) : 0;
+	return ret ? output_error(hunt->error, ret) : 0;
 }
 
 static int judge(struct hunt *hunt, const struct trial *trial,
@@ -86,29 +86,29 @@ static int try_choice(const bool *chosen, struct score *score, void *context)
 {
 	struct hunt *hunt = context;
 	struct trial trial = {};
-	int code;
+	int ret;
 
 	if (hunt->result->probe_until &&
 	    running_seconds() > hunt->result->probe_until)
 		return -ETIME;
 	hunt->baseline->suspects = hunt->search.suspects;
-	code = run_choice(hunt, chosen, &trial) ?: judge(hunt, &trial, score);
+	ret = run_choice(hunt, chosen, &trial) ?: judge(hunt, &trial, score);
 	trial_free(&trial);
-	return code;
+	return ret;
 }
 
 /* What the places that were found do, and whether that is all. */
 static int describe_result(struct hunt *hunt, const struct trial *trial)
 {
 	struct bisection *result = hunt->result;
-	int code = outcome_compare(&hunt->baseline->run, trial,
-				   hunt->baseline->noise, &result->difference);
+	int ret = outcome_compare(&hunt->baseline->run, trial,
+				  hunt->baseline->noise, &result->difference);
 
-	if (code < 0)
-		return output_error(hunt->error, code);
-	code = same(hunt, trial, &result->whole);
-	result->explains_all = code > 0;
-	return MIN(code, 0);
+	if (ret < 0)
+		return output_error(hunt->error, ret);
+	ret = same(hunt, trial, &result->whole);
+	result->explains_all = ret > 0;
+	return MIN(ret, 0);
 }
 
 /* A program that fails now and then would lead the search to any line. */
@@ -116,18 +116,18 @@ static int verify(struct hunt *hunt, bool *chosen)
 {
 	struct score with = {}, without = {};
 	struct trial trial = {};
-	int code = run_choice(hunt, chosen, &trial);
+	int ret = run_choice(hunt, chosen, &trial);
 
-	code = code ?: judge(hunt, &trial, &with);
-	code = code ?: describe_result(hunt, &trial);
+	ret = ret ?: judge(hunt, &trial, &with);
+	ret = ret ?: describe_result(hunt, &trial);
 	trial_free(&trial);
 	memset(chosen, false, hunt->places.count);
-	code = code ?: try_choice(chosen, &without, hunt);
-	if (!code && (!with.passes || without.passes))
+	ret = ret ?: try_choice(chosen, &without, hunt);
+	if (!ret && (!with.passes || without.passes))
 		return error_set(
 			hunt->error, -EAGAIN,
 			"the result is not repeatable, so it cannot be bisected; fix the program's seed and threads, or leave lines out with --ignore");
-	return code;
+	return ret;
 }
 
 /* From the lines in @chosen, which pass, to the fewest copies of the fewest. */
@@ -135,24 +135,24 @@ static int narrow(struct hunt *hunt, bool *chosen, place_list *list)
 {
 	struct places *places = &hunt->places;
 	size_t lines = 0;
-	int code;
+	int ret;
 
 	hunt->search.count = places->count;
-	code = search_minimise(&hunt->search, chosen);
+	ret = search_minimise(&hunt->search, chosen);
 	for (size_t i = 0; i < places->count; i++)
 		lines += chosen[i];
-	code = code ?: places_refine(places, chosen, hunt->sparing);
-	if (code)
-		return code;
+	ret = ret ?: places_refine(places, chosen, hunt->sparing);
+	if (ret)
+		return ret;
 	hunt->search.count = places->count;
 	memset(chosen, true, places->count);
 	if (places->count > lines)
-		code = search_minimise(&hunt->search, chosen);
-	code = code ?: places_describe(places, chosen, list);
-	if (!code && !hunt->sparing)
-		code = verify(hunt, chosen);
+		ret = search_minimise(&hunt->search, chosen);
+	ret = ret ?: places_describe(places, chosen, list);
+	if (!ret && !hunt->sparing)
+		ret = verify(hunt, chosen);
 	places_reset(places);
-	return code;
+	return ret;
 }
 
 /* A place as --only and --skip take it. */
@@ -196,7 +196,7 @@ static int find_options(struct hunt *hunt)
 	struct trial trial = { .mode = &mode };
 	struct score score = {};
 	bool added;
-	int code;
+	int ret;
 
 	if (result->spared.count) {
 		added = add_places(&mode, "skip", &result->spared);
@@ -206,12 +206,12 @@ static int find_options(struct hunt *hunt)
 	}
 	if (!added)
 		return 0;
-	code = run(hunt, &trial) ?: judge(hunt, &trial, &score);
+	ret = run(hunt, &trial) ?: judge(hunt, &trial, &score);
 	if (score.passes)
 		result->options = mode_format(&mode);
-	code = trial_is_result(&trial) ? code : 0;
+	ret = trial_is_result(&trial) ? ret : 0;
 	trial_free(&trial);
-	return code;
+	return ret;
 }
 
 /* The whole mode does not give the report, but a part of it may. */
@@ -224,16 +224,15 @@ static int find_mixture(struct hunt *hunt, bool *chosen)
 		(result->probe_until ? PROBES_PER_LEVEL : TRIES_PER_LEVEL);
 	bool *spared = chosen + hunt->places.site_count;
 	struct score none, all;
-	int code = judge(hunt, hunt->reference, &none);
+	int ret = judge(hunt, hunt->reference, &none);
 
 	hunt->search.count = count;
-	code = code ?: judge(hunt, &result->whole, &all);
-	if (!code)
-		code = search_passing(&hunt->search, &none, &all, tries,
-				      chosen);
-	if (code <= 0) {
+	ret = ret ?: judge(hunt, &result->whole, &all);
+	if (!ret)
+		ret = search_passing(&hunt->search, &none, &all, tries, chosen);
+	if (ret <= 0) {
 		result->verdict = BISECT_NO_MATCH;
-		return code == -ETIME ? 0 : code;
+		return ret == -ETIME ? 0 : ret;
 	}
 	difference_free(&result->difference);
 	if (result->probe_until)
@@ -241,9 +240,9 @@ static int find_mixture(struct hunt *hunt, bool *chosen)
 	for (size_t i = 0; i < count; i++)
 		spared[i] = !chosen[i];
 	hunt->sparing = true;
-	code = narrow(hunt, spared, &result->spared);
+	ret = narrow(hunt, spared, &result->spared);
 	hunt->sparing = false;
-	return code;
+	return ret;
 }
 
 static int hunt_places(struct hunt *hunt, bool whole_passes)
@@ -251,21 +250,21 @@ static int hunt_places(struct hunt *hunt, bool whole_passes)
 	struct bisection *result = hunt->result;
 	struct trial *whole = &result->whole;
 	bool *chosen = calloc(2, whole->sites.count);
-	int code = places_init(&hunt->places, &whole->sites, &whole->objects);
+	int ret = places_init(&hunt->places, &whole->sites, &whole->objects);
 
 	result->candidates = hunt->places.count;
-	if (!chosen || code)
-		code = -ENOMEM;
+	if (!chosen || ret)
+		ret = -ENOMEM;
 	else if (whole_passes)
 		memset(chosen, true, hunt->places.count);
 	else
-		code = find_mixture(hunt, chosen);
-	if (!code && result->verdict == BISECT_FOUND && !result->probe_until) {
-		code = narrow(hunt, chosen, &result->found);
-		code = code ?: find_options(hunt);
+		ret = find_mixture(hunt, chosen);
+	if (!ret && result->verdict == BISECT_FOUND && !result->probe_until) {
+		ret = narrow(hunt, chosen, &result->found);
+		ret = ret ?: find_options(hunt);
 	}
 	free(chosen);
-	return code;
+	return ret;
 }
 
 /* These two give 1 if the whole mode passes, and set any other verdict. */
@@ -276,11 +275,11 @@ static int aim_at_report(struct hunt *hunt)
 				       &hunt->result->whole };
 	struct match matches[ARRAY_SIZE(runs)] = {};
 	enum match_grade native, none, all;
-	int code = 0;
+	int ret = 0;
 
-	for (size_t i = 0; !code && i < ARRAY_SIZE(runs); i++) {
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(runs); i++) {
 		difference_free(&hunt->result->difference);
-		code = match_report(hunt, runs[i], &matches[i]);
+		ret = match_report(hunt, runs[i], &matches[i]);
 		hunt->result->difference = matches[i].difference;
 	}
 	native = matches[0].grade;
@@ -291,7 +290,7 @@ static int aim_at_report(struct hunt *hunt)
 		hunt->result->verdict = BISECT_NATIVE_MATCHES;
 	else if (none && none >= all)
 		hunt->result->verdict = BISECT_REGISTERS;
-	return code ?: all != MATCH_NONE;
+	return ret ?: all != MATCH_NONE;
 }
 
 static int aim_at_change(struct hunt *hunt)
@@ -329,17 +328,17 @@ static int check_placebo(struct hunt *hunt)
 static int pursue(struct hunt *hunt)
 {
 	struct bisection *result = hunt->result;
-	int code, passes;
+	int ret, passes;
 
 	result->whole.list_sites = true;
-	code = run(hunt, &result->whole);
-	if (!code && result->whole.sets_registers) {
+	ret = run(hunt, &result->whole);
+	if (!ret && result->whole.sets_registers) {
 		hunt->unrewritten.only = &hunt->selection;
 		hunt->reference = &hunt->unrewritten;
-		code = run(hunt, &hunt->unrewritten);
+		ret = run(hunt, &hunt->unrewritten);
 	}
-	if (code)
-		return code;
+	if (ret)
+		return ret;
 	if (hunt->baseline->expectation)
 		passes = aim_at_report(hunt);
 	else
@@ -364,26 +363,26 @@ static int bisect_once(struct bisection *bisection, struct error *error)
 			     .reference = &bisection->baseline->run,
 			     .search = { .try = try_choice,
 					 .context = &hunt } };
-	int code = pursue(&hunt);
+	int ret = pursue(&hunt);
 
 	hunt.baseline->suspects = 0;
 	places_free(&hunt.places);
 	array_free(&hunt.selection);
 	trial_free(&hunt.unrewritten);
-	return code == -ENOMEM ? error_no_memory(error) : code;
+	return ret == -ENOMEM ? error_no_memory(error) : ret;
 }
 
 int bisect(struct bisection *bisection, struct error *error)
 {
 	struct baseline *baseline = bisection->baseline;
 	enum repeatability before = baseline->repeatability;
-	int code = bisect_once(bisection, error);
+	int ret = bisect_once(bisection, error);
 
 	/* A clock in the output may have moved on only during the search. */
-	if (code != -EAGAIN || before == REPEATS_NOT ||
+	if (ret != -EAGAIN || before == REPEATS_NOT ||
 	    baseline_recheck(baseline, NULL) ||
 	    baseline->repeatability == before)
-		return code;
+		return ret;
 	bisection_free(bisection);
 	*bisection =
 		(struct bisection){ .baseline = baseline,

@@ -142,9 +142,9 @@ static int find_callers(struct places *places, struct placed_site *sites,
 int places_refine(struct places *places, const bool *chosen, bool others_on)
 {
 	struct placed_site *sites = places->sites;
-	int code = 0;
+	int ret = 0;
 
-	for (size_t i = 0, end; !code && i < places->site_count; i = end) {
+	for (size_t i = 0, end; !ret && i < places->site_count; i = end) {
 		size_t place = sites[i].place;
 
 		for (end = i;
@@ -155,10 +155,10 @@ int places_refine(struct places *places, const bool *chosen, bool others_on)
 				sites[end].place = NO_PLACE;
 		}
 		if (chosen[place])
-			code = find_callers(places, sites + i, end - i);
+			ret = find_callers(places, sites + i, end - i);
 	}
 	number_places(places);
-	return code;
+	return ret;
 }
 
 int places_select(const struct places *places, const bool *chosen, bool value,

@@ -10,7 +10,7 @@ static const size_t nearby[] = { 1, 8 };
 #define OTHER_SETS_MAX 2
 
 struct reduction {
-	struct search *search;
+	struct subset_search *search;
 	size_t *suspects; /* items, in order */
 	size_t count;
 	bool *kept;
@@ -19,7 +19,7 @@ struct reduction {
 };
 
 struct climb {
-	struct search *search;
+	struct subset_search *search;
 	size_t tries;
 	bool *best;
 	struct score score; /* of @best */
@@ -31,7 +31,7 @@ unsigned int search_depth(size_t count)
 	return count > 1 ? 64 - __builtin_clzll(count - 1) : 0;
 }
 
-static int passes(struct search *search, const bool *chosen)
+static int passes(struct subset_search *search, const bool *chosen)
 {
 	struct score score = {};
 
@@ -142,26 +142,26 @@ static int reduce_and_retry(struct reduction *r, bool *pool, bool *chosen)
 	}
 }
 
-int search_minimise(struct search *search, bool *chosen)
+int search_minimise(struct subset_search *search, bool *chosen)
 {
 	size_t count = search->count;
 	bool *flags = calloc(3, count + 1);
 	struct reduction r = { .search = search,
 			       .suspects = calloc(count + 1, sizeof(size_t)) };
-	int code = -ENOMEM;
+	int ret = -ENOMEM;
 
 	if (flags && r.suspects) {
 		r.kept = flags + count;
 		r.scratch = flags + 2 * count;
-		code = reduce_and_retry(&r, memcpy(flags, chosen, count),
-					chosen);
+		ret = reduce_and_retry(&r, memcpy(flags, chosen, count),
+				       chosen);
 	}
 	free(flags);
 	free(r.suspects);
-	return code;
+	return ret;
 }
 
-enum step {
+enum climb_move {
 	STEP_BETTER,
 	STEP_SAME,
 	STEP_OTHER,
@@ -176,11 +176,11 @@ static bool climb_is_over(const struct climb *c)
 static int step(struct climb *c)
 {
 	struct score score = {};
-	int code = c->search->try(c->scratch, &score, c->search->context);
+	int ret = c->search->try(c->scratch, &score, c->search->context);
 
 	c->tries--;
-	if (code)
-		return code;
+	if (ret)
+		return ret;
 	if (!score.passes && score.distance >= c->score.distance)
 		return score.hash == c->score.hash ? STEP_SAME : STEP_OTHER;
 	c->score = score;
@@ -225,13 +225,13 @@ static int sweep(struct climb *c, bool value)
 static int ascend(struct climb *c)
 {
 	double before;
-	int code;
+	int ret;
 
 	do {
 		before = c->score.distance;
-		code = sweep(c, true) ?: sweep(c, false);
-	} while (!code && c->score.distance < before && !climb_is_over(c));
-	return code;
+		ret = sweep(c, true) ?: sweep(c, false);
+	} while (!ret && c->score.distance < before && !climb_is_over(c));
+	return ret;
 }
 
 /*
@@ -255,7 +255,7 @@ static int part_pairs(struct climb *c)
 	return 0;
 }
 
-int search_passing(struct search *search, const struct score *none,
+int search_passing(struct subset_search *search, const struct score *none,
 		   const struct score *all, size_t tries, bool *chosen)
 {
 	bool from_all = all->distance < none->distance;
@@ -266,17 +266,17 @@ int search_passing(struct search *search, const struct score *none,
 			       .score = from_all ? *all : *none,
 			       .scratch = malloc(search->count + 1) };
 	double before;
-	int code = climb.scratch ? 0 : -ENOMEM;
+	int ret = climb.scratch ? 0 : -ENOMEM;
 
 	search->suspects = search->count;
 	memset(chosen, from_all, search->count);
-	if (!code && none->hash != all->hash)
-		code = ascend(&climb);
+	if (!ret && none->hash != all->hash)
+		ret = ascend(&climb);
 	before = climb.score.distance;
 	climb.tries += reserved;
-	code = code ?: part_pairs(&climb);
-	if (!code && climb.score.distance < before)
-		code = ascend(&climb);
+	ret = ret ?: part_pairs(&climb);
+	if (!ret && climb.score.distance < before)
+		ret = ascend(&climb);
 	free(climb.scratch);
-	return code ?: climb.score.passes;
+	return ret ?: climb.score.passes;
 }

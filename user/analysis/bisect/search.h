@@ -14,7 +14,7 @@ struct score {
 };
 
 /* A search among the subsets of @count items, each an array of flags. */
-struct search {
+struct subset_search {
 	size_t count;
 	int (*try)(const bool *chosen, struct score *score, void *context);
 	void *context;
@@ -25,13 +25,13 @@ struct search {
  * Reduce @chosen, which passes while the empty set does not, until it can spare
  * no single item. Takes about log2(count) tries for each item that is kept.
  */
-int search_minimise(struct search *search, bool *chosen);
+int search_minimise(struct subset_search *search, bool *chosen);
 
 /*
  * Look for a subset that passes, where neither the empty nor the full one does.
  * One if @chosen is now such a subset, zero if @tries were not enough.
  */
-int search_passing(struct search *search, const struct score *none,
+int search_passing(struct subset_search *search, const struct score *none,
 		   const struct score *all, size_t tries, bool *chosen);
 
 /* The halvings that it takes to single out one of @count. */

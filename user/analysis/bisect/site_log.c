@@ -173,7 +173,7 @@ static void choose_capacity(struct site_log *log)
 int site_log_create(struct site_log **log)
 {
 	struct site_log *new = calloc(1, sizeof(*new));
-	int code;
+	int ret;
 
 	if (!new)
 		return -ENOMEM;
@@ -187,11 +187,11 @@ int site_log_create(struct site_log **log)
 		*log = new;
 		return 0;
 	}
-	code = last_error();
+	ret = last_error();
 	if (new->shared != MAP_FAILED)
 		munmap(new->shared, mapping_size(new));
 	free(new);
-	return code;
+	return ret;
 }
 
 void site_log_free(struct site_log *log)

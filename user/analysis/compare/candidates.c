@@ -65,7 +65,7 @@ static bool same_arithmetic(const struct arithmetic *a,
 	       a->hidden_features == b->hidden_features;
 }
 
-/* All contenders have the same scope. */
+/* All candidates have the same scope. */
 static bool same_effect(const struct plan *a, const struct plan *b)
 {
 	struct fp_state x = fp_state_initial(HOST_ARCH), y = x;
@@ -77,28 +77,28 @@ static bool same_effect(const struct plan *a, const struct plan *b)
 	       same_arithmetic(&a->arithmetic, &b->arithmetic);
 }
 
-struct contender *contender_add(contender_list *list, const struct mode *mode)
+struct candidate *candidate_add(candidate_list *list, const struct mode *mode)
 {
-	struct contender *new = calloc(1, sizeof(*new));
-	struct contender **slot = new ? array_push(list) : NULL;
+	struct candidate *new = calloc(1, sizeof(*new));
+	struct candidate **slot = new ? array_push(list) : NULL;
 
 	if (!slot) {
 		free(new);
 		return NULL;
 	}
-	*slot = new->runner = new;
+	*slot = new->same_as = new;
 	new->mode = *mode;
 	drop_idle_scope(&new->mode);
 	new->resolves = !plan_for_host(&new->mode, &new->plan, NULL);
-	for (struct contender **old = list->items; old < slot; old++)
+	for (struct candidate **old = list->items; old < slot; old++)
 		if (new->resolves && (*old)->resolves &&
 		    same_effect(&new->plan, &(*old)->plan))
-			new->runner = (*old)->runner;
+			new->same_as = (*old)->same_as;
 	return new;
 }
 
 struct choosing {
-	contender_list *list;
+	candidate_list *list;
 	const struct mode *common;
 	bool required;
 	struct error *error;
@@ -118,7 +118,7 @@ static int lay_over(const char *option, void *mode)
 	return mode_parse_words(mode, &word, 1, NULL);
 }
 
-static bool is_listed(const contender_list *list, const char *name)
+static bool is_listed(const candidate_list *list, const char *name)
 {
 	array_for_each(old, list)
 		if (!strcmp((*old)->name, name))
@@ -128,7 +128,7 @@ static bool is_listed(const contender_list *list, const char *name)
 
 static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
 {
-	struct contender *new = NULL;
+	struct candidate *new = NULL;
 	struct mode shown;
 	char *name;
 
@@ -142,7 +142,7 @@ static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
 		return 0;
 	}
 	if (name)
-		new = contender_add(c->list, mode);
+		new = candidate_add(c->list, mode);
 	if (!new) {
 		free(name);
 		return error_no_memory(c->error);
@@ -177,52 +177,52 @@ static int add_platform(struct choosing *c, const char *name)
 static int add_platforms(struct choosing *c, const char *names)
 {
 	char *copy = strdup(names), *rest = copy, *name;
-	int code = copy ? 0 : error_no_memory(c->error);
+	int ret = copy ? 0 : error_no_memory(c->error);
 
-	while (!code && (name = strsep(&rest, ", \t\r\n")))
+	while (!ret && (name = strsep(&rest, ", \t\r\n")))
 		if (*name)
-			code = add_platform(c, name);
+			ret = add_platform(c, name);
 	free(copy);
 	/* For the refusal that lists the platforms. */
-	return code || c->list->count ? code : add_platform(c, "");
+	return ret || c->list->count ? ret : add_platform(c, "");
 }
 
 static int add_everything(struct choosing *c)
 {
-	int code = 0;
+	int ret = 0;
 
-	for (size_t i = 0; !code && i < ARRAY_SIZE(likeliest); i++)
-		code = add_options(c, likeliest[i].options,
-				   likeliest[i].ambiguous);
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(likeliest); i++)
+		ret = add_options(c, likeliest[i].options,
+				  likeliest[i].ambiguous);
 	for_each_choice(platform, platform_table)
-		if (!code && *platform->options)
-			code = add_platform(c, platform->name);
-	for (size_t i = 0; !code && i < ARRAY_SIZE(main_settings); i++)
-		code = add_options(c, main_settings[i],
-				   !strcmp(main_settings[i], UNSIGNED_ARM64));
-	return code;
+		if (!ret && *platform->options)
+			ret = add_platform(c, platform->name);
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(main_settings); i++)
+		ret = add_options(c, main_settings[i],
+				  !strcmp(main_settings[i], UNSIGNED_ARM64));
+	return ret;
 }
 
 static int add_usual(struct choosing *c)
 {
-	int code;
+	int ret;
 
 	if (HOST_ARCH == ARCH_X86)
 		return add_platforms(c, "i386-linux,arm64-linux");
-	code = add_platforms(c, "arm64-linux,arm64-flush");
+	ret = add_platforms(c, "arm64-linux,arm64-flush");
 	/* The report must still say that this one was not tried. */
 	c->required = false;
-	return code ?: add_platform(c, "i386-linux");
+	return ret ?: add_platform(c, "i386-linux");
 }
 
-int contenders_choose(contender_list *list, const char *names, bool all,
+int candidates_choose(candidate_list *list, const char *names, bool all,
 		      const struct mode *common, struct error *error)
 {
 	struct choosing choosing = { list, common, true, error };
-	int code = names ? add_platforms(&choosing, names) : 0;
+	int ret = names ? add_platforms(&choosing, names) : 0;
 
-	if (code || (names && !all))
-		return code;
+	if (ret || (names && !all))
+		return ret;
 	if (!all && mode_has_settings(common))
 		return add_options(&choosing, "", true);
 	if (!all)
@@ -231,12 +231,12 @@ int contenders_choose(contender_list *list, const char *names, bool all,
 	return add_everything(&choosing);
 }
 
-void contenders_free(contender_list *list)
+void candidates_free(candidate_list *list)
 {
-	array_for_each(contender, list) {
-		trial_free(&(*contender)->trial);
-		free((*contender)->name);
-		free(*contender);
+	array_for_each(candidate, list) {
+		trial_free(&(*candidate)->trial);
+		free((*candidate)->name);
+		free(*candidate);
 	}
 	array_free(list);
 }

@@ -5,7 +5,7 @@
 #include "analysis/trial/trial.h"
 
 /* A mode that `compare` tries. */
-struct contender {
+struct candidate {
 	char *name; /* a platform's, or the options */
 	struct mode mode;
 	struct plan plan; /* if it has one on this machine */
@@ -16,25 +16,25 @@ struct contender {
 	bool listed; /* false for those that are tried to narrow another */
 
 	/* An earlier one with the same effect runs for both; or itself. */
-	struct contender *runner;
-	/* These two are the runner's. */
+	struct candidate *same_as;
+	/* These two are the same_as's. */
 	struct trial trial; /* without its output */
 	struct group *group; /* NULL if the run was no result */
 };
 
-typedef ARRAY(struct contender *) contender_list;
+typedef ARRAY(struct candidate *) candidate_list;
 
-/* Append a contender for @mode, with no name. */
-struct contender *contender_add(contender_list *list, const struct mode *mode);
+/* Append a candidate for @mode, with no name. */
+struct candidate *candidate_add(candidate_list *list, const struct mode *mode);
 
 /*
  * The platforms in the comma-separated @names, or every platform and main
  * setting if @all; or else the usual ones, or @common if that has settings.
  * Each gets the settings in @common.
  */
-int contenders_choose(contender_list *list, const char *names, bool all,
+int candidates_choose(candidate_list *list, const char *names, bool all,
 		      const struct mode *common, struct error *error);
-void contenders_free(contender_list *list);
+void candidates_free(candidate_list *list);
 
 /* Whether @mode names anything but its scope. */
 bool mode_has_settings(const struct mode *mode);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Running the contenders, and sorting them into groups. */
+/* Running the candidates, and sorting them into groups. */
 #include "analysis/compare/compare.h"
 #include "base/util.h"
 
@@ -31,20 +31,20 @@ static int find_group(struct comparison *c, size_t count,
 }
 
 /* Only one output of each kind is kept. */
-static int file_run(struct comparison *c, struct contender *contender,
+static int file_run(struct comparison *c, struct candidate *candidate,
 		    struct error *error)
 {
-	struct trial *trial = &contender->trial;
+	struct trial *trial = &candidate->trial;
 	struct group *group;
-	int code = 0;
+	int ret = 0;
 
 	if (trial_is_result(trial))
-		code = find_group(c, c->groups.count, trial, &contender->group);
-	if (code || contender->group || !trial_is_result(trial)) {
+		ret = find_group(c, c->groups.count, trial, &candidate->group);
+	if (ret || candidate->group || !trial_is_result(trial)) {
 		trial_drop_output(trial);
-		return code ? output_error(error, code) : 0;
+		return ret ? output_error(error, ret) : 0;
 	}
-	group = contender->group = add_group(c);
+	group = candidate->group = add_group(c);
 	if (!group)
 		return error_no_memory(error);
 	group->run = &group->kept;
@@ -59,33 +59,33 @@ static int file_run(struct comparison *c, struct contender *contender,
 	return 0;
 }
 
-static int run_contenders(struct comparison *c, struct error *error)
+static int run_candidates(struct comparison *c, struct error *error)
 {
 	struct trial *running[TRIALS_AT_ONCE_MAX];
 	size_t next = 0, count = 0;
 	int result = 0;
 
-	while (result >= 0 && (count || next < c->contenders.count)) {
-		struct contender *contender;
+	while (result >= 0 && (count || next < c->candidates.count)) {
+		struct candidate *candidate;
 
-		if (next < c->contenders.count && count < MAX(c->jobs, 1)) {
-			contender = c->contenders.items[next++];
-			if (contender->runner != contender ||
-			    contender->trial.started)
+		if (next < c->candidates.count && count < MAX(c->jobs, 1)) {
+			candidate = c->candidates.items[next++];
+			if (candidate->same_as != candidate ||
+			    candidate->trial.started)
 				continue;
-			contender->trial.mode = &contender->mode;
-			running[count++] = &contender->trial;
-			result = baseline_start(c->baseline, &contender->trial,
+			candidate->trial.mode = &candidate->mode;
+			running[count++] = &candidate->trial;
+			result = baseline_start(c->baseline, &candidate->trial,
 						error);
 			continue;
 		}
 		result = trial_wait(running, count, error);
 		if (result < 0)
 			break;
-		contender =
-			container_of(running[result], struct contender, trial);
+		candidate =
+			container_of(running[result], struct candidate, trial);
 		running[result] = running[--count];
-		result = file_run(c, contender, error);
+		result = file_run(c, candidate, error);
 	}
 	return MIN(result, 0);
 }
@@ -103,9 +103,9 @@ static void dissolve(struct comparison *c, size_t index, struct group *heir)
 {
 	struct group **groups = c->groups.items;
 
-	array_for_each(contender, &c->contenders)
-		if ((*contender)->group == groups[index])
-			(*contender)->group = heir;
+	array_for_each(candidate, &c->candidates)
+		if ((*candidate)->group == groups[index])
+			(*candidate)->group = heir;
 	group_free(groups[index]);
 	for (c->groups.count--; index < c->groups.count; index++)
 		groups[index] = groups[index + 1];
@@ -114,20 +114,20 @@ static void dissolve(struct comparison *c, size_t index, struct group *heir)
 /* What looked like a difference may be a clock that has since moved on. */
 static int recheck(struct comparison *c, struct error *error)
 {
-	int code = baseline_recheck(c->baseline, error);
+	int ret = baseline_recheck(c->baseline, error);
 
 	if (c->baseline->repeatability == REPEATS_EXACTLY)
-		return code;
-	for (size_t i = c->groups.count - 1; i && !code; i--) {
+		return ret;
+	for (size_t i = c->groups.count - 1; i && !ret; i--) {
 		struct group *heir;
 
-		code = find_group(c, i, c->groups.items[i]->run, &heir);
-		if (code)
-			return output_error(error, code);
+		ret = find_group(c, i, c->groups.items[i]->run, &heir);
+		if (ret)
+			return output_error(error, ret);
 		if (heir)
 			dissolve(c, i, heir);
 	}
-	return code;
+	return ret;
 }
 
 /*
@@ -137,21 +137,21 @@ static int recheck(struct comparison *c, struct error *error)
 static int vouch_for(struct comparison *c, struct group *group,
 		     struct error *error)
 {
-	array_for_each(each, &c->contenders) {
-		struct contender *contender = *each;
+	array_for_each(each, &c->candidates) {
+		struct candidate *candidate = *each;
 		struct error why;
 		int result;
 
-		if (contender->group != group)
+		if (candidate->group != group)
 			continue;
-		result = baseline_try_placebo(c->baseline, &contender->mode,
+		result = baseline_try_placebo(c->baseline, &candidate->mode,
 					      &why, error);
 		if (result)
 			return result;
-		contender->group = NULL;
-		contender->trial.end = TRIAL_FAILED;
-		contender->trial.failure = strdup(why.text);
-		if (!contender->trial.failure)
+		candidate->group = NULL;
+		candidate->trial.end = TRIAL_FAILED;
+		candidate->trial.failure = strdup(why.text);
+		if (!candidate->trial.failure)
 			return error_no_memory(error);
 	}
 	return 0;
@@ -201,71 +201,71 @@ int compare_run_new(struct comparison *c, struct error *error)
 {
 	size_t known = c->groups.count;
 
-	return run_contenders(c, error) ?: examine(c, known, error);
+	return run_candidates(c, error) ?: examine(c, known, error);
 }
 
 static int find_matches(struct comparison *c)
 {
 	bool exact;
-	int code = 0;
+	int ret = 0;
 
 	array_for_each(group, &c->groups)
 		c->grade = MAX(c->grade, (*group)->match.grade);
 	exact = c->grade;
 	array_for_each(group, &c->groups) {
-		if (!exact && !code)
-			code = expectation_match(c->baseline->expectation,
-						 (*group)->run,
-						 &(*group)->match);
+		if (!exact && !ret)
+			ret = expectation_match(c->baseline->expectation,
+						(*group)->run,
+						&(*group)->match);
 		c->grade = MAX(c->grade, (*group)->match.grade);
 	}
 	array_for_each(group, &c->groups)
 		(*group)->matches = c->grade &&
 				    (*group)->match.grade == c->grade;
-	return code;
+	return ret;
 }
 
 int compare(struct comparison *c, struct error *error)
 {
 	struct group *native = add_group(c);
-	int code;
+	int ret;
 
 	if (!native)
 		return error_no_memory(error);
 	native->run = &c->baseline->run;
-	code = run_contenders(c, error);
-	if (!code && c->groups.count > 1)
-		code = recheck(c, error);
-	code = code ?: examine(c, 0, error);
-	if (code || !c->baseline->expectation)
-		return code;
-	code = find_matches(c);
-	if (code)
-		return output_error(error, code);
+	ret = run_candidates(c, error);
+	if (!ret && c->groups.count > 1)
+		ret = recheck(c, error);
+	ret = ret ?: examine(c, 0, error);
+	if (ret || !c->baseline->expectation)
+		return ret;
+	ret = find_matches(c);
+	if (ret)
+		return output_error(error, ret);
 	return native->matches ? 0 : compare_explain(c, error);
 }
 
-enum standing contender_standing(const struct comparison *c,
-				 const struct contender *contender)
+enum candidate_result candidate_result(const struct comparison *c,
+				       const struct candidate *candidate)
 {
-	const struct trial *trial = &contender->runner->trial;
+	const struct trial *trial = &candidate->same_as->trial;
 
 	if (trial->end == TRIAL_REFUSED)
-		return STANDING_REFUSED;
+		return RESULT_REFUSED;
 	if (trial->end == TRIAL_FAILED)
-		return STANDING_FAILED;
-	if (contender->runner->group != c->groups.items[0])
-		return STANDING_DIFFERS;
+		return RESULT_FAILED;
+	if (candidate->same_as->group != c->groups.items[0])
+		return RESULT_DIFFERS;
 	if (trial->escapes.count)
-		return STANDING_ESCAPED;
+		return RESULT_ESCAPED;
 	if (trial_reached_no_code(trial))
-		return STANDING_NO_CODE;
-	return STANDING_SAME;
+		return RESULT_NO_CODE;
+	return RESULT_SAME;
 }
 
 void comparison_free(struct comparison *c)
 {
-	contenders_free(&c->contenders);
+	candidates_free(&c->candidates);
 	array_for_each(group, &c->groups)
 		group_free(*group);
 	array_free(&c->groups);

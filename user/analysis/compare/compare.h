@@ -16,21 +16,21 @@ struct group {
 
 /* Settings that give the report, none of which can be spared. */
 struct explanation {
-	struct contender *contender;
+	struct candidate *candidate;
 	char *options;
 };
 
 /* Fill in the first group of fields and zero the rest. */
 struct comparison {
 	struct baseline *baseline;
-	contender_list contenders;
+	candidate_list candidates;
 	unsigned int jobs; /* runs at once */
 
 	ARRAY(struct group *) groups; /* the native run's first */
 	enum match_grade grade; /* the best of any group */
 	ARRAY(struct explanation) explanations; /* the shortest first */
 	/* If nothing matches: NULL if no mode is nearer than the native run. */
-	const struct contender *nearest;
+	const struct candidate *nearest;
 	bool nearest_in_part; /* it does match, if only some places get it */
 };
 
@@ -38,19 +38,19 @@ struct comparison {
 int compare(struct comparison *comparison, struct error *error);
 void comparison_free(struct comparison *comparison);
 
-enum standing {
-	STANDING_SAME,
-	STANDING_DIFFERS,
-	STANDING_NO_CODE, /* the same, but nothing was there to rewrite */
-	STANDING_ESCAPED, /* the same, but some code ran outside the mode */
-	STANDING_REFUSED,
-	STANDING_FAILED,
+enum candidate_result {
+	RESULT_SAME,
+	RESULT_DIFFERS,
+	RESULT_NO_CODE, /* the same, but nothing was there to rewrite */
+	RESULT_ESCAPED, /* the same, but some code ran outside the mode */
+	RESULT_REFUSED,
+	RESULT_FAILED,
 };
 
-enum standing contender_standing(const struct comparison *comparison,
-				 const struct contender *contender);
+enum candidate_result candidate_result(const struct comparison *comparison,
+				       const struct candidate *candidate);
 
-/* For explain.c: run the contenders that are new, and group them. */
+/* For explain.c: run the candidates that are new, and group them. */
 int compare_run_new(struct comparison *comparison, struct error *error);
 
 /* Fill in the explanations, or what is nearest. */

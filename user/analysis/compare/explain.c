@@ -10,107 +10,107 @@
 #define PROBE_SECONDS 30
 
 static bool gives_report(const struct comparison *c,
-			 const struct contender *contender)
+			 const struct candidate *candidate)
 {
-	const struct group *group = contender->runner->group;
+	const struct group *group = candidate->same_as->group;
 
 	return group && group->match.grade >= c->grade;
 }
 
 /* If @mode gives the report, it becomes *@best. */
 static int try_mode(struct comparison *c, const struct mode *mode,
-		    struct contender **best, struct error *error)
+		    struct candidate **best, struct error *error)
 {
-	struct contender *new;
-	int code;
+	struct candidate *new;
+	int ret;
 
 	if (!mode_has_settings(mode))
 		return 0;
-	new = contender_add(&c->contenders, mode);
+	new = candidate_add(&c->candidates, mode);
 	if (!new)
 		return error_no_memory(error);
-	code = compare_run_new(c, error);
-	if (!code && gives_report(c, new))
+	ret = compare_run_new(c, error);
+	if (!ret && gives_report(c, new))
 		*best = new;
-	return code;
+	return ret;
 }
 
 static int try_without(struct comparison *c, enum setting_id id,
-		       struct contender **best, struct error *error)
+		       struct candidate **best, struct error *error)
 {
 	uint32_t members = (*best)->mode.value[id];
 	struct mode mode = (*best)->mode;
-	int code;
+	int ret;
 
 	mode_unset(&mode, id);
-	code = try_mode(c, &mode, best, error);
+	ret = try_mode(c, &mode, best, error);
 	if (setting_table[id].syntax != SYNTAX_SET)
-		return code;
-	for (; !code && members; members &= members - 1) {
+		return ret;
+	for (; !ret && members; members &= members - 1) {
 		mode = (*best)->mode;
 		mode.value[id] &= ~(members & -members);
 		if (mode.value[id])
-			code = try_mode(c, &mode, best, error);
+			ret = try_mode(c, &mode, best, error);
 	}
-	return code;
+	return ret;
 }
 
-static int narrow(struct comparison *c, struct contender **best,
+static int narrow(struct comparison *c, struct candidate **best,
 		  struct error *error)
 {
 	struct mode mode = (*best)->mode;
-	int code;
+	int ret;
 
 	mode_expand_platform(&mode);
-	code = try_mode(c, &mode, best, error);
+	ret = try_mode(c, &mode, best, error);
 	/* From the last, as a later setting may qualify an earlier one. */
-	for (enum setting_id id = SETTING_ONLY - 1; !code && id > SETTING_LIKE;
+	for (enum setting_id id = SETTING_ONLY - 1; !ret && id > SETTING_LIKE;
 	     id--)
 		if (mode_names(&(*best)->mode, id))
-			code = try_without(c, id, best, error);
-	return code;
+			ret = try_without(c, id, best, error);
+	return ret;
 }
 
-static int size_of(const struct contender *contender)
+static int size_of(const struct candidate *candidate)
 {
-	return __builtin_popcount(contender->mode.named &
+	return __builtin_popcount(candidate->mode.named &
 				  (BIT(SETTING_ONLY) - 1));
 }
 
-static int add_explanation(struct comparison *c, struct contender *contender)
+static int add_explanation(struct comparison *c, struct candidate *candidate)
 {
 	struct explanation *list;
 	size_t at = c->explanations.count;
 	char *options;
 
 	array_for_each(old, &c->explanations)
-		if (old->contender->runner == contender->runner)
+		if (old->candidate->same_as == candidate->same_as)
 			return 0;
-	options = mode_format(&contender->mode);
+	options = mode_format(&candidate->mode);
 	if (!options || !array_push(&c->explanations)) {
 		free(options);
 		return -ENOMEM;
 	}
 	list = c->explanations.items;
-	for (; at && size_of(list[at - 1].contender) > size_of(contender); at--)
+	for (; at && size_of(list[at - 1].candidate) > size_of(candidate); at--)
 		list[at] = list[at - 1];
-	list[at] = (struct explanation){ contender, options };
+	list[at] = (struct explanation){ candidate, options };
 	return 0;
 }
 
 static int narrow_all(struct comparison *c, struct error *error)
 {
-	size_t count = c->contenders.count;
+	size_t count = c->candidates.count;
 
 	for (size_t i = 0; i < count; i++) {
-		struct contender *best = c->contenders.items[i];
-		int code;
+		struct candidate *best = c->candidates.items[i];
+		int ret;
 
-		if (best->runner != best || !gives_report(c, best))
+		if (best->same_as != best || !gives_report(c, best))
 			continue;
-		code = narrow(c, &best, error);
-		if (code)
-			return code;
+		ret = narrow(c, &best, error);
+		if (ret)
+			return ret;
 		if (add_explanation(c, best))
 			return error_no_memory(error);
 	}
@@ -119,13 +119,13 @@ static int narrow_all(struct comparison *c, struct error *error)
 
 /* A failure here only means that this mode is no help. */
 static bool matches_in_part(struct comparison *c,
-			    const struct contender *contender, double deadline)
+			    const struct candidate *candidate, double deadline)
 {
 	struct bisection probe = { .baseline = c->baseline,
-				   .mode = &contender->mode,
+				   .mode = &candidate->mode,
 				   .probe_until = deadline };
 	struct error unused;
-	bool found = contender->runner->trial.changed_program &&
+	bool found = candidate->same_as->trial.changed_program &&
 		     running_seconds() < deadline && !bisect(&probe, &unused) &&
 		     probe.verdict == BISECT_FOUND;
 
@@ -138,13 +138,13 @@ static bool matches_in_part(struct comparison *c,
  * that changed the output likelier than one that did not.
  */
 static int promise(const struct comparison *c,
-		   const struct contender *contender)
+		   const struct candidate *candidate)
 {
-	if (!contender->runner->group ||
-	    (!contender->ambiguous && contender != c->nearest))
+	if (!candidate->same_as->group ||
+	    (!candidate->ambiguous && candidate != c->nearest))
 		return 0;
-	return 1 + (contender->runner->group != c->groups.items[0]) +
-	       2 * !contender->plan.arithmetic.x87;
+	return 1 + (candidate->same_as->group != c->groups.items[0]) +
+	       2 * !candidate->plan.arithmetic.x87;
 }
 
 static void find_nearest(struct comparison *c)
@@ -153,20 +153,20 @@ static void find_nearest(struct comparison *c)
 	double deadline = running_seconds() + PROBE_SECONDS +
 			  PROBE_RUNS * c->baseline->run.wall;
 
-	array_for_each(contender, &c->contenders) {
-		const struct group *group = (*contender)->runner->group;
+	array_for_each(candidate, &c->candidates) {
+		const struct group *group = (*candidate)->same_as->group;
 
 		if (group && group->match.distance < distance) {
 			distance = group->match.distance;
-			c->nearest = *contender;
+			c->nearest = *candidate;
 		}
 	}
 	for (int level = 4; level; level--) {
-		array_for_each(contender, &c->contenders) {
-			if (promise(c, *contender) != level ||
-			    !matches_in_part(c, *contender, deadline))
+		array_for_each(candidate, &c->candidates) {
+			if (promise(c, *candidate) != level ||
+			    !matches_in_part(c, *candidate, deadline))
 				continue;
-			c->nearest = *contender;
+			c->nearest = *candidate;
 			c->nearest_in_part = true;
 			return;
 		}

@@ -25,9 +25,9 @@ int lines_close(struct lines *lines)
 
 int lines_close_both(struct lines lines[2])
 {
-	int code = lines_close(&lines[0]);
+	int ret = lines_close(&lines[0]);
 
-	return lines_close(&lines[1]) ?: code;
+	return lines_close(&lines[1]) ?: ret;
 }
 
 static bool refill(struct lines *lines)

@@ -28,7 +28,7 @@ struct rule {
 struct noise {
 	ARRAY(regex_t *) patterns;
 	void *shapes;
-	void *places;
+	void *positions;
 	size_t rule_count;
 };
 
@@ -63,7 +63,7 @@ void noise_free(struct noise *noise)
 	}
 	array_free(&noise->patterns);
 	tdestroy(noise->shapes, free);
-	tdestroy(noise->places, free);
+	tdestroy(noise->positions, free);
 	free(noise);
 }
 
@@ -71,13 +71,13 @@ int noise_ignore(struct noise *noise, const char *pattern, struct error *error)
 {
 	regex_t *compiled = malloc(sizeof(*compiled)), **slot;
 	char reason[128];
-	int code;
+	int ret;
 
 	if (!compiled)
 		return error_no_memory(error);
-	code = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
-	if (code) {
-		regerror(code, compiled, reason, sizeof(reason));
+	ret = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
+	if (ret) {
+		regerror(ret, compiled, reason, sizeof(reason));
 		free(compiled);
 		return error_set(error, -EINVAL,
 				 "'%s' is not a regular expression: %s",
@@ -152,7 +152,7 @@ static struct rule *add_rule(struct lesson *lesson, void **tree, uint64_t key)
 	return NULL;
 }
 
-static uint64_t place_key(enum stream stream, const struct line *line)
+static uint64_t position_key(enum stream stream, const struct line *line)
 {
 	return line->number * STREAM_COUNT + stream;
 }
@@ -172,7 +172,7 @@ uint64_t noise_of_line(const struct noise *noise, enum stream stream,
 	const struct rule *rule = NULL;
 
 	if (noise)
-		rule = find_rule(&noise->places, place_key(stream, line));
+		rule = find_rule(&noise->positions, position_key(stream, line));
 
 	return noise_of_shape(noise, line) | (rule ? rule->values : 0);
 }
@@ -248,8 +248,8 @@ static void make_rules(struct lesson *lesson, const struct pair *pair)
 	if (rule && 2 * rule->varying_lines > rule->lines) {
 		rule->values |= rule->seen_varying;
 	} else if (pair->varying) {
-		rule = add_rule(lesson, &noise->places,
-				place_key(lesson->stream, &pair->line[0]));
+		rule = add_rule(lesson, &noise->positions,
+				position_key(lesson->stream, &pair->line[0]));
 		if (rule)
 			rule->values |= pair->varying;
 	}
@@ -288,14 +288,14 @@ int noise_learn(struct noise *noise, const struct trial *first,
 	};
 	const struct trial *runs[2] = { first, second };
 	struct lesson lesson = { .noise = noise };
-	int code = 0;
+	int ret = 0;
 
 	if (!trial_ends_alike(first, second))
 		return REPEATS_NOT;
 	for (size_t i = 0; i < ARRAY_SIZE(passes); i++) {
 		for_each_stream(stream) {
 			lesson.stream = stream;
-			code = code ?: for_each_pair(&lesson, runs, passes[i]);
+			ret = ret ?: for_each_pair(&lesson, runs, passes[i]);
 		}
 		if (lesson.verdict == REPEATS_WITH_NOISE &&
 		    !lesson.anything_stable)
@@ -303,5 +303,5 @@ int noise_learn(struct noise *noise, const struct trial *first,
 		if (lesson.verdict == REPEATS_EXACTLY)
 			break;
 	}
-	return code ?: (int)lesson.verdict;
+	return ret ?: (int)lesson.verdict;
 }

@@ -108,12 +108,12 @@ int outcome_compare(const struct trial *a, const struct trial *b,
 	trial_end_text(a, difference->end[0]);
 	trial_end_text(b, difference->end[1]);
 	for_each_stream(stream) {
-		int code;
+		int ret;
 
 		pairing.stream = stream;
-		code = compare_stream(&pairing, difference);
-		if (code < 0)
-			return code;
+		ret = compare_stream(&pairing, difference);
+		if (ret < 0)
+			return ret;
 	}
 	return difference->ends_differ || difference->lines;
 }
@@ -133,7 +133,7 @@ int outcome_same(const struct trial *a, const struct trial *b,
 
 int difference_copy(struct difference *copy, const struct difference *original)
 {
-	int code = 0;
+	int ret = 0;
 
 	*copy = *original;
 	for (int i = 0; i < 2; i++) {
@@ -141,9 +141,9 @@ int difference_copy(struct difference *copy, const struct difference *original)
 			continue;
 		copy->text[i] = strdup(original->text[i]);
 		if (!copy->text[i])
-			code = -ENOMEM;
+			ret = -ENOMEM;
 	}
-	return code;
+	return ret;
 }
 
 void difference_free(struct difference *difference)

@@ -31,11 +31,11 @@ static struct number read_number(const char *text)
 static __int128 rank(long double x, int precision, int min_exponent)
 {
 	int exponent = x == 0 ? min_exponent : MAX(ilogbl(x) + 1, min_exponent);
-	__int128 place =
+	__int128 index =
 		(__int128)scalbnl(fabsl(x), precision - exponent) +
 		((__int128)(exponent - min_exponent) << (precision - 1));
 
-	return x < 0 ? -place : place;
+	return x < 0 ? -index : index;
 }
 
 static double steps(long double a, long double b, int precision,

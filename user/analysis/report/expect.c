@@ -11,15 +11,15 @@
 #include "base/util.h"
 
 /* So many missing lines are each held against every line of the output. */
-#define STRAYS_MAX 32
+#define UNMATCHED_MAX 32
 
-struct entry {
+struct report_line {
 	uint64_t hash; /* never zero */
 	uint32_t left[STREAM_COUNT]; /* times that it is yet to be printed */
 };
 
 /* A search meets the same few outputs again and again. */
-struct verdict {
+struct known_match {
 	uint64_t run; /* a hash of its output and end */
 	struct match match;
 };
@@ -28,18 +28,18 @@ struct expectation {
 	int fd;
 	const struct noise *noise;
 	ARRAY(uint64_t) hashes; /* of its lines */
-	struct entry *table; /* the same, by open addressing */
+	struct report_line *table; /* the same, by open addressing */
 	size_t table_size;
 	uint32_t *fallback; /* as in Knuth, Morris and Pratt's search */
 	bool *missing;
-	ARRAY(struct verdict) verdicts;
+	ARRAY(struct known_match) known;
 };
 
 /* A missing line, and the nearest to it so far. */
-struct stray {
+struct unmatched {
 	char *text;
 	struct fields fields;
-	struct unlikeness nearest;
+	struct line_distance nearest;
 	enum stream stream;
 	char *printed; /* a copy of that line, if it may have to be shown */
 	size_t printed_length;
@@ -62,7 +62,7 @@ static uint64_t line_hash(const struct expectation *e, const struct line *line)
 }
 
 /* Its entry, or the empty one where it would go. */
-static struct entry *look_up(const struct expectation *e, uint64_t hash)
+static struct report_line *look_up(const struct expectation *e, uint64_t hash)
 {
 	size_t i = (__uint128_t)hash * e->table_size >> 64;
 
@@ -83,9 +83,9 @@ static size_t advance(const struct expectation *e, size_t matched,
 
 static void free_index(struct expectation *e)
 {
-	array_for_each(verdict, &e->verdicts)
+	array_for_each(verdict, &e->known)
 		difference_free(&verdict->match.difference);
-	array_free(&e->verdicts);
+	array_free(&e->known);
 	array_free(&e->hashes);
 	free(e->table);
 	free(e->fallback);
@@ -130,26 +130,25 @@ int expectation_open(struct expectation **expectation, const char *path,
 		     const struct noise *noise, struct error *error)
 {
 	struct expectation *new = calloc(1, sizeof(*new));
-	int code;
+	int ret;
 
 	if (!new)
 		return error_no_memory(error);
 	new->noise = noise;
 	new->fd = paste_load(path, error);
-	code = new->fd < 0 ? new->fd : expectation_refresh(new);
-	if (code == -ENODATA)
+	ret = new->fd < 0 ? new->fd : expectation_refresh(new);
+	if (ret == -ENODATA)
 		error_format(
 			error,
 			"%s has no output in it; paste there what the program printed",
 			path);
-	else if (code && new->fd >= 0)
-		error_format(error, "cannot read %s: %s", path,
-			     strerror(-code));
-	if (code)
+	else if (ret && new->fd >= 0)
+		error_format(error, "cannot read %s: %s", path, strerror(-ret));
+	if (ret)
 		expectation_free(new);
 	else
 		*expectation = new;
-	return code;
+	return ret;
 }
 
 void expectation_free(struct expectation *e)
@@ -185,9 +184,9 @@ static int count_lines(struct matching *m, enum stream stream)
 }
 
 static void read_up_to(struct expectation *e, struct lines *lines,
-		       enum stream stream, const struct entry *wanted)
+		       enum stream stream, const struct report_line *wanted)
 {
-	struct entry *entry = NULL;
+	struct report_line *entry = NULL;
 	struct line line;
 
 	while (entry != wanted && paste_next_line(e->noise, lines, &line)) {
@@ -204,7 +203,8 @@ static int find_missing(struct matching *m)
 	for_each_stream(stream)
 		lines_open(&lines[stream], m->run->output[stream]);
 	for (size_t i = 0; i < e->hashes.count; i++) {
-		const struct entry *entry = look_up(e, e->hashes.items[i]);
+		const struct report_line *entry =
+			look_up(e, e->hashes.items[i]);
 		enum stream stream = STREAM_OUT;
 
 		if (!entry->left[stream])
@@ -227,13 +227,14 @@ static int split_printed(struct matching *m, enum stream stream,
 			    m->run->wall);
 }
 
-/* Take the line of output in hand as the nearest to @stray, if it is. */
-static int offer(struct matching *m, struct stray *stray, enum stream stream)
+/* Take the line of output in hand as the nearest to @unmatched, if it is. */
+static int offer(struct matching *m, struct unmatched *unmatched,
+		 enum stream stream)
 {
 	const struct line *line = &m->fields.line;
-	struct unlikeness *nearest = &stray->nearest, found;
+	struct line_distance *nearest = &unmatched->nearest, found;
 
-	if (!fields_compare(&stray->fields, &m->fields, nearest->fields,
+	if (!fields_compare(&unmatched->fields, &m->fields, nearest->fields,
 			    &found) ||
 	    found.fields > nearest->fields ||
 	    (found.fields == nearest->fields && found.gap >= nearest->gap))
@@ -242,77 +243,80 @@ static int offer(struct matching *m, struct stray *stray, enum stream stream)
 	/* Only the first line that is wrong is shown. */
 	if (!found.fields || m->match->difference.lines)
 		return 0;
-	free(stray->printed);
-	stray->printed = malloc(line->length);
-	if (!stray->printed)
+	free(unmatched->printed);
+	unmatched->printed = malloc(line->length);
+	if (!unmatched->printed)
 		return -ENOMEM;
-	memcpy(stray->printed, line->text, line->length);
-	stray->printed_length = line->length;
-	stray->stream = stream;
+	memcpy(unmatched->printed, line->text, line->length);
+	unmatched->printed_length = line->length;
+	unmatched->stream = stream;
 	nearest->first[1].text =
-		stray->printed + (found.first[1].text - line->text);
+		unmatched->printed + (found.first[1].text - line->text);
 	return 0;
 }
 
-static int stray_init(struct stray *stray, const struct line *line)
+static int unmatched_init(struct unmatched *unmatched, const struct line *line)
 {
 	struct line copy = *line;
 
-	*stray = (struct stray){ .nearest.fields = SIZE_MAX };
-	copy.text = stray->text = calloc(1, line->length + 1);
-	if (!stray->text)
+	*unmatched = (struct unmatched){ .nearest.fields = SIZE_MAX };
+	copy.text = unmatched->text = calloc(1, line->length + 1);
+	if (!unmatched->text)
 		return -ENOMEM;
-	memcpy(stray->text, line->text, line->length);
-	return fields_split(&stray->fields, &copy, 0, -1);
+	memcpy(unmatched->text, line->text, line->length);
+	return fields_split(&unmatched->fields, &copy, 0, -1);
 }
 
 /* A shell says "Floating point exception" for a program that cannot. */
-static bool tells_of_death(const struct stray *stray, const struct trial *run)
+static bool tells_of_death(const struct unmatched *unmatched,
+			   const struct trial *run)
 {
 	const char *words =
 		run->end == TRIAL_KILLED ? sigdescr_np(run->status) : NULL;
 
-	return words && strcasestr(stray->text, words);
+	return words && strcasestr(unmatched->text, words);
 }
 
-static int describe(const struct stray *stray, struct difference *difference)
+static int describe(const struct unmatched *unmatched,
+		    struct difference *difference)
 {
-	struct line pair[2] = { stray->fields.line,
-				{ .text = stray->printed,
-				  .length = stray->printed_length } };
+	struct line pair[2] = { unmatched->fields.line,
+				{ .text = unmatched->printed,
+				  .length = unmatched->printed_length } };
 
-	difference->stream = stray->stream;
+	difference->stream = unmatched->stream;
 	difference->line = pair[0].number;
-	if (stray->printed)
+	if (unmatched->printed)
 		return difference_describe(difference, pair,
-					   stray->nearest.first);
+					   unmatched->nearest.first);
 	difference->text[0] = line_excerpt(&pair[0], 0);
 	return difference->text[0] ? 0 : -ENOMEM;
 }
 
-/* Add the stray to the result, and free it. */
-static int settle(struct matching *m, struct stray *stray)
+/* Add the unmatched to the result, and free it. */
+static int settle(struct matching *m, struct unmatched *unmatched)
 {
-	struct unlikeness *nearest = &stray->nearest;
+	struct line_distance *nearest = &unmatched->nearest;
 	struct match *match = m->match;
-	int code = 0;
+	int ret = 0;
 
 	if (nearest->fields == SIZE_MAX) {
-		nearest->fields = stray->fields.list.count;
+		nearest->fields = unmatched->fields.list.count;
 		nearest->gap = (double)nearest->fields;
 	}
-	if (nearest->fields && !tells_of_death(stray, m->run)) {
+	if (nearest->fields && !tells_of_death(unmatched, m->run)) {
 		m->wrong_fields += nearest->fields;
 		m->gap += nearest->gap;
-		match->hash = hash_word(match->hash + stray->fields.line.number,
-					nearest->hash);
+		match->hash =
+			hash_word(match->hash + unmatched->fields.line.number,
+				  nearest->hash);
 		if (!match->difference.lines++)
-			code = describe(stray, &match->difference);
+			ret = describe(unmatched, &match->difference);
 	}
-	array_free(&stray->fields.list);
-	free(stray->printed);
-	free(stray->text);
-	return code;
+	array_free(&unmatched->fields.list);
+	free(unmatched->printed);
+	free(unmatched->text);
+	return ret;
 }
 
 /* With as many lines on each side, the whole output has been pasted. */
@@ -321,70 +325,70 @@ static int pair_by_position(struct matching *m)
 	const struct expectation *e = m->expected;
 	struct line expected, printed;
 	struct lines lines[2];
-	int code = 0;
+	int ret = 0;
 
 	lines_open(&lines[0], e->fd);
 	lines_open(&lines[1], m->run->output[STREAM_OUT]);
 	for (size_t i = 0;
-	     !code && paste_next_line(e->noise, &lines[0], &expected) &&
+	     !ret && paste_next_line(e->noise, &lines[0], &expected) &&
 	     paste_next_line(e->noise, &lines[1], &printed);
 	     i++) {
-		struct stray stray;
+		struct unmatched unmatched;
 
 		if (e->hashes.items[i] == line_hash(e, &printed))
 			continue;
-		code = stray_init(&stray, &expected);
-		code = code ?: split_printed(m, STREAM_OUT, &printed);
-		code = code ?: offer(m, &stray, STREAM_OUT);
-		code = settle(m, &stray) ?: code;
+		ret = unmatched_init(&unmatched, &expected);
+		ret = ret ?: split_printed(m, STREAM_OUT, &printed);
+		ret = ret ?: offer(m, &unmatched, STREAM_OUT);
+		ret = settle(m, &unmatched) ?: ret;
 	}
-	return lines_close_both(lines) ?: code;
+	return lines_close_both(lines) ?: ret;
 }
 
 static int offer_stream(struct matching *m, enum stream stream,
-			struct stray *strays, size_t count)
+			struct unmatched *list, size_t count)
 {
 	const struct expectation *e = m->expected;
 	struct lines lines;
 	struct line line;
-	int code = 0;
+	int ret = 0;
 
 	lines_open(&lines, m->run->output[stream]);
-	while (!code && paste_next_line(e->noise, &lines, &line)) {
+	while (!ret && paste_next_line(e->noise, &lines, &line)) {
 		/* Else a line in the wrong place would stand in for itself. */
 		if (look_up(e, line_hash(e, &line))->hash)
 			continue;
-		code = split_printed(m, stream, &line);
-		for (size_t i = 0; !code && i < count; i++)
-			code = offer(m, &strays[i], stream);
+		ret = split_printed(m, stream, &line);
+		for (size_t i = 0; !ret && i < count; i++)
+			ret = offer(m, &list[i], stream);
 	}
-	return lines_close(&lines) ?: code;
+	return lines_close(&lines) ?: ret;
 }
 
-static int pair_by_likeness(struct matching *m)
+static int pair_by_distance(struct matching *m)
 {
 	const struct expectation *e = m->expected;
-	struct stray strays[STRAYS_MAX];
+	struct unmatched list[UNMATCHED_MAX];
 	struct lines lines;
 	struct line line;
 	size_t count = 0;
-	int code = 0;
+	int ret = 0;
 
 	lines_open(&lines, e->fd);
-	for (size_t i = 0; !code && count < STRAYS_MAX &&
+	for (size_t i = 0; !ret && count < UNMATCHED_MAX &&
 			   paste_next_line(e->noise, &lines, &line);
 	     i++)
 		if (e->missing[i])
-			code = stray_init(&strays[count++], &line);
-	code = lines_close(&lines) ?: code;
+			ret = unmatched_init(&list[count++], &line);
+	ret = lines_close(&lines) ?: ret;
 	for_each_stream(stream)
-		code = code ?: offer_stream(m, stream, strays, count);
+		ret = ret ?: offer_stream(m, stream, list, count);
 	for (size_t i = 0; i < count; i++)
-		code = settle(m, &strays[i]) ?: code;
+		ret = settle(m, &list[i]) ?: ret;
 	m->wrong_fields += m->missing - count;
 	if (m->match->difference.lines)
 		m->match->difference.lines += m->missing - count;
-	return code;
+	return ret;
 }
 
 static bool lacks_a_line(const struct expectation *e)
@@ -400,14 +404,14 @@ static int grade(struct matching *m, bool quickly)
 {
 	size_t count = m->expected->hashes.count;
 	struct match *match = m->match;
-	int code = count_lines(m, STREAM_OUT) ?: count_lines(m, STREAM_ERR);
+	int ret = count_lines(m, STREAM_OUT) ?: count_lines(m, STREAM_ERR);
 
-	if (!code && quickly && lacks_a_line(m->expected))
+	if (!ret && quickly && lacks_a_line(m->expected))
 		return 0;
-	if (!code && !match->grade)
-		code = find_missing(m);
-	if (code)
-		return code;
+	if (!ret && !match->grade)
+		ret = find_missing(m);
+	if (ret)
+		return ret;
 	if (!m->missing) {
 		if (count == m->printed[STREAM_OUT] + m->printed[STREAM_ERR] ||
 		    (count == m->printed[STREAM_OUT] && match->grade))
@@ -418,15 +422,15 @@ static int grade(struct matching *m, bool quickly)
 	if (quickly)
 		return 0;
 	if (count == m->printed[STREAM_OUT] && !m->printed[STREAM_ERR])
-		code = pair_by_position(m);
+		ret = pair_by_position(m);
 	else
-		code = pair_by_likeness(m);
+		ret = pair_by_distance(m);
 	if (!m->wrong_fields)
 		match->grade = MATCH_LOOSE;
 	else
 		match->distance = (double)m->wrong_fields +
 				  m->gap / (double)(m->wrong_fields + 1);
-	return code;
+	return ret;
 }
 
 int expectation_grade(struct expectation *expectation, const struct trial *run)
@@ -441,7 +445,7 @@ int expectation_grade(struct expectation *expectation, const struct trial *run)
 
 static int hash_run(const struct trial *run, uint64_t *hash)
 {
-	int code = 0;
+	int ret = 0;
 
 	*hash = hash_word(hash_word(0, run->end), run->status);
 	for_each_stream(stream) {
@@ -452,9 +456,9 @@ static int hash_run(const struct trial *run, uint64_t *hash)
 		while (lines_next(&lines, &line))
 			*hash = hash_bytes(*hash + stream, line.text,
 					   line.length);
-		code = lines_close(&lines) ?: code;
+		ret = lines_close(&lines) ?: ret;
 	}
-	return code;
+	return ret;
 }
 
 static int copy_match(struct match *copy, const struct match *match)
@@ -469,19 +473,19 @@ int expectation_match(struct expectation *expectation, const struct trial *run,
 	struct matching matching = { .expected = expectation,
 				     .run = run,
 				     .match = match };
-	struct verdict *new;
+	struct known_match *new;
 	uint64_t hash;
-	int code = hash_run(run, &hash);
+	int ret = hash_run(run, &hash);
 
 	*match = (struct match){};
-	array_for_each(known, &expectation->verdicts)
-		if (!code && known->run == hash)
+	array_for_each(known, &expectation->known)
+		if (!ret && known->run == hash)
 			return copy_match(match, &known->match);
-	code = code ?: grade(&matching, false);
+	ret = ret ?: grade(&matching, false);
 	array_free(&matching.fields.list);
-	if (code)
-		return code;
-	new = array_push(&expectation->verdicts);
+	if (ret)
+		return ret;
+	new = array_push(&expectation->known);
 	if (!new)
 		return -ENOMEM;
 	new->run = hash;

@@ -26,7 +26,7 @@ int fields_split(struct fields *fields, const struct line *line, uint64_t noisy,
 	fields->line = *line;
 	fields->list.count = fields->summary = fields->wild_count = 0;
 	while (tokens_next(&tokens, &token)) {
-		struct field *field = array_push(&fields->list);
+		struct line_field *field = array_push(&fields->list);
 
 		if (!field)
 			return -ENOMEM;
@@ -44,7 +44,8 @@ int fields_split(struct fields *fields, const struct line *line, uint64_t noisy,
 	return 0;
 }
 
-static bool fits(const struct field *expected, const struct field *printed)
+static bool fits(const struct line_field *expected,
+		 const struct line_field *printed)
 {
 	return expected->hash == printed->hash ||
 	       (printed->wild && token_is_value(&expected->token));
@@ -60,11 +61,11 @@ static double gap_between(double x, double y)
 
 static void compare_in_step(const struct fields *expected,
 			    const struct fields *printed,
-			    struct unlikeness *result)
+			    struct line_distance *result)
 {
 	for (size_t i = 0; i < expected->list.count; i++) {
-		const struct field *a = &expected->list.items[i];
-		const struct field *b = &printed->list.items[i];
+		const struct line_field *a = &expected->list.items[i];
+		const struct line_field *b = &printed->list.items[i];
 
 		if (fits(a, b))
 			continue;
@@ -81,8 +82,9 @@ static void compare_in_step(const struct fields *expected,
 	}
 }
 
-static size_t common_run(const struct field *expected,
-			 const struct field *printed, size_t count, int step)
+static size_t common_run(const struct line_field *expected,
+			 const struct line_field *printed, size_t count,
+			 int step)
 {
 	size_t length = 0;
 
@@ -95,13 +97,13 @@ static size_t common_run(const struct field *expected,
 /* People paste the part of a line that matters. */
 static bool is_part(const struct fields *expected, const struct fields *printed)
 {
-	const struct field *part = expected->list.items;
+	const struct line_field *part = expected->list.items;
 	size_t count = expected->list.count, misfit = 0;
 
 	if (count == 1 && part->token.length < TELLING_LENGTH)
 		return false;
 	for (size_t i = 0; i + count <= printed->list.count; i++) {
-		const struct field *here = printed->list.items + i;
+		const struct line_field *here = printed->list.items + i;
 
 		/* In a long row of zeroes, one field spoils every attempt. */
 		if (here->wild || !fits(part + misfit, here + misfit))
@@ -115,9 +117,10 @@ static bool is_part(const struct fields *expected, const struct fields *printed)
 
 static void compare_ends(const struct fields *expected,
 			 const struct fields *printed,
-			 struct unlikeness *result)
+			 struct line_distance *result)
 {
-	const struct field *a = expected->list.items, *b = printed->list.items;
+	const struct line_field *a = expected->list.items,
+				*b = printed->list.items;
 	size_t n = expected->list.count, m = printed->list.count;
 	size_t head = common_run(a, b, MIN(n, m), 1);
 	size_t tail = common_run(a + n - 1, b + m - 1, MIN(n, m) - head, -1);
@@ -133,12 +136,12 @@ static void compare_ends(const struct fields *expected,
 }
 
 bool fields_compare(const struct fields *expected, const struct fields *printed,
-		    size_t limit, struct unlikeness *result)
+		    size_t limit, struct line_distance *result)
 {
 	size_t absent =
 		__builtin_popcountll(expected->summary & ~printed->summary);
 
-	*result = (struct unlikeness){};
+	*result = (struct line_distance){};
 	if (!expected->list.count || !printed->list.count ||
 	    (absent > limit && absent - limit > printed->wild_count))
 		return false;

@@ -5,7 +5,7 @@
 #include "analysis/output/token.h"
 #include "base/array.h"
 
-struct field {
+struct line_field {
 	struct token token;
 	uint64_t hash;
 	double value; /* NaN if it is no number */
@@ -15,7 +15,7 @@ struct field {
 /* A line taken apart. It points into the line's text. */
 struct fields {
 	struct line line;
-	ARRAY(struct field) list;
+	ARRAY(struct line_field) list;
 	uint64_t summary; /* a bit for each hash, to rule lines out quickly */
 	unsigned int wild_count;
 };
@@ -25,7 +25,7 @@ int fields_split(struct fields *fields, const struct line *line, uint64_t noisy,
 		 double seconds);
 
 /* How unlike a line of output is to one that was expected. */
-struct unlikeness {
+struct line_distance {
 	size_t fields; /* that are wrong */
 	double gap; /* for each of those up to 1, by how wrong it is */
 	uint64_t hash; /* of what was printed in their place */
@@ -34,6 +34,6 @@ struct unlikeness {
 
 /* False if it is certain that more than @limit fields are wrong. */
 bool fields_compare(const struct fields *expected, const struct fields *printed,
-		    size_t limit, struct unlikeness *result);
+		    size_t limit, struct line_distance *result);
 
 #endif

@@ -34,7 +34,7 @@ static const char prompts[] = "^([$%]$|\\$ [^0-9 -]|[%#] \\./|"
 			      " .*][$#])( |$)|"
 			      "(PS )?[A-Z]:\\\\[^:]*>|PS /.*>)";
 
-struct copy {
+struct transcoding {
 	int to;
 	iconv_t from_utf16; /* or NULL */
 	bool bare_returns; /* are what ends its lines */
@@ -42,7 +42,7 @@ struct copy {
 	size_t count;
 };
 
-static ssize_t fill(int fd, struct copy *copy)
+static ssize_t fill(int fd, struct transcoding *copy)
 {
 	ssize_t count = 1;
 
@@ -57,7 +57,7 @@ static ssize_t fill(int fd, struct copy *copy)
 }
 
 /* PowerShell's > writes UTF-16, and Notepad a mark before UTF-8. */
-static int read_mark(struct copy *copy)
+static int read_mark(struct transcoding *copy)
 {
 	char *bytes = copy->bytes;
 
@@ -75,7 +75,7 @@ static int read_mark(struct copy *copy)
 	return 0;
 }
 
-static int drain(struct copy *copy)
+static int drain(struct transcoding *copy)
 {
 	char converted[2 * CHUNK], *in = copy->bytes, *out = converted;
 	size_t room = sizeof(converted), count = copy->count;
@@ -96,17 +96,17 @@ static int drain(struct copy *copy)
 
 static int copy_text(int from, int to)
 {
-	struct copy copy = { .to = to };
+	struct transcoding copy = { .to = to };
 	ssize_t count = fill(from, &copy);
-	int code = count < 0 ? (int)count : read_mark(&copy);
+	int ret = count < 0 ? (int)count : read_mark(&copy);
 
-	while (!code && count > 0) {
-		code = drain(&copy);
+	while (!ret && count > 0) {
+		ret = drain(&copy);
 		count = fill(from, &copy);
 	}
 	if (copy.from_utf16)
 		iconv_close(copy.from_utf16);
-	return code ?: (int)MIN(count, 0);
+	return ret ?: (int)MIN(count, 0);
 }
 
 static int open_report(const char *path)
@@ -119,7 +119,7 @@ static int open_report(const char *path)
 int paste_load(const char *path, struct error *error)
 {
 	int from CLEANUP_CLOSE = open_report(path);
-	int to, code;
+	int to, ret;
 
 	if (from < 0)
 		return error_set(error, last_error(), "cannot read %s: %m",
@@ -127,17 +127,17 @@ int paste_load(const char *path, struct error *error)
 	to = tempfile_create(error);
 	if (to < 0)
 		return to;
-	code = copy_text(from, to);
-	if (!code)
+	ret = copy_text(from, to);
+	if (!ret)
 		return to;
 	close(to);
-	if (code == -EILSEQ)
+	if (ret == -EILSEQ)
 		return error_set(
-			error, code,
+			error, ret,
 			"cannot read %s: it is damaged UTF-16; save it as UTF-8",
 			path);
-	return error_set(error, code, "cannot read %s: %s", path,
-			 strerror(-code));
+	return error_set(error, ret, "cannot read %s: %s", path,
+			 strerror(-ret));
 }
 
 static bool head_matches(const char *pattern, const char *text, size_t length)

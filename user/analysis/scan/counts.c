@@ -18,24 +18,24 @@
 #define LENGTH_MASK 0xf
 #define TALLY_SHIFT 4
 
-struct census {
+struct count_cache {
 	size_t node_count;
 	/* The first two are the roots, for x86-64 and i386. */
 	uint16_t nodes[NODES_MAX][256];
 };
 
-struct census *census_create(void)
+struct count_cache *count_cache_create(void)
 {
-	struct census *census = calloc(1, sizeof(*census));
+	struct count_cache *cache = calloc(1, sizeof(*cache));
 
-	if (census)
-		census->node_count = 2;
-	return census;
+	if (cache)
+		cache->node_count = 2;
+	return cache;
 }
 
-void census_free(struct census *census)
+void count_cache_free(struct count_cache *cache)
 {
-	free(census);
+	free(cache);
 }
 
 static unsigned int x87_tallies(const ZydisDecodedInstruction *instruction,
@@ -70,7 +70,8 @@ static unsigned int tallies_of(const ZydisDecodedInstruction *instruction)
 	return tallies | BIT(TALLY_AVX);
 }
 
-static void remember(struct census *census, bool i386_code, const uint8_t *code,
+static void remember(struct count_cache *cache, bool i386_code,
+		     const uint8_t *code,
 		     const ZydisDecodedInstruction *instruction,
 		     uint16_t answer)
 {
@@ -84,19 +85,19 @@ static void remember(struct census *census, bool i386_code, const uint8_t *code,
 	else if (instruction->raw.imm[0].size)
 		length = instruction->raw.imm[0].offset;
 	for (; length > 1; length--) {
-		uint16_t *entry = &census->nodes[node][*code++];
+		uint16_t *entry = &cache->nodes[node][*code++];
 
-		if (!*entry && census->node_count < NODES_MAX)
-			*entry = census->node_count++;
+		if (!*entry && cache->node_count < NODES_MAX)
+			*entry = cache->node_count++;
 		if (!*entry || *entry & ANSWER)
 			return;
 		node = *entry;
 	}
-	census->nodes[node][*code] = answer;
+	cache->nodes[node][*code] = answer;
 }
 
 /* Zero if there is no instruction at @code. */
-static uint16_t decode(struct census *census, bool i386_code,
+static uint16_t decode(struct count_cache *cache, bool i386_code,
 		       const uint8_t *code, const uint8_t *end)
 {
 	ZydisDecodedInstruction instruction;
@@ -106,12 +107,12 @@ static uint16_t decode(struct census *census, bool i386_code,
 		return 0;
 	answer = ANSWER | tallies_of(&instruction) << TALLY_SHIFT |
 		 instruction.length;
-	remember(census, i386_code, code, &instruction, answer);
+	remember(cache, i386_code, code, &instruction, answer);
 	return answer;
 }
 
 /* False if some bytes are no instruction. */
-static bool count_code(struct census *census, bool i386_code,
+static bool count_code(struct count_cache *cache, bool i386_code,
 		       const uint8_t *code, const uint8_t *end,
 		       uint64_t counts[TALLY_COUNT])
 {
@@ -120,10 +121,10 @@ static bool count_code(struct census *census, bool i386_code,
 		unsigned int entry = i386_code;
 
 		do
-			entry = census->nodes[entry][*next++];
+			entry = cache->nodes[entry][*next++];
 		while (entry - 1 < ANSWER - 1 && next < end);
 		if (!(entry & ANSWER))
-			entry = decode(census, i386_code, code, end);
+			entry = decode(cache, i386_code, code, end);
 		if (!entry)
 			return false;
 		code += entry & LENGTH_MASK;
@@ -134,8 +135,8 @@ static bool count_code(struct census *census, bool i386_code,
 	return true;
 }
 
-void census_count(struct census *census, const struct binary *binary,
-		  const function_list *functions, uint64_t counts[TALLY_COUNT])
+void counts_add(struct count_cache *cache, const struct binary *binary,
+		const function_list *functions, uint64_t counts[TALLY_COUNT])
 {
 	bool i386_code = binary->header.e_machine == EM_386;
 	/* A static program's printf() is not what the program computes with. */
@@ -148,7 +149,7 @@ void census_count(struct census *census, const struct binary *binary,
 
 		/* What does not decode is a table that lies among the code. */
 		if (!code || function->flags & skipped ||
-		    !count_code(census, i386_code, code, code + function->size,
+		    !count_code(cache, i386_code, code, code + function->size,
 				found))
 			continue;
 		for (int i = 0; i < TALLY_COUNT; i++)

@@ -17,13 +17,13 @@ enum tally {
 };
 
 /* Remembers what it has decoded, so use one for many files. */
-struct census;
+struct count_cache;
 
-struct census *census_create(void);
-void census_free(struct census *census);
+struct count_cache *count_cache_create(void);
+void count_cache_free(struct count_cache *cache);
 
 /* Add up the instructions in an x86-64 or i386 @binary. */
-void census_count(struct census *census, const struct binary *binary,
-		  const function_list *functions, uint64_t counts[TALLY_COUNT]);
+void counts_add(struct count_cache *cache, const struct binary *binary,
+		const function_list *functions, uint64_t counts[TALLY_COUNT]);
 
 #endif

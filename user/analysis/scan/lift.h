@@ -43,7 +43,7 @@ struct action {
 	struct ref to, a, b;
 };
 
-enum flow {
+enum lift_flow {
 	FLOW_NEXT,
 	FLOW_BRANCH,
 	FLOW_JUMP,
@@ -52,9 +52,9 @@ enum flow {
 	FLOW_STOP,
 };
 
-struct step {
+struct lift {
 	unsigned int length;
-	enum flow flow;
+	enum lift_flow flow;
 	uint64_t target; /* zero if it is indirect */
 	uint64_t slot; /* then where the target is kept, if that is known */
 	unsigned int action_count;
@@ -64,8 +64,8 @@ struct step {
 /* What the analysis needs to know of an architecture. */
 struct isa {
 	/* @table is the address of the global offset table. */
-	bool (*read_step)(const struct binary *binary, uint64_t table,
-			  uint64_t address, struct step *step);
+	bool (*lift_instruction)(const struct binary *binary, uint64_t table,
+				 uint64_t address, struct lift *lift);
 	uint8_t stack_pointer;
 	uint8_t return_size; /* what a call pushes */
 	uint32_t scratch; /* the registers that calls do not preserve */
@@ -97,29 +97,29 @@ static inline struct ref ref_memory(unsigned int base, uint32_t offset,
 	return (struct ref){ REF_MEMORY, base, size, 0, offset };
 }
 
-static inline void step_add(struct step *step, enum action_kind kind,
+static inline void lift_add(struct lift *lift, enum action_kind kind,
 			    struct ref to, struct ref a, struct ref b)
 {
-	if (step->action_count < ACTIONS_MAX)
-		step->actions[step->action_count++] =
+	if (lift->action_count < ACTIONS_MAX)
+		lift->actions[lift->action_count++] =
 			(struct action){ kind, to, a, b };
 }
 
-static inline void step_move(struct step *step, struct ref to, struct ref from)
+static inline void lift_move(struct lift *lift, struct ref to, struct ref from)
 {
-	step_add(step, ACTION_MOVE, to, from, (struct ref){});
+	lift_add(lift, ACTION_MOVE, to, from, (struct ref){});
 }
 
-static inline void step_clobber(struct step *step, struct ref to)
+static inline void lift_clobber(struct lift *lift, struct ref to)
 {
-	step_move(step, to, (struct ref){});
+	lift_move(lift, to, (struct ref){});
 }
 
 /* Add @amount to the register @number. */
-static inline void step_adjust(struct step *step, unsigned int number,
+static inline void lift_adjust(struct lift *lift, unsigned int number,
 			       int32_t amount)
 {
-	step_add(step, ACTION_ADD, ref_register(number), ref_register(number),
+	lift_add(lift, ACTION_ADD, ref_register(number), ref_register(number),
 		 ref_constant(amount));
 }
 

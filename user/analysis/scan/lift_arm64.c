@@ -69,30 +69,31 @@ static uint64_t stub_slot(const struct binary *binary, uint64_t address)
 }
 
 static bool read_flow(const struct binary *binary, uint64_t address,
-		      uint32_t word, struct step *step)
+		      uint32_t word, struct lift *lift)
 {
 	if ((word & 0x7c000000) == 0x14000000) {
 		uint64_t target = address + signed_field(word, 0, 26) * 4;
 
-		step->flow = word >> 31 ? FLOW_CALL : FLOW_JUMP;
-		step->slot = stub_slot(binary, target);
-		step->target = step->slot ? 0 : target;
+		lift->flow = word >> 31 ? FLOW_CALL : FLOW_JUMP;
+		lift->slot = stub_slot(binary, target);
+		lift->target = lift->slot ? 0 : target;
 	} else if ((word & 0xff000000) == 0x54000000 ||
 		   (word & 0x7e000000) == 0x34000000) {
-		step->flow = FLOW_BRANCH;
-		step->target = address + signed_field(word, 5, 19) * 4;
+		lift->flow = FLOW_BRANCH;
+		lift->target = address + signed_field(word, 5, 19) * 4;
 	} else if ((word & 0x7e000000) == 0x36000000) {
-		step->flow = FLOW_BRANCH;
-		step->target = address + signed_field(word, 5, 14) * 4;
+		lift->flow = FLOW_BRANCH;
+		lift->target = address + signed_field(word, 5, 14) * 4;
 	} else if ((word & 0xfe000000) == 0xd6000000) {
-		static const enum flow flows[] = { FLOW_JUMP, FLOW_CALL,
-						   FLOW_RETURN, FLOW_STOP };
+		static const enum lift_flow flows[] = { FLOW_JUMP, FLOW_CALL,
+							FLOW_RETURN,
+							FLOW_STOP };
 
-		step->flow = flows[field(word, 21, 2)];
+		lift->flow = flows[field(word, 21, 2)];
 	} else if ((word & 0xffe00000) == 0xd4200000 || !(word >> 16)) {
-		step->flow = FLOW_STOP;
+		lift->flow = FLOW_STOP;
 	}
-	return step->flow != FLOW_NEXT;
+	return lift->flow != FLOW_NEXT;
 }
 
 /* The low half of a logical immediate: a run of ones, rotated and repeated. */
@@ -110,7 +111,7 @@ static uint32_t bit_pattern(uint32_t word)
 	return pattern;
 }
 
-static void read_wide_move(uint32_t word, struct step *step)
+static void read_wide_move(uint32_t word, struct lift *lift)
 {
 	unsigned int shift = 16 * field(word, 21, 2);
 	uint32_t mask = shift < 32 ? 0xffffU << shift : 0;
@@ -118,15 +119,15 @@ static void read_wide_move(uint32_t word, struct step *step)
 	struct ref to = general(word, 0);
 
 	if (field(word, 29, 2) != 3) {
-		step_move(step, to,
+		lift_move(lift, to,
 			  ref_constant(field(word, 30, 1) ? value : ~value));
 		return;
 	}
-	step_add(step, ACTION_AND, to, to, ref_constant(~mask));
-	step_add(step, ACTION_OR, to, to, ref_constant(value));
+	lift_add(lift, ACTION_AND, to, to, ref_constant(~mask));
+	lift_add(lift, ACTION_OR, to, to, ref_constant(value));
 }
 
-static bool read_data(uint64_t address, uint32_t word, struct step *step)
+static bool read_data(uint64_t address, uint32_t word, struct lift *lift)
 {
 	static const enum action_kind logic[] = { ACTION_AND, ACTION_OR,
 						  ACTION_XOR, ACTION_AND };
@@ -134,29 +135,29 @@ static bool read_data(uint64_t address, uint32_t word, struct step *step)
 	struct ref to_or_sp = ref_register(field(word, 0, 5));
 
 	if (is_adrp(word)) {
-		step_move(step, general(word, 0),
+		lift_move(lift, general(word, 0),
 			  ref_constant(page_of(word, address)));
 	} else if ((word & 0x3f800000) == 0x11000000) {
 		uint32_t amount = field(word, 10, 12)
 				  << 12 * field(word, 22, 1);
 
-		step_add(step, ACTION_ADD, to_or_sp,
+		lift_add(lift, ACTION_ADD, to_or_sp,
 			 ref_register(field(word, 5, 5)),
 			 ref_constant(field(word, 30, 1) ? -amount : amount));
 	} else if ((word & 0x1f800000) == 0x12000000) {
-		step_add(step, kind,
+		lift_add(lift, kind,
 			 field(word, 29, 2) == 3 ? general(word, 0) : to_or_sp,
 			 general(word, 5), ref_constant(bit_pattern(word)));
 	} else if ((word & 0x1f800000) == 0x12800000) {
-		read_wide_move(word, step);
+		read_wide_move(word, lift);
 	} else if ((word & 0x1fc00000) == 0x0a000000) {
 		struct ref second = ref_register(IP1);
 
-		step_add(step, ACTION_SHIFT_LEFT, second, general(word, 16),
+		lift_add(lift, ACTION_SHIFT_LEFT, second, general(word, 16),
 			 ref_constant(field(word, 10, 6)));
-		step_add(step, ACTION_XOR, second, second,
+		lift_add(lift, ACTION_XOR, second, second,
 			 ref_constant(-field(word, 21, 1)));
-		step_add(step, kind, general(word, 0), general(word, 5),
+		lift_add(lift, kind, general(word, 0), general(word, 5),
 			 second);
 	} else {
 		return false;
@@ -166,7 +167,7 @@ static bool read_data(uint64_t address, uint32_t word, struct step *step)
 
 /* One register of a load or store. Vector registers are not followed. */
 static void transfer(uint32_t word, int low, struct ref memory, bool load,
-		     struct step *step)
+		     struct lift *lift)
 {
 	struct ref reg = {};
 
@@ -174,12 +175,12 @@ static void transfer(uint32_t word, int low, struct ref memory, bool load,
 		reg = general(word, low);
 
 	if (load)
-		step_move(step, reg, memory);
+		lift_move(lift, reg, memory);
 	else
-		step_move(step, memory, reg);
+		lift_move(lift, memory, reg);
 }
 
-static bool read_memory(uint32_t word, struct step *step)
+static bool read_memory(uint32_t word, struct lift *lift)
 {
 	unsigned int base = field(word, 5, 5), size = BIT(field(word, 30, 2));
 	bool pair = (word & 0x3a000000) == 0x28000000;
@@ -201,36 +202,36 @@ static bool read_memory(uint32_t word, struct step *step)
 		return false;
 	}
 	transfer(word, 0, ref_memory(base, indexing == 1 ? 0 : offset, size),
-		 load, step);
+		 load, lift);
 	if (pair)
 		transfer(word, 10,
 			 ref_memory(base, (indexing == 1 ? 0 : offset) + size,
 				    size),
-			 load, step);
+			 load, lift);
 	if (indexing & 1)
-		step_adjust(step, base, offset);
+		lift_adjust(lift, base, offset);
 	return true;
 }
 
-static bool read_step(const struct binary *binary, uint64_t table,
-		      uint64_t address, struct step *step)
+static bool lift_instruction(const struct binary *binary, uint64_t table,
+			     uint64_t address, struct lift *lift)
 {
 	uint32_t word = word_at(binary, address);
 
 	(void)table;
-	*step = (struct step){ .length = sizeof(word) };
+	*lift = (struct lift){ .length = sizeof(word) };
 	if ((word & ~0x1fU) == MRS_FPCR)
-		step_move(step, general(word, 0), ref_control(FPREG_FPCR));
+		lift_move(lift, general(word, 0), ref_control(FPREG_FPCR));
 	else if ((word & ~0x1fU) == MSR_FPCR)
-		step_move(step, ref_control(FPREG_FPCR), general(word, 0));
-	else if (!read_flow(binary, address, word, step) &&
-		 !read_data(address, word, step) && !read_memory(word, step))
-		step_clobber(step, general(word, 0));
+		lift_move(lift, ref_control(FPREG_FPCR), general(word, 0));
+	else if (!read_flow(binary, address, word, lift) &&
+		 !read_data(address, word, lift) && !read_memory(word, lift))
+		lift_clobber(lift, general(word, 0));
 	return word;
 }
 
 const struct isa arm64_isa = {
-	.read_step = read_step,
+	.lift_instruction = lift_instruction,
 	.stack_pointer = SP,
 	.scratch = BIT(19) - 1,
 	.argument = { REF_REGISTER, 0, 4, 0, 0 },

@@ -117,65 +117,65 @@ static uint64_t stub_slot(const struct binary *binary, uint64_t table,
 
 /* i386 code finds its own address by calling "mov (%esp), %reg; ret". */
 static bool read_thunk(const struct binary *binary, uint64_t address,
-		       uint64_t caller, struct step *step)
+		       uint64_t caller, struct lift *lift)
 {
 	const uint8_t *code = binary_bytes(binary, address, 4);
 
 	if (!code || code[0] != 0x8b || (code[1] & 0xc7) != 0x04 ||
 	    code[2] != 0x24 || code[3] != 0xc3)
 		return false;
-	step->flow = FLOW_NEXT;
-	step_move(step, ref_register(code[1] >> 3), ref_constant(caller));
+	lift->flow = FLOW_NEXT;
+	lift_move(lift, ref_register(code[1] >> 3), ref_constant(caller));
 	return true;
 }
 
 static void read_transfer(const struct binary *binary, const struct decoded *d,
-			  enum flow flow, struct step *step)
+			  enum lift_flow flow, struct lift *lift)
 {
 	ZyanU64 target = 0;
 
-	step->flow = flow;
+	lift->flow = flow;
 	if (d->operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-		step->slot = slot_of(d);
+		lift->slot = slot_of(d);
 		return;
 	}
 	ZydisCalcAbsoluteAddress(&d->instruction, &d->operands[0], d->address,
 				 &target);
-	if (flow == FLOW_CALL && target == d->address + step->length) {
-		step->flow = FLOW_NEXT;
-		step_adjust(step, SP, -(int)d->word);
-		step_move(step, ref_memory(SP, 0, d->word),
+	if (flow == FLOW_CALL && target == d->address + lift->length) {
+		lift->flow = FLOW_NEXT;
+		lift_adjust(lift, SP, -(int)d->word);
+		lift_move(lift, ref_memory(SP, 0, d->word),
 			  ref_constant(target));
 		return;
 	}
 	if (flow == FLOW_CALL &&
-	    read_thunk(binary, target, d->address + step->length, step))
+	    read_thunk(binary, target, d->address + lift->length, lift))
 		return;
 	if (flow != FLOW_BRANCH)
-		step->slot = stub_slot(binary, d->table, target);
-	step->target = step->slot ? 0 : target;
+		lift->slot = stub_slot(binary, d->table, target);
+	lift->target = lift->slot ? 0 : target;
 }
 
-static void read_address(const struct decoded *d, struct step *step)
+static void read_address(const struct decoded *d, struct lift *lift)
 {
 	struct ref from = operand(d, 1);
 
 	if (from.kind != REF_MEMORY)
-		step_clobber(step, operand(d, 0));
+		lift_clobber(lift, operand(d, 0));
 	else if (from.number == NO_BASE)
-		step_move(step, operand(d, 0), ref_constant(from.value));
+		lift_move(lift, operand(d, 0), ref_constant(from.value));
 	else
-		step_add(step, ACTION_ADD, operand(d, 0),
+		lift_add(lift, ACTION_ADD, operand(d, 0),
 			 ref_register(from.number), ref_constant(from.value));
 }
 
-static void read_pop(const struct decoded *d, struct ref to, struct step *step)
+static void read_pop(const struct decoded *d, struct ref to, struct lift *lift)
 {
-	step_move(step, to, ref_memory(SP, 0, d->word));
-	step_adjust(step, SP, (int)d->word);
+	lift_move(lift, to, ref_memory(SP, 0, d->word));
+	lift_adjust(lift, SP, (int)d->word);
 }
 
-static bool read_arithmetic(const struct decoded *d, struct step *step)
+static bool read_arithmetic(const struct decoded *d, struct lift *lift)
 {
 	static const ZydisMnemonic names[] = {
 		[ACTION_AND] = ZYDIS_MNEMONIC_AND,
@@ -195,29 +195,29 @@ static bool read_arithmetic(const struct decoded *d, struct step *step)
 	if (name == ZYDIS_MNEMONIC_XOR && to.kind == REF_REGISTER &&
 	    from.kind == REF_REGISTER && to.number == from.number &&
 	    to.first_byte == from.first_byte) {
-		step_move(step, to, ref_constant(0));
+		lift_move(lift, to, ref_constant(0));
 		return true;
 	}
 	for (enum action_kind kind = ACTION_AND; kind < ARRAY_SIZE(names);
 	     kind++) {
 		if (names[kind] == name) {
-			step_add(step, kind, to, to, from);
+			lift_add(lift, kind, to, to, from);
 			return true;
 		}
 	}
 	return false;
 }
 
-static void clobber_results(const struct decoded *d, struct step *step)
+static void clobber_results(const struct decoded *d, struct lift *lift)
 {
 	for (unsigned int i = 0; i < d->instruction.operand_count; i++)
 		if (d->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
 		    operand(d, i).kind)
-			step_clobber(step, operand(d, i));
+			lift_clobber(lift, operand(d, i));
 }
 
 /* Where the x87's environment and FXSAVE's image keep the registers. */
-static bool read_control(const struct decoded *d, struct step *step)
+static bool read_control(const struct decoded *d, struct lift *lift)
 {
 	struct ref x87 = ref_control(FPREG_X87_CW),
 		   sse = ref_control(FPREG_MXCSR);
@@ -228,100 +228,100 @@ static bool read_control(const struct decoded *d, struct step *step)
 	switch (d->instruction.mnemonic) {
 	case ZYDIS_MNEMONIC_FXSAVE:
 	case ZYDIS_MNEMONIC_FXSAVE64:
-		clobber_results(d, step);
-		step_move(step, word, x87);
+		clobber_results(d, lift);
+		lift_move(lift, word, x87);
 		image.value += 24;
 		/* fall through */
 	case ZYDIS_MNEMONIC_STMXCSR:
 	case ZYDIS_MNEMONIC_VSTMXCSR:
-		step_move(step, image, sse);
+		lift_move(lift, image, sse);
 		return true;
 	case ZYDIS_MNEMONIC_LDMXCSR:
 	case ZYDIS_MNEMONIC_VLDMXCSR:
-		step_move(step, sse, image);
+		lift_move(lift, sse, image);
 		return true;
 	case ZYDIS_MNEMONIC_FNSTCW:
 	case ZYDIS_MNEMONIC_FNSTENV:
-		step_move(step, word, x87);
+		lift_move(lift, word, x87);
 		return true;
 	case ZYDIS_MNEMONIC_FLDCW:
 	case ZYDIS_MNEMONIC_FLDENV:
-		step_move(step, x87, word);
+		lift_move(lift, x87, word);
 		return true;
 	default:
 		return false;
 	}
 }
 
-static void read_actions(const struct decoded *d, struct step *step)
+static void read_actions(const struct decoded *d, struct lift *lift)
 {
 	switch (d->instruction.mnemonic) {
 	case ZYDIS_MNEMONIC_MOV:
 	case ZYDIS_MNEMONIC_MOVZX:
-		step_move(step, operand(d, 0), operand(d, 1));
+		lift_move(lift, operand(d, 0), operand(d, 1));
 		break;
 	case ZYDIS_MNEMONIC_LEA:
-		read_address(d, step);
+		read_address(d, lift);
 		break;
 	case ZYDIS_MNEMONIC_PUSH:
-		step_move(step, ref_memory(SP, -d->word, d->word),
+		lift_move(lift, ref_memory(SP, -d->word, d->word),
 			  operand(d, 0));
 		/* fall through */
 	case ZYDIS_MNEMONIC_PUSHFD:
 	case ZYDIS_MNEMONIC_PUSHFQ:
-		step_adjust(step, SP, -(int)d->word);
+		lift_adjust(lift, SP, -(int)d->word);
 		break;
 	case ZYDIS_MNEMONIC_POP:
-		read_pop(d, operand(d, 0), step);
+		read_pop(d, operand(d, 0), lift);
 		break;
 	case ZYDIS_MNEMONIC_POPFD:
 	case ZYDIS_MNEMONIC_POPFQ:
-		read_pop(d, (struct ref){}, step);
+		read_pop(d, (struct ref){}, lift);
 		break;
 	case ZYDIS_MNEMONIC_LEAVE:
-		step_move(step, ref_register(SP), ref_register(BP));
-		read_pop(d, ref_register(BP), step);
+		lift_move(lift, ref_register(SP), ref_register(BP));
+		read_pop(d, ref_register(BP), lift);
 		break;
 	case ZYDIS_MNEMONIC_UD2:
 	case ZYDIS_MNEMONIC_HLT:
 	case ZYDIS_MNEMONIC_INT3:
-		step->flow = FLOW_STOP;
+		lift->flow = FLOW_STOP;
 		break;
 	default:
-		if (!read_control(d, step) && !read_arithmetic(d, step))
-			clobber_results(d, step);
+		if (!read_control(d, lift) && !read_arithmetic(d, lift))
+			clobber_results(d, lift);
 	}
 }
 
-static bool read_step(const struct binary *binary, uint64_t table,
-		      uint64_t address, struct step *step)
+static bool lift_instruction(const struct binary *binary, uint64_t table,
+			     uint64_t address, struct lift *lift)
 {
 	struct decoded d = { .table = table };
 
 	if (!decode(binary, address, &d))
 		return false;
-	*step = (struct step){ .length = d.instruction.length };
+	*lift = (struct lift){ .length = d.instruction.length };
 	switch (d.instruction.meta.category) {
 	case ZYDIS_CATEGORY_CALL:
-		read_transfer(binary, &d, FLOW_CALL, step);
+		read_transfer(binary, &d, FLOW_CALL, lift);
 		break;
 	case ZYDIS_CATEGORY_UNCOND_BR:
-		read_transfer(binary, &d, FLOW_JUMP, step);
+		read_transfer(binary, &d, FLOW_JUMP, lift);
 		break;
 	case ZYDIS_CATEGORY_COND_BR:
-		read_transfer(binary, &d, FLOW_BRANCH, step);
+		read_transfer(binary, &d, FLOW_BRANCH, lift);
 		break;
 	case ZYDIS_CATEGORY_RET:
-		step->flow = FLOW_RETURN;
+		lift->flow = FLOW_RETURN;
 		break;
 	default:
-		read_actions(&d, step);
+		read_actions(&d, lift);
 	}
 	return true;
 }
 
 const struct isa x86_64_isa = {
-	.read_step = read_step,
+	.lift_instruction = lift_instruction,
 	.stack_pointer = SP,
 	.return_size = 8,
 	.scratch = BIT(AX) | BIT(CX) | BIT(DX) | BIT(SI) | BIT(DI) | 0xf00,
@@ -329,7 +329,7 @@ const struct isa x86_64_isa = {
 };
 
 const struct isa i386_isa = {
-	.read_step = read_step,
+	.lift_instruction = lift_instruction,
 	.stack_pointer = SP,
 	.return_size = 4,
 	.scratch = BIT(AX) | BIT(CX) | BIT(DX),

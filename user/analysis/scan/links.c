@@ -17,7 +17,7 @@ static const struct {
 	{ "feupdateenv", IMPORT_RESTORE },
 };
 
-struct range {
+struct address_range {
 	uint64_t start;
 	uint64_t size;
 };
@@ -27,13 +27,13 @@ struct reading {
 	struct links *links;
 	unsigned int word;
 	uint64_t dynamic[DT_NUM];
-	struct range arrays[3]; /* of constructors */
+	struct address_range arrays[3]; /* of constructors */
 	Elf_Data *symbols;
 };
 
 /* As much of @range as the file holds, as ELF records. */
-static Elf_Data *records(const struct binary *binary, struct range range,
-			 Elf_Type type)
+static Elf_Data *records(const struct binary *binary,
+			 struct address_range range, Elf_Type type)
 {
 	const struct segment *segment = binary_segment(binary, range.start);
 	uint64_t skipped = segment ? range.start - segment->address : 0;
@@ -56,18 +56,20 @@ static bool read_dynamic(struct reading *r)
 	if (!binary_program_header(r->binary, PT_DYNAMIC, &header))
 		return false;
 	data = records(r->binary,
-		       (struct range){ header.p_vaddr, header.p_filesz },
+		       (struct address_range){ header.p_vaddr,
+					       header.p_filesz },
 		       ELF_T_DYN);
 	for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag; i++)
 		if (entry.d_tag > 0 && entry.d_tag < DT_NUM)
 			r->dynamic[entry.d_tag] = entry.d_un.d_val;
-	r->arrays[0] = (struct range){ r->dynamic[DT_PREINIT_ARRAY],
-				       r->dynamic[DT_PREINIT_ARRAYSZ] };
-	r->arrays[1] = (struct range){ r->dynamic[DT_INIT_ARRAY],
-				       r->dynamic[DT_INIT_ARRAYSZ] };
-	r->symbols = records(
-		r->binary, (struct range){ r->dynamic[DT_SYMTAB], UINT64_MAX },
-		ELF_T_SYM);
+	r->arrays[0] = (struct address_range){ r->dynamic[DT_PREINIT_ARRAY],
+					       r->dynamic[DT_PREINIT_ARRAYSZ] };
+	r->arrays[1] = (struct address_range){ r->dynamic[DT_INIT_ARRAY],
+					       r->dynamic[DT_INIT_ARRAYSZ] };
+	r->symbols = records(r->binary,
+			     (struct address_range){ r->dynamic[DT_SYMTAB],
+						     UINT64_MAX },
+			     ELF_T_SYM);
 	return data;
 }
 
@@ -80,8 +82,8 @@ static bool read_sections(struct reading *r)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (!r->arrays[i].start &&
 		    binary_section(r->binary, names[i], &header))
-			r->arrays[i] = (struct range){ header.sh_addr,
-						       header.sh_size };
+			r->arrays[i] = (struct address_range){ header.sh_addr,
+							       header.sh_size };
 	return elf_nextscn(r->binary->elf, NULL);
 }
 
@@ -104,9 +106,10 @@ static enum import import_named(const char *name)
 /* Whatever its type, a relocation to an address is a symbol plus an addend. */
 static int add_relocation(struct reading *r, const GElf_Rela *relocation)
 {
-	struct link link = { relocation->r_offset, relocation->r_addend, 0 };
+	struct slot_link link = { relocation->r_offset, relocation->r_addend,
+				  0 };
 	int index = (int)GELF_R_SYM(relocation->r_info);
-	struct link *new;
+	struct slot_link *new;
 	GElf_Sym symbol;
 
 	if (index) {
@@ -131,39 +134,40 @@ static int add_relocation(struct reading *r, const GElf_Rela *relocation)
 static int read_relocations(struct reading *r, int start_tag, int size_tag,
 			    bool with_addends)
 {
-	struct range range = { r->dynamic[start_tag], r->dynamic[size_tag] };
+	struct address_range range = { r->dynamic[start_tag],
+				       r->dynamic[size_tag] };
 	Elf_Data *data = records(r->binary, range,
 				 with_addends ? ELF_T_RELA : ELF_T_REL);
 	GElf_Rela rela;
 	GElf_Rel rel;
-	int code = 0;
+	int ret = 0;
 
-	for (int i = 0; !code && with_addends && gelf_getrela(data, i, &rela);
+	for (int i = 0; !ret && with_addends && gelf_getrela(data, i, &rela);
 	     i++)
-		code = add_relocation(r, &rela);
-	for (int i = 0; !code && !with_addends && gelf_getrel(data, i, &rel);
+		ret = add_relocation(r, &rela);
+	for (int i = 0; !ret && !with_addends && gelf_getrel(data, i, &rel);
 	     i++)
-		code = add_relocation(r, &(GElf_Rela){ rel.r_offset, rel.r_info,
-						       0 });
-	return code;
+		ret = add_relocation(r, &(GElf_Rela){ rel.r_offset, rel.r_info,
+						      0 });
+	return ret;
 }
 
 static int by_slot(const void *a, const void *b)
 {
-	const struct link *x = a, *y = b;
+	const struct slot_link *x = a, *y = b;
 
 	return compare_numbers(x->slot, y->slot);
 }
 
-struct link links_follow(const struct links *links, uint64_t slot)
+struct slot_link links_follow(const struct links *links, uint64_t slot)
 {
-	struct link key = { .slot = slot };
-	const struct link *found = NULL;
+	struct slot_link key = { .slot = slot };
+	const struct slot_link *found = NULL;
 
 	if (links->slots.count)
 		found = bsearch(&key, links->slots.items, links->slots.count,
 				sizeof(key), by_slot);
-	return found ? *found : (struct link){};
+	return found ? *found : (struct slot_link){};
 }
 
 static int add_constructor(struct reading *r, uint64_t address)
@@ -178,21 +182,21 @@ static int add_constructor(struct reading *r, uint64_t address)
 	return new ? 0 : -ENOMEM;
 }
 
-static int read_array(struct reading *r, struct range array)
+static int read_array(struct reading *r, struct address_range array)
 {
 	const uint8_t *bytes = binary_bytes(r->binary, array.start, array.size);
-	int code = 0;
+	int ret = 0;
 
-	for (uint64_t at = 0; bytes && !code && at + r->word <= array.size;
+	for (uint64_t at = 0; bytes && !ret && at + r->word <= array.size;
 	     at += r->word) {
 		uint64_t target =
 			links_follow(r->links, array.start + at).target;
 
 		if (!target)
 			memcpy(&target, bytes + at, r->word);
-		code = add_constructor(r, target);
+		ret = add_constructor(r, target);
 	}
-	return code;
+	return ret;
 }
 
 int links_read(struct links *links, const struct binary *binary)
@@ -203,23 +207,23 @@ int links_read(struct links *links, const struct binary *binary)
 		.word = gelf_getclass(binary->elf) == ELFCLASS32 ? 4 : 8,
 	};
 	bool has_dynamic = read_dynamic(&r);
-	int code;
+	int ret;
 
 	*links = (struct links){ .table = r.dynamic[DT_PLTGOT] };
 	if (!read_sections(&r) && !has_dynamic)
 		return -ENODATA;
-	code = read_relocations(&r, DT_RELA, DT_RELASZ, true);
-	code = code ?: read_relocations(&r, DT_REL, DT_RELSZ, false);
-	if (!code)
-		code = read_relocations(&r, DT_JMPREL, DT_PLTRELSZ,
-					r.dynamic[DT_PLTREL] == DT_RELA);
+	ret = read_relocations(&r, DT_RELA, DT_RELASZ, true);
+	ret = ret ?: read_relocations(&r, DT_REL, DT_RELSZ, false);
+	if (!ret)
+		ret = read_relocations(&r, DT_JMPREL, DT_PLTRELSZ,
+				       r.dynamic[DT_PLTREL] == DT_RELA);
 	if (links->slots.count)
 		qsort(links->slots.items, links->slots.count,
-		      sizeof(struct link), by_slot);
-	code = code ?: add_constructor(&r, r.dynamic[DT_INIT]);
+		      sizeof(struct slot_link), by_slot);
+	ret = ret ?: add_constructor(&r, r.dynamic[DT_INIT]);
 	for (size_t i = 0; i < ARRAY_SIZE(r.arrays); i++)
-		code = code ?: read_array(&r, r.arrays[i]);
-	return code;
+		ret = ret ?: read_array(&r, r.arrays[i]);
+	return ret;
 }
 
 void links_free(struct links *links)

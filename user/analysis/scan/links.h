@@ -15,7 +15,7 @@ enum import {
 };
 
 /* A slot that is filled with an address. */
-struct link {
+struct slot_link {
 	uint64_t slot;
 	uint64_t target; /* zero if it is in another file */
 	enum import import;
@@ -24,7 +24,7 @@ struct link {
 struct links {
 	uint64_t table; /* the global offset table */
 	ARRAY(uint64_t) constructors;
-	ARRAY(struct link) slots; /* sorted */
+	ARRAY(struct slot_link) slots; /* sorted */
 };
 
 /* -ENODATA if nothing tells where the constructors are. */
@@ -32,6 +32,6 @@ int links_read(struct links *links, const struct binary *binary);
 void links_free(struct links *links);
 
 /* All zeroes if nothing is known of @slot. */
-struct link links_follow(const struct links *links, uint64_t slot);
+struct slot_link links_follow(const struct links *links, uint64_t slot);
 
 #endif

@@ -69,27 +69,28 @@ static enum scan_status identify(struct scanned *file, int fd)
 
 static enum scan_status read_code(struct scanned *file,
 				  const struct binary *binary,
-				  struct census *census)
+				  struct count_cache *cache)
 {
 	function_list functions = {};
-	int code = functions_read(binary, &functions);
+	int ret = functions_read(binary, &functions);
 
-	if (!code && functions.count)
-		code = startup_examine(&file->startup, binary, &functions);
-	file->counted = census && file->arch == ARCH_X86;
-	if (!code && file->counted)
-		code = c_library_mark(binary, &functions);
-	if (!code && file->counted)
-		census_count(census, binary, &functions, file->counts);
+	if (!ret && functions.count)
+		ret = startup_examine(&file->startup, binary, &functions);
+	file->counted = cache && file->arch == ARCH_X86;
+	if (!ret && file->counted)
+		ret = c_library_mark(binary, &functions);
+	if (!ret && file->counted)
+		counts_add(cache, binary, &functions, file->counts);
 	array_free(&functions);
-	if (code == -ENODATA)
+	if (ret == -ENODATA)
 		return skip(
 			file, SCAN_UNREADABLE,
 			"static and without section headers, so its constructors cannot be found");
-	return code ? skip(file, SCAN_UNREADABLE, strerror(-code)) : SCAN_DONE;
+	return ret ? skip(file, SCAN_UNREADABLE, strerror(-ret)) : SCAN_DONE;
 }
 
-static enum scan_status scan_file(struct scanned *file, struct census *census)
+static enum scan_status scan_file(struct scanned *file,
+				  struct count_cache *cache)
 {
 	int fd CLEANUP_CLOSE =
 		open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -103,19 +104,19 @@ static enum scan_status scan_file(struct scanned *file, struct census *census)
 		return status;
 	if (binary_open_fd(&binary, fd, file->path, &file->reason))
 		return SCAN_UNREADABLE;
-	status = read_code(file, binary, census);
+	status = read_code(file, binary, cache);
 	binary_close(binary);
 	return status;
 }
 
 /* False for what is not worth a word. */
 static bool scan_entry(const FTSENT *entry, struct scanned *file,
-		       struct census *census)
+		       struct count_cache *cache)
 {
 	switch (entry->fts_info) {
 	case FTS_F:
 		file->size = entry->fts_statp->st_size;
-		file->status = scan_file(file, census);
+		file->status = scan_file(file, cache);
 		return true;
 	case FTS_DEFAULT:
 		file->status =
@@ -142,14 +143,14 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 	return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static int scan_tree(char *path, struct census *census, scanned_fn *report,
+static int scan_tree(char *path, struct count_cache *cache, scanned_fn *report,
 		     void *context)
 {
 	char *roots[] = { path, NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
 			     by_name);
 	const FTSENT *entry;
-	int code;
+	int ret;
 
 	if (!walk)
 		return last_error();
@@ -157,21 +158,21 @@ static int scan_tree(char *path, struct census *census, scanned_fn *report,
 		struct scanned file = { .path = entry->fts_path,
 					.named = !entry->fts_level };
 
-		if (scan_entry(entry, &file, census))
+		if (scan_entry(entry, &file, cache))
 			report(&file, context);
 	}
-	code = -errno;
+	ret = -errno;
 	fts_close(walk);
-	return code;
+	return ret;
 }
 
 int scan(char *const *paths, bool count, scanned_fn *report, void *context)
 {
-	struct census *census = count ? census_create() : NULL;
-	int code = count && !census ? -ENOMEM : 0;
+	struct count_cache *cache = count ? count_cache_create() : NULL;
+	int ret = count && !cache ? -ENOMEM : 0;
 
-	for (; !code && *paths; paths++)
-		code = scan_tree(*paths, census, report, context);
-	census_free(census);
-	return code;
+	for (; !ret && *paths; paths++)
+		ret = scan_tree(*paths, cache, report, context);
+	count_cache_free(cache);
+	return ret;
 }

@@ -14,7 +14,7 @@
 #define STEPS_MAX 200000 /* for one constructor */
 #define SEEN_SIZE (1 << 14)
 
-struct node {
+struct call_node {
 	bool reached;
 	bool writes; /* itself, or through a call */
 };
@@ -24,7 +24,7 @@ struct call {
 };
 
 struct path {
-	struct machine machine;
+	struct scan_state state;
 	uint64_t address;
 	unsigned int depth;
 	struct frame {
@@ -38,7 +38,7 @@ struct study {
 	const function_list *functions;
 	const struct isa *isa;
 	struct links links;
-	struct node *nodes; /* for each function */
+	struct call_node *nodes; /* for each function */
 	ARRAY(uint32_t) queue;
 	ARRAY(struct call) calls;
 
@@ -52,7 +52,7 @@ struct study {
 	bool decided; /* likewise */
 };
 
-static struct node *node_at(const struct study *s, uint64_t address)
+static struct call_node *node_at(const struct study *s, uint64_t address)
 {
 	const struct function *function =
 		address ? functions_find(s->functions, address) : NULL;
@@ -61,24 +61,25 @@ static struct node *node_at(const struct study *s, uint64_t address)
 }
 
 /* Fills in the target of a call through the linker's tables. */
-static bool read_step(const struct study *s, uint64_t address,
-		      struct step *step, enum import *import)
+static bool lift_instruction(const struct study *s, uint64_t address,
+			     struct lift *lift, enum import *import)
 {
-	struct link link = {};
+	struct slot_link link = {};
 
-	if (!s->isa->read_step(s->binary, s->links.table, address, step))
+	if (!s->isa->lift_instruction(s->binary, s->links.table, address, lift))
 		return false;
-	if (step->slot)
-		link = links_follow(&s->links, step->slot);
+	if (lift->slot)
+		link = links_follow(&s->links, lift->slot);
 	*import = link.import;
 	if (link.target && !link.import)
-		step->target = link.target;
+		lift->target = link.target;
 	return true;
 }
 
-static int reach(struct study *s, const struct node *from, uint64_t address)
+static int reach(struct study *s, const struct call_node *from,
+		 uint64_t address)
 {
-	struct node *to = node_at(s, address);
+	struct call_node *to = node_at(s, address);
 	struct call *call;
 	uint32_t *slot;
 
@@ -103,29 +104,29 @@ static int read_function(struct study *s, uint32_t index)
 {
 	const struct function *function = &s->functions->items[index];
 	uint64_t address = function->address, end = address + function->size;
-	struct node *node = &s->nodes[index];
-	int code = 0;
+	struct call_node *node = &s->nodes[index];
+	int ret = 0;
 
-	while (!code && address < end) {
+	while (!ret && address < end) {
 		enum import import;
-		struct step step;
+		struct lift lift;
 
-		if (!read_step(s, address, &step, &import)) {
+		if (!lift_instruction(s, address, &lift, &import)) {
 			address += s->isa == &arm64_isa ? 4 : 1;
 			continue;
 		}
 		node->writes |= import >= IMPORT_RESTORE;
-		for (unsigned int i = 0; i < step.action_count; i++)
-			node->writes |= step.actions[i].to.kind == REF_CONTROL;
-		code = reach(s, node, step.target);
-		address += step.length;
+		for (unsigned int i = 0; i < lift.action_count; i++)
+			node->writes |= lift.actions[i].to.kind == REF_CONTROL;
+		ret = reach(s, node, lift.target);
+		address += lift.length;
 	}
-	return code;
+	return ret;
 }
 
 static bool may_write(const struct study *s, uint64_t address)
 {
-	const struct node *node = node_at(s, address);
+	const struct call_node *node = node_at(s, address);
 
 	return node && node->writes;
 }
@@ -133,7 +134,7 @@ static bool may_write(const struct study *s, uint64_t address)
 /* Whether another path has been here in the same state. */
 static bool is_known(struct study *s, const struct path *path)
 {
-	uint64_t hash = hash_word(machine_hash(&path->machine), path->address);
+	uint64_t hash = hash_word(state_hash(&path->state), path->address);
 	uint64_t *slot;
 
 	for (unsigned int i = 0; i < path->depth; i++)
@@ -145,13 +146,13 @@ static bool is_known(struct study *s, const struct path *path)
 	return false;
 }
 
-static void note_outcome(struct study *s, const struct machine *machine)
+static void note_outcome(struct study *s, const struct scan_state *state)
 {
 	uint32_t unknown[FPREG_COUNT];
 	struct register_change known;
 	bool undecided = false;
 
-	machine_read_mode(machine, &known, unknown);
+	state_read_mode(state, &known, unknown);
 	if (!s->returned)
 		s->always = known;
 	s->returned = true;
@@ -173,7 +174,7 @@ static void note_outcome(struct study *s, const struct machine *machine)
 static bool has_recursed(const struct study *s, const struct path *path,
 			 uint64_t target)
 {
-	const struct node *callee = node_at(s, target);
+	const struct call_node *callee = node_at(s, target);
 	unsigned int active = node_at(s, path->address) == callee;
 
 	for (unsigned int i = 0; i < path->depth; i++)
@@ -188,12 +189,12 @@ static bool take_return(struct study *s, struct path *path)
 	const struct frame *frame;
 
 	if (!path->depth) {
-		note_outcome(s, &path->machine);
+		note_outcome(s, &path->state);
 		return false;
 	}
 	frame = &path->frames[--path->depth];
 	path->address = frame->address;
-	path->machine.registers[s->isa->stack_pointer] = frame->stack_pointer;
+	path->state.registers[s->isa->stack_pointer] = frame->stack_pointer;
 	return true;
 }
 
@@ -203,7 +204,7 @@ static bool take_call(struct study *s, struct path *path, uint64_t target,
 	const struct function *next =
 		functions_find(s->functions, path->address);
 	unsigned int sp = s->isa->stack_pointer;
-	struct step push = {};
+	struct lift push = {};
 	bool enter;
 
 	/* A call that ends a function does not return. */
@@ -212,13 +213,13 @@ static bool take_call(struct study *s, struct path *path, uint64_t target,
 	enter = may_write(s, target) && !has_recursed(s, path, target);
 	if (!enter || path->depth == CALL_DEPTH_MAX) {
 		s->undecided |= enter;
-		machine_call(&path->machine, import, false);
+		state_call(&path->state, import, false);
 		return true;
 	}
 	path->frames[path->depth++] =
-		(struct frame){ path->address, path->machine.registers[sp] };
-	step_adjust(&push, sp, -s->isa->return_size);
-	machine_act(&path->machine, &push.actions[0]);
+		(struct frame){ path->address, path->state.registers[sp] };
+	lift_adjust(&push, sp, -s->isa->return_size);
+	state_act(&path->state, &push.actions[0]);
 	path->address = target;
 	return true;
 }
@@ -230,7 +231,7 @@ static bool take_jump(struct study *s, struct path *path, uint64_t target,
 		path->address = target;
 		return !is_known(s, path);
 	}
-	machine_call(&path->machine, import, true);
+	state_call(&path->state, import, true);
 	return take_return(s, path);
 }
 
@@ -255,24 +256,24 @@ static int take_branch(struct study *s, struct path *path, uint64_t target)
 static int advance(struct study *s, struct path *path)
 {
 	enum import import;
-	struct step step;
+	struct lift lift;
 
-	if (!read_step(s, path->address, &step, &import))
+	if (!lift_instruction(s, path->address, &lift, &import))
 		return false;
-	path->address += step.length;
-	for (unsigned int i = 0; i < step.action_count; i++)
-		machine_act(&path->machine, &step.actions[i]);
-	switch (step.flow) {
+	path->address += lift.length;
+	for (unsigned int i = 0; i < lift.action_count; i++)
+		state_act(&path->state, &lift.actions[i]);
+	switch (lift.flow) {
 	case FLOW_NEXT:
 		return true;
 	case FLOW_BRANCH:
-		return take_branch(s, path, step.target);
+		return take_branch(s, path, lift.target);
 	case FLOW_CALL:
-		return take_call(s, path, step.target, import);
+		return take_call(s, path, lift.target, import);
 	case FLOW_JUMP:
 		/* Through a register, it is a switch more often than a call. */
-		return (step.target || step.slot) &&
-		       take_jump(s, path, step.target, import);
+		return (lift.target || lift.slot) &&
+		       take_jump(s, path, lift.target, import);
 	case FLOW_RETURN:
 		return take_return(s, path);
 	default:
@@ -288,7 +289,7 @@ static int follow(struct study *s, uint64_t start)
 	s->always = s->odd = (struct register_change){};
 	s->returned = s->undecided = s->decided = false;
 	s->forks.count = 0;
-	machine_init(&path.machine, s->binary, &s->links, s->isa);
+	state_init(&path.state, s->binary, &s->links, s->isa);
 	for (unsigned int steps = 0; steps < STEPS_MAX; steps++) {
 		int result = advance(s, &path);
 
@@ -313,13 +314,13 @@ static int clear_tidy_functions(struct study *s)
 {
 	for (size_t i = s->queue.count; i--;) {
 		uint32_t index = s->queue.items[i];
-		int code;
+		int ret;
 
 		if (!s->nodes[index].writes)
 			continue;
-		code = follow(s, s->functions->items[index].address);
-		if (code)
-			return code;
+		ret = follow(s, s->functions->items[index].address);
+		if (ret)
+			return ret;
 		s->nodes[index].writes = left_a_mark(s) ||
 					 s->functions->items[index].flags &
 						 FUNCTION_UNLISTED;
@@ -330,35 +331,36 @@ static int clear_tidy_functions(struct study *s)
 static int find_writers(struct study *s)
 {
 	bool changed = true;
-	int code = 0;
+	int ret = 0;
 
 	array_for_each(constructor, &s->links.constructors)
-		code = code ?: reach(s, NULL, *constructor);
-	for (size_t i = 0; !code && i < s->queue.count; i++)
-		code = read_function(s, s->queue.items[i]);
-	code = code ?: clear_tidy_functions(s);
+		ret = ret ?: reach(s, NULL, *constructor);
+	for (size_t i = 0; !ret && i < s->queue.count; i++)
+		ret = read_function(s, s->queue.items[i]);
+	ret = ret ?: clear_tidy_functions(s);
 	while (changed) {
 		changed = false;
 		/* Callees were found after their callers. */
 		for (size_t i = s->calls.count; i--;) {
-			struct node *from = &s->nodes[s->calls.items[i].from];
+			struct call_node *from =
+				&s->nodes[s->calls.items[i].from];
 
 			if (!from->writes &&
 			    s->nodes[s->calls.items[i].to].writes)
 				changed = from->writes = true;
 		}
 	}
-	return code;
+	return ret;
 }
 
 static int examine(struct study *s, struct startup *startup)
 {
-	int code = links_read(&s->links, s->binary) ?: find_writers(s);
+	int ret = links_read(&s->links, s->binary) ?: find_writers(s);
 
 	array_for_each(constructor, &s->links.constructors) {
-		if (code || !may_write(s, *constructor))
+		if (ret || !may_write(s, *constructor))
 			continue;
-		code = follow(s, *constructor);
+		ret = follow(s, *constructor);
 		register_change_merge(&s->always, &s->odd);
 		register_change_merge(&startup->change, &s->always);
 		/* Run-time libraries have such a path, taken on request. */
@@ -368,7 +370,7 @@ static int examine(struct study *s, struct startup *startup)
 		    (s->undecided && !startup->constructor))
 			startup->constructor = *constructor;
 	}
-	return code;
+	return ret;
 }
 
 static const struct isa *isa_of(const struct binary *binary)
@@ -382,22 +384,22 @@ int startup_examine(struct startup *startup, const struct binary *binary,
 		    const function_list *functions)
 {
 	struct study *s = calloc(1, sizeof(*s));
-	int code = -ENOMEM;
+	int ret = -ENOMEM;
 
 	*startup = (struct startup){};
 	if (!s)
-		return code;
+		return ret;
 	s->binary = binary;
 	s->functions = functions;
 	s->isa = isa_of(binary);
 	s->nodes = calloc(functions->count + 1, sizeof(*s->nodes));
 	if (s->nodes)
-		code = examine(s, startup);
+		ret = examine(s, startup);
 	links_free(&s->links);
 	array_free(&s->queue);
 	array_free(&s->calls);
 	array_free(&s->forks);
 	free(s->nodes);
 	free(s);
-	return code;
+	return ret;
 }

@@ -51,40 +51,39 @@ static bool is_constant(const struct word *word, uint32_t *value)
 	return *value == ~bits_equal_to(word, BIT_ZERO);
 }
 
-static void inherit_mode(struct machine *machine)
+static void inherit_mode(struct scan_state *state)
 {
 	for_each_register(r)
 		for (int i = 0; i < 32; i++)
-			machine->control[r].bits[i] =
-				BIT_INHERITED + 32 * r + i;
+			state->control[r].bits[i] = BIT_INHERITED + 32 * r + i;
 }
 
-void machine_init(struct machine *machine, const struct binary *binary,
-		  const struct links *links, const struct isa *isa)
+void state_init(struct scan_state *state, const struct binary *binary,
+		const struct links *links, const struct isa *isa)
 {
-	*machine = (struct machine){ .binary = binary,
-				     .links = links,
-				     .isa = isa };
-	machine->registers[isa->stack_pointer] = constant(STACK_TOP);
-	inherit_mode(machine);
+	*state = (struct scan_state){ .binary = binary,
+				      .links = links,
+				      .isa = isa };
+	state->registers[isa->stack_pointer] = constant(STACK_TOP);
+	inherit_mode(state);
 }
 
-static bool address_of(const struct machine *machine, const struct ref *ref,
+static bool address_of(const struct scan_state *state, const struct ref *ref,
 		       uint32_t *address)
 {
 	*address = 0;
 	if (ref->number != NO_BASE &&
-	    !is_constant(&machine->registers[ref->number], address))
+	    !is_constant(&state->registers[ref->number], address))
 		return false;
 	*address += ref->value;
 	return true;
 }
 
-static int find_cell(const struct machine *machine, uint32_t address)
+static int find_cell(const struct scan_state *state, uint32_t address)
 {
-	int i = (int)machine->cell_count;
+	int i = (int)state->cell_count;
 
-	while (i-- && machine->cells[i].address != address)
+	while (i-- && state->cells[i].address != address)
 		;
 	return i;
 }
@@ -93,15 +92,15 @@ static int find_cell(const struct machine *machine, uint32_t address)
  * While a file is being loaded, its variables still have their first values. A
  * pointer into another file is null here, and so points at the ELF header.
  */
-static void load_byte(const struct machine *machine, uint32_t address,
+static void load_byte(const struct scan_state *state, uint32_t address,
 		      uint8_t bits[8])
 {
-	const uint8_t *byte = binary_bytes(machine->binary, address, 1);
-	uint64_t link = links_follow(machine->links, address & ~3U).target;
-	int cell = find_cell(machine, address);
+	const uint8_t *byte = binary_bytes(state->binary, address, 1);
+	uint64_t link = links_follow(state->links, address & ~3U).target;
+	int cell = find_cell(state, address);
 
 	if (cell >= 0)
-		memcpy(bits, machine->cells[cell].bits, 8);
+		memcpy(bits, state->cells[cell].bits, 8);
 	else if (link)
 		memcpy(bits, constant(link).bits + 8 * (address % 4), 8);
 	else if (byte && address >= sizeof(Elf64_Ehdr))
@@ -110,26 +109,26 @@ static void load_byte(const struct machine *machine, uint32_t address,
 		memset(bits, BIT_UNKNOWN, 8);
 }
 
-static void store_byte(struct machine *machine, uint32_t address,
+static void store_byte(struct scan_state *state, uint32_t address,
 		       const uint8_t bits[8])
 {
 	static const uint8_t unknown[8];
-	int cell = find_cell(machine, address);
+	int cell = find_cell(state, address);
 
 	if (cell < 0) {
 		if (!memcmp(bits, unknown, 8) &&
-		    !binary_bytes(machine->binary, address, 1))
+		    !binary_bytes(state->binary, address, 1))
 			return;
-		if (machine->cell_count == CELLS_MAX)
-			memmove(machine->cells, machine->cells + 1,
-				--machine->cell_count * sizeof(struct cell));
-		cell = (int)machine->cell_count++;
+		if (state->cell_count == CELLS_MAX)
+			memmove(state->cells, state->cells + 1,
+				--state->cell_count * sizeof(struct cell));
+		cell = (int)state->cell_count++;
 	}
-	machine->cells[cell].address = address;
-	memcpy(machine->cells[cell].bits, bits, 8);
+	state->cells[cell].address = address;
+	memcpy(state->cells[cell].bits, bits, 8);
 }
 
-static struct word read_ref(const struct machine *machine,
+static struct word read_ref(const struct scan_state *state,
 			    const struct ref *ref)
 {
 	struct word word = constant(ref->kind == REF_CONSTANT ? ref->value : 0);
@@ -137,35 +136,33 @@ static struct word read_ref(const struct machine *machine,
 	uint32_t address;
 
 	if (ref->kind == REF_CONTROL)
-		return machine->control[ref->number];
+		return state->control[ref->number];
 	if (ref->kind == REF_REGISTER)
 		memcpy(word.bits,
-		       machine->registers[ref->number].bits +
-			       8 * ref->first_byte,
+		       state->registers[ref->number].bits + 8 * ref->first_byte,
 		       8 * size);
-	else if (ref->kind == REF_MEMORY && address_of(machine, ref, &address))
+	else if (ref->kind == REF_MEMORY && address_of(state, ref, &address))
 		for (unsigned int i = 0; i < size; i++)
-			load_byte(machine, address + i, word.bits + 8 * i);
+			load_byte(state, address + i, word.bits + 8 * i);
 	else if (ref->kind != REF_CONSTANT)
 		return (struct word){};
 	return word;
 }
 
-static void write_ref(struct machine *machine, const struct ref *ref,
+static void write_ref(struct scan_state *state, const struct ref *ref,
 		      const struct word *word)
 {
 	static const struct word unknown;
 	uint32_t address;
 
 	if (ref->kind == REF_CONTROL)
-		machine->control[ref->number] = *word;
+		state->control[ref->number] = *word;
 	else if (ref->kind == REF_REGISTER)
-		memcpy(machine->registers[ref->number].bits +
-			       8 * ref->first_byte,
+		memcpy(state->registers[ref->number].bits + 8 * ref->first_byte,
 		       word->bits, 8 * ref->size);
-	else if (ref->kind == REF_MEMORY && address_of(machine, ref, &address))
+	else if (ref->kind == REF_MEMORY && address_of(state, ref, &address))
 		for (unsigned int i = 0; i < ref->size; i++)
-			store_byte(machine, address + i,
+			store_byte(state, address + i,
 				   i < 4 ? word->bits + 8 * i : unknown.bits);
 }
 
@@ -214,20 +211,20 @@ static struct word combine(enum action_kind kind, const struct word *a,
 	return result;
 }
 
-void machine_act(struct machine *machine, const struct action *action)
+void state_act(struct scan_state *state, const struct action *action)
 {
-	struct word result = read_ref(machine, &action->a), second;
+	struct word result = read_ref(state, &action->a), second;
 
 	if (action->kind != ACTION_MOVE) {
-		second = read_ref(machine, &action->b);
+		second = read_ref(state, &action->b);
 		result = combine(action->kind, &result, &second);
 	}
-	write_ref(machine, &action->to, &result);
+	write_ref(state, &action->to, &result);
 }
 
-static bool is_own_register(const struct machine *machine, enum fp_register r)
+static bool is_own_register(const struct scan_state *state, enum fp_register r)
 {
-	return (r == FPREG_FPCR) == (machine->isa == &arm64_isa);
+	return (r == FPREG_FPCR) == (state->isa == &arm64_isa);
 }
 
 /* x86 has masks where AArch64 has enables. */
@@ -238,15 +235,16 @@ static uint8_t enable_trap(enum fp_register r, uint8_t old, uint8_t wanted)
 	return wanted == BIT_ZERO ? old : BIT_UNKNOWN;
 }
 
-static void apply_field(struct machine *machine, const struct fenv_field *field,
-			enum import import, const struct word *argument)
+static void apply_field(struct scan_state *state,
+			const struct fenv_field *field, enum import import,
+			const struct word *argument)
 {
-	uint8_t *bits = machine->control[field->reg].bits + field->to;
+	uint8_t *bits = state->control[field->reg].bits + field->to;
 	const uint8_t *given = argument->bits + field->from;
 
 	if (import == IMPORT_GET_ROUND && field->import == IMPORT_SET_ROUND) {
-		machine->registers[0] = constant(0);
-		memcpy(machine->registers[0].bits + field->from, bits,
+		state->registers[0] = constant(0);
+		memcpy(state->registers[0].bits + field->from, bits,
 		       field->width);
 	} else if (import == field->import && import == IMPORT_SET_ROUND) {
 		memcpy(bits, given, field->width);
@@ -258,22 +256,21 @@ static void apply_field(struct machine *machine, const struct fenv_field *field,
 	}
 }
 
-void machine_call(struct machine *machine, enum import import, bool is_tail)
+void state_call(struct scan_state *state, enum import import, bool is_tail)
 {
-	struct ref where = machine->isa->argument;
+	struct ref where = state->isa->argument;
 	struct word argument;
 
-	where.value += is_tail ? machine->isa->return_size : 0;
-	argument = read_ref(machine, &where);
+	where.value += is_tail ? state->isa->return_size : 0;
+	argument = read_ref(state, &where);
 	for (int i = 0; i < GENERAL_REGISTERS; i++)
-		if (machine->isa->scratch & BIT(i))
-			machine->registers[i] = (struct word){};
+		if (state->isa->scratch & BIT(i))
+			state->registers[i] = (struct word){};
 	if (import == IMPORT_RESTORE)
-		inherit_mode(machine);
+		inherit_mode(state);
 	for (size_t i = 0; i < ARRAY_SIZE(fenv_fields); i++)
-		if (is_own_register(machine, fenv_fields[i].reg))
-			apply_field(machine, &fenv_fields[i], import,
-				    &argument);
+		if (is_own_register(state, fenv_fields[i].reg))
+			apply_field(state, &fenv_fields[i], import, &argument);
 }
 
 static uint64_t hash_copies(uint64_t hash, const uint8_t *bits, size_t count)
@@ -284,24 +281,24 @@ static uint64_t hash_copies(uint64_t hash, const uint8_t *bits, size_t count)
 	return hash;
 }
 
-uint64_t machine_hash(const struct machine *machine)
+uint64_t state_hash(const struct scan_state *state)
 {
-	uint64_t hash = hash_bytes(0, (const char *)machine->control,
-				   sizeof(machine->control));
+	uint64_t hash = hash_bytes(0, (const char *)state->control,
+				   sizeof(state->control));
 
 	for (int i = 0; i < GENERAL_REGISTERS; i++)
-		hash = hash_copies(hash, machine->registers[i].bits, 32);
-	for (unsigned int i = 0; i < machine->cell_count; i++)
-		hash = hash_copies(hash, machine->cells[i].bits, 8);
+		hash = hash_copies(hash, state->registers[i].bits, 32);
+	for (unsigned int i = 0; i < state->cell_count; i++)
+		hash = hash_copies(hash, state->cells[i].bits, 8);
 	return hash;
 }
 
-void machine_read_mode(const struct machine *machine,
-		       struct register_change *known,
-		       uint32_t unknown[FPREG_COUNT])
+void state_read_mode(const struct scan_state *state,
+		     struct register_change *known,
+		     uint32_t unknown[FPREG_COUNT])
 {
 	for_each_register(r) {
-		const struct word *word = &machine->control[r];
+		const struct word *word = &state->control[r];
 		uint32_t control = register_table[r].control;
 
 		known->value[r] = bits_equal_to(word, BIT_ONE) & control;

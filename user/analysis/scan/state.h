@@ -27,7 +27,7 @@ struct cell {
 	uint8_t bits[8];
 };
 
-struct machine {
+struct scan_state {
 	const struct binary *binary;
 	const struct links *links;
 	const struct isa *isa;
@@ -37,19 +37,19 @@ struct machine {
 	struct cell cells[CELLS_MAX]; /* the oldest first */
 };
 
-void machine_init(struct machine *machine, const struct binary *binary,
-		  const struct links *links, const struct isa *isa);
-void machine_act(struct machine *machine, const struct action *action);
+void state_init(struct scan_state *state, const struct binary *binary,
+		const struct links *links, const struct isa *isa);
+void state_act(struct scan_state *state, const struct action *action);
 
 /* A call that is not followed: of the C library's @import, or of anything. */
-void machine_call(struct machine *machine, enum import import, bool is_tail);
+void state_call(struct scan_state *state, enum import import, bool is_tail);
 
 /* Equal for machines with the same mode, and the same copies of it. */
-uint64_t machine_hash(const struct machine *machine);
+uint64_t state_hash(const struct scan_state *state);
 
 /* The control bits that are known, and those that may be anything. */
-void machine_read_mode(const struct machine *machine,
-		       struct register_change *known,
-		       uint32_t unknown[FPREG_COUNT]);
+void state_read_mode(const struct scan_state *state,
+		     struct register_change *known,
+		     uint32_t unknown[FPREG_COUNT]);
 
 #endif

@@ -40,7 +40,7 @@ static int read_perf_map(struct generated_code *generated)
 	char path[32], *line = NULL;
 	struct stat status;
 	size_t size = 0;
-	int code = 0;
+	int ret = 0;
 	FILE *file;
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", generated->pid);
@@ -50,11 +50,11 @@ static int read_perf_map(struct generated_code *generated)
 	file = fopen(path, "re");
 	if (!file)
 		return 0;
-	while (!code && getline(&line, &size, file) > 0)
-		code = add_generated(generated, line);
+	while (!ret && getline(&line, &size, file) > 0)
+		ret = add_generated(generated, line);
 	fclose(file);
 	free(line);
-	return code;
+	return ret;
 }
 
 static struct generated_code *generated_by(struct trace_report *report,

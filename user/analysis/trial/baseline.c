@@ -2,10 +2,10 @@
 #include "analysis/trial/baseline.h"
 #include "base/util.h"
 
-int output_error(struct error *error, int code)
+int output_error(struct error *error, int ret)
 {
-	return error_set(error, code, "cannot compare the output: %s",
-			 strerror(-code));
+	return error_set(error, ret, "cannot compare the output: %s",
+			 strerror(-ret));
 }
 
 int baseline_start(struct baseline *baseline, struct trial *trial,
@@ -20,12 +20,12 @@ int baseline_start(struct baseline *baseline, struct trial *trial,
 int baseline_run(struct baseline *baseline, struct trial *trial,
 		 struct error *error)
 {
-	int code = baseline_start(baseline, trial, error);
+	int ret = baseline_start(baseline, trial, error);
 
-	code = code ?: trial_wait(&trial, 1, error);
-	if (!code && !trial_is_result(trial))
+	ret = ret ?: trial_wait(&trial, 1, error);
+	if (!ret && !trial_is_result(trial))
 		return error_set(error, -EIO, "%s", trial->failure);
-	return code;
+	return ret;
 }
 
 static int learn(struct baseline *baseline, const struct trial *again,
@@ -58,21 +58,21 @@ static int learn(struct baseline *baseline, const struct trial *again,
 int baseline_recheck(struct baseline *baseline, struct error *error)
 {
 	struct trial again = {};
-	int code = baseline_run(baseline, &again, error);
+	int ret = baseline_run(baseline, &again, error);
 
-	code = code ?: learn(baseline, &again, error);
+	ret = ret ?: learn(baseline, &again, error);
 	trial_free(&again);
-	return code;
+	return ret;
 }
 
 static int run_first(struct baseline *baseline, struct trial *first,
 		     struct error *error)
 {
 	char end[TRIAL_END_TEXT_MAX];
-	int code = baseline_run(baseline, first, error);
+	int ret = baseline_run(baseline, first, error);
 
-	if (code)
-		return code;
+	if (ret)
+		return ret;
 	if (first->end == TRIAL_FLOODED)
 		return error_set(
 			error, -EFBIG,
@@ -85,21 +85,21 @@ static int run_first(struct baseline *baseline, struct trial *first,
 int baseline_measure(struct baseline *baseline, struct error *error)
 {
 	struct trial first = {};
-	int code, same = 1;
+	int ret, same = 1;
 
-	code = run_first(baseline, &first, error);
-	code = code ?: baseline_run(baseline, &baseline->run, error);
-	if (!code)
+	ret = run_first(baseline, &first, error);
+	ret = ret ?: baseline_run(baseline, &baseline->run, error);
+	if (!ret)
 		same = outcome_same(&first, &baseline->run, baseline->noise);
 	trial_free(&first);
-	if (code || same > 0)
-		return code;
+	if (ret || same > 0)
+		return ret;
 	if (same < 0)
 		return output_error(error, same);
 	/* `make test` compiles only the first time. */
-	code = baseline_recheck(baseline, error);
+	ret = baseline_recheck(baseline, error);
 	baseline->warmed_up = baseline->repeatability == REPEATS_EXACTLY;
-	return code;
+	return ret;
 }
 
 static void explain_disturbance(struct error *why,

@@ -44,7 +44,7 @@ int baseline_try_placebo(struct baseline *baseline, const struct mode *mode,
 
 void baseline_free(struct baseline *baseline);
 
-/* Put words to a failure to read back a run's output, and give @code. */
-int output_error(struct error *error, int code);
+/* Put words to a failure to read back a run's output, and give @ret. */
+int output_error(struct error *error, int ret);
 
 #endif

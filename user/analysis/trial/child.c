@@ -16,7 +16,7 @@ static void record_escape(struct run_record *record, const char *text)
 
 static void record_notice(const struct notice *notice, void *context)
 {
-	struct run_record *record = ((struct keeper *)context)->record;
+	struct run_record *record = ((struct monitor *)context)->record;
 
 	if (notice->kind == NOTICE_APPLIED) {
 		record->applied = true;
@@ -30,7 +30,7 @@ static void record_notice(const struct notice *notice, void *context)
 
 static bool allow_site(const struct rewrite_site *offered, void *context)
 {
-	const site_list *only = ((struct keeper *)context)->trial->only;
+	const site_list *only = ((struct monitor *)context)->trial->only;
 	struct site_id site = { .address = offered->address };
 
 	if (only->count)
@@ -39,23 +39,23 @@ static bool allow_site(const struct rewrite_site *offered, void *context)
 }
 
 /* Every program runs some of the C library's floating point, to start up. */
-static bool is_telling(const struct keeper *keeper,
+static bool is_telling(const struct monitor *monitor,
 		       const struct rewrite_site *site)
 {
-	return keeper->record->hides_features ||
+	return monitor->record->hides_features ||
 	       !strncmp(basename(site->object), "libm", 4);
 }
 
 static void record_site(const struct rewrite_site *site, void *context)
 {
-	struct keeper *keeper = context;
+	struct monitor *monitor = context;
 
 	if (!site->c_library)
-		keeper->record->changed_program = true;
-	else if (is_telling(keeper, site))
-		keeper->record->changed_libc = true;
-	if (keeper->log)
-		site_log_add(keeper->log, site->object, site->address);
+		monitor->record->changed_program = true;
+	else if (is_telling(monitor, site))
+		monitor->record->changed_libc = true;
+	if (monitor->log)
+		site_log_add(monitor->log, site->object, site->address);
 }
 
 static bool leaves_defaults(const struct plan *plan)
@@ -76,15 +76,15 @@ static void make_placebo(struct launch *launch)
 	launch->rewrite.is_placebo = true;
 }
 
-static int prepare(struct keeper *keeper, struct launch *launch,
+static int prepare(struct monitor *monitor, struct launch *launch,
 		   struct error *error)
 {
-	const struct trial *trial = keeper->trial;
-	struct run_record *record = keeper->record;
-	int code = launch_prepare(launch, error);
+	const struct trial *trial = monitor->trial;
+	struct run_record *record = monitor->record;
+	int ret = launch_prepare(launch, error);
 
-	if (code)
-		return code;
+	if (ret)
+		return ret;
 	if (launch->nested)
 		return error_set(
 			error, -EBUSY,
@@ -102,30 +102,30 @@ static int prepare(struct keeper *keeper, struct launch *launch,
 	return launch_add_agents(launch, error);
 }
 
-static void launch_in_mode(struct keeper *keeper)
+static void launch_in_mode(struct monitor *monitor)
 {
 	static struct launch launch;
-	struct run_record *record = keeper->record;
-	int code;
+	struct run_record *record = monitor->record;
+	int ret;
 
-	launch.mode = keeper->trial->mode;
-	launch.argv = keeper->subject.argv;
-	launch.backend = keeper->subject.backend;
+	launch.mode = monitor->trial->mode;
+	launch.argv = monitor->subject.argv;
+	launch.backend = monitor->subject.backend;
 	launch.notice = record_notice;
-	launch.context = keeper;
-	launch.rewrite.allow = keeper->trial->only ? allow_site : NULL;
+	launch.context = monitor;
+	launch.rewrite.allow = monitor->trial->only ? allow_site : NULL;
 	launch.rewrite.changed = record_site;
-	launch.rewrite.context = keeper;
-	launch.keep_fd = keeper->log ? site_log_fd(keeper->log) : 0;
-	code = prepare(keeper, &launch, &record->error);
-	record->refused = code;
-	if (!code) {
+	launch.rewrite.context = monitor;
+	launch.keep_fd = monitor->log ? site_log_fd(monitor->log) : 0;
+	ret = prepare(monitor, &launch, &record->error);
+	record->refused = ret;
+	if (!ret) {
 		record->start = clock_seconds();
-		code = launch_exec(&launch, &record->error);
+		ret = launch_exec(&launch, &record->error);
 		record->failed = true;
 	}
 	if (launch.exec_failed)
-		record->code = code;
+		record->ret = ret;
 }
 
 /* execvp() would have a shell read a foreign binary as a script. */
@@ -141,29 +141,28 @@ static void execute(const char *name, char *const *argv)
 		execvp(name, argv);
 }
 
-static void launch_natively(struct keeper *keeper)
+static void launch_natively(struct monitor *monitor)
 {
-	const char *name = keeper->subject.argv[0];
-	struct run_record *record = keeper->record;
+	const char *name = monitor->subject.argv[0];
+	struct run_record *record = monitor->record;
 
 	record->applied = true;
 	record->start = clock_seconds();
-	execute(name, keeper->subject.argv);
-	record->code = error_set(&record->error, last_error(),
-				 "cannot run %s: %m", name);
-	if (record->code == -ENOENT && !strchr(name, '/') &&
-	    !access(name, X_OK))
+	execute(name, monitor->subject.argv);
+	record->ret = error_set(&record->error, last_error(),
+				"cannot run %s: %m", name);
+	if (record->ret == -ENOENT && !strchr(name, '/') && !access(name, X_OK))
 		error_append(&record->error,
 			     "; put ./ before a name in this folder");
-	else if (record->code == -ENOEXEC)
+	else if (record->ret == -ENOEXEC)
 		error_append(&record->error, "; use a build for this machine");
 }
 
-void keeper_launch(struct keeper *keeper)
+void monitor_launch(struct monitor *monitor)
 {
-	if (keeper->trial->mode)
-		launch_in_mode(keeper);
+	if (monitor->trial->mode)
+		launch_in_mode(monitor);
 	else
-		launch_natively(keeper);
+		launch_natively(monitor);
 	_exit(EXIT_FAILURE);
 }

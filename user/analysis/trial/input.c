@@ -15,7 +15,7 @@
 #define CHUNK 65536
 
 /* A description of its own, so that runs do not share an offset. */
-static int reopen(const struct input *input)
+static int reopen(const struct replayed_input *input)
 {
 	char path[32];
 	int fd;
@@ -28,11 +28,11 @@ static int reopen(const struct input *input)
 	return fd;
 }
 
-int input_open(struct input *input, int source, struct error *error)
+int input_open(struct replayed_input *input, int source, struct error *error)
 {
 	struct stat status;
 
-	*input = (struct input){ .source = -1, .spool = -1 };
+	*input = (struct replayed_input){ .source = -1, .spool = -1 };
 	if (source < 0 || isatty(source) || fstat(source, &status))
 		return 0;
 	input->source = source;
@@ -49,14 +49,14 @@ int input_open(struct input *input, int source, struct error *error)
 	return MIN(input->spool, 0);
 }
 
-void input_close(struct input *input)
+void input_close(struct replayed_input *input)
 {
 	if (input->spool >= 0)
 		close(input->spool);
 	input->spool = -1;
 }
 
-int feed_start(struct feed *feed, const struct input *input)
+int feed_start(struct feed *feed, const struct replayed_input *input)
 {
 	int ends[2];
 
@@ -78,7 +78,7 @@ int feed_start(struct feed *feed, const struct input *input)
 /* The next bytes for @feed: their number, zero at the end, or -EAGAIN. */
 static ssize_t fetch(const struct feed *feed, char buffer[CHUNK])
 {
-	const struct input *input = feed->input;
+	const struct replayed_input *input = feed->input;
 	struct pollfd source = { .fd = input->source, .events = POLLIN };
 	ssize_t count = pread(input->spool, buffer, CHUNK, feed->offset);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Each run has a keeper, which feeds it, stores its output and ends it. As a
+ * Each run has a monitor, which feeds it, stores its output and ends it. As a
  * subreaper it inherits every orphan of the run, daemons and the supervisor
  * too; and in a session of its own, it outlives a caller that is killed.
  */
@@ -30,8 +30,8 @@ enum {
 	WAIT_COUNT,
 };
 
-struct watch {
-	struct keeper *keeper;
+struct running {
+	struct monitor *monitor;
 	struct feed feed;
 	struct pollfd waits[WAIT_COUNT];
 	uint64_t stored[STREAM_COUNT];
@@ -45,25 +45,25 @@ static double seconds(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
 }
 
-static void stop(struct watch *watch, enum trial_end why)
+static void stop(struct running *run, enum trial_end why)
 {
-	struct run_record *record = watch->keeper->record;
+	struct run_record *record = run->monitor->record;
 
 	record->end = why;
 	record->status = 0;
 	record->wall = clock_seconds() - record->start;
-	watch->over = true;
+	run->over = true;
 }
 
-static void reap(struct watch *watch)
+static void reap(struct running *run)
 {
-	struct run_record *record = watch->keeper->record;
+	struct run_record *record = run->monitor->record;
 	struct rusage usage;
 	int status;
 	pid_t pid;
 
 	while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
-		if (pid != watch->program)
+		if (pid != run->program)
 			continue;
 		record->wall = clock_seconds() - record->start;
 		record->cpu = seconds(usage.ru_utime) + seconds(usage.ru_stime);
@@ -73,34 +73,34 @@ static void reap(struct watch *watch)
 			record->end = TRIAL_KILLED;
 			record->status = WTERMSIG(status);
 		}
-		watch->program = 0;
-		watch->deadline = clock_seconds() + LINGER_SECONDS;
+		run->program = 0;
+		run->deadline = clock_seconds() + LINGER_SECONDS;
 	}
 }
 
 /* SIGTERM is -EINTR. SIGCHLD comes from a child, or from suspend.c. */
-static int next_signal(struct watch *watch)
+static int next_signal(struct running *run)
 {
 	struct signalfd_siginfo info;
 
-	if (read(watch->waits[WAIT_SIGNAL].fd, &info, sizeof(info)) < 0)
+	if (read(run->waits[WAIT_SIGNAL].fd, &info, sizeof(info)) < 0)
 		return last_error();
 	return info.ssi_signo == SIGTERM ? -EINTR : 0;
 }
 
-static int store(struct watch *watch, enum stream stream)
+static int store(struct running *run, enum stream stream)
 {
 	static char buffer[PIPE_BYTES];
-	ssize_t count = read(watch->waits[stream].fd, buffer, sizeof(buffer));
+	ssize_t count = read(run->waits[stream].fd, buffer, sizeof(buffer));
 
 	if (count <= 0) {
-		watch->waits[stream].fd = -1;
+		run->waits[stream].fd = -1;
 		return 0;
 	}
-	watch->stored[stream] += count;
-	if (watch->stored[stream] > watch->keeper->subject.output_limit)
-		stop(watch, TRIAL_FLOODED);
-	return tempfile_append(watch->keeper->trial->output[stream], buffer,
+	run->stored[stream] += count;
+	if (run->stored[stream] > run->monitor->subject.output_limit)
+		stop(run, TRIAL_FLOODED);
+	return tempfile_append(run->monitor->trial->output[stream], buffer,
 			       count);
 }
 
@@ -116,54 +116,53 @@ static void stop_process(pid_t pid, void *context)
  * Keep the run and its clock still for as long as the caller is. Parents stop
  * first and go on last, so that none finds its child stopped.
  */
-static int suspend_run(struct watch *watch)
+static int suspend_run(struct running *run)
 {
-	struct run_record *record = watch->keeper->record;
+	struct run_record *record = run->monitor->record;
 	double since = clock_seconds(), pause;
 	pid_list stopped = {};
-	int code =
-		process_for_each_descendant(getpid(), stop_process, &stopped);
+	int ret = process_for_each_descendant(getpid(), stop_process, &stopped);
 
-	while (!code && record->suspended)
-		code = next_signal(watch);
+	while (!ret && record->suspended)
+		ret = next_signal(run);
 	pause = clock_seconds() - since;
 	record->was_suspended = true;
 	record->start += pause;
-	watch->deadline += pause;
-	while (!code && stopped.count)
+	run->deadline += pause;
+	while (!ret && stopped.count)
 		kill(stopped.items[--stopped.count], SIGCONT);
 	array_free(&stopped);
-	reap(watch);
-	return code;
+	reap(run);
+	return ret;
 }
 
-static int wait_once(struct watch *watch)
+static int wait_once(struct running *run)
 {
-	struct pollfd *waits = watch->waits;
-	double left = (watch->deadline - clock_seconds()) * 1000;
-	int code = feed_advance(&watch->feed, &waits[WAIT_INPUT]);
+	struct pollfd *waits = run->waits;
+	double left = (run->deadline - clock_seconds()) * 1000;
+	int ret = feed_advance(&run->feed, &waits[WAIT_INPUT]);
 	int limit = INT_MAX;
 
-	if (code)
-		return code;
+	if (ret)
+		return ret;
 	if (waits[WAIT_INPUT].events == POLLIN)
 		limit = INPUT_RECHECK_MS;
 	if (poll(waits, WAIT_COUNT, (int)fmax(0, fmin(left + 1, limit))) < 0)
 		return errno == EINTR ? 0 : last_error();
 	if (waits[WAIT_SIGNAL].revents) {
-		code = next_signal(watch);
-		reap(watch);
+		ret = next_signal(run);
+		reap(run);
 	}
 	for_each_stream(stream)
-		if (!code && waits[stream].revents)
-			code = store(watch, stream);
-	if (watch->program && clock_seconds() >= watch->deadline)
-		stop(watch, TRIAL_TIMED_OUT);
-	if (!watch->program &&
-	    (clock_seconds() >= watch->deadline ||
+		if (!ret && waits[stream].revents)
+			ret = store(run, stream);
+	if (run->program && clock_seconds() >= run->deadline)
+		stop(run, TRIAL_TIMED_OUT);
+	if (!run->program &&
+	    (clock_seconds() >= run->deadline ||
 	     (waits[STREAM_OUT].fd < 0 && waits[STREAM_ERR].fd < 0)))
-		watch->over = true;
-	return code;
+		run->over = true;
+	return ret;
 }
 
 /* Gives the number that there were. A child's id is ours until we reap it. */
@@ -199,7 +198,7 @@ static bool children_remain(long ms)
 	return !pid;
 }
 
-/* Each generation that dies hands its children to the keeper. */
+/* Each generation that dies hands its children to the monitor. */
 static void kill_descendants(pid_t program)
 {
 	if (program)
@@ -210,7 +209,7 @@ static void kill_descendants(pid_t program)
 	children_remain(2);
 }
 
-static noreturn void become_program(struct keeper *keeper, const int fds[3],
+static noreturn void become_program(struct monitor *monitor, const int fds[3],
 				    const sigset_t *mask,
 				    const struct sigaction *on_child)
 {
@@ -223,14 +222,14 @@ static noreturn void become_program(struct keeper *keeper, const int fds[3],
 	setrlimit(RLIMIT_CORE, &no_core);
 	sigaction(SIGCHLD, on_child, NULL);
 	sigprocmask(SIG_SETMASK, mask, NULL);
-	keeper_launch(keeper);
+	monitor_launch(monitor);
 }
 
-static int start_program(struct watch *watch, const sigset_t *mask)
+static int start_program(struct running *run, const sigset_t *mask)
 {
 	struct sigaction on_child, by_default = { .sa_handler = SIG_DFL };
-	struct keeper *keeper = watch->keeper;
-	int fds[3] = { feed_start(&watch->feed, &keeper->subject.input) };
+	struct monitor *monitor = run->monitor;
+	int fds[3] = { feed_start(&run->feed, &monitor->subject.input) };
 
 	if (fds[0] < 0)
 		return fds[0];
@@ -240,18 +239,18 @@ static int start_program(struct watch *watch, const sigset_t *mask)
 		if (pipe2(ends, O_CLOEXEC))
 			return last_error();
 		fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
-		watch->waits[stream] = (struct pollfd){ ends[0], POLLIN, 0 };
+		run->waits[stream] = (struct pollfd){ ends[0], POLLIN, 0 };
 		fds[1 + stream] = ends[1];
 	}
 	sigaction(SIGCHLD, &by_default, &on_child);
-	keeper->record->start = clock_seconds();
-	watch->deadline =
-		keeper->record->start + (keeper->subject.timeout ?: INFINITY);
-	watch->program = fork();
-	if (!watch->program)
-		become_program(keeper, fds, mask, &on_child);
-	if (watch->program < 0) {
-		watch->program = 0;
+	monitor->record->start = clock_seconds();
+	run->deadline =
+		monitor->record->start + (monitor->subject.timeout ?: INFINITY);
+	run->program = fork();
+	if (!run->program)
+		become_program(monitor, fds, mask, &on_child);
+	if (run->program < 0) {
+		run->program = 0;
 		return last_error();
 	}
 	for (int i = 0; i < 3; i++)
@@ -259,10 +258,10 @@ static int start_program(struct watch *watch, const sigset_t *mask)
 	return 0;
 }
 
-static int watch_run(struct watch *watch, pid_t parent)
+static int follow_run(struct running *run, pid_t parent)
 {
 	sigset_t signals, mask;
-	int code, fd;
+	int ret, fd;
 
 	sigfillset(&signals);
 	sigprocmask(SIG_BLOCK, &signals, &mask);
@@ -278,29 +277,29 @@ static int watch_run(struct watch *watch, pid_t parent)
 	fd = signalfd(-1, &signals, SFD_CLOEXEC);
 	if (fd < 0)
 		return last_error();
-	watch->waits[WAIT_SIGNAL] = (struct pollfd){ fd, POLLIN, 0 };
-	code = start_program(watch, &mask);
-	while (!code && !watch->over)
-		code = watch->keeper->record->suspended ? suspend_run(watch) :
-							  wait_once(watch);
-	return code;
+	run->waits[WAIT_SIGNAL] = (struct pollfd){ fd, POLLIN, 0 };
+	ret = start_program(run, &mask);
+	while (!ret && !run->over)
+		ret = run->monitor->record->suspended ? suspend_run(run) :
+							wait_once(run);
+	return ret;
 }
 
-void keeper_main(struct keeper *keeper, pid_t parent)
+void monitor_main(struct monitor *monitor, pid_t parent)
 {
-	struct run_record *record = keeper->record;
-	struct watch watch = { .keeper = keeper };
-	int code = watch_run(&watch, parent);
+	struct run_record *record = monitor->record;
+	struct running run = { .monitor = monitor };
+	int ret = follow_run(&run, parent);
 	bool failed = record->failed;
 
-	kill_descendants(watch.program);
+	kill_descendants(run.program);
 	/* What goes wrong while we kill the run is not the run's. */
 	record->failed = failed;
-	if (code)
-		record->code =
-			error_set(&record->error, code, "cannot run %s: %s",
-				  keeper->subject.argv[0], strerror(-code));
-	if (code == -ENOSPC || code == -EFBIG || code == -EDQUOT)
+	if (ret)
+		record->ret =
+			error_set(&record->error, ret, "cannot run %s: %s",
+				  monitor->subject.argv[0], strerror(-ret));
+	if (ret == -ENOSPC || ret == -EFBIG || ret == -EDQUOT)
 		error_append(
 			&record->error,
 			"; set TMPDIR to a folder with room for its output");

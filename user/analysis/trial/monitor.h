@@ -11,9 +11,9 @@
 
 #define ESCAPES_MAX 16
 
-/* Shared by the caller, the keeper, the launcher and the supervisor. */
+/* Shared by the caller, the monitor, the launcher and the supervisor. */
 struct run_record {
-	int code; /* why there could be no run */
+	int ret; /* why there could be no run */
 	struct error error; /* that, or why the run is no result */
 	bool complete;
 	atomic_bool suspended; /* the caller is, so the run is to be */
@@ -36,20 +36,20 @@ struct run_record {
 };
 
 /* The process that looks after one run. */
-struct keeper {
+struct monitor {
 	pid_t pid;
-	int done; /* reads as ended once the keeper has exited */
+	int done; /* reads as ended once the monitor has exited */
 	struct trial *trial;
 	struct subject subject;
 	struct run_record *record;
 	struct site_log *log; /* if sites are listed */
-	LIST_ENTRY(keeper) link; /* for suspend.c */
+	LIST_ENTRY(monitor) link; /* for suspend.c */
 };
 
 /* In a new child of @parent. SIGTERM makes it clean up and exit. */
-noreturn void keeper_main(struct keeper *keeper, pid_t parent);
+noreturn void monitor_main(struct monitor *monitor, pid_t parent);
 
-/* In a new child of the keeper: become the program. */
-noreturn void keeper_launch(struct keeper *keeper);
+/* In a new child of the monitor: become the program. */
+noreturn void monitor_launch(struct monitor *monitor);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Passes Ctrl-Z and `fg` on to the keepers. Their runs are in other sessions,
+ * Passes Ctrl-Z and `fg` on to the monitors. Their runs are in other sessions,
  * where the terminal's signals do not reach.
  */
 #include <stdatomic.h>
@@ -11,7 +11,7 @@
 #include "base/util.h"
 
 /* The handler walks this, so it changes only while SIGTSTP is blocked. */
-static LIST_HEAD(, keeper) keepers;
+static LIST_HEAD(, monitor) monitors;
 static atomic_uint_least64_t suspended_ns;
 
 static void mask_stop(int how, sigset_t *before)
@@ -23,14 +23,14 @@ static void mask_stop(int how, sigset_t *before)
 	sigprocmask(how, &stop, before);
 }
 
-static void tell_keepers(bool suspended)
+static void tell_monitors(bool suspended)
 {
-	struct keeper *keeper;
+	struct monitor *monitor;
 
-	LIST_FOREACH(keeper, &keepers, link) {
-		keeper->record->suspended = suspended;
+	LIST_FOREACH(monitor, &monitors, link) {
+		monitor->record->suspended = suspended;
 		/* This wakes it, and does no harm before it is ready. */
-		kill(keeper->pid, SIGCHLD);
+		kill(monitor->pid, SIGCHLD);
 	}
 }
 
@@ -40,14 +40,14 @@ static void on_stop(int number)
 	uint64_t since = monotonic_ns();
 	int saved_errno = errno;
 
-	tell_keepers(true);
+	tell_monitors(true);
 	sigaction(number, &by_default, &ours);
 	raise(number);
 	mask_stop(SIG_UNBLOCK, NULL);
 	/* We have been continued. */
 	mask_stop(SIG_BLOCK, NULL);
 	sigaction(number, &ours, NULL);
-	tell_keepers(false);
+	tell_monitors(false);
 	suspended_ns += monotonic_ns() - since;
 	errno = saved_errno;
 }
@@ -61,27 +61,27 @@ static void catch_stop(void)
 		sigaction(SIGTSTP, &ours, NULL);
 }
 
-pid_t suspend_fork_keeper(struct keeper *keeper)
+pid_t suspend_fork_monitor(struct monitor *monitor)
 {
 	sigset_t mask;
 
 	mask_stop(SIG_BLOCK, &mask);
 	catch_stop();
-	keeper->pid = fork();
-	if (keeper->pid > 0)
-		LIST_INSERT_HEAD(&keepers, keeper, link);
-	else if (!keeper->pid)
-		LIST_INIT(&keepers);
+	monitor->pid = fork();
+	if (monitor->pid > 0)
+		LIST_INSERT_HEAD(&monitors, monitor, link);
+	else if (!monitor->pid)
+		LIST_INIT(&monitors);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
-	return keeper->pid;
+	return monitor->pid;
 }
 
-void suspend_forget(struct keeper *keeper)
+void suspend_forget(struct monitor *monitor)
 {
 	sigset_t mask;
 
 	mask_stop(SIG_BLOCK, &mask);
-	LIST_REMOVE(keeper, link);
+	LIST_REMOVE(monitor, link);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 

@@ -4,11 +4,11 @@
 
 #include <sys/types.h>
 
-struct keeper;
+struct monitor;
 
-/* fork() for a keeper, whose run Ctrl-Z then stops, until suspend_forget(). */
-pid_t suspend_fork_keeper(struct keeper *keeper);
-void suspend_forget(struct keeper *keeper);
+/* fork() for a monitor, whose run Ctrl-Z then stops, until suspend_forget(). */
+pid_t suspend_fork_monitor(struct monitor *monitor);
+void suspend_forget(struct monitor *monitor);
 
 /* clock_seconds(), less the time that this process has been suspended. */
 double running_seconds(void);

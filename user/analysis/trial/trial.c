@@ -66,68 +66,68 @@ void subject_limit(struct subject *subject, const struct trial *native)
 }
 
 /* Returns once nothing of the run is left. */
-static void keeper_stop(struct keeper *keeper)
+static void monitor_stop(struct monitor *monitor)
 {
-	if (keeper->pid <= 0)
+	if (monitor->pid <= 0)
 		return;
-	suspend_forget(keeper);
-	if (!keeper->record->complete)
-		kill(keeper->pid, SIGTERM);
-	while (waitpid(keeper->pid, NULL, 0) < 0 && errno == EINTR)
+	suspend_forget(monitor);
+	if (!monitor->record->complete)
+		kill(monitor->pid, SIGTERM);
+	while (waitpid(monitor->pid, NULL, 0) < 0 && errno == EINTR)
 		;
-	close(keeper->done);
-	keeper->pid = 0;
+	close(monitor->done);
+	monitor->pid = 0;
 }
 
-static void keeper_free(struct trial *trial)
+static void monitor_free(struct trial *trial)
 {
-	struct keeper *keeper = trial->keeper;
+	struct monitor *monitor = trial->monitor;
 
-	if (!keeper)
+	if (!monitor)
 		return;
-	keeper_stop(keeper);
-	if (keeper->record != MAP_FAILED)
-		munmap(keeper->record, sizeof(*keeper->record));
-	site_log_free(keeper->log);
-	free(keeper);
-	trial->keeper = NULL;
+	monitor_stop(monitor);
+	if (monitor->record != MAP_FAILED)
+		munmap(monitor->record, sizeof(*monitor->record));
+	site_log_free(monitor->log);
+	free(monitor);
+	trial->monitor = NULL;
 }
 
-static int keeper_start(struct trial *trial, const struct subject *subject)
+static int monitor_start(struct trial *trial, const struct subject *subject)
 {
-	struct keeper *keeper = calloc(1, sizeof(*keeper));
+	struct monitor *monitor = calloc(1, sizeof(*monitor));
 	pid_t self = getpid();
-	int ends[2], code;
+	int ends[2], ret;
 
-	if (!keeper)
+	if (!monitor)
 		return -ENOMEM;
-	trial->keeper = keeper;
-	keeper->trial = trial;
-	keeper->subject = *subject;
-	keeper->record = mmap(NULL, sizeof(*keeper->record),
-			      PROT_READ | PROT_WRITE,
-			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (keeper->record == MAP_FAILED)
+	trial->monitor = monitor;
+	monitor->trial = trial;
+	monitor->subject = *subject;
+	monitor->record = mmap(NULL, sizeof(*monitor->record),
+			       PROT_READ | PROT_WRITE,
+			       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (monitor->record == MAP_FAILED)
 		return last_error();
-	code = trial->list_sites ? site_log_create(&keeper->log) : 0;
-	if (code)
-		return code;
+	ret = trial->list_sites ? site_log_create(&monitor->log) : 0;
+	if (ret)
+		return ret;
 	if (pipe2(ends, O_CLOEXEC))
 		return last_error();
-	if (!suspend_fork_keeper(keeper))
-		keeper_main(keeper, self);
-	code = keeper->pid < 0 ? last_error() : 0;
-	keeper->done = ends[0];
+	if (!suspend_fork_monitor(monitor))
+		monitor_main(monitor, self);
+	ret = monitor->pid < 0 ? last_error() : 0;
+	monitor->done = ends[0];
 	close(ends[1]);
-	if (code)
+	if (ret)
 		close(ends[0]);
-	return code;
+	return ret;
 }
 
 int trial_start(struct trial *trial, const struct subject *subject,
 		struct error *error)
 {
-	int code;
+	int ret;
 
 	trial->started = true;
 	for_each_stream(stream)
@@ -135,10 +135,10 @@ int trial_start(struct trial *trial, const struct subject *subject,
 	for_each_stream(stream)
 		if (trial->output[stream] < 0)
 			return trial->output[stream];
-	code = keeper_start(trial, subject);
-	if (code)
-		return error_set(error, code, "cannot start %s: %s",
-				 subject->argv[0], strerror(-code));
+	ret = monitor_start(trial, subject);
+	if (ret)
+		return error_set(error, ret, "cannot start %s: %s",
+				 subject->argv[0], strerror(-ret));
 	return 0;
 }
 
@@ -174,13 +174,13 @@ static int copy_texts(struct trial *trial, const struct run_record *record)
 
 static int collect(struct trial *trial, struct error *error)
 {
-	struct keeper *keeper = trial->keeper;
-	const struct run_record *record = keeper->record;
-	int code;
+	struct monitor *monitor = trial->monitor;
+	const struct run_record *record = monitor->record;
+	int ret;
 
-	keeper_stop(keeper);
-	if (record->code)
-		return error_set(error, record->code, "%s", record->error.text);
+	monitor_stop(monitor);
+	if (record->ret)
+		return error_set(error, record->ret, "%s", record->error.text);
 	trial->end = record->end;
 	trial->status = record->status;
 	trial->wall = record->wall;
@@ -190,15 +190,15 @@ static int collect(struct trial *trial, struct error *error)
 	trial->sets_registers = record->sets_registers;
 	trial->changed_program = record->changed_program;
 	trial->changed_libc = record->changed_libc;
-	code = copy_texts(trial, record);
-	if (!code && keeper->log)
-		code = site_log_read(keeper->log, &trial->sites,
-				     &trial->objects);
-	if (code == -E2BIG)
+	ret = copy_texts(trial, record);
+	if (!ret && monitor->log)
+		ret = site_log_read(monitor->log, &trial->sites,
+				    &trial->objects);
+	if (ret == -E2BIG)
 		return error_set(
-			error, code,
+			error, ret,
 			"the mode changes too many instructions to list; narrow it with --only or --program");
-	return code ? error_no_memory(error) : 0;
+	return ret ? error_no_memory(error) : 0;
 }
 
 /* The signals that would end this process, from a terminal or `kill`. */
@@ -231,14 +231,14 @@ static int wait_for_any(struct trial *const *trials, size_t count)
 	sigprocmask(SIG_BLOCK, &signals, &mask);
 	for (size_t i = 0; i < count; i++)
 		waits[i] =
-			(struct pollfd){ trials[i]->keeper->done, POLLIN, 0 };
+			(struct pollfd){ trials[i]->monitor->done, POLLIN, 0 };
 	waits[count] = (struct pollfd){ signalfd(-1, &signals, SFD_CLOEXEC),
 					POLLIN, 0 };
 	while (poll(waits, count + 1, -1) < 0 && errno == EINTR)
 		;
 	for (size_t i = 0; i < count; i++) {
 		if (waits[count].revents)
-			keeper_free(trials[i]);
+			monitor_free(trials[i]);
 		else if (waits[i].revents)
 			index = (int)i;
 	}
@@ -250,21 +250,21 @@ static int wait_for_any(struct trial *const *trials, size_t count)
 int trial_wait(struct trial *const *trials, size_t count, struct error *error)
 {
 	int index = wait_for_any(trials, MIN(count, TRIALS_AT_ONCE_MAX));
-	int code;
+	int ret;
 
 	if (index < 0)
 		return error_set(error, index, "interrupted");
-	code = collect(trials[index], error);
-	keeper_free(trials[index]);
-	return code ?: index;
+	ret = collect(trials[index], error);
+	monitor_free(trials[index]);
+	return ret ?: index;
 }
 
 int trial_run(struct trial *trial, const struct subject *subject,
 	      struct error *error)
 {
-	int code = trial_start(trial, subject, error);
+	int ret = trial_start(trial, subject, error);
 
-	return code ?: trial_wait(&trial, 1, error);
+	return ret ?: trial_wait(&trial, 1, error);
 }
 
 void trial_drop_output(struct trial *trial)
@@ -278,7 +278,7 @@ void trial_drop_output(struct trial *trial)
 
 void trial_free(struct trial *trial)
 {
-	keeper_free(trial);
+	monitor_free(trial);
 	trial_drop_output(trial);
 	free(trial->failure);
 	array_for_each(escape, &trial->escapes)

@@ -22,7 +22,7 @@ struct subject {
 	enum backend backend;
 	double timeout; /* seconds; zero for none */
 	uint64_t output_limit; /* bytes a stream */
-	struct input input;
+	struct replayed_input input;
 };
 
 /*
@@ -70,7 +70,7 @@ struct trial {
 	double cpu; /* of PROG and the children that it waited for */
 	site_list sites; /* those rewritten, if they are listed; sorted */
 	site_objects objects;
-	struct keeper *keeper; /* while it runs */
+	struct monitor *monitor; /* while it runs */
 };
 
 /*

@@ -7,7 +7,7 @@
 #include "binary/elf/walk.h"
 
 /* What the C library's start-up code says. The addresses may be zero. */
-struct entry {
+struct entry_point {
 	bool is_glibc;
 	bool is_recent_glibc; /* 2.34 or later */
 	uint64_t main;
@@ -17,7 +17,7 @@ struct entry {
 struct division {
 	const struct binary *binary;
 	function_list *functions;
-	struct entry entry;
+	struct entry_point entry;
 	symbol_list symbols; /* empty if the file is stripped */
 	/* __libc_start_main(), which is linked ahead of nearly all of libc.a. */
 	struct function *start;
@@ -34,7 +34,7 @@ static inline bool is_marked(const struct function *function)
 }
 
 /* entry.c */
-struct entry entry_read(const struct binary *binary);
+struct entry_point entry_read(const struct binary *binary);
 
 /* division.c */
 int divide_static(const struct binary *binary, function_list *functions);

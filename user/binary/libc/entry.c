@@ -70,9 +70,10 @@ static struct walk walk_from(const struct binary *binary, uint64_t address)
 }
 
 /* Both libraries pass main() as the first argument. */
-struct entry entry_read(const struct binary *binary)
+struct entry_point entry_read(const struct binary *binary)
 {
-	struct entry entry = { .is_glibc = starts_with(binary, glibc_entry) };
+	struct entry_point entry = { .is_glibc =
+					     starts_with(binary, glibc_entry) };
 	struct walk walk = walk_from(binary, binary->header.e_entry);
 	bool may_call = !entry.is_glibc;
 

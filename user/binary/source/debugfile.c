@@ -42,7 +42,7 @@ static int follow_link(Dwfl_Module *module, const char *file, const char *link,
 		       GElf_Word crc, char **found)
 {
 	/* Around the folder of @file, as gdb looks. */
-	static const char *const places[][2] = {
+	static const char *const folders[][2] = {
 		{ "", "" },
 		{ "", "/.debug" },
 		{ "/usr/lib/debug", "" },
@@ -51,11 +51,11 @@ static int follow_link(Dwfl_Module *module, const char *file, const char *link,
 
 	if (!realpath(file, real))
 		return -1;
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
 		int fd;
 
-		snprintf(path, sizeof(path), "%s%.*s%s/%s", places[i][0],
-			 (int)(strrchr(real, '/') - real), real, places[i][1],
+		snprintf(path, sizeof(path), "%s%.*s%s/%s", folders[i][0],
+			 (int)(strrchr(real, '/') - real), real, folders[i][1],
 			 link);
 		if (!strcmp(path, real))
 			continue;

@@ -20,17 +20,17 @@
 #define NO_SCOPE SIZE_MAX
 
 /* A function, or a call that was inlined. */
-struct scope {
+struct function_scope {
 	Dwarf_Die entry;
 	size_t parent;
 };
 
 /* Each index is made when it is first needed. */
-struct unit {
+struct compile_unit {
 	Dwarf_Die lines;
 	Dwarf_Die entries; /* differs from @lines under -gsplit-dwarf */
 	bool indexed;
-	ARRAY(struct scope) scopes; /* parents first */
+	ARRAY(struct function_scope) scopes; /* parents first */
 	struct spans scope_code;
 };
 
@@ -38,7 +38,7 @@ struct source {
 	Dwfl *session;
 	Dwfl_Module *module;
 	bool units_indexed, symbols_indexed;
-	ARRAY(struct unit) units;
+	ARRAY(struct compile_unit) units;
 	struct spans unit_code;
 	struct spans symbols;
 	struct binary *go; /* if it is a Go program */
@@ -46,7 +46,7 @@ struct source {
 };
 
 /* A walk over the entries of a unit, parents first. */
-struct walk {
+struct die_walk {
 	Dwarf_Die path[NESTING_MAX];
 	int depth; /* path[depth] is the current entry; 0 is the unit */
 };
@@ -71,10 +71,10 @@ int source_open(struct source **source, const char *path, struct error *error)
 		return error_no_memory(error);
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0) {
-		int code = error_set(error, last_error(), "%s: %m", path);
+		int ret = error_set(error, last_error(), "%s: %m", path);
 
 		free(new);
-		return code;
+		return ret;
 	}
 	new->session = dwfl_begin(&local_debug_files);
 	if (new->session)
@@ -136,29 +136,29 @@ static int add_code_of(source_ranges *ranges, Dwarf_Die *entry)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
-	int code = 0;
+	int ret = 0;
 
-	while (!code &&
+	while (!ret &&
 	       (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0)
-		code = add_range(ranges, start, end);
-	return code;
+		ret = add_range(ranges, start, end);
+	return ret;
 }
 
 static int index_code_of(struct spans *index, Dwarf_Die *entry, uint64_t item)
 {
 	source_ranges ranges = {};
-	int code = add_code_of(&ranges, entry);
+	int ret = add_code_of(&ranges, entry);
 
-	for (size_t i = 0; !code && i < ranges.count; i++)
-		code = spans_add(index, ranges.items[i].start,
-				 ranges.items[i].end, item);
+	for (size_t i = 0; !ret && i < ranges.count; i++)
+		ret = spans_add(index, ranges.items[i].start,
+				ranges.items[i].end, item);
 	array_free(&ranges);
-	return code;
+	return ret;
 }
 
 static int add_unit(struct source *source, Dwarf_Die *lines, Dwarf_Die *entries)
 {
-	struct unit *unit = array_push(&source->units);
+	struct compile_unit *unit = array_push(&source->units);
 
 	if (!unit)
 		return -ENOMEM;
@@ -176,21 +176,21 @@ static int index_units(struct source *source)
 	Dwarf_Addr bias;
 	Dwarf *dwarf;
 	uint8_t type;
-	int code = 0;
+	int ret = 0;
 
 	if (source->units_indexed)
 		return 0;
 	source->units_indexed = true;
 	dwarf = dwfl_module_getdwarf(source->module, &bias);
-	while (dwarf && !code &&
+	while (dwarf && !ret &&
 	       !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &top, &split))
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			code = add_unit(source, &top,
-					split.addr ? &split : &top);
-	return code;
+			ret = add_unit(source, &top,
+				       split.addr ? &split : &top);
+	return ret;
 }
 
-static struct unit *unit_at(struct source *source, uint64_t address)
+static struct compile_unit *unit_at(struct source *source, uint64_t address)
 {
 	const struct span *found;
 
@@ -208,14 +208,14 @@ static bool find_in_go(struct source *source, uint64_t address,
 	       go_row_at(&source->go_table, address, row);
 }
 
-static Dwarf_Line *row_at(struct unit *unit, uint64_t address)
+static Dwarf_Line *row_at(struct compile_unit *unit, uint64_t address)
 {
 	return unit ? dwarf_getsrc_die(&unit->lines, address) : NULL;
 }
 
 int source_line(struct source *source, uint64_t address, const char **file)
 {
-	struct unit *unit = unit_at(source, address);
+	struct compile_unit *unit = unit_at(source, address);
 	Dwarf_Line *row = row_at(unit, address);
 	struct go_row go_row;
 	int line = 0;
@@ -243,7 +243,7 @@ uint64_t source_position(struct source *source, uint64_t address)
 	return (uint64_t)line << 32 | column;
 }
 
-static Dwarf_Die *walk_next(struct walk *walk)
+static Dwarf_Die *walk_next(struct die_walk *walk)
 {
 	Dwarf_Die *entry = &walk->path[walk->depth];
 
@@ -255,7 +255,8 @@ static Dwarf_Die *walk_next(struct walk *walk)
 	return NULL;
 }
 
-static Dwarf_Die *walk_start(struct walk *walk, const struct unit *unit)
+static Dwarf_Die *walk_start(struct die_walk *walk,
+			     const struct compile_unit *unit)
 {
 	walk->path[0] = unit->entries;
 	walk->depth = 0;
@@ -305,7 +306,8 @@ static char *function_name(Dwarf_Die *function)
 }
 
 /* The line of the call that @inlined stands for, or zero. */
-static int call_line(struct unit *unit, Dwarf_Die *inlined, const char **file)
+static int call_line(struct compile_unit *unit, Dwarf_Die *inlined,
+		     const char **file)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word index, line;
@@ -322,7 +324,7 @@ static int call_line(struct unit *unit, Dwarf_Die *inlined, const char **file)
 	return *file ? (int)line : 0;
 }
 
-static const char *folder_of(struct unit *unit)
+static const char *folder_of(struct compile_unit *unit)
 {
 	return unit ? text_attribute(&unit->lines, DW_AT_comp_dir) : NULL;
 }
@@ -332,8 +334,8 @@ static struct source_frame *outermost_frame(struct source_location *location)
 	return &location->frames.items[location->frames.count - 1];
 }
 
-static int add_frame(struct source_location *location, struct unit *unit,
-		     const char *file, int line)
+static int add_frame(struct source_location *location,
+		     struct compile_unit *unit, const char *file, int line)
 {
 	struct source_frame *frame = array_push(&location->frames);
 
@@ -359,12 +361,12 @@ static uint32_t index_in(const struct span *span)
  * Entries without code are entered too: lambdas and Fortran's contained
  * procedures lie outside the code of their parents.
  */
-static int index_scopes(struct unit *unit)
+static int index_scopes(struct compile_unit *unit)
 {
 	size_t scope_at[NESTING_MAX] = {
 		NO_SCOPE
 	}; /* the innermost, by depth */
-	struct walk walk;
+	struct die_walk walk;
 
 	if (unit->indexed)
 		return 0;
@@ -372,7 +374,7 @@ static int index_scopes(struct unit *unit)
 	for (Dwarf_Die *entry = walk_start(&walk, unit); entry;
 	     entry = walk_next(&walk)) {
 		size_t parent = scope_at[walk.depth - 1];
-		struct scope *scope;
+		struct function_scope *scope;
 
 		scope_at[walk.depth] = parent;
 		if (!is_function(entry))
@@ -383,20 +385,20 @@ static int index_scopes(struct unit *unit)
 		scope = array_push(&unit->scopes);
 		if (!scope)
 			return -ENOMEM;
-		*scope = (struct scope){ *entry, parent };
+		*scope = (struct function_scope){ *entry, parent };
 		scope_at[walk.depth] = unit->scopes.count - 1;
 	}
 	return 0;
 }
 
-static int add_functions(struct source_location *location, struct unit *unit,
-			 uint64_t address)
+static int add_functions(struct source_location *location,
+			 struct compile_unit *unit, uint64_t address)
 {
-	int code = index_scopes(unit);
+	int ret = index_scopes(unit);
 	const struct span *innermost = spans_find(&unit->scope_code, address);
 
 	for (size_t i = innermost ? index_in(innermost) : NO_SCOPE;
-	     !code && i != NO_SCOPE; i = unit->scopes.items[i].parent) {
+	     !ret && i != NO_SCOPE; i = unit->scopes.items[i].parent) {
 		Dwarf_Die *entry = &unit->scopes.items[i].entry;
 		const char *file;
 		int line;
@@ -405,9 +407,9 @@ static int add_functions(struct source_location *location, struct unit *unit,
 		if (dwarf_tag(entry) == DW_TAG_subprogram)
 			break;
 		line = call_line(unit, entry, &file);
-		code = add_frame(location, unit, file, line);
+		ret = add_frame(location, unit, file, line);
 	}
-	return code;
+	return ret;
 }
 
 /* Of several names, a global one is best, and then a weak one. */
@@ -421,13 +423,13 @@ static int symbol_rank(const GElf_Sym *symbol)
 /* libdw's own search reads the whole table for each address. */
 static int index_symbols(struct source *source)
 {
-	int count, code = 0;
+	int count, ret = 0;
 
 	if (source->symbols_indexed)
 		return 0;
 	source->symbols_indexed = true;
 	count = dwfl_module_getsymtab(source->module);
-	for (int i = 1; !code && i < count; i++) {
+	for (int i = 1; !ret && i < count; i++) {
 		GElf_Sym symbol;
 		GElf_Addr start;
 		const char *name = dwfl_module_getsym_info(
@@ -435,11 +437,11 @@ static int index_symbols(struct source *source)
 
 		if (name && *name && symbol.st_shndx != SHN_UNDEF &&
 		    GELF_ST_TYPE(symbol.st_info) != STT_TLS)
-			code = spans_add(&source->symbols, start,
-					 start + symbol.st_size,
-					 ranked(symbol_rank(&symbol), i));
+			ret = spans_add(&source->symbols, start,
+					start + symbol.st_size,
+					ranked(symbol_rank(&symbol), i));
 	}
-	return code;
+	return ret;
 }
 
 static const char *symbol_at(struct source *source, uint64_t address,
@@ -464,11 +466,11 @@ static int add_symbol(struct source_location *location, struct source *source,
 		      uint64_t address)
 {
 	struct source_frame *outermost = outermost_frame(location);
-	int code = index_symbols(source);
+	int ret = index_symbols(source);
 	const char *name = symbol_at(source, address, &location->offset);
 
-	if (code || !name)
-		return code;
+	if (ret || !name)
+		return ret;
 	location->symbol = source_demangle(name);
 	if (location->symbol && !outermost->function)
 		outermost->function = strdup(location->symbol);
@@ -478,20 +480,20 @@ static int add_symbol(struct source_location *location, struct source *source,
 int source_locate(struct source *source, uint64_t address,
 		  struct source_location *location)
 {
-	struct unit *unit = unit_at(source, address);
+	struct compile_unit *unit = unit_at(source, address);
 	const char *file;
 	int line = source_line(source, address, &file);
-	int code;
+	int ret;
 
 	*location = (struct source_location){};
-	code = add_frame(location, unit, file, line);
-	if (!code && unit)
-		code = add_functions(location, unit, address);
-	if (!code && source)
-		code = add_symbol(location, source, address);
-	if (code)
+	ret = add_frame(location, unit, file, line);
+	if (!ret && unit)
+		ret = add_functions(location, unit, address);
+	if (!ret && source)
+		ret = add_symbol(location, source, address);
+	if (ret)
 		source_location_free(location);
-	return code;
+	return ret;
 }
 
 void source_location_free(struct source_location *location)
@@ -505,7 +507,7 @@ void source_location_free(struct source_location *location)
 	location->symbol = NULL;
 }
 
-static bool unit_has_file(struct unit *unit, const char *wanted)
+static bool unit_has_file(struct compile_unit *unit, const char *wanted)
 {
 	Dwarf_Files *files;
 	size_t count;
@@ -519,16 +521,16 @@ static bool unit_has_file(struct unit *unit, const char *wanted)
 	return false;
 }
 
-static int find_rows(struct unit *unit, const char *file, int line,
+static int find_rows(struct compile_unit *unit, const char *file, int line,
 		     source_ranges *ranges)
 {
 	Dwarf_Lines *rows;
 	size_t count;
-	int code = 0;
+	int ret = 0;
 
 	if (dwarf_getsrclines(&unit->lines, &rows, &count))
 		return 0;
-	for (size_t i = 0; i + 1 < count && !code; i++) {
+	for (size_t i = 0; i + 1 < count && !ret; i++) {
 		Dwarf_Line *row = dwarf_onesrcline(rows, i);
 		Dwarf_Addr start, end;
 		bool last;
@@ -540,25 +542,25 @@ static int find_rows(struct unit *unit, const char *file, int line,
 				   dwarf_linesrc(row, NULL, NULL), file) &&
 		    !dwarf_lineaddr(row, &start) &&
 		    !dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &end))
-			code = add_range(ranges, start, end);
+			ret = add_range(ranges, start, end);
 	}
-	return code;
+	return ret;
 }
 
-static int find_calls(struct unit *unit, const char *file, int line,
+static int find_calls(struct compile_unit *unit, const char *file, int line,
 		      source_ranges *ranges)
 {
-	struct walk walk;
+	struct die_walk walk;
 	const char *caller;
-	int code = 0;
+	int ret = 0;
 
-	for (Dwarf_Die *entry = walk_start(&walk, unit); entry && !code;
+	for (Dwarf_Die *entry = walk_start(&walk, unit); entry && !ret;
 	     entry = walk_next(&walk))
 		if (dwarf_tag(entry) == DW_TAG_inlined_subroutine &&
 		    call_line(unit, entry, &caller) == line &&
 		    source_path_is(folder_of(unit), caller, file))
-			code = add_code_of(ranges, entry);
-	return code;
+			ret = add_code_of(ranges, entry);
+	return ret;
 }
 
 struct go_query {
@@ -582,18 +584,18 @@ int source_find_line(struct source *source, const char *file, int line,
 {
 	char *wanted = source_path(NULL, file);
 	struct go_query query = { wanted, line, ranges };
-	int code = wanted ? index_units(source) : -ENOMEM;
+	int ret = wanted ? index_units(source) : -ENOMEM;
 
 	array_for_each(unit, &source->units) {
-		if (code || !unit_has_file(unit, wanted))
+		if (ret || !unit_has_file(unit, wanted))
 			continue;
-		code = find_rows(unit, wanted, line, ranges);
-		code = code ?: find_calls(unit, wanted, line, ranges);
+		ret = find_rows(unit, wanted, line, ranges);
+		ret = ret ?: find_calls(unit, wanted, line, ranges);
 	}
-	if (!code && source->go && !source->unit_code.all.count)
-		code = go_for_each_row(&source->go_table, find_go_row, &query);
+	if (!ret && source->go && !source->unit_code.all.count)
+		ret = go_for_each_row(&source->go_table, find_go_row, &query);
 	free(wanted);
-	return code;
+	return ret;
 }
 
 static bool name_matches(const char *pattern, const char *name)
@@ -619,15 +621,15 @@ static bool function_matches(Dwarf_Die *function, const char *pattern)
 int source_find_function(struct source *source, const char *pattern,
 			 source_ranges *ranges)
 {
-	int code = index_units(source);
-	struct walk walk;
+	int ret = index_units(source);
+	struct die_walk walk;
 
 	array_for_each(unit, &source->units)
-		for (Dwarf_Die *entry = walk_start(&walk, unit); entry && !code;
+		for (Dwarf_Die *entry = walk_start(&walk, unit); entry && !ret;
 		     entry = walk_next(&walk))
 			if (is_function(entry) &&
 			    !dwarf_hasattr(entry, DW_AT_declaration) &&
 			    function_matches(entry, pattern))
-				code = add_code_of(ranges, entry);
-	return code;
+				ret = add_code_of(ranges, entry);
+	return ret;
 }

@@ -9,40 +9,40 @@ enum {
 	KEY_LIKE = KEY_EXPERIMENT_END,
 };
 
-enum result {
-	RESULT_SAME,
-	RESULT_DIFFERS,
-	RESULT_MATCH,
-	RESULT_NO_MATCH,
-	RESULT_INCONCLUSIVE,
+enum compare_verdict {
+	COMPARE_SAME,
+	COMPARE_DIFFERS,
+	COMPARE_MATCH,
+	COMPARE_NO_MATCH,
+	COMPARE_INCONCLUSIVE,
 };
 
 static const struct {
 	const char *name;
 	int status;
-} results[] = {
-	[RESULT_SAME] = { "same", 0 },
-	[RESULT_DIFFERS] = { "differs", 1 },
-	[RESULT_MATCH] = { "match", 0 },
-	[RESULT_NO_MATCH] = { "no-match", 1 },
-	[RESULT_INCONCLUSIVE] = { "inconclusive", EXIT_TROUBLE },
+} verdicts[] = {
+	[COMPARE_SAME] = { "same", 0 },
+	[COMPARE_DIFFERS] = { "differs", 1 },
+	[COMPARE_MATCH] = { "match", 0 },
+	[COMPARE_NO_MATCH] = { "no-match", 1 },
+	[COMPARE_INCONCLUSIVE] = { "inconclusive", EXIT_TROUBLE },
 };
 
 static const struct {
 	const char *name;
 	const char *title;
-} standings[] = {
-	[STANDING_SAME] = { "same", "Same as native:" },
-	[STANDING_DIFFERS] = { "differs", "Differs:" },
-	[STANDING_NO_CODE] = { "no-code", "Reached no code:" },
-	[STANDING_ESCAPED] = { "escaped", "Not wholly in force:" },
-	[STANDING_REFUSED] = { "refused", "Cannot be tried:" },
-	[STANDING_FAILED] = { "failed", "fpmode failed:" },
+} results[] = {
+	[RESULT_SAME] = { "same", "Same as native:" },
+	[RESULT_DIFFERS] = { "differs", "Differs:" },
+	[RESULT_NO_CODE] = { "no-code", "Reached no code:" },
+	[RESULT_ESCAPED] = { "escaped", "Not wholly in force:" },
+	[RESULT_REFUSED] = { "refused", "Cannot be tried:" },
+	[RESULT_FAILED] = { "failed", "fpmode failed:" },
 };
 
 #define for_each_listed(each, c)                                            \
-	for (struct contender *const *slot_ = (c)->contenders.items, *each; \
-	     slot_ < (c)->contenders.items + (c)->contenders.count &&       \
+	for (struct candidate *const *slot_ = (c)->candidates.items, *each; \
+	     slot_ < (c)->candidates.items + (c)->candidates.count &&       \
 	     (each = *slot_)->listed;                                       \
 	     slot_++)
 
@@ -56,17 +56,17 @@ static const char *doubt(const struct comparison *c)
 {
 	bool any_ran = false, any_reached = false;
 
-	for_each_listed(contender, c) {
-		enum standing standing = contender_standing(c, contender);
+	for_each_listed(candidate, c) {
+		enum candidate_result result = candidate_result(c, candidate);
 
-		if (standing == STANDING_FAILED ||
-		    (standing == STANDING_REFUSED && contender->required))
+		if (result == RESULT_FAILED ||
+		    (result == RESULT_REFUSED && candidate->required))
 			return "not every mode could be tried; --like chooses others";
-		if (standing == STANDING_ESCAPED && !c->baseline->expectation)
+		if (result == RESULT_ESCAPED && !c->baseline->expectation)
 			return "some of the program ran outside the mode";
-		any_ran |= standing != STANDING_REFUSED;
-		any_reached |= standing != STANDING_REFUSED &&
-			       standing != STANDING_NO_CODE;
+		any_ran |= result != RESULT_REFUSED;
+		any_reached |= result != RESULT_REFUSED &&
+			       result != RESULT_NO_CODE;
 	}
 	if (!any_ran)
 		return "no mode could be tried";
@@ -83,49 +83,49 @@ static bool is_telling(const struct comparison *c, const struct group *group)
 		!c->baseline->variation.ends_differ);
 }
 
-static enum result conclude(const struct comparison *c)
+static enum compare_verdict conclude(const struct comparison *c)
 {
 	if (c->grade)
-		return RESULT_MATCH;
+		return COMPARE_MATCH;
 	if (c->nearest_in_part)
-		return RESULT_NO_MATCH;
+		return COMPARE_NO_MATCH;
 	if (c->baseline->expectation)
-		return doubt(c) ? RESULT_INCONCLUSIVE : RESULT_NO_MATCH;
+		return doubt(c) ? COMPARE_INCONCLUSIVE : COMPARE_NO_MATCH;
 	for (size_t i = 1; i < c->groups.count; i++)
 		if (is_telling(c, c->groups.items[i]))
-			return RESULT_DIFFERS;
-	return doubt(c) ? RESULT_INCONCLUSIVE : RESULT_SAME;
+			return COMPARE_DIFFERS;
+	return doubt(c) ? COMPARE_INCONCLUSIVE : COMPARE_SAME;
 }
 
-static const char *first_note(const struct contender *contender)
+static const char *first_note(const struct candidate *candidate)
 {
-	const struct trial *trial = &contender->runner->trial;
+	const struct trial *trial = &candidate->same_as->trial;
 
 	/* On AArch64 most are for x86, and nobody has asked for each by name. */
-	if (!contender->resolves && !contender->required)
+	if (!candidate->resolves && !candidate->required)
 		return "not on this machine; 'fpmode list MODE' says why";
 	if (trial->failure)
 		return trial->failure;
 	return trial->escapes.count ? trial->escapes.items[0] : "";
 }
 
-/* What tells one paragraph of the report from another, besides the standing. */
+/* What tells one paragraph of the report from another, besides the result. */
 static bool belong_together(const struct comparison *c,
-			    const struct contender *a,
-			    const struct contender *b)
+			    const struct candidate *a,
+			    const struct candidate *b)
 {
-	return contender_standing(c, a) == contender_standing(c, b) &&
-	       a->runner->group == b->runner->group &&
-	       (contender_standing(c, a) == STANDING_DIFFERS ||
+	return candidate_result(c, a) == candidate_result(c, b) &&
+	       a->same_as->group == b->same_as->group &&
+	       (candidate_result(c, a) == RESULT_DIFFERS ||
 		!strcmp(first_note(a), first_note(b)));
 }
 
 static bool starts_paragraph(const struct comparison *c,
-			     const struct contender *contender)
+			     const struct candidate *candidate)
 {
 	for_each_listed(first, c)
-		if (belong_together(c, first, contender))
-			return first == contender;
+		if (belong_together(c, first, candidate))
+			return first == candidate;
 	return false;
 }
 
@@ -144,19 +144,19 @@ static int print_item(int column, bool first, const char *word)
 }
 
 static bool gives_report(const struct comparison *c,
-			 const struct contender *contender)
+			 const struct candidate *candidate)
 {
-	return contender_standing(c, contender) == STANDING_DIFFERS &&
-	       contender->runner->group->matches;
+	return candidate_result(c, candidate) == RESULT_DIFFERS &&
+	       candidate->same_as->group->matches;
 }
 
 static void print_paragraph(const struct comparison *c,
-			    const struct contender *first)
+			    const struct candidate *first)
 {
-	enum standing standing = contender_standing(c, first);
-	const struct group *group = first->runner->group;
-	const struct trial *trial = &first->runner->trial;
-	bool differs = standing == STANDING_DIFFERS;
+	enum candidate_result result = candidate_result(c, first);
+	const struct group *group = first->same_as->group;
+	const struct trial *trial = &first->same_as->trial;
+	bool differs = result == RESULT_DIFFERS;
 	bool registers = false;
 	bool one_platform = *first->name != '-';
 	int column;
@@ -164,18 +164,18 @@ static void print_paragraph(const struct comparison *c,
 	if (gives_report(c, first))
 		column = printf("Gives the report:");
 	else
-		column = printf("%s", standings[standing].title);
+		column = printf("%s", results[result].title);
 	for_each_listed(other, c) {
 		if (!belong_together(c, first, other))
 			continue;
 		column = print_item(column, other == first, other->name);
-		registers |= other->runner->trial.sets_registers;
+		registers |= other->same_as->trial.sets_registers;
 	}
 	putchar('\n');
 	if (differs)
 		print_difference(&group->difference, "native",
 				 one_platform ? first->name : "this mode");
-	if (standing == STANDING_NO_CODE && registers)
+	if (result == RESULT_NO_CODE && registers)
 		puts("  nothing was rewritten; their register settings changed nothing");
 	if (differs && trial->end == TRIAL_TIMED_OUT)
 		printf("  if it is only slow, give it more than %.0f s with --timeout\n",
@@ -188,46 +188,46 @@ static void print_paragraph(const struct comparison *c,
 }
 
 static bool is_shown_under(const struct comparison *c,
-			   const struct contender *contender,
-			   enum standing standing)
+			   const struct candidate *candidate,
+			   enum candidate_result result)
 {
-	if (contender_standing(c, contender) != standing ||
-	    gives_report(c, contender))
+	if (candidate_result(c, candidate) != result ||
+	    gives_report(c, candidate))
 		return false;
-	return standing != STANDING_DIFFERS ||
-	       is_telling(c, contender->runner->group);
+	return result != RESULT_DIFFERS ||
+	       is_telling(c, candidate->same_as->group);
 }
 
 static void print_paragraphs(const struct comparison *c)
 {
-	static const enum standing order[] = {
-		STANDING_SAME,	  STANDING_NO_CODE, STANDING_ESCAPED,
-		STANDING_REFUSED, STANDING_FAILED,  STANDING_DIFFERS,
+	static const enum candidate_result order[] = {
+		RESULT_SAME,	RESULT_NO_CODE, RESULT_ESCAPED,
+		RESULT_REFUSED, RESULT_FAILED,	RESULT_DIFFERS,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
-		for_each_listed(contender, c)
-			if (is_shown_under(c, contender, order[i]) &&
-			    starts_paragraph(c, contender))
-				print_paragraph(c, contender);
+		for_each_listed(candidate, c)
+			if (is_shown_under(c, candidate, order[i]) &&
+			    starts_paragraph(c, candidate))
+				print_paragraph(c, candidate);
 	/* These come last, beside the advice. */
-	for_each_listed(contender, c)
-		if (gives_report(c, contender) &&
-		    starts_paragraph(c, contender))
-			print_paragraph(c, contender);
+	for_each_listed(candidate, c)
+		if (gives_report(c, candidate) &&
+		    starts_paragraph(c, candidate))
+			print_paragraph(c, candidate);
 }
 
 /* The mode to look into next, if there is one. */
-static const struct contender *lead(const struct comparison *c)
+static const struct candidate *lead(const struct comparison *c)
 {
 	if (c->explanations.count)
-		return c->explanations.items[0].contender;
+		return c->explanations.items[0].candidate;
 	if (c->baseline->expectation)
 		return c->nearest;
-	for_each_listed(contender, c)
-		if (contender_standing(c, contender) == STANDING_DIFFERS &&
-		    is_telling(c, contender->runner->group))
-			return contender;
+	for_each_listed(candidate, c)
+		if (candidate_result(c, candidate) == RESULT_DIFFERS &&
+		    is_telling(c, candidate->same_as->group))
+			return candidate;
 	return NULL;
 }
 
@@ -248,13 +248,13 @@ static const char *trace_options_for(const struct plan *plan)
 
 /* The `run` command; then the one that finds the place, or NULL. */
 static void next_commands(const struct experiment *experiment,
-			  const struct contender *contender, char *commands[2])
+			  const struct candidate *candidate, char *commands[2])
 {
-	const char *tracing = trace_options_for(&contender->plan);
-	char *options = must(mode_format(&contender->mode));
+	const char *tracing = trace_options_for(&candidate->plan);
+	char *options = must(mode_format(&candidate->mode));
 
 	commands[0] = experiment_command(experiment, "run", options);
-	if (plan_rewrites(&contender->plan))
+	if (plan_rewrites(&candidate->plan))
 		commands[1] = experiment_command(experiment, "bisect", options);
 	else if (tracing)
 		commands[1] = experiment_command(experiment, "trace", tracing);
@@ -266,7 +266,7 @@ static void next_commands(const struct experiment *experiment,
 static const struct match *nearest_match(const struct comparison *c)
 {
 	if (c->nearest)
-		return &c->nearest->runner->group->match;
+		return &c->nearest->same_as->group->match;
 	return &c->groups.items[0]->match;
 }
 
@@ -295,7 +295,8 @@ static void print_explanations(const struct comparison *c)
 }
 
 static void print_report(const struct experiment *experiment,
-			 const struct comparison *c, enum result result)
+			 const struct comparison *c,
+			 enum compare_verdict verdict)
 {
 	char end[TRIAL_END_TEXT_MAX], *commands[2];
 
@@ -304,12 +305,12 @@ static void print_report(const struct experiment *experiment,
 		printf("Native run: %s\n",
 		       trial_end_text(&c->baseline->run, end));
 	print_paragraphs(c);
-	if (result == RESULT_SAME &&
+	if (verdict == COMPARE_SAME &&
 	    !trial_output_size(&c->baseline->run, STREAM_OUT) &&
 	    !trial_output_size(&c->baseline->run, STREAM_ERR))
 		puts("It prints nothing, so only its exit status was compared, and no files.");
 	if (c->baseline->expectation || lead(c) ||
-	    result == RESULT_INCONCLUSIVE)
+	    verdict == COMPARE_INCONCLUSIVE)
 		putchar('\n');
 	if (c->explanations.count)
 		print_explanations(c);
@@ -317,7 +318,7 @@ static void print_report(const struct experiment *experiment,
 		puts("The native run already gives the report; no mode is needed.");
 	else if (c->baseline->expectation)
 		print_nearest(c);
-	if (result == RESULT_INCONCLUSIVE)
+	if (verdict == COMPARE_INCONCLUSIVE)
 		printf("Inconclusive: %s.\n", doubt(c));
 	if (!lead(c))
 		return;
@@ -330,16 +331,16 @@ static void print_report(const struct experiment *experiment,
 	print_command_notes(experiment, plan_rewrites(&lead(c)->plan));
 }
 
-static json_t *json_contender(const struct comparison *c,
-			      const struct contender *contender)
+static json_t *json_candidate(const struct comparison *c,
+			      const struct candidate *candidate)
 {
-	const struct trial *trial = &contender->runner->trial;
-	enum standing standing = contender_standing(c, contender);
+	const struct trial *trial = &candidate->same_as->trial;
+	enum candidate_result result = candidate_result(c, candidate);
 	json_t *value = json_object();
 
-	json_put(value, "name", json_text(contender->name));
-	json_put(value, "options", json_mode(&contender->mode));
-	json_put(value, "result", json_string(standings[standing].name));
+	json_put(value, "name", json_text(candidate->name));
+	json_put(value, "options", json_mode(&candidate->mode));
+	json_put(value, "result", json_string(results[result].name));
 	json_put(value, "reason", json_text(trial->failure));
 	json_put(value, "escapes", json_escapes(trial));
 	return value;
@@ -353,9 +354,9 @@ static void add_group(json_t *groups, const struct comparison *c,
 
 	if (group == c->groups.items[0])
 		json_add(names, json_string("native"));
-	for_each_listed(contender, c)
-		if (contender->runner->group == group)
-			json_add(names, json_text(contender->name));
+	for_each_listed(candidate, c)
+		if (candidate->same_as->group == group)
+			json_add(names, json_text(candidate->name));
 	if (c->baseline->expectation)
 		matches = json_boolean(group->matches);
 	json_put(value, "modes", names);
@@ -385,15 +386,16 @@ static json_t *json_nearest(const struct comparison *c)
 }
 
 static json_t *json_report(const struct experiment *experiment,
-			   const struct comparison *c, enum result result)
+			   const struct comparison *c,
+			   enum compare_verdict verdict)
 {
 	json_t *value = json_object(), *modes = json_array();
 	json_t *groups = json_array(), *settings = json_array();
 	json_t *next = json_array();
 	char *commands[2];
 
-	for_each_listed(contender, c)
-		json_add(modes, json_contender(c, contender));
+	for_each_listed(candidate, c)
+		json_add(modes, json_candidate(c, candidate));
 	array_for_each(group, &c->groups)
 		add_group(groups, c, *group);
 	array_for_each(explanation, &c->explanations)
@@ -404,7 +406,7 @@ static json_t *json_report(const struct experiment *experiment,
 		if (commands[1])
 			json_add(next, json_take_text(commands[1]));
 	}
-	json_put(value, "result", json_string(results[result].name));
+	json_put(value, "result", json_string(verdicts[verdict].name));
 	json_put(value, "runs", json_integer(c->baseline->runs));
 	json_put(value, "native", json_repeatability(c->baseline));
 	json_put(value, "modes", modes);
@@ -428,7 +430,7 @@ static int compare_main(struct arguments *args)
 	struct experiment experiment = {};
 	struct comparison comparison = { .baseline = &experiment.baseline };
 	char *platforms = NULL;
-	enum result result;
+	enum compare_verdict verdict;
 	struct error error;
 	bool all = false;
 
@@ -445,22 +447,22 @@ static int compare_main(struct arguments *args)
 	}
 	all |= experiment.expect && !platforms &&
 	       !mode_has_settings(&args->mode);
-	if (contenders_choose(&comparison.contenders, platforms, all,
+	if (candidates_choose(&comparison.candidates, platforms, all,
 			      &args->mode, &error))
 		die("%s", error.text);
 	free(platforms);
 
 	experiment_begin(&experiment, args);
 	experiment_check(compare(&comparison, &error), &error);
-	result = conclude(&comparison);
+	verdict = conclude(&comparison);
 	if (experiment.json)
-		json_print(json_report(&experiment, &comparison, result),
+		json_print(json_report(&experiment, &comparison, verdict),
 			   stdout);
 	else
-		print_report(&experiment, &comparison, result);
+		print_report(&experiment, &comparison, verdict);
 	comparison_free(&comparison);
 	experiment_free(&experiment);
-	return results[result].status;
+	return verdicts[verdict].status;
 }
 
 const struct command compare_command = {

@@ -2,7 +2,7 @@
 #include "cli/print/output.h"
 #include "cli/print/threads.h"
 
-static int get_one(const struct target *target, void *context,
+static int get_one(const struct process_target *target, void *context,
 		   struct error *error)
 {
 	thread_list *threads = context;

@@ -99,7 +99,7 @@ static void print_offender(const struct scanned *file)
 	free(options);
 }
 
-static void put_census(json_t *value, const struct scanned *file)
+static void put_counts(json_t *value, const struct scanned *file)
 {
 	json_t *counts = file->counted ? json_object() : json_null();
 	json_t *units = file->counted ? json_array() : json_null();
@@ -124,7 +124,7 @@ static json_t *json_file(const struct scanned *file)
 	json_put(value, "path", json_text(file->path));
 	json_put(value, "machine", json_string(file->machine));
 	json_put(value, "size", json_integer(file->size));
-	put_census(value, file);
+	put_counts(value, file);
 	json_put(value, "changes_mode", json_boolean(changes_mode(file)));
 	json_put(value, "undecided", json_boolean(file->startup.undecided));
 	json_put(value, "on_load", json_take_text(options));
@@ -192,7 +192,7 @@ static int scan_main(struct arguments *args)
 {
 	struct report report = {};
 	bool json = false;
-	int code;
+	int ret;
 
 	for (int key; (key = next_option(args)) != -1;) {
 		report.check |= key == 'c';
@@ -206,9 +206,9 @@ static int scan_main(struct arguments *args)
 	} else if (!report.check) {
 		report.table = table_create(full_columns);
 	}
-	code = scan(args->operands, !report.check, report_file, &report);
-	if (code)
-		die("cannot scan: %s", strerror(-code));
+	ret = scan(args->operands, !report.check, report_file, &report);
+	if (ret)
+		die("cannot scan: %s", strerror(-ret));
 	if (json)
 		json_print(json_pack("{so so}", "files", report.files,
 				     "skipped", report.skipped),

@@ -31,7 +31,7 @@ static void tell_of_escapes(pid_t pid, const struct mode *mode)
 		    pid);
 }
 
-static int set_one(const struct target *target, void *context,
+static int set_one(const struct process_target *target, void *context,
 		   struct error *error)
 {
 	struct change *change = context;

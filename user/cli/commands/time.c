@@ -10,7 +10,7 @@ enum {
 	KEY_ALLOW_FAILURE,
 };
 
-struct request {
+struct time_request {
 	struct experiment experiment;
 	struct timing timing;
 	struct mode baseline;
@@ -25,7 +25,7 @@ static void show_progress(unsigned int pairs, unsigned int expected)
 	progress_show("Pair %u of %u", pairs + 1, expected);
 }
 
-static void parse_options(struct arguments *args, struct request *request)
+static void parse_options(struct arguments *args, struct time_request *request)
 {
 	struct timing *timing = &request->timing;
 	struct error error;
@@ -64,7 +64,7 @@ static char *name_mode(const struct mode *mode)
  * A program built with -ffast-math flushes by itself, so "without flushing"
  * must be held against it. Holding both sides gives them the same start-up.
  */
-static void choose_modes(struct request *request, struct mode *mode)
+static void choose_modes(struct time_request *request, struct mode *mode)
 {
 	const uint32_t flushing = BIT(SETTING_FLUSH) | BIT(SETTING_FTZ) |
 				  BIT(SETTING_DAZ);
@@ -100,7 +100,7 @@ static void time_cell(struct libscols_line *row, size_t column, double seconds)
 		   small ? "ms" : "s");
 }
 
-static void print_speeds(const struct request *request)
+static void print_speeds(const struct time_request *request)
 {
 	const struct column columns[] = {
 		{ "TIME", 0 },
@@ -130,7 +130,7 @@ static void print_speeds(const struct request *request)
 }
 
 /* A busy machine blurs elapsed time long before CPU time. */
-static void print_verdict(const struct request *request)
+static void print_verdict(const struct time_request *request)
 {
 	const struct speed *elapsed = &request->timing.speeds[TIMING_ELAPSED];
 	const struct speed *cpu = &request->timing.speeds[TIMING_CPU];
@@ -148,7 +148,7 @@ static void print_verdict(const struct request *request)
 		   speed == cpu ? " in CPU time" : "");
 }
 
-static void print_output(const struct request *request)
+static void print_output(const struct time_request *request)
 {
 	const struct timing *timing = &request->timing;
 	uint64_t size = 0;
@@ -186,7 +186,7 @@ static void print_caveats(const struct trial *trial, const char *name)
 			   name);
 }
 
-static void print_report(const struct request *request)
+static void print_report(const struct time_request *request)
 {
 	if (request->timing.pairs) {
 		print_speeds(request);
@@ -200,7 +200,7 @@ static void print_report(const struct request *request)
 			      request->names[side]);
 }
 
-static json_t *side_json(const struct request *request, enum side side)
+static json_t *side_json(const struct time_request *request, enum side side)
 {
 	const struct trial *trial = &request->timing.kept[side];
 	json_t *value = json_object();
@@ -236,7 +236,7 @@ static json_t *speed_json(const struct timing *timing, enum timing_clock clock)
 	return value;
 }
 
-static void print_json(const struct request *request)
+static void print_json(const struct time_request *request)
 {
 	const struct timing *timing = &request->timing;
 	json_t *value = json_object(), *difference = json_null();
@@ -261,7 +261,7 @@ static void print_json(const struct request *request)
 
 static int time_main(struct arguments *args)
 {
-	static struct request request;
+	static struct time_request request;
 	struct experiment *experiment = &request.experiment;
 	struct timing *timing = &request.timing;
 	struct error error;

@@ -83,7 +83,7 @@ static double position(const struct chart *chart, int panel, double penalty)
 	return PANEL_LEFT + panel * PANEL_PITCH + fmax(STUB + x, 0);
 }
 
-static double bars_height(enum operation op)
+static double bars_height(enum bench_op op)
 {
 	double height = 0;
 
@@ -92,7 +92,7 @@ static double bars_height(enum operation op)
 	return height;
 }
 
-static double line_height(enum operation op)
+static double line_height(enum bench_op op)
 {
 	return fmax(bars_height(op), 3 * BAR_HEIGHT) + LINE_GAP;
 }

@@ -28,7 +28,7 @@ struct targets {
 /* Parse OPTIONS_TARGETS, --json and the operands. */
 void targets_parse(struct targets *targets, struct arguments *args);
 
-typedef int target_fn(const struct target *target, void *context,
+typedef int target_fn(const struct process_target *target, void *context,
 		      struct error *error);
 
 /* Serve each, and say why for each that fails. False if any did. */

@@ -21,8 +21,8 @@ static json_t *with_counts(json_t *value, const struct event_counts *counts,
 	return value;
 }
 
-static json_t *json_place(const struct source_location *location,
-			  struct code_address at)
+static json_t *json_instruction(const struct source_location *location,
+				struct code_address at)
 {
 	return json_location(location, at.object ? at.object->path : NULL,
 			     at.address);
@@ -30,7 +30,7 @@ static json_t *json_place(const struct source_location *location,
 
 static json_t *json_row(const struct trace_row *row, unsigned int events)
 {
-	json_t *value = json_place(&row->source, row->at);
+	json_t *value = json_instruction(&row->source, row->at);
 	json_t *kinds = json_object();
 
 	for (size_t i = 0; i < OPERATION_COUNT; i++)
@@ -54,7 +54,8 @@ static json_t *json_backtrace(struct trace_report *report,
 
 		must_succeed(
 			trace_report_frame(report, backtrace, i, &location));
-		json_add(frames, json_place(&location, backtrace->frames[i]));
+		json_add(frames,
+			 json_instruction(&location, backtrace->frames[i]));
 		source_location_free(&location);
 	}
 	return frames;

@@ -36,8 +36,8 @@ static const char *function_name(const struct source_location *location,
 }
 
 /* "a.c:12", or the address. It lasts until the next call. */
-static const char *place_name(const struct source_frame *frame,
-			      struct code_address at)
+static const char *position_text(const struct source_frame *frame,
+				 struct code_address at)
 {
 	static char text[PATH_MAX + 16];
 
@@ -81,7 +81,8 @@ static void put_row(struct libscols_table *table, const struct trace_row *row,
 	for (size_t i = 0; i < row->source.frames.count; i++) {
 		line = i ? table_add_row(table) : line;
 		table_cell(line, column, "%s%s", i ? "  inlined at " : "",
-			   place_name(&row->source.frames.items[i], row->at));
+			   position_text(&row->source.frames.items[i],
+					 row->at));
 		table_cell(line, column + 1, "%s",
 			   function_name(&row->source, i));
 	}
@@ -136,7 +137,7 @@ static void put_backtrace(struct trace_report *report,
 			print_line(stream, "    %s %s (%s) in %s",
 				   frame_words(i, n),
 				   function_name(&location, n),
-				   place_name(&location.frames.items[n], at),
+				   position_text(&location.frames.items[n], at),
 				   object);
 			in_main |= !strcmp(function_name(&location, n), "main");
 		}
