@@ -10,7 +10,7 @@
  *	jmp back
  */
 #include "binary/elf/binary.h"
-#include "rewrite/x86/copier.h"
+#include "isa/x86_jump.h"
 #include "supervisor/arch/abi.h"
 #include "supervisor/space/breakpoint.h"
 #include "supervisor/space/journal.h"

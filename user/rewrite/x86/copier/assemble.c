@@ -30,12 +30,6 @@ static bool store_distance(uint8_t *field, uint64_t from, uint64_t to)
 	return distance == (int64_t)(to - from);
 }
 
-bool encode_jump(uint8_t *bytes, uint64_t from, uint64_t to)
-{
-	bytes[0] = OPCODE_JUMP;
-	return store_distance(bytes + 1, from + JUMP_SIZE, to);
-}
-
 static void put(struct assembler *as, const void *bytes, size_t size)
 {
 	if (as->output)

@@ -161,12 +161,3 @@ int copy_function(const struct copier_job *job, struct copy *copy,
 	free(session.fates);
 	return ret;
 }
-
-void copy_free(struct copy *copy)
-{
-	array_free(&copy->bytes);
-	array_free(&copy->patched);
-	array_free(&copy->points);
-	array_free(&copy->entries);
-	array_free(&copy->references);
-}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_COPY_H
+#define FPMODE_REWRITE_COPY_H
+
+/* What the copier makes of one function. The supervisor needs no more than this. */
+#include "base/array.h"
+#include "isa/x86_jump.h"
+
+typedef ARRAY(uint32_t) offset_list;
+
+/* The instructions of a copy from @offset on stand for the one at @original. */
+struct copy_point {
+	uint32_t offset;
+	uint32_t original;
+	/* The registers are all the state: the original could take over. */
+	bool is_entry;
+	/* Amid an imitated call, where the original's unwind rules are wrong. */
+	bool in_call;
+};
+
+struct copy_entry {
+	uint32_t original;
+	uint32_t offset;
+	bool is_jump; /* or else a trap */
+	bool by_trampoline;
+};
+
+/*
+ * A place in a copy that refers to the file: the halves of an address or, if
+ * @high is zero, a 32-bit distance.
+ */
+struct copy_reference {
+	uint32_t low, high;
+};
+
+/* Offsets count from the start of the copy, or of the original function. */
+struct copy {
+	uint64_t address;
+	uint64_t original; /* the function's address in the process */
+	ARRAY(uint8_t) bytes;
+	ARRAY(uint8_t) patched; /* in place of the original */
+	ARRAY(struct copy_point) points;
+	ARRAY(struct copy_entry) entries;
+	ARRAY(struct copy_reference) references;
+	unsigned int sites;
+};
+
+static inline void copy_free(struct copy *copy)
+{
+	array_free(&copy->bytes);
+	array_free(&copy->patched);
+	array_free(&copy->points);
+	array_free(&copy->entries);
+	array_free(&copy->references);
+}
+
+#endif
