@@ -13,3 +13,12 @@ test_no_include_points_upward() {
 		! grep -rn "#include \"$upper/" "$@" || fail "these include $upper"
 	done
 }
+
+# It parses options, calls a lower layer and prints what comes back.
+test_the_command_line_runs_no_supervisor_itself() {
+	cd "$TESTS/../user" || exit
+	! grep -rnE '#include "(agents|supervisor|rewrite)/' cli ||
+		fail 'these include the working headers of the supervisor or its agents'
+	! grep -rnE '\<(supervisor_\w+|\w+_agent_\w+|setenv)\(' cli ||
+		fail 'these do the work of a lower layer'
+}

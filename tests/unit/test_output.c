@@ -37,11 +37,10 @@ static struct match match_bytes(const char *report, size_t size,
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (!expectation_open(&expectation, path, noise, NULL)) {
-		ck_assert_int_eq(expectation_match(expectation, &run, &match),
-				 0);
+		ck_assert_int_eq(
+			expectation_match(expectation, &run, false, &match), 0);
 		expectation_free(expectation);
 	}
-	difference_free(&match.difference);
 	trial_free(&run);
 	return match;
 }
@@ -192,8 +191,8 @@ START_TEST(noise_hides_only_what_varied)
 	ck_assert_int_eq(noise_create(&noise), 0);
 	ck_assert_int_eq(noise_learn(noise, &runs[0], &runs[1]),
 			 noises[_i].verdict);
-	ck_assert_int_eq(outcome_same(&runs[0], &runs[2], noise), 1);
-	ck_assert_int_eq(outcome_same(&runs[0], &runs[3], noise), 0);
+	ck_assert_int_eq(outcome_compare(&runs[0], &runs[2], noise, NULL), 0);
+	ck_assert_int_eq(outcome_compare(&runs[0], &runs[3], noise, NULL), 1);
 	for (size_t i = 0; i < ARRAY_SIZE(runs); i++)
 		trial_free(&runs[i]);
 	noise_free(noise);
@@ -215,7 +214,6 @@ START_TEST(a_line_of_any_length_is_compared)
 	ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference), 1);
 	ck_assert_uint_eq(difference.line, 2);
 	ck_assert_ptr_nonnull(strchr(difference.text[1], ';'));
-	difference_free(&difference);
 	trial_free(&a);
 	trial_free(&b);
 	free(text);
@@ -251,7 +249,6 @@ START_TEST(any_text_matches_itself_and_differs_from_another)
 		a = run_of(x, "");
 		b = run_of(y, "");
 		ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference), 1);
-		difference_free(&difference);
 		trial_free(&a);
 		trial_free(&b);
 	}

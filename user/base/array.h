@@ -45,6 +45,17 @@ void *array_grow(void *items_address, size_t *count, size_t *capacity,
 		(to)->items ? 0 : -ENOMEM;                                   \
 	})
 
+/* qsort() and bsearch(), which must not be given the NULL of an empty array. */
+#define array_sort(array, order)                                  \
+	((array)->count ? qsort((array)->items, (array)->count,   \
+				sizeof(*(array)->items), order) : \
+			  (void)0)
+
+#define array_search(array, key, order)                                \
+	((array)->count ? bsearch(key, (array)->items, (array)->count, \
+				  sizeof(*(array)->items), order) :    \
+			  NULL)
+
 #define array_for_each(item, array)                          \
 	for (typeof(*(array)->items) *item = (array)->items; \
 	     item && item < (array)->items + (array)->count; item++)

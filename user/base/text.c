@@ -1,8 +1,30 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <stdlib.h>
-#include <string.h>
+#include <stdarg.h>
 
 #include "base/text.h"
+
+int text_list_add(text_list *list, const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int length;
+
+	va_start(args, format);
+	length = vasprintf(&text, format, args);
+	va_end(args);
+	if (length >= 0 && !array_append(list, text))
+		return 0;
+	if (length >= 0)
+		free(text);
+	return -ENOMEM;
+}
+
+void text_list_free(text_list *list)
+{
+	array_for_each(text, list)
+		free(*text);
+	array_free(list);
+}
 
 /* The length of the well-formed UTF-8 sequence at @p (RFC 3629), or zero. */
 static size_t sequence_length(const unsigned char *p)
@@ -27,30 +49,41 @@ static size_t sequence_length(const unsigned char *p)
 	return length;
 }
 
+/* Of C0, DEL or C1; a terminal acts on all three. */
 static bool is_control(const unsigned char *p)
 {
 	return p[0] < 0x20 || p[0] == 0x7f || (p[0] == 0xc2 && p[1] < 0xa0);
 }
 
-char *text_printable(const char *text, bool keep_controls)
+/*
+ * Copy @text, with each invalid byte or control character written by @format.
+ * Control characters are spared if they are in @spared, or if that is NULL.
+ */
+static char *escape(const char *text, const char *spared, const char *format)
 {
 	const unsigned char *p = (const unsigned char *)text;
-	char *copy = malloc(4 * strlen(text) + 1), *end = copy;
+	char *copy = malloc(strlen(format) * strlen(text) + 1), *end = copy;
 
 	if (!copy)
 		return NULL;
 	while (*p) {
 		size_t length = sequence_length(p);
 
-		if (length && (keep_controls || !is_control(p))) {
+		if (length &&
+		    (!spared || !is_control(p) || strchr(spared, *p))) {
 			end = mempcpy(end, p, length);
 			p += length;
 		} else {
-			end += sprintf(end, "\\x%02x", *p++);
+			end += sprintf(end, format, *p++);
 		}
 	}
 	*end = '\0';
 	return copy;
+}
+
+char *text_printable(const char *text, bool keep_controls)
+{
+	return escape(text, keep_controls ? NULL : "", "\\x%02x");
 }
 
 void text_write_quoted(FILE *stream, const char *word)
@@ -77,26 +110,5 @@ void text_write_quoted(FILE *stream, const char *word)
 /* Not $'\377', which dash does not know. */
 char *text_pasteable(const char *command)
 {
-	const unsigned char *p = (const unsigned char *)command;
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
-
-	if (!stream)
-		return NULL;
-	while (*p) {
-		size_t length = sequence_length(p);
-
-		if (length && (*p == '\n' || !is_control(p))) {
-			fwrite(p, 1, length, stream);
-			p += length;
-		} else {
-			fprintf(stream, "'\"$(printf '\\%03o')\"'", *p++);
-		}
-	}
-	if (fclose(stream)) {
-		free(text);
-		return NULL;
-	}
-	return text;
+	return escape(command, "\n", "'\"$(printf '\\%03o')\"'");
 }

@@ -5,6 +5,15 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "base/array.h"
+
+typedef ARRAY(char *) text_list;
+
+/* Append a text that is made as by printf(). Zero or -ENOMEM. */
+int text_list_add(text_list *list, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void text_list_free(text_list *list);
+
 /*
  * A copy of @text that is valid UTF-8: other bytes become \xNN, as do control
  * characters unless @keep_controls is set. NULL without memory.

@@ -207,6 +207,9 @@ int next_option(struct arguments *args)
 		case '?':
 			handle_unknown(args);
 			break;
+		case 'J':
+			args->json = true;
+			break;
 		case KEY_BACKEND:
 			args->backend = parse_backend(optarg);
 			break;
@@ -218,6 +221,15 @@ int next_option(struct arguments *args)
 			handle_setting(args, key, optarg);
 		}
 	}
+}
+
+bool take_switch(struct arguments *args)
+{
+	bool given = false;
+
+	while (next_option(args) != -1)
+		given = true;
+	return given;
 }
 
 int command_run(const struct command *command, int argc, char **argv)

@@ -41,6 +41,7 @@ enum command_flags {
 struct arguments {
 	struct mode mode;
 	enum backend backend;
+	bool json; /* OPTION_JSON was given */
 	const char *value; /* of the option that next_option() returned */
 	char **operands; /* once it has returned -1; ends with NULL */
 	int operand_count;
@@ -75,9 +76,12 @@ int command_run(const struct command *command, int argc, char **argv);
 
 /*
  * The key of the next of the command's own options, or -1. Settings, --backend,
- * --help and mistakes are dealt with on the way.
+ * --json, --help and mistakes are dealt with on the way.
  */
 int next_option(struct arguments *args);
+
+/* Take all options, for a command with at most one switch: was that given? */
+bool take_switch(struct arguments *args);
 
 /* @text as a whole number from @min to @max, or die naming @option. */
 long option_number(const char *option, const char *text, long min, long max);

@@ -3,34 +3,24 @@
 #include "base/util.h"
 #include "cli/experiment.h"
 #include "cli/print/location.h"
-#include "control/caches.h"
 
 #define TIMEOUT_MAX 1e6
 
 void experiment_option(struct experiment *experiment, int key,
 		       const char *value)
 {
-	const char **pattern;
-
-	switch (key) {
-	case 'e':
-		experiment->expect = value;
-		break;
-	case 'J':
-		experiment->json = true;
-		break;
-	case KEY_TIMEOUT:
+	if (key == 'e')
+		experiment->options.expect = value;
+	else if (key == KEY_TIMEOUT)
 		experiment->timeout = value;
-		break;
-	default:
-		pattern = must(array_push(&experiment->ignored));
-		*pattern = value;
-	}
+	else
+		must_succeed(array_append(&experiment->options.ignored, value));
 }
 
 static bool expects_input(const struct experiment *experiment)
 {
-	return experiment->expect && !strcmp(experiment->expect, "-");
+	return experiment->options.expect &&
+	       !strcmp(experiment->options.expect, "-");
 }
 
 static double parse_timeout(const char *text)
@@ -61,59 +51,38 @@ static void show_progress(const struct baseline *baseline,
 	free(options);
 }
 
-void experiment_check(int ret, const struct error *error)
+void experiment_check(const struct experiment *experiment, int ret)
 {
 	progress_clear();
 	if (ret)
-		die("%s", error->text);
+		die("%s", experiment->baseline.error.text);
 }
 
 void experiment_prepare(struct experiment *experiment, struct arguments *args)
 {
-	struct baseline *baseline = &experiment->baseline;
-	struct subject *subject = &experiment->subject;
-	int input = expects_input(experiment) ? -1 : STDIN_FILENO;
-	struct error error;
+	struct baseline_options *options = &experiment->options;
 
 	if (!args->operand_count)
 		die_usage("no program given");
-	must_succeed(noise_create(&baseline->noise));
-	array_for_each(pattern, &experiment->ignored)
-		if (noise_ignore(baseline->noise, *pattern, &error))
-			die("--ignore: %s", error.text);
-	if (subject_init(subject, args->operands, input, &error))
-		die("%s", error.text);
-	subject->backend = args->backend;
-	/* For the native runs too, so that only the mode sets the others apart. */
-	must_succeed(caches_guard(NULL));
+	options->argv = args->operands;
+	options->backend = args->backend;
 	if (experiment->timeout)
-		subject->timeout = parse_timeout(experiment->timeout);
-	baseline->subject = subject;
-	if (experiment->expect &&
-	    expectation_open(&baseline->expectation, experiment->expect,
-			     baseline->noise, &error))
-		die("%s", error.text);
+		options->timeout = parse_timeout(experiment->timeout);
+	experiment_check(experiment,
+			 baseline_open(&experiment->baseline, options));
 }
 
 void experiment_begin(struct experiment *experiment, struct arguments *args)
 {
-	struct error error;
-
 	experiment_prepare(experiment, args);
-	/* A difference may lie in a constant that a .pyc file holds. */
-	must_succeed(caches_bypass());
 	experiment->baseline.progress = show_progress;
-	experiment_check(baseline_measure(&experiment->baseline, &error),
-			 &error);
+	experiment_check(experiment, baseline_measure(&experiment->baseline));
 }
 
 void experiment_free(struct experiment *experiment)
 {
 	baseline_free(&experiment->baseline);
-	expectation_free(experiment->baseline.expectation);
-	noise_free(experiment->baseline.noise);
-	subject_free(&experiment->subject);
-	array_free(&experiment->ignored);
+	array_free(&experiment->options.ignored);
 }
 
 void print_repeatability(const struct baseline *baseline)
@@ -145,20 +114,13 @@ json_t *json_repeatability(const struct baseline *baseline)
 	};
 	json_t *value = json_object();
 
-	json_put(value, "end", json_end(&baseline->run));
+	json_put(value, "end", json_string(trial_end_text(&baseline->run)));
 	json_put(value, "repeatable",
 		 json_string(names[baseline->repeatability]));
 	json_put(value, "first_run_differed",
 		 json_boolean(baseline->warmed_up));
 	json_put(value, "variation", json_difference(&baseline->variation));
 	return value;
-}
-
-json_t *json_end(const struct trial *trial)
-{
-	char text[TRIAL_END_TEXT_MAX];
-
-	return json_string(trial_end_text(trial, text));
 }
 
 json_t *json_escapes(const struct trial *trial)
@@ -190,8 +152,8 @@ static void write_redirection(FILE *stream, const struct replayed_input *input)
 char *experiment_command(const struct experiment *experiment,
 			 const char *command, const char *options)
 {
-	char *const *argv = experiment->subject.argv;
-	const char *report = experiment->expect;
+	char *const *argv = experiment->baseline.subject.argv;
+	const char *report = experiment->options.expect;
 	char *text = NULL, *pasteable;
 	size_t size;
 	FILE *stream = must(open_memstream(&text, &size));
@@ -202,7 +164,7 @@ char *experiment_command(const struct experiment *experiment,
 	if (!strcmp(command, "bisect")) {
 		write_option(stream, "--expect", report);
 		write_option(stream, "--timeout", experiment->timeout);
-		array_for_each(pattern, &experiment->ignored)
+		array_for_each(pattern, &experiment->options.ignored)
 			write_option(stream, "--ignore", *pattern);
 	}
 	fputs(**argv == '-' ? " --" : "", stream);
@@ -210,7 +172,7 @@ char *experiment_command(const struct experiment *experiment,
 		fputc(' ', stream);
 		text_write_quoted(stream, *argv);
 	}
-	write_redirection(stream, &experiment->subject.input);
+	write_redirection(stream, &experiment->baseline.subject.input);
 	fclose(stream);
 	pasteable = text_pasteable(must(text));
 	free(text);
@@ -227,30 +189,12 @@ void print_miss(const struct difference *difference, const char *name)
 
 void print_command_notes(const struct experiment *experiment, bool has_bisect)
 {
-	int spool = experiment->subject.input.spool;
+	int spool = experiment->baseline.subject.input.spool;
 
 	if (has_bisect && expects_input(experiment))
 		puts("Save the report in a file, and put its name for REPORT.");
 	if (spool >= 0 && lseek(spool, 0, SEEK_END) > 0)
 		puts("Pipe in the same input as here.");
-}
-
-const char *native_doubt(const struct baseline *baseline)
-{
-	const struct trial *run = &baseline->run;
-
-	if (trial_was_stopped(run))
-		return "the native run did not finish; raise --timeout";
-	/* As a shell ends when it cannot find or execute a command. */
-	if (run->end == TRIAL_EXITED &&
-	    (run->status == 126 || run->status == 127))
-		return "by its exit status, the native run could not start a program";
-	if (baseline->repeatability == REPEATS_NOT)
-		return "fix the program's seed and threads, or leave lines out with --ignore";
-	if (baseline->repeatability == REPEATS_WITH_NOISE &&
-	    !baseline->expectation)
-		return "what varies may hide a difference; if it cannot, leave it out with --ignore";
-	return NULL;
 }
 
 void print_command(char *command)

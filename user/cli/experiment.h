@@ -27,11 +27,8 @@ enum {
 
 /* Start with all zeroes. */
 struct experiment {
-	bool json;
-	const char *expect;
-	const char *timeout;
-	ARRAY(const char *) ignored;
-	struct subject subject;
+	struct baseline_options options;
+	const char *timeout; /* as it was typed */
 	struct baseline baseline;
 };
 
@@ -39,21 +36,20 @@ struct experiment {
 void experiment_option(struct experiment *experiment, int key,
 		       const char *value);
 
-/* Fill in the subject, and the baseline's noise and expectation. */
+/* Open the baseline, once all options have been taken. */
 void experiment_prepare(struct experiment *experiment, struct arguments *args);
 
 /* That, and run the program natively. */
 void experiment_begin(struct experiment *experiment, struct arguments *args);
 
 /* Clear the line of progress; then die if @ret is an error. */
-void experiment_check(int ret, const struct error *error);
+void experiment_check(const struct experiment *experiment, int ret);
 void experiment_free(struct experiment *experiment);
 
 /* Say what varied between the native runs, if anything did. */
 void print_repeatability(const struct baseline *baseline);
 json_t *json_repeatability(const struct baseline *baseline);
 
-json_t *json_end(const struct trial *trial);
 json_t *json_escapes(const struct trial *trial);
 
 /*
@@ -68,9 +64,6 @@ void print_miss(const struct difference *difference, const char *name);
 
 /* Say what has to be added to those commands, if anything does. */
 void print_command_notes(const struct experiment *experiment, bool has_bisect);
-
-/* Why the native runs would make "no difference" mean nothing; or NULL. */
-const char *native_doubt(const struct baseline *baseline);
 
 /* Print @command, indented, and free it. */
 void print_command(char *command);

@@ -31,7 +31,6 @@ void targets_parse(struct targets *targets, struct arguments *args)
 			targets->tid = (pid_t)option_number(
 				"--tid", args->value, 1, INT_MAX);
 		targets->tree |= key == KEY_TREE;
-		targets->json |= key == 'J';
 	}
 	for (int i = 0; i < args->operand_count; i++)
 		add_pids(targets, args->operands[i]);

@@ -98,3 +98,11 @@ struct cpu host_cpu(void)
 			     .writable = { [FPREG_FPCR] = (uint32_t)kept } };
 }
 #endif
+
+int plan_for_host(const struct mode *mode, struct plan *plan,
+		  struct error *error)
+{
+	struct cpu cpu = host_cpu();
+
+	return mode_resolve(mode, &cpu, plan, error) ?: plan_check(plan, error);
+}

@@ -2,8 +2,7 @@
 #ifndef FPMODE_CONTROL_BACKEND_H
 #define FPMODE_CONTROL_BACKEND_H
 
-#include "base/error.h"
-#include "mode/registers.h"
+#include "mode/mode.h"
 
 /* Who sets the registers. */
 enum backend {
@@ -29,5 +28,9 @@ char *tools_path(void);
 
 /* What this machine's processor implements. */
 struct cpu host_cpu(void);
+
+/* What @mode comes to on this machine, or why no program could have it. */
+int plan_for_host(const struct mode *mode, struct plan *plan,
+		  struct error *error);
 
 #endif

@@ -36,6 +36,15 @@ struct launch {
 /* Resolve the mode, find PROG, and refuse what either cannot take. */
 int launch_prepare(struct launch *launch, struct error *error);
 
+/* Refuse --only and --skip where nothing is rewritten. */
+int launch_check_scope(const struct launch *launch, struct error *error);
+
+/* Whether this processor cannot run programs for that ELF @machine. */
+bool machine_is_foreign(unsigned int machine);
+
+/* Whether a sanitizer's leak check is off for the programs started from here. */
+bool leak_check_is_off(void);
+
 /* Whether the plan needs the program's memory. */
 bool launch_needs_agents(const struct launch *launch);
 int launch_add_agents(struct launch *launch, struct error *error);

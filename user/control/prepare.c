@@ -82,7 +82,14 @@ static int add_enclosing_run(struct launch *launch, struct error *error)
 	return ret < 0 ? ret : plan_nest(&launch->plan, &outer, error);
 }
 
-static bool leak_check_is_off(void)
+bool machine_is_foreign(unsigned int machine)
+{
+	if (HOST_ARCH == ARCH_X86)
+		return machine && machine != EM_X86_64 && machine != EM_386;
+	return machine && machine != EM_AARCH64;
+}
+
+bool leak_check_is_off(void)
 {
 	return strstr(getenv("ASAN_OPTIONS") ?: "", LEAK_CHECK_OFF) ||
 	       strstr(getenv("LSAN_OPTIONS") ?: "", LEAK_CHECK_OFF);
@@ -92,10 +99,9 @@ static const char *find_obstacle(const struct launch *launch,
 				 const struct program_traits *traits)
 {
 	const struct arithmetic *arithmetic = &launch->plan.arithmetic;
-	unsigned int native = HOST_ARCH == ARCH_X86 ? EM_X86_64 : EM_AARCH64;
-	bool i386 = HOST_ARCH == ARCH_X86 && traits->machine == EM_386;
+	bool i386 = traits->machine == EM_386;
 
-	if (traits->machine != EM_NONE && traits->machine != native && !i386)
+	if (machine_is_foreign(traits->machine))
 		return "is for another architecture, which the mode would not reach";
 	if (traits->machine != EM_NONE && file_grants_privileges(launch->path))
 		return "is privileged (setuid, setgid or capabilities), so it cannot be given a mode; gain the privileges first, as in 'sudo fpmode run ...'";
@@ -149,4 +155,16 @@ int launch_prepare(struct launch *launch, struct error *error)
 	if (ret)
 		return launch_exec_error(launch, ret, error);
 	return check_program(launch, error);
+}
+
+int launch_check_scope(const struct launch *launch, struct error *error)
+{
+	for (enum setting_id id = SETTING_ONLY; id <= SETTING_SKIP; id++)
+		if (mode_names(launch->mode, id) &&
+		    !plan_rewrites(&launch->plan))
+			return error_set(
+				error, -EINVAL,
+				"--%s limits rewriting, and register settings hold everywhere; add an arithmetic setting, or use --program",
+				setting_table[id].name);
+	return 0;
 }

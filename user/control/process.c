@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 
 #include "base/util.h"
-#include "binary/elf/traits.h"
 #include "control/process.h"
 #include "control/settle.h"
 #include "module/module.h"
@@ -217,12 +216,9 @@ int process_get(const struct process_target *target, thread_list *threads,
 static int resolve_for_set(const struct mode *mode, struct plan *plan,
 			   struct error *error)
 {
-	struct cpu cpu = host_cpu();
-	int ret = mode_resolve(mode, &cpu, plan, error);
+	int ret = plan_for_host(mode, plan, error);
 	bool x87 = plan->arithmetic.x87;
 
-	if (!ret)
-		ret = plan_check(plan, error);
 	if (ret)
 		return ret;
 	for (enum setting_id id = SETTING_ONLY; id <= SETTING_HOLD; id++)
@@ -251,13 +247,16 @@ int process_check_mode(const struct mode *mode, struct error *error)
 	return resolve_for_set(mode, &plan, error);
 }
 
-static bool runs_x86_64(pid_t pid)
+unsigned int process_caveats(pid_t pid, const struct mode *mode)
 {
-	struct program_traits traits;
-	char path[PROC_PATH_MAX];
+	struct program_traits traits = process_traits(pid);
+	unsigned int caveats = traits.switches_contexts ? CAVEAT_CONTEXTS : 0;
+	struct plan plan;
 
-	program_traits_read(&traits, proc_path(path, pid, "exe"), "");
-	return traits.machine == EM_X86_64;
+	if (traits.is_jvm && !plan_for_host(mode, &plan, NULL) &&
+	    program_escape(&traits, &plan))
+		caveats |= CAVEAT_JVM;
+	return caveats;
 }
 
 int process_set(const struct process_target *target, const struct mode *mode,
@@ -271,7 +270,8 @@ int process_set(const struct process_target *target, const struct mode *mode,
 
 	if (ret)
 		return ret;
-	if (plan.arithmetic.x87 && runs_x86_64(target->pid))
+	if (plan.arithmetic.x87 &&
+	    process_traits(target->pid).machine == EM_X86_64)
 		return error_set(
 			error, -EINVAL,
 			"it is an x86-64 program, whose SSE code only 'fpmode run' can move to the x87; --x87-precision sets the register alone");

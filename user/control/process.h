@@ -27,6 +27,14 @@ int process_check_mode(const struct mode *mode, struct error *error);
 int process_set(const struct process_target *target, const struct mode *mode,
 		struct error *error);
 
+/* The ways in which a process may lose a mode that has been set. */
+enum set_caveat {
+	CAVEAT_JVM = 0x1,
+	CAVEAT_CONTEXTS = 0x2, /* it switches between contexts */
+};
+
+unsigned int process_caveats(pid_t pid, const struct mode *mode);
+
 /*
  * The threads of the processes that are not in the default mode, or of @all
  * that the caller may debug. Only the module can tell without stopping them.

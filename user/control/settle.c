@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "base/util.h"
-#include "binary/elf/traits.h"
 #include "control/process.h"
 
 #define MS 1000000ULL
@@ -401,15 +400,21 @@ static int look_until_settled(struct settling *settling)
 	}
 }
 
-static int settle(struct settling *settling, const thread_list *awake)
+struct program_traits process_traits(pid_t pid)
 {
 	struct program_traits traits;
 	char path[PROC_PATH_MAX];
+
+	program_traits_read(&traits, proc_path(path, pid, "exe"), "");
+	return traits;
+}
+
+static int settle(struct settling *settling, const thread_list *awake)
+{
 	int ret = 0;
 
-	program_traits_read(&traits,
-			    proc_path(path, settling->request->pid, "exe"), "");
-	settling->switches_contexts = traits.switches_contexts;
+	settling->switches_contexts =
+		process_traits(settling->request->pid).switches_contexts;
 	settling->started_ns = settling->set_at_ns = monotonic_ns();
 	array_for_each(thread, awake)
 		if (!ret && thread->tid != gettid() &&

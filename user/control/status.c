@@ -45,6 +45,25 @@ static void try_supervisor(struct host_status *status)
 	munmap(shared, sizeof(*shared));
 }
 
+static void find_register_settings(struct host_status *status)
+{
+	struct cpu cpu = host_cpu();
+
+	for (enum setting_id id = SETTING_X87_PRECISION; id <= SETTING_EBF;
+	     id++) {
+		struct register_change change =
+			setting_change(&setting_table[id], true, cpu.arch);
+		bool has = true;
+
+		for_each_register(r)
+			has &= !(change.mask[r] & ~cpu.writable[r]);
+		if (!has)
+			status->missing |= BIT(id);
+		else if (!register_change_is_empty(&change))
+			status->present |= BIT(id);
+	}
+}
+
 void host_status_read(struct host_status *status)
 {
 	struct module *module;
@@ -58,4 +77,11 @@ void host_status_read(struct host_status *status)
 		module_close(module);
 	}
 	try_supervisor(status);
+	if (!status->module || !status->supervisor)
+		status->backend = status->module ? "ptrace" : "module";
+	if (HOST_ARCH != ARCH_X86)
+		status->no_arithmetic = "they rewrite x86-64 code";
+	else if (status->supervisor)
+		status->no_arithmetic = "they need the supervisor";
+	find_register_settings(status);
 }

@@ -13,6 +13,11 @@ struct host_status {
 	int supervisor;
 	struct error supervisor_error;
 	int yama_scope; /* -1 without Yama */
+	const char *
+		backend; /* the one that `run` would use; NULL if it would fail */
+	const char *no_arithmetic; /* why arithmetic settings fail, or NULL */
+	/* BIT(enum setting_id): the register settings that the CPU has, and lacks. */
+	uint32_t present, missing;
 };
 
 void host_status_read(struct host_status *status);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "analysis/bisect/bisect.h"
 #include "analysis/bisect/search.h"
@@ -14,7 +13,6 @@
 struct hunt {
 	struct bisection *result;
 	struct baseline *baseline;
-	struct error *error;
 	struct trial unrewritten; /* under the mode's register settings */
 	const struct trial *reference; /* that, or the native run */
 	enum match_grade wanted;
@@ -27,48 +25,35 @@ struct hunt {
 static int run(struct hunt *hunt, struct trial *trial)
 {
 	trial->mode = trial->mode ?: hunt->result->mode;
-	return baseline_run(hunt->baseline, trial, hunt->error);
+	return baseline_run(hunt->baseline, trial);
 }
 
-static int same(struct hunt *hunt, const struct trial *a, const struct trial *b)
+/* One if the runs differ, zero if not, or -errno. */
+static int differ(struct hunt *hunt, const struct trial *a,
+		  const struct trial *b)
 {
-	int result = outcome_same(a, b, hunt->baseline->noise);
-
-	return result < 0 ? output_error(hunt->error, result) : result;
+	return baseline_compare(hunt->baseline, a, b, NULL);
 }
 
-static int match_report(struct hunt *hunt, const struct trial *trial,
-			struct match *match)
-{
-	int ret = expectation_match(hunt->baseline->expectation, trial, match);
-
-	return ret ? output_error(hunt->error, ret) : 0;
-}
-
+/* A run passes if it gives the report, or without one if it has changed. */
 static int judge(struct hunt *hunt, const struct trial *trial,
 		 struct score *score)
 {
 	struct match match;
 	int result;
 
-	if (hunt->wanted > MATCH_LOOSE) {
-		result = expectation_grade(hunt->baseline->expectation, trial);
-		*score =
-			(struct score){ .passes = result >= (int)hunt->wanted };
-		return result < 0 ? output_error(hunt->error, result) : 0;
-	}
 	if (hunt->wanted) {
-		result = match_report(hunt, trial, &match);
+		result = baseline_match(hunt->baseline, trial,
+					hunt->wanted > MATCH_LOOSE, &match);
 		*score = (struct score){ match.grade >= hunt->wanted,
 					 match.distance, match.hash };
-		difference_free(&match.difference);
 		return result;
 	}
 	if (hunt->result->by_status)
-		result = trial_ends_alike(hunt->reference, trial);
+		result = !trial_ends_alike(hunt->reference, trial);
 	else
-		result = same(hunt, hunt->reference, trial);
-	*score = (struct score){ .passes = !result };
+		result = differ(hunt, hunt->reference, trial);
+	*score = (struct score){ .passes = result > 0 };
 	return MIN(result, 0);
 }
 
@@ -101,13 +86,12 @@ static int try_choice(const bool *chosen, struct score *score, void *context)
 static int describe_result(struct hunt *hunt, const struct trial *trial)
 {
 	struct bisection *result = hunt->result;
-	int ret = outcome_compare(&hunt->baseline->run, trial,
-				  hunt->baseline->noise, &result->difference);
+	int ret = baseline_compare(hunt->baseline, &hunt->baseline->run, trial,
+				   &result->difference);
 
-	if (ret < 0)
-		return output_error(hunt->error, ret);
-	ret = same(hunt, trial, &result->whole);
-	result->explains_all = ret > 0;
+	if (ret >= 0)
+		ret = differ(hunt, trial, &result->whole);
+	result->explains_all = !ret;
 	return MIN(ret, 0);
 }
 
@@ -125,7 +109,7 @@ static int verify(struct hunt *hunt, bool *chosen)
 	ret = ret ?: try_choice(chosen, &without, hunt);
 	if (!ret && (!with.passes || without.passes))
 		return error_set(
-			hunt->error, -EAGAIN,
+			&hunt->baseline->error, -EAGAIN,
 			"the result is not repeatable, so it cannot be bisected; fix the program's seed and threads, or leave lines out with --ignore");
 	return ret;
 }
@@ -156,33 +140,27 @@ static int narrow(struct hunt *hunt, bool *chosen, place_list *list)
 }
 
 /* A place as --only and --skip take it. */
-static char *place_option_text(const struct place *place)
+static void name_place(const struct place *place, struct error *name)
 {
 	const struct source_frame *frame = place->location.frames.items;
-	char *text;
-	int length;
 
 	if (frame->file)
-		length = asprintf(&text, "%s:%d", basename(frame->file),
-				  frame->line);
+		error_format(name, "%s:%d", basename(frame->file), frame->line);
 	else if (place->location.symbol)
-		length = asprintf(&text, "%s", place->location.symbol);
+		error_format(name, "%s", place->location.symbol);
 	else
-		length = asprintf(&text, "%s+0x%" PRIx64,
-				  basename(place->object), place->address);
-	return length < 0 ? NULL : text;
+		error_format(name, "%s+0x%" PRIx64, basename(place->object),
+			     place->address);
 }
 
 static bool add_places(struct mode *mode, const char *option,
 		       const place_list *places)
 {
 	array_for_each(place, places) {
-		char *text = place_option_text(place);
-		bool added = text &&
-			     !mode_parse_option(mode, option, text, NULL);
+		struct error name;
 
-		free(text);
-		if (!added)
+		name_place(place, &name);
+		if (mode_parse_option(mode, option, name.text, NULL))
 			return false;
 	}
 	return true;
@@ -234,7 +212,7 @@ static int find_mixture(struct hunt *hunt, bool *chosen)
 		result->verdict = BISECT_NO_MATCH;
 		return ret == -ETIME ? 0 : ret;
 	}
-	difference_free(&result->difference);
+	result->difference = (struct difference){};
 	if (result->probe_until)
 		return 0;
 	for (size_t i = 0; i < count; i++)
@@ -277,11 +255,10 @@ static int aim_at_report(struct hunt *hunt)
 	enum match_grade native, none, all;
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(runs); i++) {
-		difference_free(&hunt->result->difference);
-		ret = match_report(hunt, runs[i], &matches[i]);
-		hunt->result->difference = matches[i].difference;
-	}
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(runs); i++)
+		ret = baseline_match(hunt->baseline, runs[i], false,
+				     &matches[i]);
+	hunt->result->difference = matches[2].difference;
 	native = matches[0].grade;
 	none = matches[1].grade;
 	all = matches[2].grade;
@@ -297,31 +274,32 @@ static int aim_at_change(struct hunt *hunt)
 {
 	struct bisection *result = hunt->result;
 	const struct baseline *baseline = hunt->baseline;
-	int unchanged;
+	int changed;
 
 	result->by_status = !trial_ends_alike(hunt->reference, &result->whole);
 	if (baseline->repeatability == REPEATS_NOT &&
 	    (!result->by_status || baseline->variation.ends_differ))
 		return error_set(
-			hunt->error, -EAGAIN,
+			&hunt->baseline->error, -EAGAIN,
 			"the native result is not repeatable, so it cannot be bisected; fix the program's seed and threads, leave lines out with --ignore, or give --expect");
-	unchanged = same(hunt, hunt->reference, &result->whole);
-	if (unchanged <= 0)
-		return unchanged ?: 1;
-	unchanged = same(hunt, &baseline->run, &result->whole);
-	result->verdict = unchanged ? BISECT_SAME : BISECT_REGISTERS;
-	return MIN(unchanged, 0);
+	changed = differ(hunt, hunt->reference, &result->whole);
+	if (changed)
+		return changed;
+	changed = differ(hunt, &baseline->run, &result->whole);
+	result->verdict = changed ? BISECT_REGISTERS : BISECT_SAME;
+	return MIN(changed, 0);
 }
 
 static int check_placebo(struct hunt *hunt)
 {
 	struct error why;
-	int result = baseline_try_placebo(hunt->baseline, hunt->result->mode,
-					  &why, hunt->error);
+	int result =
+		baseline_try_placebo(hunt->baseline, hunt->result->mode, &why);
 
 	if (!result)
-		return error_set(hunt->error, -EIO, "cannot bisect %s: %s",
-				 hunt->baseline->subject->argv[0], why.text);
+		return error_set(&hunt->baseline->error, -EIO,
+				 "cannot bisect %s: %s",
+				 hunt->baseline->subject.argv[0], why.text);
 	return MIN(result, 0);
 }
 
@@ -355,47 +333,71 @@ static int pursue(struct hunt *hunt)
 	return check_placebo(hunt) ?: hunt_places(hunt, passes);
 }
 
-static int bisect_once(struct bisection *bisection, struct error *error)
+static const char *find_doubt(const struct bisection *bisection)
+{
+	if (bisection->verdict != BISECT_SAME &&
+	    bisection->verdict != BISECT_NO_CODE &&
+	    bisection->verdict != BISECT_NO_MATCH)
+		return NULL;
+	if (bisection->whole.escapes.count)
+		return "no place was found, but some of the program ran outside the mode";
+	return baseline_doubt(bisection->baseline);
+}
+
+static int bisect_once(struct bisection *bisection)
 {
 	struct hunt hunt = { .result = bisection,
 			     .baseline = bisection->baseline,
-			     .error = error,
 			     .reference = &bisection->baseline->run,
 			     .search = { .try = try_choice,
 					 .context = &hunt } };
 	int ret = pursue(&hunt);
 
+	bisection->doubt = find_doubt(bisection);
 	hunt.baseline->suspects = 0;
 	places_free(&hunt.places);
 	array_free(&hunt.selection);
 	trial_free(&hunt.unrewritten);
-	return ret == -ENOMEM ? error_no_memory(error) : ret;
+	return ret == -ENOMEM ? error_no_memory(&hunt.baseline->error) : ret;
 }
 
-int bisect(struct bisection *bisection, struct error *error)
+int bisect_check_mode(const struct mode *mode, struct error *error)
+{
+	struct plan plan;
+	int ret = plan_for_host(mode, &plan, error);
+
+	if (ret || plan_rewrites(&plan))
+		return ret;
+	return error_set(
+		error, -EINVAL,
+		"this mode only sets registers, which hold for a whole thread, so it has no places to choose among; 'fpmode trace' shows the lines where subnormals, invalid operations and overflows occur");
+}
+
+int bisect(struct bisection *bisection)
 {
 	struct baseline *baseline = bisection->baseline;
 	enum repeatability before = baseline->repeatability;
-	int ret = bisect_once(bisection, error);
+	int ret = bisect_once(bisection);
+	struct error first = baseline->error;
 
 	/* A clock in the output may have moved on only during the search. */
 	if (ret != -EAGAIN || before == REPEATS_NOT ||
-	    baseline_recheck(baseline, NULL) ||
-	    baseline->repeatability == before)
+	    baseline_recheck(baseline) || baseline->repeatability == before) {
+		baseline->error = first;
 		return ret;
+	}
 	bisection_free(bisection);
 	*bisection =
 		(struct bisection){ .baseline = baseline,
 				    .mode = bisection->mode,
 				    .probe_until = bisection->probe_until };
-	return bisect_once(bisection, error);
+	return bisect_once(bisection);
 }
 
 void bisection_free(struct bisection *bisection)
 {
 	place_list_free(&bisection->found);
 	place_list_free(&bisection->spared);
-	difference_free(&bisection->difference);
 	free(bisection->options);
 	trial_free(&bisection->whole);
 }

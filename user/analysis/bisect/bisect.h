@@ -25,6 +25,7 @@ struct bisection {
 	double probe_until;
 
 	enum bisect_verdict verdict;
+	const char *doubt; /* why finding nothing proves nothing; or NULL */
 	size_t candidates; /* places that the mode rewrites */
 	place_list found;
 	/* To be left alone, if the whole mode does not give the report. */
@@ -37,7 +38,11 @@ struct bisection {
 	struct trial whole; /* the run with every place rewritten */
 };
 
-int bisect(struct bisection *bisection, struct error *error);
+/* Refuse a mode that has no places to choose among. */
+int bisect_check_mode(const struct mode *mode, struct error *error);
+
+/* After baseline_measure(). */
+int bisect(struct bisection *bisection);
 void bisection_free(struct bisection *bisection);
 
 #endif

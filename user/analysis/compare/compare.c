@@ -1,249 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Running the candidates, and sorting them into groups. */
+/* Compares a program's runs under several modes, and gives the verdict. */
 #include "analysis/compare/compare.h"
 #include "base/util.h"
-
-static struct group *add_group(struct comparison *c)
-{
-	struct group *new = calloc(1, sizeof(*new));
-	struct group **slot = new ? array_push(&c->groups) : NULL;
-
-	if (slot)
-		return *slot = new;
-	free(new);
-	return NULL;
-}
-
-/* Among the first @count groups, one whose run is like @trial; or NULL. */
-static int find_group(struct comparison *c, size_t count,
-		      const struct trial *trial, struct group **found)
-{
-	int same = 0;
-
-	*found = NULL;
-	for (size_t i = 0; i < count && !same; i++) {
-		same = outcome_same(c->groups.items[i]->run, trial,
-				    c->baseline->noise);
-		if (same > 0)
-			*found = c->groups.items[i];
-	}
-	return MIN(same, 0);
-}
-
-/* Only one output of each kind is kept. */
-static int file_run(struct comparison *c, struct candidate *candidate,
-		    struct error *error)
-{
-	struct trial *trial = &candidate->trial;
-	struct group *group;
-	int ret = 0;
-
-	if (trial_is_result(trial))
-		ret = find_group(c, c->groups.count, trial, &candidate->group);
-	if (ret || candidate->group || !trial_is_result(trial)) {
-		trial_drop_output(trial);
-		return ret ? output_error(error, ret) : 0;
-	}
-	group = candidate->group = add_group(c);
-	if (!group)
-		return error_no_memory(error);
-	group->run = &group->kept;
-	group->kept = (struct trial){ .started = true,
-				      .end = trial->end,
-				      .status = trial->status,
-				      .wall = trial->wall };
-	for_each_stream(stream) {
-		group->kept.output[stream] = trial->output[stream];
-		trial->output[stream] = -1;
-	}
-	return 0;
-}
-
-static int run_candidates(struct comparison *c, struct error *error)
-{
-	struct trial *running[TRIALS_AT_ONCE_MAX];
-	size_t next = 0, count = 0;
-	int result = 0;
-
-	while (result >= 0 && (count || next < c->candidates.count)) {
-		struct candidate *candidate;
-
-		if (next < c->candidates.count && count < MAX(c->jobs, 1)) {
-			candidate = c->candidates.items[next++];
-			if (candidate->same_as != candidate ||
-			    candidate->trial.started)
-				continue;
-			candidate->trial.mode = &candidate->mode;
-			running[count++] = &candidate->trial;
-			result = baseline_start(c->baseline, &candidate->trial,
-						error);
-			continue;
-		}
-		result = trial_wait(running, count, error);
-		if (result < 0)
-			break;
-		candidate =
-			container_of(running[result], struct candidate, trial);
-		running[result] = running[--count];
-		result = file_run(c, candidate, error);
-	}
-	return MIN(result, 0);
-}
-
-static void group_free(struct group *group)
-{
-	trial_free(&group->kept);
-	difference_free(&group->difference);
-	difference_free(&group->match.difference);
-	free(group);
-}
-
-/* Give the members of the group at @index to @heir, and remove it. */
-static void dissolve(struct comparison *c, size_t index, struct group *heir)
-{
-	struct group **groups = c->groups.items;
-
-	array_for_each(candidate, &c->candidates)
-		if ((*candidate)->group == groups[index])
-			(*candidate)->group = heir;
-	group_free(groups[index]);
-	for (c->groups.count--; index < c->groups.count; index++)
-		groups[index] = groups[index + 1];
-}
-
-/* What looked like a difference may be a clock that has since moved on. */
-static int recheck(struct comparison *c, struct error *error)
-{
-	int ret = baseline_recheck(c->baseline, error);
-
-	if (c->baseline->repeatability == REPEATS_EXACTLY)
-		return ret;
-	for (size_t i = c->groups.count - 1; i && !ret; i--) {
-		struct group *heir;
-
-		ret = find_group(c, i, c->groups.items[i]->run, &heir);
-		if (ret)
-			return output_error(error, ret);
-		if (heir)
-			dissolve(c, i, heir);
-	}
-	return ret;
-}
-
-/*
- * One if some member can give the group's result without fpmode's own help in
- * it. Those tried before that one have failed.
- */
-static int vouch_for(struct comparison *c, struct group *group,
-		     struct error *error)
-{
-	array_for_each(each, &c->candidates) {
-		struct candidate *candidate = *each;
-		struct error why;
-		int result;
-
-		if (candidate->group != group)
-			continue;
-		result = baseline_try_placebo(c->baseline, &candidate->mode,
-					      &why, error);
-		if (result)
-			return result;
-		candidate->group = NULL;
-		candidate->trial.end = TRIAL_FAILED;
-		candidate->trial.failure = strdup(why.text);
-		if (!candidate->trial.failure)
-			return error_no_memory(error);
-	}
-	return 0;
-}
-
-static int describe(struct comparison *c, struct group *group)
-{
-	const struct baseline *baseline = c->baseline;
-	int result = 0;
-
-	if (group->run != &baseline->run)
-		result = outcome_compare(&baseline->run, group->run,
-					 baseline->noise, &group->difference);
-	if (result < 0 || !baseline->expectation)
-		return MIN(result, 0);
-	/* Looking at near misses takes longer, and may not be needed. */
-	if (c->grade == MATCH_LOOSE)
-		return expectation_match(baseline->expectation, group->run,
-					 &group->match);
-	result = expectation_grade(baseline->expectation, group->run);
-	group->match.grade = MAX(result, MATCH_NONE);
-	return MIN(result, 0);
-}
-
-/* The groups from @first on are new. */
-static int examine(struct comparison *c, size_t first, struct error *error)
-{
-	for (size_t i = first; i < c->groups.count;) {
-		struct group *group = c->groups.items[i];
-		int result = i ? vouch_for(c, group, error) : 1;
-
-		if (result < 0)
-			return result;
-		if (!result) {
-			dissolve(c, i, NULL);
-			continue;
-		}
-		result = describe(c, group);
-		if (result)
-			return output_error(error, result);
-		i++;
-	}
-	return 0;
-}
-
-int compare_run_new(struct comparison *c, struct error *error)
-{
-	size_t known = c->groups.count;
-
-	return run_candidates(c, error) ?: examine(c, known, error);
-}
-
-static int find_matches(struct comparison *c)
-{
-	bool exact;
-	int ret = 0;
-
-	array_for_each(group, &c->groups)
-		c->grade = MAX(c->grade, (*group)->match.grade);
-	exact = c->grade;
-	array_for_each(group, &c->groups) {
-		if (!exact && !ret)
-			ret = expectation_match(c->baseline->expectation,
-						(*group)->run,
-						&(*group)->match);
-		c->grade = MAX(c->grade, (*group)->match.grade);
-	}
-	array_for_each(group, &c->groups)
-		(*group)->matches = c->grade &&
-				    (*group)->match.grade == c->grade;
-	return ret;
-}
-
-int compare(struct comparison *c, struct error *error)
-{
-	struct group *native = add_group(c);
-	int ret;
-
-	if (!native)
-		return error_no_memory(error);
-	native->run = &c->baseline->run;
-	ret = run_candidates(c, error);
-	if (!ret && c->groups.count > 1)
-		ret = recheck(c, error);
-	ret = ret ?: examine(c, 0, error);
-	if (ret || !c->baseline->expectation)
-		return ret;
-	ret = find_matches(c);
-	if (ret)
-		return output_error(error, ret);
-	return native->matches ? 0 : compare_explain(c, error);
-}
 
 enum candidate_result candidate_result(const struct comparison *c,
 				       const struct candidate *candidate)
@@ -263,12 +21,105 @@ enum candidate_result candidate_result(const struct comparison *c,
 	return RESULT_SAME;
 }
 
+static const char *find_doubt(const struct comparison *c)
+{
+	bool any_ran = false, any_reached = false;
+
+	for_each_listed(candidate, c) {
+		enum candidate_result result = candidate_result(c, candidate);
+
+		if (result == RESULT_FAILED ||
+		    (result == RESULT_REFUSED && candidate->required))
+			return "not every mode could be tried; --like chooses others";
+		if (result == RESULT_ESCAPED && !c->baseline->expectation)
+			return "some of the program ran outside the mode";
+		any_ran |= result != RESULT_REFUSED;
+		any_reached |= result != RESULT_REFUSED &&
+			       result != RESULT_NO_CODE;
+	}
+	if (!any_ran)
+		return "no mode could be tried";
+	if (!any_reached && comparison_native_failed(c))
+		return "the native run failed before it computed anything";
+	return baseline_doubt(c->baseline);
+}
+
+/* Output that varies at will can still end in another way. */
+static bool is_telling(const struct comparison *c, const struct group *group)
+{
+	return c->baseline->repeatability != REPEATS_NOT ||
+	       (group->difference.ends_differ &&
+		!c->baseline->variation.ends_differ);
+}
+
+static enum compare_verdict conclude(const struct comparison *c)
+{
+	if (c->grade)
+		return COMPARE_MATCH;
+	if (c->nearest_in_part)
+		return COMPARE_NO_MATCH;
+	if (c->baseline->expectation)
+		return c->doubt ? COMPARE_INCONCLUSIVE : COMPARE_NO_MATCH;
+	for (size_t i = 1; i < c->groups.count; i++)
+		if (c->groups.items[i]->is_telling)
+			return COMPARE_DIFFERS;
+	return c->doubt ? COMPARE_INCONCLUSIVE : COMPARE_SAME;
+}
+
+static const struct candidate *find_lead(const struct comparison *c)
+{
+	if (c->explanations.count)
+		return c->explanations.items[0].candidate;
+	if (c->baseline->expectation)
+		return c->nearest;
+	for_each_listed(candidate, c)
+		if (candidate_result(c, candidate) == RESULT_DIFFERS &&
+		    candidate->same_as->group->is_telling)
+			return candidate;
+	return NULL;
+}
+
+/* Near misses count only if no group gives the report exactly. */
+static int find_matches(struct comparison *c)
+{
+	bool exact;
+	int ret = 0;
+
+	array_for_each(group, &c->groups)
+		c->grade = MAX(c->grade, (*group)->match.grade);
+	exact = c->grade;
+	array_for_each(group, &c->groups) {
+		if (!exact && !ret)
+			ret = baseline_match(c->baseline, (*group)->run, false,
+					     &(*group)->match);
+		c->grade = MAX(c->grade, (*group)->match.grade);
+	}
+	array_for_each(group, &c->groups)
+		(*group)->matches = c->grade &&
+				    (*group)->match.grade == c->grade;
+	return ret || c->groups.items[0]->matches ? ret : compare_explain(c);
+}
+
+int compare(struct comparison *c)
+{
+	int ret = groups_make(c);
+
+	if (!ret && c->baseline->expectation)
+		ret = find_matches(c);
+	if (ret)
+		return ret;
+	array_for_each(group, &c->groups)
+		(*group)->is_telling = is_telling(c, *group);
+	c->doubt = find_doubt(c);
+	c->verdict = conclude(c);
+	c->lead = find_lead(c);
+	return 0;
+}
+
 void comparison_free(struct comparison *c)
 {
 	candidates_free(&c->candidates);
-	array_for_each(group, &c->groups)
-		group_free(*group);
-	array_free(&c->groups);
+	groups_free(c);
 	array_for_each(explanation, &c->explanations)
 		free(explanation->options);
 	array_free(&c->explanations);

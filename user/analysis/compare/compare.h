@@ -12,6 +12,7 @@ struct group {
 	struct difference difference; /* from the native run */
 	struct match match; /* with the report */
 	bool matches; /* as well as any other group does */
+	bool is_telling; /* the native runs do not differ as much by themselves */
 };
 
 /* Settings that give the report, none of which can be spared. */
@@ -20,12 +21,23 @@ struct explanation {
 	char *options;
 };
 
+enum compare_verdict {
+	COMPARE_SAME,
+	COMPARE_DIFFERS,
+	COMPARE_MATCH, /* some mode gives the report */
+	COMPARE_NO_MATCH,
+	COMPARE_INCONCLUSIVE,
+};
+
 /* Fill in the first group of fields and zero the rest. */
 struct comparison {
 	struct baseline *baseline;
 	candidate_list candidates;
 	unsigned int jobs; /* runs at once */
 
+	enum compare_verdict verdict;
+	const char *doubt; /* why finding nothing would prove nothing; or NULL */
+	const struct candidate *lead; /* the mode to look into next; or NULL */
 	ARRAY(struct group *) groups; /* the native run's first */
 	enum match_grade grade; /* the best of any group */
 	ARRAY(struct explanation) explanations; /* the shortest first */
@@ -34,9 +46,21 @@ struct comparison {
 	bool nearest_in_part; /* it does match, if only some places get it */
 };
 
+/* The candidates that the user chose, which come first. */
+#define for_each_listed(each, c)                                            \
+	for (struct candidate *const *slot_ = (c)->candidates.items, *each; \
+	     slot_ < (c)->candidates.items + (c)->candidates.count &&       \
+	     (each = *slot_)->listed;                                       \
+	     slot_++)
+
 /* After baseline_measure(). */
-int compare(struct comparison *comparison, struct error *error);
+int compare(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
+
+static inline bool comparison_native_failed(const struct comparison *c)
+{
+	return c->baseline->run.end != TRIAL_EXITED || c->baseline->run.status;
+}
 
 enum candidate_result {
 	RESULT_SAME,
@@ -50,10 +74,12 @@ enum candidate_result {
 enum candidate_result candidate_result(const struct comparison *comparison,
 				       const struct candidate *candidate);
 
-/* For explain.c: run the candidates that are new, and group them. */
-int compare_run_new(struct comparison *comparison, struct error *error);
+/* groups.c: run and group all the candidates; later, those added since. */
+int groups_make(struct comparison *comparison);
+int groups_update(struct comparison *comparison);
+void groups_free(struct comparison *comparison);
 
-/* Fill in the explanations, or what is nearest. */
-int compare_explain(struct comparison *comparison, struct error *error);
+/* explain.c: fill in the explanations, or what is nearest. */
+int compare_explain(struct comparison *comparison);
 
 #endif

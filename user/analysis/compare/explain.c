@@ -19,7 +19,7 @@ static bool gives_report(const struct comparison *c,
 
 /* If @mode gives the report, it becomes *@best. */
 static int try_mode(struct comparison *c, const struct mode *mode,
-		    struct candidate **best, struct error *error)
+		    struct candidate **best)
 {
 	struct candidate *new;
 	int ret;
@@ -28,46 +28,45 @@ static int try_mode(struct comparison *c, const struct mode *mode,
 		return 0;
 	new = candidate_add(&c->candidates, mode);
 	if (!new)
-		return error_no_memory(error);
-	ret = compare_run_new(c, error);
+		return error_no_memory(&c->baseline->error);
+	ret = groups_update(c);
 	if (!ret && gives_report(c, new))
 		*best = new;
 	return ret;
 }
 
 static int try_without(struct comparison *c, enum setting_id id,
-		       struct candidate **best, struct error *error)
+		       struct candidate **best)
 {
 	uint32_t members = (*best)->mode.value[id];
 	struct mode mode = (*best)->mode;
 	int ret;
 
 	mode_unset(&mode, id);
-	ret = try_mode(c, &mode, best, error);
+	ret = try_mode(c, &mode, best);
 	if (setting_table[id].syntax != SYNTAX_SET)
 		return ret;
 	for (; !ret && members; members &= members - 1) {
 		mode = (*best)->mode;
 		mode.value[id] &= ~(members & -members);
 		if (mode.value[id])
-			ret = try_mode(c, &mode, best, error);
+			ret = try_mode(c, &mode, best);
 	}
 	return ret;
 }
 
-static int narrow(struct comparison *c, struct candidate **best,
-		  struct error *error)
+static int narrow(struct comparison *c, struct candidate **best)
 {
 	struct mode mode = (*best)->mode;
 	int ret;
 
 	mode_expand_platform(&mode);
-	ret = try_mode(c, &mode, best, error);
+	ret = try_mode(c, &mode, best);
 	/* From the last, as a later setting may qualify an earlier one. */
 	for (enum setting_id id = SETTING_ONLY - 1; !ret && id > SETTING_LIKE;
 	     id--)
 		if (mode_names(&(*best)->mode, id))
-			ret = try_without(c, id, best, error);
+			ret = try_without(c, id, best);
 	return ret;
 }
 
@@ -98,7 +97,7 @@ static int add_explanation(struct comparison *c, struct candidate *candidate)
 	return 0;
 }
 
-static int narrow_all(struct comparison *c, struct error *error)
+static int narrow_all(struct comparison *c)
 {
 	size_t count = c->candidates.count;
 
@@ -108,11 +107,11 @@ static int narrow_all(struct comparison *c, struct error *error)
 
 		if (best->same_as != best || !gives_report(c, best))
 			continue;
-		ret = narrow(c, &best, error);
+		ret = narrow(c, &best);
 		if (ret)
 			return ret;
 		if (add_explanation(c, best))
-			return error_no_memory(error);
+			return error_no_memory(&c->baseline->error);
 	}
 	return 0;
 }
@@ -124,9 +123,8 @@ static bool matches_in_part(struct comparison *c,
 	struct bisection probe = { .baseline = c->baseline,
 				   .mode = &candidate->mode,
 				   .probe_until = deadline };
-	struct error unused;
 	bool found = candidate->same_as->trial.changed_program &&
-		     running_seconds() < deadline && !bisect(&probe, &unused) &&
+		     running_seconds() < deadline && !bisect(&probe) &&
 		     probe.verdict == BISECT_FOUND;
 
 	bisection_free(&probe);
@@ -173,10 +171,10 @@ static void find_nearest(struct comparison *c)
 	}
 }
 
-int compare_explain(struct comparison *c, struct error *error)
+int compare_explain(struct comparison *c)
 {
 	if (c->grade)
-		return narrow_all(c, error);
+		return narrow_all(c);
 	find_nearest(c);
 	return 0;
 }

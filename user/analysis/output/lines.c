@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <stdio.h>
-#include <string.h>
 
 #include "analysis/output/lines.h"
 #include "base/error.h"
 #include "base/util.h"
 
 #define READ_BYTES 65536
-#define EXCERPT_BYTES 200
 
 void lines_open(struct lines *lines, int fd)
 {
@@ -74,27 +71,21 @@ bool lines_next(struct lines *lines, struct line *line)
 	return true;
 }
 
-char *line_excerpt(const struct line *line, size_t focus)
+void line_excerpt(const struct line *line, size_t focus,
+		  char text[EXCERPT_TEXT_MAX])
 {
 	size_t length = line->length, start = 0, end;
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
 
-	if (!stream)
-		return NULL;
 	if (length && line->text[length - 1] == '\n')
 		length--;
 	if (length > EXCERPT_BYTES && focus > EXCERPT_BYTES / 2)
 		start = MIN(focus, length) - EXCERPT_BYTES / 2;
 	end = MIN(length, start + EXCERPT_BYTES);
-	fputs(start ? "..." : "", stream);
+	text = stpcpy(text, start ? "..." : "");
 	for (size_t i = start; i < end; i++)
 		if (line->text[i])
-			fputc(line->text[i], stream);
+			*text++ = line->text[i];
 		else
-			fputs("\\x00", stream);
-	fputs(end < length ? "..." : "", stream);
-	fclose(stream);
-	return text;
+			text = stpcpy(text, "\\x00");
+	stpcpy(text, end < length ? "..." : "");
 }

@@ -42,7 +42,12 @@ bool lines_next(struct lines *lines, struct line *line);
 int lines_close(struct lines *lines);
 int lines_close_both(struct lines lines[2]);
 
+/* A NUL is shown in four bytes, and there may be dots at both ends. */
+#define EXCERPT_BYTES 200
+#define EXCERPT_TEXT_MAX (4 * EXCERPT_BYTES + 7)
+
 /* A copy for people to read: shortened around @focus, without its newline. */
-char *line_excerpt(const struct line *line, size_t focus);
+void line_excerpt(const struct line *line, size_t focus,
+		  char text[EXCERPT_TEXT_MAX]);
 
 #endif

@@ -40,25 +40,22 @@ static bool differ_beyond_noise(struct pairing *c)
 	return !forgiven;
 }
 
-int difference_describe(struct difference *difference,
-			const struct line lines[2],
-			const struct token tokens[2])
+void difference_describe(struct difference *difference,
+			 const struct line lines[2],
+			 const struct token tokens[2])
 {
 	char number[2][NUMBER_TEXT_MAX];
 
 	for (int i = 0; i < 2; i++) {
-		if (!lines[i].text)
-			continue;
-		difference->text[i] =
-			line_excerpt(&lines[i], tokens[i].text - lines[i].text);
-		if (!difference->text[i])
-			return -ENOMEM;
+		difference->has_text[i] = lines[i].text;
+		if (lines[i].text)
+			line_excerpt(&lines[i], tokens[i].text - lines[i].text,
+				     difference->text[i]);
 	}
 	difference->numbers = token_number(&tokens[0], number[0]) &&
 			      token_number(&tokens[1], number[1]);
 	if (difference->numbers)
 		difference->distance = number_distance(number[0], number[1]);
-	return 0;
 }
 
 /* Where both were cut short, what one did not get to is no difference. */
@@ -79,9 +76,8 @@ static int compare_stream(struct pairing *c, struct difference *difference)
 
 	for (int i = 0; i < 2; i++)
 		lines_open(&lines[i], c->run[i]->output[c->stream]);
-	while (differs >= 0 &&
-	       noise_next_line(c->noise, &lines[0], &c->line[0]) |
-		       noise_next_line(c->noise, &lines[1], &c->line[1])) {
+	while (noise_next_line(c->noise, &lines[0], &c->line[0]) |
+	       noise_next_line(c->noise, &lines[1], &c->line[1])) {
 		if (line_equal(&c->line[0], &c->line[1]) || is_cut_off(c) ||
 		    !differ_beyond_noise(c))
 			continue;
@@ -92,8 +88,7 @@ static int compare_stream(struct pairing *c, struct difference *difference)
 			continue;
 		difference->stream = c->stream;
 		difference->line = c->line[0].number;
-		if (difference_describe(difference, c->line, c->token))
-			differs = -ENOMEM;
+		difference_describe(difference, c->line, c->token);
 	}
 	return lines_close_both(lines) ?: differs;
 }
@@ -102,53 +97,18 @@ int outcome_compare(const struct trial *a, const struct trial *b,
 		    const struct noise *noise, struct difference *difference)
 {
 	struct pairing pairing = { .run = { a, b }, .noise = noise };
-
-	*difference =
-		(struct difference){ .ends_differ = !trial_ends_alike(a, b) };
-	trial_end_text(a, difference->end[0]);
-	trial_end_text(b, difference->end[1]);
-	for_each_stream(stream) {
-		int ret;
-
-		pairing.stream = stream;
-		ret = compare_stream(&pairing, difference);
-		if (ret < 0)
-			return ret;
-	}
-	return difference->ends_differ || difference->lines;
-}
-
-int outcome_same(const struct trial *a, const struct trial *b,
-		 const struct noise *noise)
-{
-	struct pairing pairing = { .run = { a, b }, .noise = noise };
 	int differs = !trial_ends_alike(a, b);
 
+	if (difference) {
+		*difference = (struct difference){ .ends_differ = differs };
+		trial_end_format(a, difference->end[0]);
+		trial_end_format(b, difference->end[1]);
+	}
 	for_each_stream(stream) {
 		pairing.stream = stream;
-		differs = differs ?: compare_stream(&pairing, NULL);
+		if (!differs || (differs > 0 && difference))
+			differs = compare_stream(&pairing, difference) ?:
+									 differs;
 	}
-	return differs < 0 ? differs : !differs;
-}
-
-int difference_copy(struct difference *copy, const struct difference *original)
-{
-	int ret = 0;
-
-	*copy = *original;
-	for (int i = 0; i < 2; i++) {
-		if (!original->text[i])
-			continue;
-		copy->text[i] = strdup(original->text[i]);
-		if (!copy->text[i])
-			ret = -ENOMEM;
-	}
-	return ret;
-}
-
-void difference_free(struct difference *difference)
-{
-	free(difference->text[0]);
-	free(difference->text[1]);
-	*difference = (struct difference){};
+	return differs;
 }

@@ -37,12 +37,10 @@ struct expectation {
 
 /* A missing line, and the nearest to it so far. */
 struct unmatched {
-	char *text;
 	struct fields fields;
 	struct line_distance nearest;
 	enum stream stream;
-	char *printed; /* a copy of that line, if it may have to be shown */
-	size_t printed_length;
+	struct line printed; /* a copy of that line, if it may have to be shown */
 };
 
 struct matching {
@@ -83,8 +81,6 @@ static size_t advance(const struct expectation *e, size_t matched,
 
 static void free_index(struct expectation *e)
 {
-	array_for_each(verdict, &e->known)
-		difference_free(&verdict->match.difference);
 	array_free(&e->known);
 	array_free(&e->hashes);
 	free(e->table);
@@ -100,14 +96,9 @@ int expectation_refresh(struct expectation *e)
 
 	free_index(e);
 	lines_open(&lines, e->fd);
-	while (paste_next_line(e->noise, &lines, &line)) {
-		uint64_t *hash = array_push(&e->hashes);
-
-		if (hash)
-			*hash = line_hash(e, &line);
-		else
+	while (paste_next_line(e->noise, &lines, &line))
+		if (array_append(&e->hashes, line_hash(e, &line)))
 			lines.error = -ENOMEM;
-	}
 	if (lines_close(&lines) || !e->hashes.count)
 		return lines.error ?: -ENODATA;
 	e->table_size = e->hashes.count * 3 / 2 + 1;
@@ -227,6 +218,16 @@ static int split_printed(struct matching *m, enum stream stream,
 			    m->run->wall);
 }
 
+/* The copy's text is terminated, and outlasts the reading of the next line. */
+static int line_copy(struct line *copy, const struct line *line)
+{
+	char *text = calloc(1, line->length + 1);
+
+	*copy = *line;
+	copy->text = text ? memcpy(text, line->text, line->length) : NULL;
+	return text ? 0 : -ENOMEM;
+}
+
 /* Take the line of output in hand as the nearest to @unmatched, if it is. */
 static int offer(struct matching *m, struct unmatched *unmatched,
 		 enum stream stream)
@@ -243,28 +244,22 @@ static int offer(struct matching *m, struct unmatched *unmatched,
 	/* Only the first line that is wrong is shown. */
 	if (!found.fields || m->match->difference.lines)
 		return 0;
-	free(unmatched->printed);
-	unmatched->printed = malloc(line->length);
-	if (!unmatched->printed)
+	free((char *)unmatched->printed.text);
+	if (line_copy(&unmatched->printed, line))
 		return -ENOMEM;
-	memcpy(unmatched->printed, line->text, line->length);
-	unmatched->printed_length = line->length;
 	unmatched->stream = stream;
 	nearest->first[1].text =
-		unmatched->printed + (found.first[1].text - line->text);
+		unmatched->printed.text + (found.first[1].text - line->text);
 	return 0;
 }
 
 static int unmatched_init(struct unmatched *unmatched, const struct line *line)
 {
-	struct line copy = *line;
+	struct line copy;
 
 	*unmatched = (struct unmatched){ .nearest.fields = SIZE_MAX };
-	copy.text = unmatched->text = calloc(1, line->length + 1);
-	if (!unmatched->text)
-		return -ENOMEM;
-	memcpy(unmatched->text, line->text, line->length);
-	return fields_split(&unmatched->fields, &copy, 0, -1);
+	return line_copy(&copy, line) ?:
+		       fields_split(&unmatched->fields, &copy, 0, -1);
 }
 
 /* A shell says "Floating point exception" for a program that cannot. */
@@ -274,31 +269,28 @@ static bool tells_of_death(const struct unmatched *unmatched,
 	const char *words =
 		run->end == TRIAL_KILLED ? sigdescr_np(run->status) : NULL;
 
-	return words && strcasestr(unmatched->text, words);
+	return words && strcasestr(unmatched->fields.line.text, words);
 }
 
-static int describe(const struct unmatched *unmatched,
-		    struct difference *difference)
+static void describe(const struct unmatched *unmatched,
+		     struct difference *difference)
 {
-	struct line pair[2] = { unmatched->fields.line,
-				{ .text = unmatched->printed,
-				  .length = unmatched->printed_length } };
+	struct line pair[2] = { unmatched->fields.line, unmatched->printed };
 
 	difference->stream = unmatched->stream;
 	difference->line = pair[0].number;
-	if (unmatched->printed)
-		return difference_describe(difference, pair,
-					   unmatched->nearest.first);
-	difference->text[0] = line_excerpt(&pair[0], 0);
-	return difference->text[0] ? 0 : -ENOMEM;
+	difference->has_text[0] = true;
+	if (pair[1].text)
+		difference_describe(difference, pair, unmatched->nearest.first);
+	else
+		line_excerpt(&pair[0], 0, difference->text[0]);
 }
 
-/* Add the unmatched to the result, and free it. */
-static int settle(struct matching *m, struct unmatched *unmatched)
+/* Add the unmatched line to the result, and free it. */
+static void settle(struct matching *m, struct unmatched *unmatched)
 {
 	struct line_distance *nearest = &unmatched->nearest;
 	struct match *match = m->match;
-	int ret = 0;
 
 	if (nearest->fields == SIZE_MAX) {
 		nearest->fields = unmatched->fields.list.count;
@@ -311,12 +303,11 @@ static int settle(struct matching *m, struct unmatched *unmatched)
 			hash_word(match->hash + unmatched->fields.line.number,
 				  nearest->hash);
 		if (!match->difference.lines++)
-			ret = describe(unmatched, &match->difference);
+			describe(unmatched, &match->difference);
 	}
 	array_free(&unmatched->fields.list);
-	free(unmatched->printed);
-	free(unmatched->text);
-	return ret;
+	free((char *)unmatched->printed.text);
+	free((char *)unmatched->fields.line.text);
 }
 
 /* With as many lines on each side, the whole output has been pasted. */
@@ -340,7 +331,7 @@ static int pair_by_position(struct matching *m)
 		ret = unmatched_init(&unmatched, &expected);
 		ret = ret ?: split_printed(m, STREAM_OUT, &printed);
 		ret = ret ?: offer(m, &unmatched, STREAM_OUT);
-		ret = settle(m, &unmatched) ?: ret;
+		settle(m, &unmatched);
 	}
 	return lines_close_both(lines) ?: ret;
 }
@@ -384,7 +375,7 @@ static int pair_by_distance(struct matching *m)
 	for_each_stream(stream)
 		ret = ret ?: offer_stream(m, stream, list, count);
 	for (size_t i = 0; i < count; i++)
-		ret = settle(m, &list[i]) ?: ret;
+		settle(m, &list[i]);
 	m->wrong_fields += m->missing - count;
 	if (m->match->difference.lines)
 		m->match->difference.lines += m->missing - count;
@@ -433,16 +424,6 @@ static int grade(struct matching *m, bool quickly)
 	return ret;
 }
 
-int expectation_grade(struct expectation *expectation, const struct trial *run)
-{
-	struct match match = {};
-	struct matching matching = { .expected = expectation,
-				     .run = run,
-				     .match = &match };
-
-	return grade(&matching, true) ?: (int)match.grade;
-}
-
 static int hash_run(const struct trial *run, uint64_t *hash)
 {
 	int ret = 0;
@@ -461,33 +442,27 @@ static int hash_run(const struct trial *run, uint64_t *hash)
 	return ret;
 }
 
-static int copy_match(struct match *copy, const struct match *match)
-{
-	*copy = *match;
-	return difference_copy(&copy->difference, &match->difference);
-}
-
 int expectation_match(struct expectation *expectation, const struct trial *run,
-		      struct match *match)
+		      bool quickly, struct match *match)
 {
 	struct matching matching = { .expected = expectation,
 				     .run = run,
 				     .match = match };
-	struct known_match *new;
 	uint64_t hash;
-	int ret = hash_run(run, &hash);
+	int ret;
 
 	*match = (struct match){};
+	if (quickly)
+		return grade(&matching, true);
+	ret = hash_run(run, &hash);
 	array_for_each(known, &expectation->known)
-		if (!ret && known->run == hash)
-			return copy_match(match, &known->match);
+		if (!ret && known->run == hash) {
+			*match = known->match;
+			return 0;
+		}
 	ret = ret ?: grade(&matching, false);
 	array_free(&matching.fields.list);
-	if (ret)
-		return ret;
-	new = array_push(&expectation->known);
-	if (!new)
-		return -ENOMEM;
-	new->run = hash;
-	return copy_match(&new->match, match);
+	return ret   ?:
+		       array_append(&expectation->known,
+				    (struct known_match){ hash, *match });
 }

@@ -32,11 +32,8 @@ struct match {
 	struct difference difference; /* the report, then the nearest line */
 };
 
-/* The grade alone, or -errno. It is quicker for not knowing MATCH_LOOSE. */
-int expectation_grade(struct expectation *expectation, const struct trial *run);
-
-/* The caller frees match->difference. */
+/* If @quickly is set, only the grade is found, and never MATCH_LOOSE. */
 int expectation_match(struct expectation *expectation, const struct trial *run,
-		      struct match *match);
+		      bool quickly, struct match *match);
 
 #endif

@@ -176,3 +176,16 @@ int scan(char *const *paths, bool count, scanned_fn *report, void *context)
 	count_cache_free(cache);
 	return ret;
 }
+
+void scan_totals_add(struct scan_totals *totals, const struct scanned *file)
+{
+	totals->files[file->status]++;
+	totals->changing += file->status == SCAN_DONE &&
+			    scanned_changes_mode(file);
+	if (totals->check && totals->changing)
+		totals->verdict = SCAN_OFFENDS;
+	else if (file->status == SCAN_MISSING ||
+		 (totals->check && file->named &&
+		  file->status == SCAN_UNREADABLE))
+		totals->verdict = SCAN_INCOMPLETE;
+}

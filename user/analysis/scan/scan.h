@@ -34,4 +34,24 @@ typedef void scanned_fn(const struct scanned *file, void *context);
  */
 int scan(char *const *paths, bool count, scanned_fn *report, void *context);
 
+enum scan_verdict {
+	SCAN_CLEAN,
+	SCAN_OFFENDS, /* a check has found a file that changes the mode */
+	SCAN_INCOMPLETE, /* a file that was asked for by name was not read */
+};
+
+struct scan_totals {
+	bool check; /* given: whether changing the mode is an offence */
+	uint64_t files[SCAN_MISSING + 1]; /* by status */
+	uint64_t changing;
+	enum scan_verdict verdict;
+};
+
+void scan_totals_add(struct scan_totals *totals, const struct scanned *file);
+
+static inline bool scanned_changes_mode(const struct scanned *file)
+{
+	return !register_change_is_empty(&file->startup.change);
+}
+
 #endif

@@ -7,13 +7,10 @@
  */
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "analysis/scan/scan.h"
 #include "analysis/time/timing.h"
-#include "analysis/trial/baseline.h"
 #include "base/util.h"
-#include "control/launch.h"
 
 #define SECONDS_WANTED 5
 #define PAIRS_ENOUGH 200
@@ -53,28 +50,23 @@ int speed_from_pairs(const struct timing_pair *pairs, size_t count,
 }
 
 static int run_once(const struct timing *timing, enum side side,
-		    const struct subject *subject, struct trial *trial,
-		    struct error *error)
+		    struct trial *trial)
 {
 	int ret;
 
-	*trial = (struct trial){ .mode = timing->modes[side] };
-	ret = trial_run(trial, subject, error);
-	/* Its sleeps went on meanwhile, and the caches went cold. */
-	while (!ret && trial->was_suspended) {
+	/* After Ctrl-Z, its sleeps have gone on and the caches have gone cold. */
+	do {
 		trial_free(trial);
-		trial->mode = timing->modes[side];
-		ret = trial_run(trial, subject, error);
-	}
-	if (!ret && !trial_is_result(trial))
-		return error_set(error, -EINVAL, "%s", trial->failure);
+		trial->mode = &timing->modes[side];
+		ret = baseline_run(timing->baseline, trial);
+	} while (trial->was_suspended);
 	return ret;
 }
 
 static int refuse_failure(const struct subject *subject,
 			  const struct trial *trial, struct error *error)
 {
-	char end[TRIAL_END_TEXT_MAX], last[200] = "";
+	char last[200] = "";
 	struct lines lines;
 	struct line line;
 
@@ -92,44 +84,41 @@ static int refuse_failure(const struct subject *subject,
 	return error_set(
 		error, -ECANCELED,
 		"%s failed (%s%s); to time it anyway, add --allow-failure",
-		subject->argv[0], trial_end_text(trial, end), last);
+		subject->argv[0], trial_end_text(trial), last);
 }
 
 /* One run of each that is not timed. */
-static int warm_up(struct timing *timing, struct subject *subject,
-		   struct error *error)
+static int warm_up(struct timing *timing)
 {
+	struct subject *subject = &timing->baseline->subject;
+	struct error *error = &timing->baseline->error;
 	struct trial *baseline = &timing->kept[SIDE_BASELINE];
-	char end[TRIAL_END_TEXT_MAX];
-	int ret = run_once(timing, SIDE_BASELINE, subject, baseline, error);
+	int ret = run_once(timing, SIDE_BASELINE, baseline);
 
 	if (ret)
 		return ret;
 	if (trial_was_stopped(baseline))
 		return error_set(error, -ETIMEDOUT, "%s did not finish (%s)",
-				 subject->argv[0],
-				 trial_end_text(baseline, end));
+				 subject->argv[0], trial_end_text(baseline));
 	if (baseline->status && !timing->allow_failure)
 		return refuse_failure(subject, baseline, error);
 	subject_limit(subject, baseline);
-	return run_once(timing, SIDE_MODE, subject, &timing->kept[SIDE_MODE],
-			error);
+	return run_once(timing, SIDE_MODE, &timing->kept[SIDE_MODE]);
 }
 
 /* A later run tells what varies by itself. It must end as the first did. */
 static int check_repeat(struct timing *timing, enum side side,
-			struct trial *trial, struct error *error)
+			struct trial *trial)
 {
+	struct error *error = &timing->baseline->error;
 	struct trial *first = &timing->kept[side];
-	char ends[2][TRIAL_END_TEXT_MAX];
 	int ret;
 
 	if (!trial_ends_alike(first, trial))
 		return error_set(
 			error, -EAGAIN,
 			"two runs in the same mode ended differently (%s, then %s); the program must be able to run again and again",
-			trial_end_text(first, ends[0]),
-			trial_end_text(trial, ends[1]));
+			trial_end_text(first), trial_end_text(trial));
 	/* The very first run may print more: make compiles only once. */
 	if (!timing->pairs) {
 		struct trial warm = *first;
@@ -140,7 +129,7 @@ static int check_repeat(struct timing *timing, enum side side,
 	}
 	if (timing->repeatability == REPEATS_NOT)
 		return 0;
-	ret = noise_learn(timing->noise, first, trial);
+	ret = noise_learn(timing->baseline->noise, first, trial);
 	if (ret < 0)
 		return output_error(error, ret);
 	timing->repeatability =
@@ -148,19 +137,17 @@ static int check_repeat(struct timing *timing, enum side side,
 	return 0;
 }
 
-static int run_pair(struct timing *timing, const struct subject *subject,
-		    struct timing_pair *clocks[TIMING_CLOCKS],
-		    struct error *error)
+static int run_pair(struct timing *timing,
+		    struct timing_pair *clocks[TIMING_CLOCKS])
 {
 	unsigned int pair = timing->pairs;
 
 	for_each_side(turn) {
 		enum side side = (pair + turn) % SIDE_COUNT;
-		struct trial trial;
-		int ret = run_once(timing, side, subject, &trial, error);
+		struct trial trial = {};
+		int ret = run_once(timing, side, &trial) ?:
+				  check_repeat(timing, side, &trial);
 
-		if (!ret)
-			ret = check_repeat(timing, side, &trial, error);
 		clocks[TIMING_ELAPSED][pair].seconds[side] = trial.wall;
 		clocks[TIMING_CPU][pair].seconds[side] = trial.cpu;
 		trial_free(&trial);
@@ -183,9 +170,8 @@ static unsigned int pairs_expected(const struct timing *timing, double spent,
 	return ((unsigned int)pairs + 1) & ~1U;
 }
 
-static int run_pairs(struct timing *timing, const struct subject *subject,
-		     struct timing_pair *clocks[TIMING_CLOCKS],
-		     struct error *error)
+static int run_pairs(struct timing *timing,
+		     struct timing_pair *clocks[TIMING_CLOCKS])
 {
 	double spent = 0, latest = timing->kept[SIDE_BASELINE].wall +
 				   timing->kept[SIDE_MODE].wall;
@@ -199,7 +185,7 @@ static int run_pairs(struct timing *timing, const struct subject *subject,
 
 		if (timing->progress)
 			timing->progress(timing->pairs, expected);
-		ret = run_pair(timing, subject, clocks, error);
+		ret = run_pair(timing, clocks);
 		if (ret)
 			return ret;
 		latest = seconds[SIDE_BASELINE] + seconds[SIDE_MODE];
@@ -208,12 +194,14 @@ static int run_pairs(struct timing *timing, const struct subject *subject,
 	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++)
 		if (speed_from_pairs(clocks[clock], timing->pairs,
 				     &timing->speeds[clock]))
-			return error_no_memory(error);
+			return error_no_memory(&timing->baseline->error);
+	/* A busy machine blurs elapsed time long before CPU time. */
+	if (timing->speeds[TIMING_ELAPSED].verdict == SPEED_SAME)
+		timing->decisive = TIMING_CPU;
 	return 0;
 }
 
-static int measure(struct timing *timing, const struct subject *subject,
-		   struct error *error)
+static int measure(struct timing *timing)
 {
 	size_t most = timing->pairs_wanted ?: PAIRS_ENOUGH;
 	struct timing_pair *pairs =
@@ -221,9 +209,9 @@ static int measure(struct timing *timing, const struct subject *subject,
 	int ret;
 
 	if (!pairs)
-		return error_no_memory(error);
-	ret = run_pairs(timing, subject,
-			(struct timing_pair *[]){ pairs, pairs + most }, error);
+		return error_no_memory(&timing->baseline->error);
+	ret = run_pairs(timing,
+			(struct timing_pair *[]){ pairs, pairs + most });
 	free(pairs);
 	return ret;
 }
@@ -232,17 +220,14 @@ static void note_x87_program(const struct scanned *file, void *context)
 {
 	const uint64_t *counts = file->counts;
 	struct trial *flushing = context;
-	char **escape;
 
 	if (file->status != SCAN_DONE || !counts[TALLY_X87] ||
 	    (strcmp(file->machine, "i386") != 0 &&
 	     counts[TALLY_SSE] + counts[TALLY_AVX] + counts[TALLY_AVX512]))
 		return;
-	escape = array_push(&flushing->escapes);
-	if (escape &&
-	    asprintf(escape, "%s computes on the x87, which never flushes",
-		     file->path) < 0)
-		flushing->escapes.count--;
+	text_list_add(&flushing->escapes,
+		      "%s computes on the x87, which never flushes",
+		      file->path);
 }
 
 /* Otherwise flushing would look harmless in a program that it cannot reach. */
@@ -254,43 +239,82 @@ static void check_flushing_reach(const struct mode *mode,
 				 .argv = subject->argv,
 				 .backend = subject->backend };
 
-	if (mode && !launch_prepare(&launch, NULL) &&
+	if (!launch_prepare(&launch, NULL) &&
 	    launch.plan.registers.value[FPREG_MXCSR] &
 		    setting_table[SETTING_FLUSH].mask[FPREG_MXCSR])
 		scan((char *[]){ launch.path, NULL }, true, note_x87_program,
 		     trial);
 }
 
-int timing_run(struct timing *timing, struct subject *subject,
-	       struct error *error)
+static char *name_mode(const struct mode *mode)
 {
-	const struct trial *baseline = &timing->kept[SIDE_BASELINE];
-	const struct trial *changed = &timing->kept[SIDE_MODE];
-	struct plan plan;
-	/* So that the baseline does not run for a mode that cannot be had. */
-	int ret = plan_for_host(timing->modes[SIDE_MODE], &plan, error);
+	return mode->named ? mode_format(mode) : strdup("native");
+}
 
-	ret = ret ?: warm_up(timing, subject, error);
+/*
+ * With no mode given, flushing is timed against its absence. A program built
+ * with -ffast-math flushes by itself, so the absence must be held against it.
+ * Holding both sides gives them the same start-up.
+ */
+static void choose_modes(struct timing *timing)
+{
+	const uint32_t flushing = BIT(SETTING_FLUSH) | BIT(SETTING_FTZ) |
+				  BIT(SETTING_DAZ);
+	const uint32_t scope = BIT(SETTING_PROGRAM) | BIT(SETTING_HOLD);
+	struct mode *baseline = &timing->modes[SIDE_BASELINE];
+	struct mode *mode = &timing->modes[SIDE_MODE];
+	bool against_no_flush;
+
+	if (!(mode->named & ~scope) && !timing->has_baseline)
+		mode_put(mode, SETTING_FLUSH, true);
+	against_no_flush =
+		!timing->has_baseline && !(mode->named & ~(flushing | scope)) &&
+		(mode->value[SETTING_FLUSH] || mode->value[SETTING_FTZ] ||
+		 mode->value[SETTING_DAZ]);
+	if (against_no_flush) {
+		*baseline = *mode;
+		mode_unset(baseline, SETTING_FTZ);
+		mode_unset(baseline, SETTING_DAZ);
+		mode_put(baseline, SETTING_FLUSH, false);
+	}
+	for_each_side(side)
+		timing->names[side] = name_mode(&timing->modes[side]);
+	if (against_no_flush)
+		mode_put(mode, SETTING_HOLD, true);
+}
+
+int timing_run(struct timing *timing)
+{
+	struct baseline *baseline = timing->baseline;
+	struct trial *kept = timing->kept;
+	struct plan plan;
+	int ret;
+
+	choose_modes(timing);
+	if (!timing->names[SIDE_BASELINE] || !timing->names[SIDE_MODE])
+		return error_no_memory(&baseline->error);
+	/* Refuse a mode that cannot be had before anything has run. */
+	ret = plan_for_host(&timing->modes[SIDE_MODE], &plan, &baseline->error);
+	ret = ret ?: warm_up(timing);
 	/* A run that died half-way would pass for a fast one. */
-	if (!ret && trial_ends_alike(baseline, changed))
-		ret = measure(timing, subject, error);
+	if (!ret && trial_ends_alike(&kept[SIDE_BASELINE], &kept[SIDE_MODE]))
+		ret = measure(timing);
 	if (ret)
 		return ret;
 
 	for_each_side(side)
-		check_flushing_reach(timing->modes[side], subject,
-				     &timing->kept[side]);
-	ret = outcome_compare(baseline, changed, timing->noise,
-			      &timing->difference);
-	if (ret < 0)
-		return output_error(error, ret);
-	timing->differs = ret;
-	return 0;
+		check_flushing_reach(&timing->modes[side], &baseline->subject,
+				     &kept[side]);
+	ret = baseline_compare(baseline, &kept[SIDE_BASELINE], &kept[SIDE_MODE],
+			       &timing->difference);
+	timing->differs = ret > 0;
+	return MIN(ret, 0);
 }
 
 void timing_free(struct timing *timing)
 {
-	for_each_side(side)
+	for_each_side(side) {
 		trial_free(&timing->kept[side]);
-	difference_free(&timing->difference);
+		free(timing->names[side]);
+	}
 }

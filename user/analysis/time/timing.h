@@ -3,7 +3,7 @@
 #ifndef FPMODE_ANALYSIS_TIME_TIMING_H
 #define FPMODE_ANALYSIS_TIME_TIMING_H
 
-#include "analysis/output/outcome.h"
+#include "analysis/trial/baseline.h"
 #include "analysis/time/statistics.h"
 
 #define TIMING_CONFIDENCE 0.99
@@ -38,23 +38,25 @@ struct speed {
 
 /* Fill in the first group of fields and zero the rest. */
 struct timing {
-	const struct mode *modes[SIDE_COUNT];
+	struct baseline *baseline; /* opened, but not measured */
+	struct mode modes[SIDE_COUNT]; /* timing_run() fills in the defaults */
+	bool has_baseline; /* modes[SIDE_BASELINE] was given */
 	unsigned int pairs_wanted; /* 0: as many as suit a few seconds */
 	bool allow_failure; /* time a baseline that does not exit with 0 */
-	struct noise *noise;
 	void (*progress)(unsigned int pairs, unsigned int expected);
 
+	char *names[SIDE_COUNT]; /* of the modes */
 	struct trial kept[SIDE_COUNT]; /* the runs whose output is compared */
 	unsigned int pairs; /* 0 if the two ended differently */
 	struct speed speeds[TIMING_CLOCKS];
+	enum timing_clock decisive; /* the clock whose verdict stands */
 	enum repeatability repeatability;
 	bool differs;
 	struct difference difference;
 };
 
 /* Whether it succeeds or not, the caller frees @timing. */
-int timing_run(struct timing *timing, struct subject *subject,
-	       struct error *error);
+int timing_run(struct timing *timing);
 void timing_free(struct timing *timing);
 
 /* The seconds that one run of each side took. */

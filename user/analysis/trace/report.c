@@ -22,13 +22,10 @@ static int add_generated(struct generated_code *generated, char *line)
 {
 	uint64_t start = strtoull(line, &line, 16);
 	uint64_t size = strtoull(line, &line, 16);
-	char **name = array_push(&generated->names);
 
-	if (!name)
-		return -ENOMEM;
 	line += strspn(line, " ");
-	*name = strndup(line, strcspn(line, "\r\n"));
-	if (!*name)
+	if (text_list_add(&generated->names, "%.*s", (int)strcspn(line, "\r\n"),
+			  line))
 		return -ENOMEM;
 	return spans_add(&generated->code, start, start + size,
 			 generated->names.count - 1);
@@ -244,9 +241,7 @@ void trace_report_free(struct trace_report *report)
 	array_for_each(opened, &report->sources)
 		source_close(opened->source);
 	array_for_each(generated, &report->generated) {
-		array_for_each(name, &generated->names)
-			free(*name);
-		array_free(&generated->names);
+		text_list_free(&generated->names);
 		spans_free(&generated->code);
 	}
 	array_free(&report->generated);

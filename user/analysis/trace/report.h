@@ -5,6 +5,7 @@
 /* A trace's log, by source line. */
 #include "agents/trace/log.h"
 #include "base/spans.h"
+#include "base/text.h"
 #include "binary/source/source.h"
 
 /* How a count stands to the truth, from best to worst. */
@@ -26,7 +27,7 @@ struct trace_row {
 /* The functions that a process's JIT has listed. */
 struct generated_code {
 	pid_t pid;
-	ARRAY(char *) names;
+	text_list names;
 	struct spans code;
 };
 

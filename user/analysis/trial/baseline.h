@@ -4,17 +4,28 @@
 
 #include "analysis/report/expect.h"
 
+/* How a program is to be run and its output judged. All but @argv is optional. */
+struct baseline_options {
+	char *const *argv;
+	enum backend backend;
+	double timeout; /* seconds for each run; else it is scaled from the first */
+	const char *expect; /* the file with a report, or "-" */
+	ARRAY(const char *)
+		ignored; /* regular expressions for lines to leave out */
+};
+
 /*
- * What a program does natively, and how steadily. Fill in the first group of
- * fields and zero the rest.
+ * A program that is run again and again: what it does natively, and how steadily.
+ * Whatever works on a baseline puts the words for a failure in its @error.
  */
 struct baseline {
-	struct subject *subject;
+	struct subject subject;
 	struct noise *noise;
-	struct expectation *expectation; /* optional */
+	struct expectation *expectation; /* NULL without a report */
 	/* Optional; called as each run starts. @mode is NULL if native. */
 	void (*progress)(const struct baseline *baseline,
 			 const struct mode *mode);
+	struct error error;
 
 	struct trial run;
 	enum repeatability repeatability;
@@ -24,27 +35,39 @@ struct baseline {
 	size_t suspects; /* places, during a bisection */
 };
 
-/* Run it twice, and scale the subject's limits. Free it in any case. */
-int baseline_measure(struct baseline *baseline, struct error *error);
+/* @baseline starts as zeroes. This also sets the environment of all the runs. */
+int baseline_open(struct baseline *baseline,
+		  const struct baseline_options *options);
+void baseline_free(struct baseline *baseline);
+
+/* Run the program twice natively, and scale the limits of later runs. */
+int baseline_measure(struct baseline *baseline);
 
 /* Run it once more: a clock in the output may have moved on since. */
-int baseline_recheck(struct baseline *baseline, struct error *error);
+int baseline_recheck(struct baseline *baseline);
+
+/* Why the native runs would make "no difference" mean nothing; or NULL. */
+const char *baseline_doubt(const struct baseline *baseline);
 
 /* trial_start(), counted. */
-int baseline_start(struct baseline *baseline, struct trial *trial,
-		   struct error *error);
+int baseline_start(struct baseline *baseline, struct trial *trial);
 
-/* trial_run(), counted; it also fails if the run is no result. */
-int baseline_run(struct baseline *baseline, struct trial *trial,
-		 struct error *error);
+/* That and trial_wait(). It also fails if the run is no result. */
+int baseline_run(struct baseline *baseline, struct trial *trial);
+
+/* outcome_compare(), with the noise that has been learnt. */
+int baseline_compare(struct baseline *baseline, const struct trial *a,
+		     const struct trial *b, struct difference *difference);
+
+/* expectation_match(), with the report. */
+int baseline_match(struct baseline *baseline, const struct trial *run,
+		   bool quickly, struct match *match);
 
 /* Whether @mode's machinery alone leaves the run as it is: 1, 0 or -errno. */
 int baseline_try_placebo(struct baseline *baseline, const struct mode *mode,
-			 struct error *why, struct error *error);
+			 struct error *why);
 
-void baseline_free(struct baseline *baseline);
-
-/* Put words to a failure to read back a run's output, and give @ret. */
-int output_error(struct error *error, int ret);
+/* Give @result, and put words to it if it is a failure to read a run's output. */
+int output_error(struct error *error, int result);
 
 #endif

@@ -7,30 +7,25 @@
 #include "base/util.h"
 #include "binary/elf/traits.h"
 
-static void record_escape(struct run_record *record, const char *text)
-{
-	if (record->escape_count < ESCAPES_MAX)
-		error_format(&record->escapes[record->escape_count++], "%s",
-			     text);
-}
-
 static void record_notice(const struct notice *notice, void *context)
 {
 	struct run_record *record = ((struct monitor *)context)->record;
 
 	if (notice->kind == NOTICE_APPLIED) {
 		record->applied = true;
-	} else if (notice->kind == NOTICE_ESCAPE) {
-		record_escape(record, notice->text);
+	} else if (notice->kind == NOTICE_ESCAPE &&
+		   record->escape_count < ESCAPES_MAX) {
+		error_format(&record->escapes[record->escape_count++], "%s",
+			     notice->text);
 	} else if (notice->kind == NOTICE_FAILURE && !record->failed) {
-		error_format(&record->error, "%s", notice->text);
+		error_format(&record->trial.failure, "%s", notice->text);
 		record->failed = true;
 	}
 }
 
 static bool allow_site(const struct rewrite_site *offered, void *context)
 {
-	const site_list *only = ((struct monitor *)context)->trial->only;
+	const site_list *only = ((struct monitor *)context)->record->trial.only;
 	struct site_id site = { .address = offered->address };
 
 	if (only->count)
@@ -51,9 +46,9 @@ static void record_site(const struct rewrite_site *site, void *context)
 	struct monitor *monitor = context;
 
 	if (!site->c_library)
-		monitor->record->changed_program = true;
+		monitor->record->trial.changed_program = true;
 	else if (is_telling(monitor, site))
-		monitor->record->changed_libc = true;
+		monitor->record->trial.changed_libc = true;
 	if (monitor->log)
 		site_log_add(monitor->log, site->object, site->address);
 }
@@ -79,7 +74,6 @@ static void make_placebo(struct launch *launch)
 static int prepare(struct monitor *monitor, struct launch *launch,
 		   struct error *error)
 {
-	const struct trial *trial = monitor->trial;
 	struct run_record *record = monitor->record;
 	int ret = launch_prepare(launch, error);
 
@@ -89,10 +83,10 @@ static int prepare(struct monitor *monitor, struct launch *launch,
 		return error_set(
 			error, -EBUSY,
 			"this process is already under 'fpmode run', whose mode every run would share; start it outside");
-	record->rewrites = plan_rewrites(&launch->plan);
+	record->trial.rewrites = plan_rewrites(&launch->plan);
 	record->hides_features = launch->plan.arithmetic.hidden_features;
-	record->sets_registers = !leaves_defaults(&launch->plan);
-	if (trial->placebo)
+	record->trial.sets_registers = !leaves_defaults(&launch->plan);
+	if (record->trial.placebo)
 		make_placebo(launch);
 	/* Only a supervisor sees what escapes the mode, such as a JVM. */
 	launch->always_supervise = launch->backend != BACKEND_MODULE;
@@ -108,20 +102,20 @@ static void launch_in_mode(struct monitor *monitor)
 	struct run_record *record = monitor->record;
 	int ret;
 
-	launch.mode = monitor->trial->mode;
+	launch.mode = record->trial.mode;
 	launch.argv = monitor->subject.argv;
 	launch.backend = monitor->subject.backend;
 	launch.notice = record_notice;
 	launch.context = monitor;
-	launch.rewrite.allow = monitor->trial->only ? allow_site : NULL;
+	launch.rewrite.allow = record->trial.only ? allow_site : NULL;
 	launch.rewrite.changed = record_site;
 	launch.rewrite.context = monitor;
 	launch.keep_fd = monitor->log ? site_log_fd(monitor->log) : 0;
-	ret = prepare(monitor, &launch, &record->error);
+	ret = prepare(monitor, &launch, &record->trial.failure);
 	record->refused = ret;
 	if (!ret) {
 		record->start = clock_seconds();
-		ret = launch_exec(&launch, &record->error);
+		ret = launch_exec(&launch, &record->trial.failure);
 		record->failed = true;
 	}
 	if (launch.exec_failed)
@@ -149,18 +143,19 @@ static void launch_natively(struct monitor *monitor)
 	record->applied = true;
 	record->start = clock_seconds();
 	execute(name, monitor->subject.argv);
-	record->ret = error_set(&record->error, last_error(),
+	record->ret = error_set(&record->trial.failure, last_error(),
 				"cannot run %s: %m", name);
 	if (record->ret == -ENOENT && !strchr(name, '/') && !access(name, X_OK))
-		error_append(&record->error,
+		error_append(&record->trial.failure,
 			     "; put ./ before a name in this folder");
 	else if (record->ret == -ENOEXEC)
-		error_append(&record->error, "; use a build for this machine");
+		error_append(&record->trial.failure,
+			     "; use a build for this machine");
 }
 
 void monitor_launch(struct monitor *monitor)
 {
-	if (monitor->trial->mode)
+	if (monitor->record->trial.mode)
 		launch_in_mode(monitor);
 	else
 		launch_natively(monitor);

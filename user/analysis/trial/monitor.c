@@ -49,9 +49,9 @@ static void stop(struct running *run, enum trial_end why)
 {
 	struct run_record *record = run->monitor->record;
 
-	record->end = why;
-	record->status = 0;
-	record->wall = clock_seconds() - record->start;
+	record->trial.end = why;
+	record->trial.status = 0;
+	record->trial.wall = clock_seconds() - record->start;
 	run->over = true;
 }
 
@@ -65,13 +65,14 @@ static void reap(struct running *run)
 	while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
 		if (pid != run->program)
 			continue;
-		record->wall = clock_seconds() - record->start;
-		record->cpu = seconds(usage.ru_utime) + seconds(usage.ru_stime);
-		record->end = TRIAL_EXITED;
-		record->status = WEXITSTATUS(status);
+		record->trial.wall = clock_seconds() - record->start;
+		record->trial.cpu =
+			seconds(usage.ru_utime) + seconds(usage.ru_stime);
+		record->trial.end = TRIAL_EXITED;
+		record->trial.status = WEXITSTATUS(status);
 		if (WIFSIGNALED(status)) {
-			record->end = TRIAL_KILLED;
-			record->status = WTERMSIG(status);
+			record->trial.end = TRIAL_KILLED;
+			record->trial.status = WTERMSIG(status);
 		}
 		run->program = 0;
 		run->deadline = clock_seconds() + LINGER_SECONDS;
@@ -100,8 +101,8 @@ static int store(struct running *run, enum stream stream)
 	run->stored[stream] += count;
 	if (run->stored[stream] > run->monitor->subject.output_limit)
 		stop(run, TRIAL_FLOODED);
-	return tempfile_append(run->monitor->trial->output[stream], buffer,
-			       count);
+	return tempfile_append(run->monitor->record->trial.output[stream],
+			       buffer, count);
 }
 
 static void stop_process(pid_t pid, void *context)
@@ -126,7 +127,7 @@ static int suspend_run(struct running *run)
 	while (!ret && record->suspended)
 		ret = next_signal(run);
 	pause = clock_seconds() - since;
-	record->was_suspended = true;
+	record->trial.was_suspended = true;
 	record->start += pause;
 	run->deadline += pause;
 	while (!ret && stopped.count)
@@ -296,12 +297,13 @@ void monitor_main(struct monitor *monitor, pid_t parent)
 	/* What goes wrong while we kill the run is not the run's. */
 	record->failed = failed;
 	if (ret)
-		record->ret =
-			error_set(&record->error, ret, "cannot run %s: %s",
-				  monitor->subject.argv[0], strerror(-ret));
+		record->ret = error_set(&record->trial.failure, ret,
+					"cannot run %s: %s",
+					monitor->subject.argv[0],
+					strerror(-ret));
 	if (ret == -ENOSPC || ret == -EFBIG || ret == -EDQUOT)
 		error_append(
-			&record->error,
+			&record->trial.failure,
 			"; set TMPDIR to a folder with room for its output");
 	record->complete = true;
 	_exit(0);

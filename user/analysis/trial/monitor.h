@@ -13,24 +13,16 @@
 
 /* Shared by the caller, the monitor, the launcher and the supervisor. */
 struct run_record {
-	int ret; /* why there could be no run */
-	struct error error; /* that, or why the run is no result */
-	bool complete;
+	/* The caller's trial, for the others to fill in. Its pointers stay as they are. */
+	struct trial trial;
+	int ret; /* why there could be no run; trial.failure has the words */
+	bool complete; /* the monitor has seen the run to its end */
 	atomic_bool suspended; /* the caller is, so the run is to be */
-	bool was_suspended;
-	enum trial_end end;
-	int status;
 	double start;
-	double wall;
-	double cpu;
-	bool refused;
-	bool failed;
-	bool applied;
-	bool rewrites;
-	bool sets_registers;
+	bool refused; /* the mode cannot be had here */
+	bool failed; /* fpmode has failed */
+	bool applied; /* some program has run with the mode in force */
 	bool hides_features;
-	bool changed_program;
-	bool changed_libc;
 	size_t escape_count;
 	struct error escapes[ESCAPES_MAX];
 };
@@ -39,7 +31,6 @@ struct run_record {
 struct monitor {
 	pid_t pid;
 	int done; /* reads as ended once the monitor has exited */
-	struct trial *trial;
 	struct subject subject;
 	struct run_record *record;
 	struct site_log *log; /* if sites are listed */

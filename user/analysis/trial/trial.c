@@ -34,19 +34,6 @@ int subject_init(struct subject *subject, char *const *argv, int input_fd,
 	return input_open(&subject->input, input_fd, error);
 }
 
-void subject_free(struct subject *subject)
-{
-	input_close(&subject->input);
-}
-
-int plan_for_host(const struct mode *mode, struct plan *plan,
-		  struct error *error)
-{
-	struct cpu cpu = host_cpu();
-
-	return mode_resolve(mode, &cpu, plan, error) ?: plan_check(plan, error);
-}
-
 uint64_t trial_output_size(const struct trial *trial, enum stream stream)
 {
 	struct stat status;
@@ -102,13 +89,13 @@ static int monitor_start(struct trial *trial, const struct subject *subject)
 	if (!monitor)
 		return -ENOMEM;
 	trial->monitor = monitor;
-	monitor->trial = trial;
 	monitor->subject = *subject;
 	monitor->record = mmap(NULL, sizeof(*monitor->record),
 			       PROT_READ | PROT_WRITE,
 			       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (monitor->record == MAP_FAILED)
 		return last_error();
+	monitor->record->trial = *trial;
 	ret = trial->list_sites ? site_log_create(&monitor->log) : 0;
 	if (ret)
 		return ret;
@@ -142,55 +129,41 @@ int trial_start(struct trial *trial, const struct subject *subject,
 	return 0;
 }
 
-static int copy_texts(struct trial *trial, const struct run_record *record)
+/* A run in which the mode was never in force tells nothing about the mode. */
+static void find_failure(struct trial *trial, const struct run_record *record)
 {
-	const char *failure = NULL;
-
-	if (record->refused || record->failed)
-		failure = record->error.text;
-	else if (!record->complete)
-		failure = "the process that watched the run was killed";
-	else if (!record->applied && record->escape_count)
-		failure = record->escapes[0].text;
-	else if (!record->applied)
-		failure = "no program ran with the mode in force";
-	if (failure) {
+	if (record->refused || record->failed) {
 		trial->end = record->refused ? TRIAL_REFUSED : TRIAL_FAILED;
-		trial->failure = strdup(failure);
-		if (!trial->failure)
-			return -ENOMEM;
+		return;
 	}
-	for (size_t i = 0; i < record->escape_count; i++) {
-		char **escape = array_push(&trial->escapes);
-
-		if (!escape)
-			return -ENOMEM;
-		*escape = strdup(record->escapes[i].text);
-		if (!*escape)
-			return -ENOMEM;
-	}
-	return 0;
+	if (record->complete && record->applied)
+		return;
+	trial->end = TRIAL_FAILED;
+	if (!record->complete)
+		error_format(&trial->failure,
+			     "the process that watched the run was killed");
+	else if (record->escape_count)
+		trial->failure = record->escapes[0];
+	else
+		error_format(&trial->failure,
+			     "no program ran with the mode in force");
 }
 
 static int collect(struct trial *trial, struct error *error)
 {
 	struct monitor *monitor = trial->monitor;
 	const struct run_record *record = monitor->record;
-	int ret;
+	int ret = 0;
 
 	monitor_stop(monitor);
 	if (record->ret)
-		return error_set(error, record->ret, "%s", record->error.text);
-	trial->end = record->end;
-	trial->status = record->status;
-	trial->wall = record->wall;
-	trial->cpu = record->cpu;
-	trial->was_suspended = record->was_suspended;
-	trial->rewrites = record->rewrites;
-	trial->sets_registers = record->sets_registers;
-	trial->changed_program = record->changed_program;
-	trial->changed_libc = record->changed_libc;
-	ret = copy_texts(trial, record);
+		return error_set(error, record->ret, "%s",
+				 record->trial.failure.text);
+	*trial = record->trial;
+	find_failure(trial, record);
+	for (size_t i = 0; !ret && i < record->escape_count; i++)
+		ret = text_list_add(&trial->escapes, "%s",
+				    record->escapes[i].text);
 	if (!ret && monitor->log)
 		ret = site_log_read(monitor->log, &trial->sites,
 				    &trial->objects);
@@ -259,14 +232,6 @@ int trial_wait(struct trial *const *trials, size_t count, struct error *error)
 	return ret ?: index;
 }
 
-int trial_run(struct trial *trial, const struct subject *subject,
-	      struct error *error)
-{
-	int ret = trial_start(trial, subject, error);
-
-	return ret ?: trial_wait(&trial, 1, error);
-}
-
 void trial_drop_output(struct trial *trial)
 {
 	for_each_stream(stream) {
@@ -280,17 +245,14 @@ void trial_free(struct trial *trial)
 {
 	monitor_free(trial);
 	trial_drop_output(trial);
-	free(trial->failure);
-	array_for_each(escape, &trial->escapes)
-		free(*escape);
-	array_free(&trial->escapes);
+	text_list_free(&trial->escapes);
 	array_free(&trial->sites);
 	site_objects_free(&trial->objects);
 	*trial = (struct trial){};
 }
 
-const char *trial_end_text(const struct trial *trial,
-			   char text[TRIAL_END_TEXT_MAX])
+const char *trial_end_format(const struct trial *trial,
+			     char text[TRIAL_END_TEXT_MAX])
 {
 	static const char *const words[] = {
 		[TRIAL_EXITED] = "exit",

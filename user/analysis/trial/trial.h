@@ -4,6 +4,7 @@
 
 #include "analysis/bisect/site_log.h"
 #include "analysis/trial/input.h"
+#include "base/text.h"
 #include "control/launch.h"
 
 #define TRIALS_AT_ONCE_MAX 64
@@ -31,11 +32,6 @@ struct subject {
  */
 int subject_init(struct subject *subject, char *const *argv, int input_fd,
 		 struct error *error);
-void subject_free(struct subject *subject);
-
-/* What @mode comes to on this machine, or why no run could have it. */
-int plan_for_host(const struct mode *mode, struct plan *plan,
-		  struct error *error);
 
 enum trial_end {
 	TRIAL_EXITED,
@@ -63,8 +59,8 @@ struct trial {
 	bool was_suspended; /* by Ctrl-Z, which disturbs any timing */
 	enum trial_end end;
 	int status; /* the exit status, or the signal */
-	char *failure;
-	ARRAY(char *) escapes; /* what ran outside the mode */
+	struct error failure; /* why it is no result */
+	text_list escapes; /* what ran outside the mode */
 	int output[STREAM_COUNT]; /* nameless temporary files */
 	double wall; /* seconds until PROG ended, less those suspended */
 	double cpu; /* of PROG and the children that it waited for */
@@ -74,15 +70,11 @@ struct trial {
 };
 
 /*
- * Run the program to its end, or to a limit, and kill whatever it has left
- * behind. That also happens if this process is interrupted or killed. Fails
- * only if PROG cannot be executed, or memory, processes or disk space run out.
- * In any case the caller frees the trial.
+ * Start the program. It runs to its end, or to a limit, and then whatever it has
+ * left behind is killed. That also happens if this process is interrupted or
+ * killed. These two fail only if PROG cannot be executed, or memory, processes
+ * or disk space run out. In any case the caller frees the trial.
  */
-int trial_run(struct trial *trial, const struct subject *subject,
-	      struct error *error);
-
-/* The same in steps, for runs in parallel. */
 int trial_start(struct trial *trial, const struct subject *subject,
 		struct error *error);
 
@@ -122,8 +114,12 @@ static inline bool trial_ends_alike(const struct trial *a,
 #define TRIAL_END_TEXT_MAX 48
 
 /* "exit 0", "killed by SIGFPE", "timed out". Returns @text. */
-const char *trial_end_text(const struct trial *trial,
-			   char text[TRIAL_END_TEXT_MAX]);
+const char *trial_end_format(const struct trial *trial,
+			     char text[TRIAL_END_TEXT_MAX]);
+
+/* The same in a buffer that lasts to the end of the block. */
+#define trial_end_text(trial) \
+	trial_end_format(trial, (char[TRIAL_END_TEXT_MAX]){})
 
 uint64_t trial_output_size(const struct trial *trial, enum stream stream);
 

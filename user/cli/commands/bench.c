@@ -16,8 +16,6 @@ enum {
 /* A figure with a wider spread than this is marked. */
 #define UNSTEADY 0.25
 
-typedef void print_fn(const struct bench_report *report);
-
 static void penalty_cell(struct libscols_line *line, size_t column,
 			 const struct bench_figure *figure)
 {
@@ -207,13 +205,6 @@ static void print_csv(const struct bench_report *report)
 	json_decref(figures);
 }
 
-static print_fn *printer_for(int key)
-{
-	if (key == KEY_CSV)
-		return print_csv;
-	return key == KEY_SVG ? print_chart : print_json;
-}
-
 /* A message has one line, and a newline cannot be quoted without another. */
 static noreturn void refuse_operand(const char *operand, bool is_output)
 {
@@ -234,7 +225,7 @@ static noreturn void refuse_operand(const char *operand, bool is_output)
 static int bench_main(struct arguments *args)
 {
 	struct bench_report report;
-	print_fn *print = NULL;
+	bool csv = false, svg = false;
 	unsigned int rounds = 0;
 	struct error error;
 	int key;
@@ -243,17 +234,24 @@ static int bench_main(struct arguments *args)
 		if (key == 'r')
 			rounds = option_number("--rounds", args->value, 1,
 					       BENCH_ROUNDS_MAX);
-		else if (print && print != printer_for(key))
-			die_usage("choose one of --json, --csv and --svg");
-		else
-			print = printer_for(key);
+		csv |= key == KEY_CSV;
+		svg |= key == KEY_SVG;
 	}
+	if (args->json + csv + svg > 1)
+		die_usage("choose one of --json, --csv and --svg");
 	if (args->operand_count)
-		refuse_operand(args->operands[0], print);
+		refuse_operand(args->operands[0], args->json || csv || svg);
 
 	if (bench_run(rounds, &report, &error))
 		die("%s", error.text);
-	(print ?: print_report)(&report);
+	if (args->json)
+		print_json(&report);
+	else if (csv)
+		print_csv(&report);
+	else if (svg)
+		print_chart(&report);
+	else
+		print_report(&report);
 	bench_report_free(&report);
 	return 0;
 }

@@ -21,32 +21,6 @@ static const struct {
 			      "No choice of places was found that gives the report. With all rewritten:" },
 };
 
-static void check_mode(const struct mode *mode)
-{
-	struct error error;
-	struct plan plan;
-
-	if (!mode->named)
-		die_usage(
-			"no mode given; 'fpmode compare' finds one, such as --x87-ext or --like=arm64-linux");
-	if (plan_for_host(mode, &plan, &error))
-		die("%s", error.text);
-	if (!plan_rewrites(&plan))
-		die("this mode only sets registers, which hold for a whole thread, so it has no places to choose among; 'fpmode trace' shows the lines where subnormals, invalid operations and overflows occur");
-}
-
-/* Why finding nothing proves nothing; NULL if it does, or places were found. */
-static const char *doubt(const struct bisection *bisection)
-{
-	if (bisection->verdict != BISECT_SAME &&
-	    bisection->verdict != BISECT_NO_CODE &&
-	    bisection->verdict != BISECT_NO_MATCH)
-		return NULL;
-	if (bisection->whole.escapes.count)
-		return "no place was found, but some of the program ran outside the mode";
-	return native_doubt(bisection->baseline);
-}
-
 static void print_places(const place_list *places)
 {
 	array_for_each(place, places) {
@@ -77,7 +51,7 @@ static void print_heading(const struct bisection *bisection)
 static void print_found(const struct experiment *experiment,
 			const struct bisection *bisection)
 {
-	bool more = !bisection->explains_all && !experiment->expect;
+	bool more = !bisection->explains_all && !experiment->options.expect;
 
 	print_heading(bisection);
 	print_places(&bisection->found);
@@ -105,8 +79,8 @@ static void print_report(const struct experiment *experiment,
 	print_repeatability(bisection->baseline);
 	if (bisection->verdict == BISECT_FOUND)
 		print_found(experiment, bisection);
-	else if (doubt(bisection))
-		printf("Inconclusive: %s.\n", doubt(bisection));
+	else if (bisection->doubt)
+		printf("Inconclusive: %s.\n", bisection->doubt);
 	else
 		puts(verdicts[bisection->verdict].text);
 	if (bisection->verdict == BISECT_REGISTERS)
@@ -133,7 +107,7 @@ static json_t *json_report(const struct experiment *experiment,
 	json_t *value = json_object();
 	char *command = NULL;
 
-	if (doubt(bisection))
+	if (bisection->doubt)
 		result = "inconclusive";
 	if (bisection->options)
 		command = experiment_command(experiment, "run",
@@ -161,17 +135,21 @@ static int bisect_main(struct arguments *args)
 
 	for (int key; (key = next_option(args)) != -1;)
 		experiment_option(&experiment, key, args->value);
-	check_mode(&args->mode);
+	if (!args->mode.named)
+		die_usage(
+			"no mode given; 'fpmode compare' finds one, such as --x87-ext or --like=arm64-linux");
+	if (bisect_check_mode(&args->mode, &error))
+		die("%s", error.text);
 	experiment_begin(&experiment, args);
-	experiment_check(bisect(&bisection, &error), &error);
+	experiment_check(&experiment, bisect(&bisection));
 	array_for_each(escape, &bisection.whole.escapes)
 		say("%s", *escape);
-	if (experiment.json)
+	if (args->json)
 		json_print(json_report(&experiment, &bisection), stdout);
 	else
 		print_report(&experiment, &bisection);
 	status = bisection.verdict != BISECT_FOUND;
-	if (doubt(&bisection))
+	if (bisection.doubt)
 		status = EXIT_TROUBLE;
 	bisection_free(&bisection);
 	experiment_free(&experiment);

@@ -9,14 +9,6 @@ enum {
 	KEY_LIKE = KEY_EXPERIMENT_END,
 };
 
-enum compare_verdict {
-	COMPARE_SAME,
-	COMPARE_DIFFERS,
-	COMPARE_MATCH,
-	COMPARE_NO_MATCH,
-	COMPARE_INCONCLUSIVE,
-};
-
 static const struct {
 	const char *name;
 	int status;
@@ -40,63 +32,6 @@ static const struct {
 	[RESULT_FAILED] = { "failed", "fpmode failed:" },
 };
 
-#define for_each_listed(each, c)                                            \
-	for (struct candidate *const *slot_ = (c)->candidates.items, *each; \
-	     slot_ < (c)->candidates.items + (c)->candidates.count &&       \
-	     (each = *slot_)->listed;                                       \
-	     slot_++)
-
-static bool native_failed(const struct comparison *c)
-{
-	return c->baseline->run.end != TRIAL_EXITED || c->baseline->run.status;
-}
-
-/* Why finding nothing would prove nothing; NULL if it would. */
-static const char *doubt(const struct comparison *c)
-{
-	bool any_ran = false, any_reached = false;
-
-	for_each_listed(candidate, c) {
-		enum candidate_result result = candidate_result(c, candidate);
-
-		if (result == RESULT_FAILED ||
-		    (result == RESULT_REFUSED && candidate->required))
-			return "not every mode could be tried; --like chooses others";
-		if (result == RESULT_ESCAPED && !c->baseline->expectation)
-			return "some of the program ran outside the mode";
-		any_ran |= result != RESULT_REFUSED;
-		any_reached |= result != RESULT_REFUSED &&
-			       result != RESULT_NO_CODE;
-	}
-	if (!any_ran)
-		return "no mode could be tried";
-	if (!any_reached && native_failed(c))
-		return "the native run failed before it computed anything";
-	return native_doubt(c->baseline);
-}
-
-/* Output that varies at will can still end in another way. */
-static bool is_telling(const struct comparison *c, const struct group *group)
-{
-	return c->baseline->repeatability != REPEATS_NOT ||
-	       (group->difference.ends_differ &&
-		!c->baseline->variation.ends_differ);
-}
-
-static enum compare_verdict conclude(const struct comparison *c)
-{
-	if (c->grade)
-		return COMPARE_MATCH;
-	if (c->nearest_in_part)
-		return COMPARE_NO_MATCH;
-	if (c->baseline->expectation)
-		return doubt(c) ? COMPARE_INCONCLUSIVE : COMPARE_NO_MATCH;
-	for (size_t i = 1; i < c->groups.count; i++)
-		if (is_telling(c, c->groups.items[i]))
-			return COMPARE_DIFFERS;
-	return doubt(c) ? COMPARE_INCONCLUSIVE : COMPARE_SAME;
-}
-
 static const char *first_note(const struct candidate *candidate)
 {
 	const struct trial *trial = &candidate->same_as->trial;
@@ -104,8 +39,8 @@ static const char *first_note(const struct candidate *candidate)
 	/* On AArch64 most are for x86, and nobody has asked for each by name. */
 	if (!candidate->resolves && !candidate->required)
 		return "not on this machine; 'fpmode list MODE' says why";
-	if (trial->failure)
-		return trial->failure;
+	if (!trial_is_result(trial))
+		return trial->failure.text;
 	return trial->escapes.count ? trial->escapes.items[0] : "";
 }
 
@@ -179,8 +114,8 @@ static void print_paragraph(const struct comparison *c,
 		puts("  nothing was rewritten; their register settings changed nothing");
 	if (differs && trial->end == TRIAL_TIMED_OUT)
 		printf("  if it is only slow, give it more than %.0f s with --timeout\n",
-		       c->baseline->subject->timeout);
-	if (trial->failure)
+		       c->baseline->subject.timeout);
+	if (!trial_is_result(trial))
 		print_line(stdout, "  %s", first_note(first));
 	else
 		array_for_each(escape, &trial->escapes)
@@ -195,7 +130,7 @@ static bool is_shown_under(const struct comparison *c,
 	    gives_report(c, candidate))
 		return false;
 	return result != RESULT_DIFFERS ||
-	       is_telling(c, candidate->same_as->group);
+	       candidate->same_as->group->is_telling;
 }
 
 static void print_paragraphs(const struct comparison *c)
@@ -215,20 +150,6 @@ static void print_paragraphs(const struct comparison *c)
 		if (gives_report(c, candidate) &&
 		    starts_paragraph(c, candidate))
 			print_paragraph(c, candidate);
-}
-
-/* The mode to look into next, if there is one. */
-static const struct candidate *lead(const struct comparison *c)
-{
-	if (c->explanations.count)
-		return c->explanations.items[0].candidate;
-	if (c->baseline->expectation)
-		return c->nearest;
-	for_each_listed(candidate, c)
-		if (candidate_result(c, candidate) == RESULT_DIFFERS &&
-		    is_telling(c, candidate->same_as->group))
-			return candidate;
-	return NULL;
 }
 
 /* The options with which `trace` shows what @plan acts on, or NULL. */
@@ -295,22 +216,20 @@ static void print_explanations(const struct comparison *c)
 }
 
 static void print_report(const struct experiment *experiment,
-			 const struct comparison *c,
-			 enum compare_verdict verdict)
+			 const struct comparison *c)
 {
-	char end[TRIAL_END_TEXT_MAX], *commands[2];
+	char *commands[2];
 
 	print_repeatability(c->baseline);
-	if (native_failed(c))
-		printf("Native run: %s\n",
-		       trial_end_text(&c->baseline->run, end));
+	if (comparison_native_failed(c))
+		printf("Native run: %s\n", trial_end_text(&c->baseline->run));
 	print_paragraphs(c);
-	if (verdict == COMPARE_SAME &&
+	if (c->verdict == COMPARE_SAME &&
 	    !trial_output_size(&c->baseline->run, STREAM_OUT) &&
 	    !trial_output_size(&c->baseline->run, STREAM_ERR))
 		puts("It prints nothing, so only its exit status was compared, and no files.");
-	if (c->baseline->expectation || lead(c) ||
-	    verdict == COMPARE_INCONCLUSIVE)
+	if (c->baseline->expectation || c->lead ||
+	    c->verdict == COMPARE_INCONCLUSIVE)
 		putchar('\n');
 	if (c->explanations.count)
 		print_explanations(c);
@@ -318,17 +237,17 @@ static void print_report(const struct experiment *experiment,
 		puts("The native run already gives the report; no mode is needed.");
 	else if (c->baseline->expectation)
 		print_nearest(c);
-	if (verdict == COMPARE_INCONCLUSIVE)
-		printf("Inconclusive: %s.\n", doubt(c));
-	if (!lead(c))
+	if (c->verdict == COMPARE_INCONCLUSIVE)
+		printf("Inconclusive: %s.\n", c->doubt);
+	if (!c->lead)
 		return;
-	next_commands(experiment, lead(c), commands);
+	next_commands(experiment, c->lead, commands);
 	printf("To see it%s:\n",
 	       commands[1] ? ", and to find where it comes from" : "");
 	print_command(commands[0]);
 	if (commands[1])
 		print_command(commands[1]);
-	print_command_notes(experiment, plan_rewrites(&lead(c)->plan));
+	print_command_notes(experiment, plan_rewrites(&c->lead->plan));
 }
 
 static json_t *json_candidate(const struct comparison *c,
@@ -341,7 +260,9 @@ static json_t *json_candidate(const struct comparison *c,
 	json_put(value, "name", json_text(candidate->name));
 	json_put(value, "options", json_mode(&candidate->mode));
 	json_put(value, "result", json_string(results[result].name));
-	json_put(value, "reason", json_text(trial->failure));
+	json_put(value, "reason",
+		 json_text(trial_is_result(trial) ? NULL :
+						    trial->failure.text));
 	json_put(value, "escapes", json_escapes(trial));
 	return value;
 }
@@ -360,7 +281,7 @@ static void add_group(json_t *groups, const struct comparison *c,
 	if (c->baseline->expectation)
 		matches = json_boolean(group->matches);
 	json_put(value, "modes", names);
-	json_put(value, "end", json_end(group->run));
+	json_put(value, "end", json_string(trial_end_text(group->run)));
 	json_put(value, "difference", json_difference(&group->difference));
 	json_put(value, "matches", matches);
 	/* Some were only met in narrowing a mode. */
@@ -386,8 +307,7 @@ static json_t *json_nearest(const struct comparison *c)
 }
 
 static json_t *json_report(const struct experiment *experiment,
-			   const struct comparison *c,
-			   enum compare_verdict verdict)
+			   const struct comparison *c)
 {
 	json_t *value = json_object(), *modes = json_array();
 	json_t *groups = json_array(), *settings = json_array();
@@ -400,13 +320,13 @@ static json_t *json_report(const struct experiment *experiment,
 		add_group(groups, c, *group);
 	array_for_each(explanation, &c->explanations)
 		json_add(settings, json_text(explanation->options));
-	if (lead(c)) {
-		next_commands(experiment, lead(c), commands);
+	if (c->lead) {
+		next_commands(experiment, c->lead, commands);
 		json_add(next, json_take_text(commands[0]));
 		if (commands[1])
 			json_add(next, json_take_text(commands[1]));
 	}
-	json_put(value, "result", json_string(verdicts[verdict].name));
+	json_put(value, "result", json_string(verdicts[c->verdict].name));
 	json_put(value, "runs", json_integer(c->baseline->runs));
 	json_put(value, "native", json_repeatability(c->baseline));
 	json_put(value, "modes", modes);
@@ -430,7 +350,6 @@ static int compare_main(struct arguments *args)
 	struct experiment experiment = {};
 	struct comparison comparison = { .baseline = &experiment.baseline };
 	char *platforms = NULL;
-	enum compare_verdict verdict;
 	struct error error;
 	bool all = false;
 
@@ -445,7 +364,7 @@ static int compare_main(struct arguments *args)
 		else
 			experiment_option(&experiment, key, args->value);
 	}
-	all |= experiment.expect && !platforms &&
+	all |= experiment.options.expect && !platforms &&
 	       !mode_has_settings(&args->mode);
 	if (candidates_choose(&comparison.candidates, platforms, all,
 			      &args->mode, &error))
@@ -453,16 +372,14 @@ static int compare_main(struct arguments *args)
 	free(platforms);
 
 	experiment_begin(&experiment, args);
-	experiment_check(compare(&comparison, &error), &error);
-	verdict = conclude(&comparison);
-	if (experiment.json)
-		json_print(json_report(&experiment, &comparison, verdict),
-			   stdout);
+	experiment_check(&experiment, compare(&comparison));
+	if (args->json)
+		json_print(json_report(&experiment, &comparison), stdout);
 	else
-		print_report(&experiment, &comparison, verdict);
+		print_report(&experiment, &comparison);
 	comparison_free(&comparison);
 	experiment_free(&experiment);
-	return verdicts[verdict].status;
+	return verdicts[comparison.verdict].status;
 }
 
 const struct command compare_command = {

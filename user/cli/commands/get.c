@@ -22,7 +22,7 @@ static int get_main(struct arguments *args)
 
 	targets_parse(&targets, args);
 	served = targets_serve(&targets, get_one, &threads);
-	print_threads(&threads, targets.json);
+	print_threads(&threads, args->json);
 	array_free(&threads);
 	return !served;
 }

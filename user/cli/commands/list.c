@@ -268,11 +268,9 @@ static void print_explanation(const json_t *explanation)
 
 static int list_main(struct arguments *args)
 {
-	bool json = false;
 	json_t *result;
 
-	while (next_option(args) != -1)
-		json = true;
+	take_switch(args);
 	if (args->operand_count)
 		die_usage("list takes settings, such as --like=%s",
 			  args->operands[0]);
@@ -280,7 +278,7 @@ static int list_main(struct arguments *args)
 		result = explanation_json(&args->mode);
 	else
 		result = must(catalogue_json());
-	if (json)
+	if (args->json)
 		json_print(json_incref(result), stdout);
 	else if (args->mode.named)
 		print_explanation(result);

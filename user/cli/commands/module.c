@@ -7,13 +7,10 @@
 static int module_main(struct arguments *args)
 {
 	struct error error;
-	bool force = false;
-	const char *verb;
+	bool force = take_switch(args);
+	const char *verb = args->operands[0] ?: "";
 	int ret;
 
-	while (next_option(args) != -1)
-		force = true;
-	verb = args->operands[0] ?: "";
 	if (!strcasecmp(verb, "load") && args->operand_count <= 2 && !force)
 		ret = module_load(args->operands[1], &error);
 	else if (!strcasecmp(verb, "unload") && args->operand_count == 1)

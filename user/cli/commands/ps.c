@@ -4,21 +4,16 @@
 
 static int ps_main(struct arguments *args)
 {
-	bool all = false, json = false;
+	bool all = take_switch(args);
 	thread_list threads = { 0 };
 	struct error error;
-	int key;
 
-	while ((key = next_option(args)) != -1) {
-		all |= key == 'a';
-		json |= key == 'J';
-	}
 	if (args->operand_count)
 		die_usage(
 			"ps takes no operand; 'fpmode get PID' shows one process");
 	if (process_list(all, &threads, &error))
 		die("%s", error.text);
-	print_threads(&threads, json);
+	print_threads(&threads, args->json);
 	array_free(&threads);
 	return 0;
 }

@@ -21,18 +21,6 @@ static void print_notice(const struct notice *notice,
 		say("%s", notice->text);
 }
 
-static int check_scope(const struct launch *launch, struct error *error)
-{
-	for (enum setting_id id = SETTING_ONLY; id <= SETTING_SKIP; id++)
-		if (mode_names(launch->mode, id) &&
-		    !plan_rewrites(&launch->plan))
-			return error_set(
-				error, -EINVAL,
-				"--%s limits rewriting, and register settings hold everywhere; add an arithmetic setting, or use --program",
-				setting_table[id].name);
-	return 0;
-}
-
 static void describe(const struct launch *launch)
 {
 	char *mode = must(mode_format(launch->mode));
@@ -64,7 +52,8 @@ static int run_main(struct arguments *args)
 	launch.backend = args->backend;
 	launch.notice = print_notice;
 
-	ret = launch_prepare(&launch, &error) ?: check_scope(&launch, &error);
+	ret = launch_prepare(&launch, &error) ?:
+		      launch_check_scope(&launch, &error);
 	if (!ret && launch_needs_agents(&launch))
 		ret = run_add_agents(&launch, &error);
 	if (!ret && verbose)

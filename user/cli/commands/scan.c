@@ -30,19 +30,11 @@ static const struct column full_columns[] = {
 };
 
 struct report {
-	bool check;
+	struct scan_totals totals;
 	struct libscols_table *table; /* unless it is a check, or JSON */
 	json_t *files;
 	json_t *skipped;
-	uint64_t totals[SCAN_MISSING + 1];
-	uint64_t changing;
-	bool incomplete; /* a file that was asked for by name */
 };
-
-static bool changes_mode(const struct scanned *file)
-{
-	return !register_change_is_empty(&file->startup.change);
-}
 
 /* What differs from the defaults; or else the defaults that it insists on. */
 static char *load_options(const struct scanned *file)
@@ -80,7 +72,7 @@ static void add_row(struct libscols_table *table, const struct scanned *file)
 			table_cell(row, column++, "%" PRIu64, file->counts[i]);
 		else
 			table_cell(row, column++, "-");
-	if (changes_mode(file))
+	if (scanned_changes_mode(file))
 		table_cell(row, column, "%s", options);
 	else if (file->startup.undecided)
 		table_cell(row, column, "undecided");
@@ -115,7 +107,7 @@ static void put_counts(json_t *value, const struct scanned *file)
 
 static json_t *json_file(const struct scanned *file)
 {
-	char *options = changes_mode(file) ? load_options(file) : NULL;
+	char *options = scanned_changes_mode(file) ? load_options(file) : NULL;
 	json_t *value = json_object(), *constructor = json_null();
 
 	if (file->startup.constructor)
@@ -125,7 +117,8 @@ static json_t *json_file(const struct scanned *file)
 	json_put(value, "machine", json_string(file->machine));
 	json_put(value, "size", json_integer(file->size));
 	put_counts(value, file);
-	json_put(value, "changes_mode", json_boolean(changes_mode(file)));
+	json_put(value, "changes_mode",
+		 json_boolean(scanned_changes_mode(file)));
 	json_put(value, "undecided", json_boolean(file->startup.undecided));
 	json_put(value, "on_load", json_take_text(options));
 	json_put(value, "constructor", constructor);
@@ -148,20 +141,16 @@ static void report_file(const struct scanned *file, void *context)
 {
 	struct report *report = context;
 
-	report->totals[file->status]++;
-	report->incomplete |= file->status == SCAN_MISSING ||
-			      (report->check && file->named &&
-			       file->status == SCAN_UNREADABLE);
+	scan_totals_add(&report->totals, file);
 	if (file->status != SCAN_DONE) {
 		report_skipped(report, file);
 		return;
 	}
-	report->changing += changes_mode(file);
 	if (report->files)
 		json_add(report->files, json_file(file));
 	else if (report->table)
 		add_row(report->table, file);
-	else if (changes_mode(file))
+	else if (scanned_changes_mode(file))
 		print_offender(file);
 	else if (file->startup.undecided)
 		say("%s: its constructor at 0x%" PRIx64
@@ -169,19 +158,19 @@ static void report_file(const struct scanned *file, void *context)
 		    file->path, file->startup.constructor);
 }
 
-static void print_totals(const struct report *report)
+static void print_totals(const struct scan_totals *totals)
 {
-	const uint64_t *totals = report->totals;
-	uint64_t skipped = totals[SCAN_NOT_BINARY] + totals[SCAN_FOREIGN] +
-			   totals[SCAN_UNREADABLE];
+	const uint64_t *files = totals->files;
+	uint64_t skipped = files[SCAN_NOT_BINARY] + files[SCAN_FOREIGN] +
+			   files[SCAN_UNREADABLE];
 
-	if (!report->check && !skipped)
+	if (!totals->check && !skipped)
 		return;
 	printf("%" PRIu64 " of %" PRIu64
 	       " binar%s change%s the mode on loading",
-	       report->changing, totals[SCAN_DONE],
-	       totals[SCAN_DONE] == 1 ? "y" : "ies",
-	       report->changing == 1 ? "s" : "");
+	       totals->changing, files[SCAN_DONE],
+	       files[SCAN_DONE] == 1 ? "y" : "ies",
+	       totals->changing == 1 ? "s" : "");
 	if (skipped)
 		printf("; skipped %" PRIu64 " other file%s", skipped,
 		       skipped == 1 ? "" : "s");
@@ -190,38 +179,35 @@ static void print_totals(const struct report *report)
 
 static int scan_main(struct arguments *args)
 {
-	struct report report = {};
-	bool json = false;
+	static const int statuses[] = {
+		[SCAN_OFFENDS] = 1, [SCAN_INCOMPLETE] = EXIT_TROUBLE
+	};
+	bool check = take_switch(args), json = args->json;
+	struct report report = { .totals.check = check };
 	int ret;
 
-	for (int key; (key = next_option(args)) != -1;) {
-		report.check |= key == 'c';
-		json |= key == 'J';
-	}
 	if (!args->operand_count)
 		die_usage("no file or folder given");
 	if (json) {
 		report.files = json_array();
 		report.skipped = json_array();
-	} else if (!report.check) {
+	} else if (!check) {
 		report.table = table_create(full_columns);
 	}
-	ret = scan(args->operands, !report.check, report_file, &report);
+	ret = scan(args->operands, !check, report_file, &report);
 	if (ret)
 		die("cannot scan: %s", strerror(-ret));
 	if (json)
 		json_print(json_pack("{so so}", "files", report.files,
 				     "skipped", report.skipped),
 			   stdout);
-	if (!report.totals[SCAN_DONE])
+	if (!report.totals.files[SCAN_DONE])
 		die("found no x86-64, i386 or AArch64 executable or library to scan");
 	if (report.table)
 		table_print(report.table, stdout);
 	if (!json)
-		print_totals(&report);
-	if (report.check && report.changing)
-		return 1;
-	return report.incomplete ? EXIT_TROUBLE : 0;
+		print_totals(&report.totals);
+	return statuses[report.totals.verdict];
 }
 
 const struct command scan_command = {

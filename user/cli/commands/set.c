@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "base/proc.h"
-#include "binary/elf/traits.h"
 #include "cli/print/threads.h"
 
 #ifdef __x86_64__
@@ -16,17 +14,12 @@ struct change {
 
 static void tell_of_escapes(pid_t pid, const struct mode *mode)
 {
-	struct cpu cpu = host_cpu();
-	struct program_traits traits;
-	char path[PROC_PATH_MAX];
-	struct plan plan;
+	unsigned int caveats = process_caveats(pid, mode);
 
-	program_traits_read(&traits, proc_path(path, pid, "exe"), "");
-	if (traits.is_jvm && !mode_resolve(mode, &cpu, &plan, NULL) &&
-	    program_escape(&traits, &plan))
+	if (caveats & CAVEAT_JVM)
 		say("%d is a JVM, which resets MXCSR whenever it enters Java code, so new threads lose the mode",
 		    pid);
-	if (traits.switches_contexts)
+	if (caveats & CAVEAT_CONTEXTS)
 		say("%d switches between contexts, and one that has not run just now will resume in its old mode; 'fpmode run' has no such limit",
 		    pid);
 }

@@ -10,14 +10,6 @@ enum {
 	KEY_ALLOW_FAILURE,
 };
 
-struct time_request {
-	struct experiment experiment;
-	struct timing timing;
-	struct mode baseline;
-	bool has_baseline;
-	char *names[SIDE_COUNT];
-};
-
 static const char *const clock_names[TIMING_CLOCKS] = { "elapsed", "cpu" };
 
 static void show_progress(unsigned int pairs, unsigned int expected)
@@ -25,9 +17,9 @@ static void show_progress(unsigned int pairs, unsigned int expected)
 	progress_show("Pair %u of %u", pairs + 1, expected);
 }
 
-static void parse_options(struct arguments *args, struct time_request *request)
+static void parse_options(struct arguments *args, struct experiment *experiment,
+			  struct timing *timing)
 {
-	struct timing *timing = &request->timing;
 	struct error error;
 	int key;
 
@@ -35,9 +27,10 @@ static void parse_options(struct arguments *args, struct time_request *request)
 		switch (key) {
 		case KEY_AGAINST:
 			if (strcasecmp(args->value, "native") &&
-			    mode_parse(&request->baseline, args->value, &error))
+			    mode_parse(&timing->modes[SIDE_BASELINE],
+				       args->value, &error))
 				die("--against: %s", error.text);
-			request->has_baseline = true;
+			timing->has_baseline = true;
 			break;
 		case 'r':
 			timing->pairs_wanted = option_number("--runs",
@@ -49,46 +42,9 @@ static void parse_options(struct arguments *args, struct time_request *request)
 			timing->allow_failure = true;
 			break;
 		default:
-			experiment_option(&request->experiment, key,
-					  args->value);
+			experiment_option(experiment, key, args->value);
 		}
 	}
-}
-
-static char *name_mode(const struct mode *mode)
-{
-	return must(mode->named ? mode_format(mode) : strdup("native"));
-}
-
-/*
- * A program built with -ffast-math flushes by itself, so "without flushing"
- * must be held against it. Holding both sides gives them the same start-up.
- */
-static void choose_modes(struct time_request *request, struct mode *mode)
-{
-	const uint32_t flushing = BIT(SETTING_FLUSH) | BIT(SETTING_FTZ) |
-				  BIT(SETTING_DAZ);
-	const uint32_t scope = BIT(SETTING_PROGRAM) | BIT(SETTING_HOLD);
-	struct mode *baseline = &request->baseline;
-	bool flushes;
-
-	if (!(mode->named & ~scope) && !request->has_baseline)
-		mode_put(mode, SETTING_FLUSH, true);
-	flushes = !(mode->named & ~(flushing | scope)) &&
-		  (mode->value[SETTING_FLUSH] || mode->value[SETTING_FTZ] ||
-		   mode->value[SETTING_DAZ]);
-	if (flushes && !request->has_baseline) {
-		*baseline = *mode;
-		mode_unset(baseline, SETTING_FTZ);
-		mode_unset(baseline, SETTING_DAZ);
-		mode_put(baseline, SETTING_FLUSH, false);
-	}
-	request->names[SIDE_BASELINE] = name_mode(baseline);
-	request->names[SIDE_MODE] = name_mode(mode);
-	if (flushes && !request->has_baseline)
-		mode_put(mode, SETTING_HOLD, true);
-	request->timing.modes[SIDE_BASELINE] = baseline;
-	request->timing.modes[SIDE_MODE] = mode;
 }
 
 static void time_cell(struct libscols_line *row, size_t column, double seconds)
@@ -100,12 +56,12 @@ static void time_cell(struct libscols_line *row, size_t column, double seconds)
 		   small ? "ms" : "s");
 }
 
-static void print_speeds(const struct time_request *request)
+static void print_speeds(const struct timing *timing)
 {
 	const struct column columns[] = {
 		{ "TIME", 0 },
-		{ request->names[SIDE_BASELINE], SCOLS_FL_RIGHT },
-		{ request->names[SIDE_MODE], SCOLS_FL_RIGHT },
+		{ timing->names[SIDE_BASELINE], SCOLS_FL_RIGHT },
+		{ timing->names[SIDE_MODE], SCOLS_FL_RIGHT },
 		{ "SPEED-UP", SCOLS_FL_RIGHT },
 		{ "99% INTERVAL", SCOLS_FL_RIGHT },
 		{ 0 },
@@ -114,7 +70,7 @@ static void print_speeds(const struct time_request *request)
 
 	scols_table_set_column_separator(table, "  ");
 	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++) {
-		const struct speed *speed = &request->timing.speeds[clock];
+		const struct speed *speed = &timing->speeds[clock];
 		struct libscols_line *row = table_add_row(table);
 
 		table_cell(row, 0, "%s", clock_names[clock]);
@@ -125,16 +81,12 @@ static void print_speeds(const struct time_request *request)
 			   speed->ratio.high);
 	}
 	table_print(table, stdout);
-	printf("Medians of %u interleaved runs each.\n\n",
-	       request->timing.pairs);
+	printf("Medians of %u interleaved runs each.\n\n", timing->pairs);
 }
 
-/* A busy machine blurs elapsed time long before CPU time. */
-static void print_verdict(const struct time_request *request)
+static void print_verdict(const struct timing *timing)
 {
-	const struct speed *elapsed = &request->timing.speeds[TIMING_ELAPSED];
-	const struct speed *cpu = &request->timing.speeds[TIMING_CPU];
-	const struct speed *speed = elapsed->verdict ? elapsed : cpu;
+	const struct speed *speed = &timing->speeds[timing->decisive];
 	double ratio = speed->ratio.middle;
 	bool faster = speed->verdict == SPEED_FASTER;
 
@@ -143,14 +95,13 @@ static void print_verdict(const struct time_request *request)
 		return;
 	}
 	print_line(stdout, "Speed:  %s is %.2f times as %s%s.",
-		   request->names[SIDE_MODE], faster ? ratio : 1 / ratio,
+		   timing->names[SIDE_MODE], faster ? ratio : 1 / ratio,
 		   faster ? "fast" : "slow",
-		   speed == cpu ? " in CPU time" : "");
+		   timing->decisive == TIMING_CPU ? " in CPU time" : "");
 }
 
-static void print_output(const struct time_request *request)
+static void print_output(const struct timing *timing)
 {
-	const struct timing *timing = &request->timing;
 	uint64_t size = 0;
 
 	for_each_stream(stream)
@@ -162,8 +113,8 @@ static void print_output(const struct time_request *request)
 	} else if (timing->differs) {
 		puts("changed.");
 		print_difference(&timing->difference,
-				 request->names[SIDE_BASELINE],
-				 request->names[SIDE_MODE]);
+				 timing->names[SIDE_BASELINE],
+				 timing->names[SIDE_MODE]);
 	} else if (!size) {
 		puts("none; files that the program writes are not compared.");
 	} else if (timing->repeatability == REPEATS_EXACTLY) {
@@ -186,27 +137,26 @@ static void print_caveats(const struct trial *trial, const char *name)
 			   name);
 }
 
-static void print_report(const struct time_request *request)
+static void print_report(const struct timing *timing)
 {
-	if (request->timing.pairs) {
-		print_speeds(request);
-		print_verdict(request);
+	if (timing->pairs) {
+		print_speeds(timing);
+		print_verdict(timing);
 	} else {
 		puts("Speed:  not measured, since the two runs end differently.");
 	}
-	print_output(request);
+	print_output(timing);
 	for_each_side(side)
-		print_caveats(&request->timing.kept[side],
-			      request->names[side]);
+		print_caveats(&timing->kept[side], timing->names[side]);
 }
 
-static json_t *side_json(const struct time_request *request, enum side side)
+static json_t *side_json(const struct timing *timing, enum side side)
 {
-	const struct trial *trial = &request->timing.kept[side];
+	const struct trial *trial = &timing->kept[side];
 	json_t *value = json_object();
 
-	json_put(value, "name", json_text(request->names[side]));
-	json_put(value, "end", json_end(trial));
+	json_put(value, "name", json_text(timing->names[side]));
+	json_put(value, "end", json_string(trial_end_text(trial)));
 	json_put(value, "escapes", json_escapes(trial));
 	json_put(value, "reached_no_code",
 		 json_boolean(trial_reached_no_code(trial)));
@@ -236,9 +186,8 @@ static json_t *speed_json(const struct timing *timing, enum timing_clock clock)
 	return value;
 }
 
-static void print_json(const struct time_request *request)
+static void print_json(const struct timing *timing)
 {
-	const struct timing *timing = &request->timing;
 	json_t *value = json_object(), *difference = json_null();
 	const char *output = "unknown";
 
@@ -246,8 +195,8 @@ static void print_json(const struct time_request *request)
 		output = timing->differs ? "changed" : "same";
 		difference = json_difference(&timing->difference);
 	}
-	json_put(value, "baseline", side_json(request, SIDE_BASELINE));
-	json_put(value, "mode", side_json(request, SIDE_MODE));
+	json_put(value, "baseline", side_json(timing, SIDE_BASELINE));
+	json_put(value, "mode", side_json(timing, SIDE_MODE));
 	json_put(value, "runs", json_integer(timing->pairs));
 	json_put(value, "confidence", json_real(TIMING_CONFIDENCE));
 	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++)
@@ -261,29 +210,21 @@ static void print_json(const struct time_request *request)
 
 static int time_main(struct arguments *args)
 {
-	static struct time_request request;
-	struct experiment *experiment = &request.experiment;
-	struct timing *timing = &request.timing;
-	struct error error;
+	static struct experiment experiment;
+	static struct timing timing = { .baseline = &experiment.baseline,
+					.progress = show_progress };
 
-	mode_init(&request.baseline);
-	parse_options(args, &request);
-	choose_modes(&request, &args->mode);
-	experiment_prepare(experiment, args);
-	timing->noise = experiment->baseline.noise;
-	timing->progress = show_progress;
-	experiment_check(timing_run(timing, &experiment->subject, &error),
-			 &error);
-
-	if (experiment->json)
-		print_json(&request);
+	parse_options(args, &experiment, &timing);
+	timing.modes[SIDE_MODE] = args->mode;
+	experiment_prepare(&experiment, args);
+	experiment_check(&experiment, timing_run(&timing));
+	if (args->json)
+		print_json(&timing);
 	else
-		print_report(&request);
-	for_each_side(side)
-		free(request.names[side]);
-	timing_free(timing);
-	experiment_free(experiment);
-	return !timing->pairs;
+		print_report(&timing);
+	timing_free(&timing);
+	experiment_free(&experiment);
+	return !timing.pairs;
 }
 
 static const struct command_option options[] = {

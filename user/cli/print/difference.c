@@ -20,6 +20,11 @@ static void print_distance(const struct distance *distance)
 	       distance->type);
 }
 
+static const char *text_of(const struct difference *difference, int side)
+{
+	return difference->has_text[side] ? difference->text[side] : NULL;
+}
+
 void print_difference(const struct difference *difference, const char *first,
 		      const char *second)
 {
@@ -40,7 +45,7 @@ void print_difference(const struct difference *difference, const char *first,
 	puts(":");
 	for (int i = 0; i < 2; i++)
 		print_line(stdout, "    %-*s  %s", width, names[i],
-			   difference->text[i] ?: "(no such line)");
+			   text_of(difference, i) ?: "(no such line)");
 }
 
 static json_t *json_distance(const struct difference *difference)
@@ -76,7 +81,7 @@ static json_t *json_first_line(const struct difference *difference)
 	json_put(value, "stream", json_string(streams[difference->stream]));
 	json_put(value, "line", json_integer(difference->line));
 	json_put(value, "text",
-		 json_pair(difference->text[0], difference->text[1]));
+		 json_pair(text_of(difference, 0), text_of(difference, 1)));
 	json_put(value, "distance", json_distance(difference));
 	return value;
 }

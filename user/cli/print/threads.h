@@ -21,11 +21,10 @@ struct targets {
 	pid_list pids;
 	pid_t tid;
 	bool tree;
-	bool json;
 	enum backend backend;
 };
 
-/* Parse OPTIONS_TARGETS, --json and the operands. */
+/* Parse OPTIONS_TARGETS and the operands. */
 void targets_parse(struct targets *targets, struct arguments *args);
 
 typedef int target_fn(const struct process_target *target, void *context,

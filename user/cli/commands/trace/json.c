@@ -88,25 +88,25 @@ static json_t *json_change(struct trace_report *report,
 	return value;
 }
 
-void print_trace_json(struct trace_outcome *outcome, FILE *stream)
+void print_trace_json(struct trace_session *session, FILE *stream)
 {
-	struct trace_report *report = &outcome->report;
+	struct trace_report *report = &session->report;
 	const struct trace_log *log = report->log;
 	json_t *places = json_array(), *nans = json_array();
 	json_t *changes = json_array(), *notes = json_array();
 	json_t *value = json_object();
 
 	array_for_each(row, &report->rows)
-		json_add(places, json_row(row, outcome->options.events));
+		json_add(places, json_row(row, session->options.events));
 	array_for_each(nan, &log->nans)
 		json_add(nans, json_nan(report, nan));
 	array_for_each(change, &log->changes)
 		if (change->count)
 			json_add(changes, json_change(report, change));
-	array_for_each(note, &outcome->notes)
+	array_for_each(note, &session->notes)
 		json_add(notes, json_text(*note));
-	json_put(value, "pid", json_integer(outcome->pid));
-	json_put(value, "complete", json_boolean(outcome->complete));
+	json_put(value, "pid", json_integer(session->pid));
+	json_put(value, "complete", json_boolean(session->complete));
 	json_put(value, "places", places);
 	json_put(value, "first_nans", nans);
 	json_put(value, "mode_changes", changes);

@@ -88,7 +88,7 @@ static void put_row(struct libscols_table *table, const struct trace_row *row,
 	}
 }
 
-static void put_table(const struct trace_outcome *outcome, FILE *stream)
+static void put_table(const struct trace_session *session, FILE *stream)
 {
 	static const char *const last_titles[] = { "LOCATION", "FUNCTION",
 						   "OBJECT", "KINDS" };
@@ -99,14 +99,14 @@ static void put_table(const struct trace_outcome *outcome, FILE *stream)
 	struct libscols_table *table;
 
 	for_each_event(e)
-		if (outcome->options.events & BIT(e))
+		if (session->options.events & BIT(e))
 			*next++ = (struct column){ event_titles[e],
 						   SCOLS_FL_RIGHT };
 	for (size_t i = 0; i < ARRAY_SIZE(last_titles); i++)
 		next++->title = last_titles[i];
 	table = table_create(columns);
-	array_for_each(row, &outcome->report.rows)
-		put_row(table, row, outcome->options.events);
+	array_for_each(row, &session->report.rows)
+		put_row(table, row, session->options.events);
 	table_print(table, stream);
 }
 
@@ -179,7 +179,7 @@ char *change_options(const struct mode_change *change)
 	return must(mode_format(&mode));
 }
 
-static void put_change(struct trace_outcome *outcome,
+static void put_change(struct trace_session *session,
 		       const struct mode_change *change, FILE *stream)
 {
 	char *options = change_options(change);
@@ -193,7 +193,7 @@ static void put_change(struct trace_outcome *outcome,
 				     change->after.control[r]);
 	if (change->count > 1)
 		error_append(&text, ", %" PRIu64 " times", change->count);
-	if (change->pid != outcome->pid)
+	if (change->pid != session->pid)
 		error_append(&text, ", in process %d", change->pid);
 	fputc('\n', stream);
 	print_line(stream, "Mode changed%s: %s%s",
@@ -203,18 +203,18 @@ static void put_change(struct trace_outcome *outcome,
 		print_line(
 			stream,
 			"    by generated or unwatched code, or by a jump out of a signal handler");
-	put_backtrace(&outcome->report, &change->backtrace, CHANGE_FRAMES_SHOWN,
+	put_backtrace(&session->report, &change->backtrace, CHANGE_FRAMES_SHOWN,
 		      stream);
 	free(options);
 }
 
-void print_trace(struct trace_outcome *outcome, FILE *stream)
+void print_trace(struct trace_session *session, FILE *stream)
 {
-	const struct trace_log *log = outcome->report.log;
+	const struct trace_log *log = session->report.log;
 
-	if (outcome->report.rows.count)
-		put_table(outcome, stream);
-	else if (outcome->options.events == EVENTS_SUBNORMAL)
+	if (session->report.rows.count)
+		put_table(session, stream);
+	else if (session->options.events == EVENTS_SUBNORMAL)
 		fputs("No subnormal operation was seen.\n", stream);
 	else
 		fputs("No events were seen.\n", stream);
@@ -224,14 +224,14 @@ void print_trace(struct trace_outcome *outcome, FILE *stream)
 		fprintf(stream, "\n%s NaN, made by %s:\n",
 			i ? "A later place's first" : "First",
 			operation_labels[nan->operation]);
-		put_backtrace(&outcome->report, &nan->backtrace, BACKTRACE_MAX,
+		put_backtrace(&session->report, &nan->backtrace, BACKTRACE_MAX,
 			      stream);
 	}
 	array_for_each(change, &log->changes)
 		if (change->count)
-			put_change(outcome, change, stream);
-	if (outcome->notes.count)
+			put_change(session, change, stream);
+	if (session->notes.count)
 		fputc('\n', stream);
-	array_for_each(note, &outcome->notes)
+	array_for_each(note, &session->notes)
 		print_line(stream, "Note: %s.", *note);
 }

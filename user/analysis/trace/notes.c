@@ -1,23 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* What a trace has not seen, in words. */
 #include <elf.h>
-#include <stdarg.h>
-#include <string.h>
 
 #include "base/util.h"
 #include "binary/elf/traits.h"
-#include "cli/command.h"
-#include "cli/commands/trace/trace.h"
-
-void add_note(struct trace_outcome *outcome, const char *format, ...)
-{
-	char **note = must(array_push(&outcome->notes));
-	va_list args;
-
-	va_start(args, format);
-	*note = format_list(format, args);
-	va_end(args);
-}
+#include "analysis/trace/session.h"
 
 /* It lasts until the next call. */
 static const char *exception_words(uint32_t exceptions)
@@ -45,42 +32,42 @@ static const char *exception_words(uint32_t exceptions)
 	return list.text;
 }
 
-static void note_flags(struct trace_outcome *outcome,
+static void note_flags(struct trace_session *session,
 		       const struct trace_log *log)
 {
-	const struct plan *plan = outcome->options.plan;
+	const struct plan *plan = session->options.plan;
 
 	if (HOST_ARCH == ARCH_ARM64)
-		add_note(
-			outcome,
+		trace_note(
+			session,
 			"AArch64 seldom has traps, so this is a sample of short runs of instructions, which misses most rare events");
 	if (HOST_ARCH == ARCH_ARM64 && log->flagged)
-		add_note(outcome,
-			 "the cumulative flags show that there were %s",
-			 exception_words(log->flagged));
+		trace_note(session,
+			   "the cumulative flags show that there were %s",
+			   exception_words(log->flagged));
 	else if (log->flagged && plan && plan->arithmetic.x87)
-		add_note(
-			outcome,
+		trace_note(
+			session,
 			"the x87's flags show that there were %s; arithmetic that was moved to the x87 is only sampled, which misses rare events",
 			exception_words(log->flagged));
 	else if (log->flagged)
-		add_note(
-			outcome,
+		trace_note(
+			session,
 			"the x87's flags show that there were %s; its instructions cannot safely trap, so they were watched only at their first executions and in samples",
 			exception_words(log->flagged));
 }
 
 /* Whether --count would be accepted, and would reach all the dense places. */
-static bool could_count(const struct trace_outcome *outcome)
+static bool could_count(const struct trace_session *session)
 {
-	const struct trace_options *options = &outcome->options;
+	const struct trace_options *options = &session->options;
 	const struct trace_object *checked = NULL;
 	struct program_traits traits;
 
 	if (options->attached || options->count ||
 	    (options->plan && plan_rewrites(options->plan)))
 		return false;
-	array_for_each(place, &outcome->report.log->places) {
+	array_for_each(place, &session->log.places) {
 		const struct trace_object *object = (*place)->at.object;
 
 		if (!(*place)->sampled || (object && object == checked))
@@ -95,38 +82,39 @@ static bool could_count(const struct trace_outcome *outcome)
 	return true;
 }
 
-void add_coverage_notes(struct trace_outcome *outcome)
+void trace_note_coverage(struct trace_session *session)
 {
-	const struct trace_log *log = outcome->report.log;
+	const struct trace_log *log = &session->log;
 	uint32_t unasked =
-		log->raised & ~exceptions_of_events(outcome->options.events) &
+		log->raised & ~exceptions_of_events(session->options.events) &
 		(EXCEPTION_INVALID | EXCEPTION_DIVIDE | EXCEPTION_OVERFLOW);
-	const struct trace_options *options = &outcome->options;
+	const struct trace_options *options = &session->options;
 	uint32_t sampled = log->sampled, masked = log->masked & ~sampled;
-	bool can_count = sampled & EXCEPTION_UNDERFLOW && could_count(outcome);
+	bool can_count = sampled & EXCEPTION_UNDERFLOW && could_count(session);
 
 	if (options->count && !log->uncounted) {
 		sampled &= ~exceptions_of_events(EVENTS_SUBNORMAL);
 		masked &= ~exceptions_of_events(EVENTS_SUBNORMAL);
 	}
 	if (sampled)
-		add_note(
-			outcome,
+		trace_note(
+			session,
 			"%s were too dense to see them all, so they were sampled, and rare ones in their midst may be missing%s",
 			exception_words(sampled),
 			can_count ? "; --count gives exact numbers" : "");
 	if (masked)
-		add_note(
-			outcome,
+		trace_note(
+			session,
 			"the program kept turning the traps off by loading MXCSR, so rare %s may be missing",
 			exception_words(masked));
-	note_flags(outcome, log);
-	outcome->complete = !outcome->notes.count;
+	note_flags(session, log);
+	session->complete = !session->notes.count;
 	if (log->changes_missed)
-		add_note(
-			outcome,
+		trace_note(
+			session,
 			"some functions set the mode too often to watch every time, so a change may be missing");
 	if (unasked)
-		add_note(outcome, "there were also %s; --events=all finds them",
-			 exception_words(unasked));
+		trace_note(session,
+			   "there were also %s; --events=all finds them",
+			   exception_words(unasked));
 }

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Running the candidates, and sorting them into groups. */
+#include "analysis/compare/compare.h"
+#include "base/util.h"
+
+static struct group *add_group(struct comparison *c)
+{
+	struct group *new = calloc(1, sizeof(*new));
+
+	if (new && !array_append(&c->groups, new))
+		return new;
+	free(new);
+	return NULL;
+}
+
+/* Among the first @count groups, one whose run is like @trial; or NULL. */
+static int find_group(struct comparison *c, size_t count,
+		      const struct trial *trial, struct group **found)
+{
+	int differs = 1;
+
+	*found = NULL;
+	for (size_t i = 0; i < count && differs > 0; i++) {
+		differs = baseline_compare(c->baseline, c->groups.items[i]->run,
+					   trial, NULL);
+		if (!differs)
+			*found = c->groups.items[i];
+	}
+	return MIN(differs, 0);
+}
+
+/* Only one output of each kind is kept. */
+static int file_run(struct comparison *c, struct candidate *candidate)
+{
+	struct trial *trial = &candidate->trial;
+	struct group *group;
+	int ret = 0;
+
+	if (trial_is_result(trial))
+		ret = find_group(c, c->groups.count, trial, &candidate->group);
+	if (ret || candidate->group || !trial_is_result(trial)) {
+		trial_drop_output(trial);
+		return ret;
+	}
+	group = candidate->group = add_group(c);
+	if (!group)
+		return error_no_memory(&c->baseline->error);
+	group->run = &group->kept;
+	group->kept = (struct trial){ .started = true,
+				      .end = trial->end,
+				      .status = trial->status,
+				      .wall = trial->wall };
+	for_each_stream(stream) {
+		group->kept.output[stream] = trial->output[stream];
+		trial->output[stream] = -1;
+	}
+	return 0;
+}
+
+static int run_candidates(struct comparison *c)
+{
+	struct trial *running[TRIALS_AT_ONCE_MAX];
+	size_t next = 0, count = 0;
+	int result = 0;
+
+	while (result >= 0 && (count || next < c->candidates.count)) {
+		struct candidate *candidate;
+
+		if (next < c->candidates.count && count < MAX(c->jobs, 1)) {
+			candidate = c->candidates.items[next++];
+			if (candidate->same_as != candidate ||
+			    candidate->trial.started)
+				continue;
+			candidate->trial.mode = &candidate->mode;
+			running[count++] = &candidate->trial;
+			result = baseline_start(c->baseline, &candidate->trial);
+			continue;
+		}
+		result = trial_wait(running, count, &c->baseline->error);
+		if (result < 0)
+			break;
+		candidate =
+			container_of(running[result], struct candidate, trial);
+		running[result] = running[--count];
+		result = file_run(c, candidate);
+	}
+	return MIN(result, 0);
+}
+
+static void group_free(struct group *group)
+{
+	trial_free(&group->kept);
+	free(group);
+}
+
+/* Give the members of the group at @index to @heir, and remove it. */
+static void dissolve(struct comparison *c, size_t index, struct group *heir)
+{
+	struct group **groups = c->groups.items;
+
+	array_for_each(candidate, &c->candidates)
+		if ((*candidate)->group == groups[index])
+			(*candidate)->group = heir;
+	group_free(groups[index]);
+	for (c->groups.count--; index < c->groups.count; index++)
+		groups[index] = groups[index + 1];
+}
+
+/* What looked like a difference may be a clock that has since moved on. */
+static int recheck(struct comparison *c)
+{
+	int ret = baseline_recheck(c->baseline);
+
+	if (c->baseline->repeatability == REPEATS_EXACTLY)
+		return ret;
+	for (size_t i = c->groups.count - 1; i && !ret; i--) {
+		struct group *heir;
+
+		ret = find_group(c, i, c->groups.items[i]->run, &heir);
+		if (heir)
+			dissolve(c, i, heir);
+	}
+	return ret;
+}
+
+/*
+ * One if some member can give the group's result without fpmode's own help in
+ * it. Those tried before that one have failed.
+ */
+static int vouch_for(struct comparison *c, struct group *group)
+{
+	array_for_each(each, &c->candidates) {
+		struct candidate *candidate = *each;
+		struct error why;
+		int result;
+
+		if (candidate->group != group)
+			continue;
+		result = baseline_try_placebo(c->baseline, &candidate->mode,
+					      &why);
+		if (result)
+			return result;
+		candidate->group = NULL;
+		candidate->trial.end = TRIAL_FAILED;
+		candidate->trial.failure = why;
+	}
+	return 0;
+}
+
+static int describe(struct comparison *c, struct group *group)
+{
+	struct baseline *baseline = c->baseline;
+	int result = 0;
+
+	if (group->run != &baseline->run)
+		result = baseline_compare(baseline, &baseline->run, group->run,
+					  &group->difference);
+	if (result < 0 || !baseline->expectation)
+		return MIN(result, 0);
+	/* Looking at near misses takes longer, and may not be needed. */
+	return baseline_match(baseline, group->run, c->grade != MATCH_LOOSE,
+			      &group->match);
+}
+
+/* The groups from @first on are new. */
+static int examine(struct comparison *c, size_t first)
+{
+	for (size_t i = first; i < c->groups.count;) {
+		struct group *group = c->groups.items[i];
+		int result = i ? vouch_for(c, group) : 1;
+
+		if (result < 0)
+			return result;
+		if (!result) {
+			dissolve(c, i, NULL);
+			continue;
+		}
+		result = describe(c, group);
+		if (result)
+			return result;
+		i++;
+	}
+	return 0;
+}
+
+int groups_make(struct comparison *c)
+{
+	struct group *native = add_group(c);
+	int ret;
+
+	if (!native)
+		return error_no_memory(&c->baseline->error);
+	native->run = &c->baseline->run;
+	ret = run_candidates(c);
+	if (!ret && c->groups.count > 1)
+		ret = recheck(c);
+	return ret ?: examine(c, 0);
+}
+
+int groups_update(struct comparison *c)
+{
+	size_t known = c->groups.count;
+
+	return run_candidates(c) ?: examine(c, known);
+}
+
+void groups_free(struct comparison *c)
+{
+	array_for_each(group, &c->groups)
+		group_free(*group);
+	array_free(&c->groups);
+}
