@@ -163,3 +163,21 @@ test_hide_cpu() {
 		assert_equal '' "$(seen fpmode run --hide-cpu=sse4.1)"
 	done
 }
+
+# No long double is ever loaded in these functions.
+test_nans_of_long_doubles_from_narrower_types() {
+	need_arch x86_64
+	for type in int long float; do
+		cat >ratio.c <<-END
+			#include <stdio.h>
+			__attribute__((noipa)) long double ratio($type a, $type b)
+			{
+				return (long double)a / b;
+			}
+			int main(void) { return printf("%Lf", ratio(0, 0)) < 0; }
+		END
+		gcc -O2 -o ratio ratio.c
+		assert_prints -nan ./ratio
+		assert_prints nan fpmode run --nan=positive ./ratio
+	done
+}

@@ -67,3 +67,26 @@ test_conversions_of_64_bits() {
 		done
 	done
 }
+
+# Its only instruction on numbers is cvttpd2dq.
+test_a_packed_conversion_takes_a_long_result() {
+	need_arch x86_64
+	cat >pair.c <<-'END'
+		#include <emmintrin.h>
+		#include <stdio.h>
+		__attribute__((noipa)) double below_one(double x) { return x - 0x1p-60; }
+		__attribute__((noipa)) void to_integers(__m128i *to, double x)
+		{
+			*to = _mm_cvttpd_epi32(_mm_set1_pd(below_one(x)));
+		}
+		int main(void)
+		{
+			__m128i pair;
+			to_integers(&pair, 1);
+			return printf("%d", _mm_cvtsi128_si32(pair)) < 0;
+		}
+	END
+	gcc -O2 -o pair pair.c
+	assert_prints 1 ./pair
+	assert_prints 0 fpmode run --like=i386-linux ./pair
+}

@@ -94,12 +94,12 @@ static void put_arithmetic(struct program *program)
 		M(stem##SS), M(stem##SD), M(stem##PS), M(stem##PD) \
 	}
 	static const ZydisMnemonic legacy[][SHAPES] = {
-		[SIMD_ADD] = SHAPES_OF(ADD),
-		[SIMD_SUBTRACT] = SHAPES_OF(SUB),
-		[SIMD_MULTIPLY] = SHAPES_OF(MUL)
+		[FP_ADD] = SHAPES_OF(ADD),
+		[FP_SUBTRACT] = SHAPES_OF(SUB),
+		[FP_MULTIPLY] = SHAPES_OF(MUL)
 	};
 	bool packed = below(program, 8) < program->packed_eighths;
-	struct simd simd = { .kind = SIMD_ADD + below(program, 3),
+	struct simd simd = { .kind = FP_ADD + below(program, 3),
 			     .shape = 2 * packed + !program->single,
 			     .order = below(program, ORDERS) };
 	unsigned int size = packed ? program->width : simd_element_size(simd);
@@ -109,11 +109,11 @@ static void put_arithmetic(struct program *program)
 					any_cell(program, size);
 	ZydisMnemonic mnemonic;
 
-	if (program->only_grows && simd.kind == SIMD_SUBTRACT)
-		simd.kind = SIMD_ADD;
+	if (program->only_grows && simd.kind == FP_SUBTRACT)
+		simd.kind = FP_ADD;
 	if (program->with_fma && below(program, 2))
-		simd.kind = SIMD_FMA + below(program, 3 + program->negates);
-	mnemonic = simd_mnemonic(simd);
+		simd.kind = FP_FMA + below(program, 3 + program->negates);
+	mnemonic = simd_mnemonic(simd, simd.kind);
 	if (simd_is_fma(simd) && packed && program->negates &&
 	    !below(program, 3))
 		mnemonic = (const ZydisMnemonic[]){

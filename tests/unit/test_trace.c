@@ -6,6 +6,7 @@
 #include "analysis/trace/report.h"
 #include "base/util.h"
 #include "binary/landmarks.h"
+#include "isa/arm64.h"
 #include "unit.h"
 
 START_TEST(x86_operations)

@@ -11,10 +11,10 @@
 #include "base/order.h"
 #include "base/util.h"
 #include "binary/elf/symbols.h"
+#include "isa/arm64.h"
 #include "isa/operation.h"
 #include "isa/x86.h"
 
-#define MSR_FPCR 0xd51b4400
 #define RUN_UP 96
 
 /* The rest of libm always puts back what it has changed. */

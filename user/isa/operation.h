@@ -2,9 +2,7 @@
 #ifndef FPMODE_ISA_OPERATION_H
 #define FPMODE_ISA_OPERATION_H
 
-#include <Zydis/Zydis.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "isa/x86_fp.h"
 
 /* What a floating-point instruction does, on any architecture. */
 enum operation {
@@ -23,32 +21,8 @@ enum operation {
 
 extern const char *const operation_labels[OPERATION_COUNT];
 
+enum operation fp_operation(const struct fp_instruction *row);
 enum operation x86_operation(const ZydisDecodedInstruction *instruction);
 bool x86_is_x87(const ZydisDecodedInstruction *instruction);
-
-/* Lanes of a vector register of AArch64. */
-struct arm64_operand {
-	uint8_t number;
-	uint8_t size; /* of a lane in bytes: 4 or 8 */
-	uint8_t first_lane;
-	uint8_t lanes;
-};
-
-struct arm64_instruction {
-	enum operation operation;
-	unsigned int input_count;
-	struct arm64_operand inputs[3];
-	struct arm64_operand result; /* no lanes unless it is floating point */
-};
-
-/* Knows single and double precision, scalar and Advanced SIMD. */
-void arm64_decode(uint32_t word, struct arm64_instruction *instruction);
-
-/*
- * The enum fp_exception that the values show, given the 32 vector registers
- * @before and @after the instruction. A subnormal input or result is one.
- */
-uint32_t arm64_exceptions(const struct arm64_instruction *instruction,
-			  const void *before, const void *after);
 
 #endif

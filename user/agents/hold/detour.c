@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "isa/arm64.h"
 #include "isa/x86.h"
 #include "supervisor/space/breakpoint.h"
 #include "supervisor/space/journal.h"
@@ -125,7 +126,6 @@ bool detour_ends_with(const uint8_t *code, size_t size)
 #else
 #define JUMP_SIZE 4
 #define BRANCH_REACH (127 << 20)
-#define MSR_FPCR 0xd51b4400
 #define POP_PAIR 0xa8c103e0 /* ldp x0, x0, [sp], #16 */
 
 static void encode_jump(uint8_t jump[JUMP_SIZE], uint64_t from, uint64_t to)

@@ -6,6 +6,7 @@
  * them now and then, and on the x87 the first few executions of each.
  */
 #include "agents/trace/tracer.h"
+#include "isa/arm64.h"
 
 #define STEPS_MIN 16
 #define STEPS_MAX 64

@@ -4,13 +4,13 @@
 
 #include "analysis/scan/lift.h"
 #include "base/util.h"
+#include "isa/arm64.h"
 #include "mode/registers.h"
 
 #define SP 31
 #define IP1 17 /* the linker's, so free between instructions */
 
 #define MRS_FPCR 0xd53b4400
-#define MSR_FPCR 0xd51b4400
 #define BTI_C 0xd503245f
 
 static uint32_t field(uint32_t word, int low, int width)

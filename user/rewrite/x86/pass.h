@@ -46,11 +46,13 @@ struct rewrite {
 	bool is_placebo;
 };
 
-/* A list of bytes, as in .opcodes_0f = BYTES(0x58, 0x59). */
+#define SEQUENCES_MAX 5
+
+/* Machine code to look for, as in BYTES(0x0f, 0xa2). */
 struct byte_list {
 	const uint8_t *bytes;
 	size_t count;
-	const uint8_t *masks; /* in a sequence: the bits that count, or NULL */
+	const uint8_t *masks; /* the bits that count, or NULL */
 };
 
 #define BYTES(...)                                          \
@@ -72,12 +74,12 @@ struct pass {
 	/* For the passes listed in passes.c: does the mode ask for it? */
 	bool (*enabled)(const struct arithmetic *arithmetic);
 	/*
-	 * A function is decoded only if its bytes seem to hold one of these
-	 * opcodes, in any encoding, or one of the sequences. If an AVX-512 form
-	 * of one is there, the user is told that it was not reached.
+	 * A function is decoded only if its bytes seem to hold an instruction of
+	 * one of these FP_KINDS(), or one of the sequences. If an AVX-512 form
+	 * of such a kind is there, the user is told that it was not reached.
 	 */
-	struct byte_list opcodes_0f, opcodes_0f38, opcodes_0f3a;
-	struct byte_list sequences[3];
+	uint64_t kinds;
+	struct byte_list sequences[SEQUENCES_MAX];
 	/* If set, it takes the scanner's place, and the caller must ask it. */
 	bool (*is_candidate)(const uint8_t *bytes, size_t size);
 	bool every_function;

@@ -85,8 +85,7 @@ static void warn_of_avx512(struct session *session, const struct pass *pass)
 {
 	array_for_each(instruction, &session->original.instructions) {
 		if (is_evex(instruction) &&
-		    pass_lists_opcode(pass, instruction->opcode_map,
-				      instruction->opcode)) {
+		    has_kind(instruction, pass->kinds)) {
 			rewrite_notice(
 				&session->rewrite,
 				"has AVX-512 code, which computes as it does natively; build it without AVX-512, or try --hide-cpu=avx512 if it chooses at run time");

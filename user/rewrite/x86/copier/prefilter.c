@@ -9,6 +9,7 @@
 #define VEX2 0xc5
 #define VEX3 0xc4
 #define EVEX 0x62
+#define IN(name) BIT(ZYDIS_INSTRUCTION_ENCODING_##name)
 /* One byte in every few instructions of random data is no instruction. */
 #define INSTRUCTIONS_PER_FAULT 200
 
@@ -34,40 +35,65 @@ static void begin_pattern(struct scanner *scanner, uint8_t byte)
 	scanner->first_steps |= add_step(scanner, byte, UINT8_MAX);
 }
 
-static void end_pattern(struct scanner *scanner, const bool *opcodes)
+/* For each opcode of one map, the encodings in which it is sought, as bits. */
+typedef uint8_t opcode_set[UINT8_MAX + 1];
+
+static void end_pattern(struct scanner *scanner, const opcode_set opcodes,
+			unsigned int encoding)
 {
 	uint64_t step = new_step(scanner);
 
 	for (unsigned int byte = 0; byte <= UINT8_MAX; byte++)
-		if (opcodes[byte])
+		if (opcodes[byte] & encoding)
 			scanner->allowed[byte] |= step;
 	scanner->last_steps |= step;
 }
 
 /* @map is the number that VEX and EVEX prefixes give it, as Zydis does. */
 static void add_map(struct scanner *scanner, unsigned int map,
-		    const bool *opcodes)
+		    const opcode_set opcodes, unsigned int encodings)
 {
-	begin_pattern(scanner, ESCAPE);
-	if (map != ZYDIS_OPCODE_MAP_0F)
-		add_step(scanner, map == ZYDIS_OPCODE_MAP_0F38 ? 0x38 : 0x3a,
-			 UINT8_MAX);
-	end_pattern(scanner, opcodes);
-	if (map == ZYDIS_OPCODE_MAP_0F) {
+	if (encodings & IN(LEGACY)) {
+		begin_pattern(scanner, ESCAPE);
+		if (map != ZYDIS_OPCODE_MAP_0F)
+			add_step(scanner,
+				 map == ZYDIS_OPCODE_MAP_0F38 ? 0x38 : 0x3a,
+				 UINT8_MAX);
+		end_pattern(scanner, opcodes, IN(LEGACY));
+	}
+	if (encodings & IN(VEX) && map == ZYDIS_OPCODE_MAP_0F) {
 		begin_pattern(scanner, VEX2);
 		add_step(scanner, 0, 0);
-		end_pattern(scanner, opcodes);
+		end_pattern(scanner, opcodes, IN(VEX));
 	}
-	begin_pattern(scanner, VEX3);
-	add_step(scanner, map, 0x1f);
-	add_step(scanner, 0, 0);
-	end_pattern(scanner, opcodes);
-
+	if (encodings & IN(VEX)) {
+		begin_pattern(scanner, VEX3);
+		add_step(scanner, map, 0x1f);
+		add_step(scanner, 0, 0);
+		end_pattern(scanner, opcodes, IN(VEX));
+	}
 	begin_pattern(scanner, EVEX);
 	add_step(scanner, map, 0x0f);
 	add_step(scanner, 0x04, 0x04);
 	add_step(scanner, 0, 0);
-	end_pattern(scanner, opcodes);
+	end_pattern(scanner, opcodes, IN(VEX) | IN(EVEX));
+}
+
+static void add_kinds(struct scanner *scanner, uint64_t kinds)
+{
+	opcode_set opcodes[ZYDIS_OPCODE_MAP_MAX_VALUE + 1] = { 0 };
+	uint8_t encodings[ZYDIS_OPCODE_MAP_MAX_VALUE + 1] = { 0 };
+
+	for (const struct fp_instruction *row = fp_table;
+	     row < fp_table + ARRAY_SIZE(fp_table); row++) {
+		if (!fp_is(row, kinds))
+			continue;
+		opcodes[row->map][row->opcode] |= BIT(row->encoding);
+		encodings[row->map] |= BIT(row->encoding);
+	}
+	for (unsigned int map = 0; map < ARRAY_SIZE(encodings); map++)
+		if (encodings[map])
+			add_map(scanner, map, opcodes[map], encodings[map]);
 }
 
 static uint8_t mask_at(const struct byte_list *sequence, size_t index)
@@ -86,13 +112,14 @@ void scanner_add_sequence(struct scanner *scanner, struct byte_list sequence)
 	}
 }
 
-static bool any_lists_opcode(const struct pass_list *passes, unsigned int map,
-			     uint8_t opcode)
+static bool is_of_kinds(const struct pass_list *passes,
+			const ZydisDecodedInstruction *decoded)
 {
+	uint64_t kinds = 0;
+
 	for (unsigned int i = 0; i < passes->count; i++)
-		if (pass_lists_opcode(passes->passes[i], map, opcode))
-			return true;
-	return false;
+		kinds |= passes->passes[i]->kinds;
+	return fp_is(fp_find(decoded->mnemonic, decoded->opcode_map), kinds);
 }
 
 static uint8_t find_last_byte(const struct scanner *scanner)
@@ -112,7 +139,7 @@ static uint8_t find_last_byte(const struct scanner *scanner)
 void scanner_init(struct scanner *scanner, const struct pass_list *passes,
 		  bool c_library)
 {
-	struct pass_list chosen = { 0 };
+	uint64_t kinds = 0;
 
 	*scanner = (struct scanner){ 0 };
 	for (unsigned int i = 0; i < passes->count; i++) {
@@ -121,21 +148,12 @@ void scanner_init(struct scanner *scanner, const struct pass_list *passes,
 		if (pass->is_candidate ||
 		    (c_library && !pass->reaches_c_library))
 			continue;
-		chosen.passes[chosen.count++] = pass;
+		kinds |= pass->kinds;
 		scanner->matches_all |= pass->every_function;
 		for (size_t j = 0; j < ARRAY_SIZE(pass->sequences); j++)
 			scanner_add_sequence(scanner, pass->sequences[j]);
 	}
-	for (unsigned int map = ZYDIS_OPCODE_MAP_0F;
-	     map <= ZYDIS_OPCODE_MAP_0F3A; map++) {
-		bool opcodes[UINT8_MAX + 1], any = false;
-
-		for (unsigned int byte = 0; byte <= UINT8_MAX; byte++)
-			any |= opcodes[byte] =
-				any_lists_opcode(&chosen, map, byte);
-		if (any)
-			add_map(scanner, map, opcodes);
-	}
+	add_kinds(scanner, kinds);
 	scanner->last_byte = find_last_byte(scanner);
 }
 
@@ -196,8 +214,7 @@ bool holds_listed_code(const struct pass_list *passes, const uint8_t *bytes,
 		}
 		instructions++;
 		at += decoded.length;
-		listed |= any_lists_opcode(passes, decoded.opcode_map,
-					   decoded.opcode);
+		listed |= is_of_kinds(passes, &decoded);
 	}
 	return listed && (!may_be_data ||
 			  faults * INSTRUCTIONS_PER_FAULT <= instructions);
@@ -229,7 +246,8 @@ static bool is_wanted_by(const struct pass *pass, const uint8_t *bytes,
 		if (starts_with(&pass->sequences[i], bytes, decoded))
 			return true;
 	return pass->every_function ||
-	       pass_lists_opcode(pass, decoded->opcode_map, decoded->opcode);
+	       fp_is(fp_find(decoded->mnemonic, decoded->opcode_map),
+		     pass->kinds);
 }
 
 bool is_false_candidate(const struct pass_list *passes, const uint8_t *bytes,

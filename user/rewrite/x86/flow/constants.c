@@ -63,7 +63,7 @@ bool values_constant(const struct values *values, uint32_t instruction,
 		operand = 1;
 		if (broadcasts(reader, element))
 			lanes.size = element;
-		else if (simd_classify(reader).kind != SIMD_MOVE)
+		else if (simd_classify(reader).kind != FP_MOVE)
 			return false;
 	}
 	return false;
@@ -82,9 +82,9 @@ int values_unsigned_offset(const struct values *values, uint32_t instruction)
 		simd_classify(&code->instructions.items[instruction]);
 	uint64_t bits = offsets[simd.shape];
 
-	if (simd.kind == SIMD_ADD)
+	if (simd.kind == FP_ADD)
 		bits |= simd_sign_bit(simd);
-	else if (simd.kind != SIMD_SUBTRACT)
+	else if (simd.kind != FP_SUBTRACT)
 		return -1;
 	if (!values_constant(values, instruction, simd.first + 1, simd, bits))
 		return -1;

@@ -118,7 +118,7 @@ static int find_slots(struct values *values)
 		int64_t key, *slot;
 
 		if (values->slots.count == limit ||
-		    simd_classify(store).kind != SIMD_MOVE ||
+		    simd_classify(store).kind != FP_MOVE ||
 		    !slot_key(values, i, &store->operands[0], &key) ||
 		    place_of(values, i, &store->operands[0]) != NO_PLACE)
 			continue;
@@ -185,8 +185,8 @@ static bool reads(const struct instruction *instruction, unsigned int k)
 	    simd_clears(instruction))
 		return false;
 	/* cvtsi2sd, cvtss2sd and their kin */
-	if (has_opcode_0f(instruction, 0x2a, 0x2a) ||
-	    has_opcode_0f(instruction, 0x5a, 0x5a))
+	if (is_scalar_of(instruction, FP_KIND(FP_FROM_INTEGER)) ||
+	    has_kind(instruction, FP_KINDS(FP_WIDEN, FP_NARROW)))
 		return k + 1 == instruction->operand_count;
 	return k >= simd_classify(instruction).first;
 }
@@ -283,7 +283,7 @@ uint32_t values_original(const struct values *values, uint32_t value)
 		struct simd simd = simd_classify(instruction_at(values, value));
 		uint32_t source = values->of[value].sources[simd.first];
 
-		if (simd.kind != SIMD_MOVE || source == NO_VALUE)
+		if (simd.kind != FP_MOVE || source == NO_VALUE)
 			return value;
 		value = source;
 	}

@@ -128,6 +128,14 @@ int code_analyse(struct code *code)
 	return ret;
 }
 
+bool code_has(const struct code *code, uint64_t kinds)
+{
+	array_for_each(instruction, &code->instructions)
+		if (has_kind(instruction, kinds) && !is_evex(instruction))
+			return true;
+	return false;
+}
+
 void code_free(struct code *code)
 {
 	array_free(&code->instructions);

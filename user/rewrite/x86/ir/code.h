@@ -50,6 +50,9 @@ struct code {
 int code_analyse(struct code *code);
 void code_free(struct code *code);
 
+/* Has it an SSE or AVX instruction of one of the set @kinds? */
+bool code_has(const struct code *code, uint64_t kinds);
+
 static inline const struct instruction *block_first(const struct code *code,
 						    const struct block *block)
 {

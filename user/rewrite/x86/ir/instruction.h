@@ -2,9 +2,8 @@
 #ifndef FPMODE_REWRITE_X86_IR_INSTRUCTION_H
 #define FPMODE_REWRITE_X86_IR_INSTRUCTION_H
 
-#include <Zydis/Zydis.h>
-
 #include "base/util.h"
+#include "isa/x86_fp.h"
 
 enum operand_kind {
 	OPERAND_NONE,
@@ -139,12 +138,23 @@ last_operand(const struct instruction *instruction)
 	return &instruction->operands[MAX(instruction->operand_count, 1) - 1];
 }
 
-/* Is it opcode @first, @last or one between, of those that follow 0F? */
-static inline bool has_opcode_0f(const struct instruction *instruction,
-				 uint8_t first, uint8_t last)
+static inline const struct fp_instruction *
+fp_row(const struct instruction *instruction)
 {
-	return instruction->opcode_map == ZYDIS_OPCODE_MAP_0F &&
-	       instruction->opcode >= first && instruction->opcode <= last;
+	return fp_find(instruction->mnemonic, instruction->opcode_map);
+}
+
+/* Is it an SSE, AVX or AVX-512 instruction of one of the set @kinds? */
+static inline bool has_kind(const struct instruction *instruction,
+			    uint64_t kinds)
+{
+	return fp_is(fp_row(instruction), kinds);
+}
+
+static inline bool is_scalar_of(const struct instruction *instruction,
+				uint64_t kinds)
+{
+	return has_kind(instruction, kinds) && !fp_row(instruction)->is_packed;
 }
 
 /* The number of an xmm, ymm or zmm operand, or -1. */

@@ -6,70 +6,25 @@
 
 /* SSE and AVX instructions, as the passes that stay in those units see them. */
 
-enum simd_kind {
-	SIMD_OTHER,
-	SIMD_ADD,
-	SIMD_SUBTRACT,
-	SIMD_MULTIPLY,
-	SIMD_DIVIDE,
-	SIMD_ROOT,
-	SIMD_MIXED, /* sums whose lanes differ or cross: addsub, hadd */
-	SIMD_FMA, /* a*b + c; the next three are in the order of FMA_* */
-	SIMD_FMS,
-	SIMD_FNMA,
-	SIMD_FNMS,
-	SIMD_FMADDSUB,
-	SIMD_FMSUBADD,
-	SIMD_LAST_ARITHMETIC = SIMD_FMSUBADD,
-	SIMD_MOVE,
-	SIMD_XOR,
-};
-
-/* Added to SIMD_FMA. */
-#define FMA_MINUS_ADDEND 1
-#define FMA_MINUS_PRODUCT 2
-
-/* In the map 0F38: ten for each order of operands. */
-#define FMA_OPCODES_FROM(n) \
-	n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7, n + 8, n + 9
-#define FMA_OPCODES \
-	FMA_OPCODES_FROM(0x96), FMA_OPCODES_FROM(0xa6), FMA_OPCODES_FROM(0xb6)
-
-enum simd_shape {
-	SHAPE_SS,
-	SHAPE_SD,
-	SHAPE_PS,
-	SHAPE_PD,
-	SHAPES
-};
-
-/* Which operands of an FMA are the factors, and which is the addend. */
-enum fma_order {
-	ORDER_132,
-	ORDER_213,
-	ORDER_231,
-	ORDERS
-};
-
 struct simd {
-	uint8_t kind;
+	uint8_t kind; /* arithmetic, FP_MOVE, FP_XOR or else FP_NONE */
 	uint8_t shape; /* of arithmetic */
 	uint8_t order; /* of an FMA */
 	uint8_t size; /* the bytes that it computes or moves */
 	uint8_t first; /* the index of its first source; the rest follow */
 };
 
-/* Anything in the AVX-512 encoding is SIMD_OTHER. */
+/* Anything in the AVX-512 encoding is FP_NONE. */
 struct simd simd_classify(const struct instruction *instruction);
 
 static inline bool simd_is_arithmetic(struct simd simd)
 {
-	return simd.kind != SIMD_OTHER && simd.kind <= SIMD_LAST_ARITHMETIC;
+	return FP_KIND(simd.kind) & FP_ARITHMETIC;
 }
 
 static inline bool simd_is_fma(struct simd simd)
 {
-	return simd.kind >= SIMD_FMA && simd.kind <= SIMD_FMSUBADD;
+	return FP_KIND(simd.kind) & FP_FUSED;
 }
 
 static inline bool simd_is_scalar(struct simd simd)
@@ -104,8 +59,11 @@ static inline const uint8_t *simd_fma_roles(struct simd fma)
 	return roles[fma.order];
 }
 
-/* The AVX mnemonic of an addition, subtraction, multiplication or FMA. */
-ZydisMnemonic simd_mnemonic(struct simd simd);
+/* The AVX instruction of @simd's shape that does @kind. */
+static inline ZydisMnemonic simd_mnemonic(struct simd simd, enum fp_kind kind)
+{
+	return fp_mnemonic(kind, simd.shape, simd.order, true);
+}
 
 /*
  * If a shuffle brings one element of a register to the bottom, give that source
@@ -145,11 +103,6 @@ enum predicate {
 	COMPARE_UNORDERED = 3,
 	COMPARE_NOT_EQUAL = 4,
 };
-
-/* In AVX: set the lanes of @mask in which @predicate holds. */
-void emit_compare(struct rewrite *rewrite, struct simd simd,
-		  struct operand mask, struct operand left,
-		  struct operand right, enum predicate predicate);
 
 /* In AVX: @result = @value, with a scalar's other lanes from @upper. */
 void emit_result(struct rewrite *rewrite, struct simd simd,

@@ -9,9 +9,12 @@
  */
 #include "rewrite/x86/passes/count.h"
 
-#include <string.h>
-
 #include "rewrite/x86/flow/temporaries.h"
+
+/* The hardware takes no notice of a subnormal in the others. */
+#define COUNTED                                          \
+	(FP_ARITHMETIC | FP_KINDS(FP_MINIMUM, FP_MASK) | \
+	 FP_KINDS(FP_FMA4, FP_TO_HALF))
 
 struct counting {
 	struct rewrite *rewrite;
@@ -31,18 +34,9 @@ struct tested {
 
 static enum operation operation_of(const struct instruction *instruction)
 {
-	/* With no opcode given, the x87's instructions count as none. */
-	ZydisDecodedInstruction decoded = {
-		.mnemonic = instruction->mnemonic,
-		.opcode_map = instruction->opcode_map,
-	};
-	enum operation operation = x86_operation(&decoded);
-
-	/* The hardware takes no notice of a subnormal in the others. */
-	if (is_evex(instruction) || operation == OPERATION_TO_INTEGER ||
-	    (operation == OPERATION_OTHER && instruction->opcode < 0x40))
+	if (is_evex(instruction) || !has_kind(instruction, COUNTED))
 		return OPERATION_NONE;
-	return operation;
+	return fp_operation(fp_row(instruction));
 }
 
 static struct operand borrowed(const struct counting *counting,
@@ -230,30 +224,20 @@ static void instrument(struct counting *counting, struct tested *tested)
 	edit_cold_end(rewrite);
 }
 
-static unsigned int lane_size(char letter)
-{
-	return letter == 'd' ? 8 : 4;
-}
-
-/* A mnemonic ends with its format, as in "addps" and "cvtps2pd". */
 static void read_format(struct tested *tested, enum operation operation)
 {
 	const struct instruction *instruction = tested->instruction;
-	const char *name = ZydisMnemonicGetString(instruction->mnemonic);
-	const char *result = name + strlen(name) - 2;
-	const char *input = result;
-	unsigned int width = 16, widest;
+	const struct fp_instruction *row = fp_row(instruction);
+	unsigned int width = 16;
 
-	if (operation == OPERATION_CONVERT)
-		input -= strlen("ps2");
-	tested->input_size = lane_size(input[1]);
-	if (operation != OPERATION_COMPARE && result[1] != 'h')
-		tested->result_size = lane_size(result[1]);
+	tested->input_size = row->input;
+	if (operation != OPERATION_COMPARE && row->kind != FP_TO_HALF)
+		tested->result_size = row->result;
 	for (unsigned int i = 0; i < instruction->operand_count; i++)
 		if (instruction->operands[i].kind != OPERAND_IMMEDIATE)
 			width = MAX(width, instruction->operands[i].size);
-	widest = MAX(tested->input_size, tested->result_size);
-	tested->lanes = input[0] == 'p' ? width / widest : 1;
+	tested->lanes = row->is_packed ? width / MAX(row->input, row->result) :
+					 1;
 }
 
 static int count_instruction(struct counting *counting,
@@ -352,20 +336,13 @@ static int count_function(struct rewrite *rewrite)
 	return ret;
 }
 
-static const struct pass count_template = {
-	.name = "count",
-	.opcodes_0f = BYTES(0x2e, 0x2f, 0x51, 0x58, 0x59, 0x5a, 0x5c, 0x5d,
-			    0x5e, 0x5f, 0x7c, 0x7d, 0xc2, 0xd0),
-	.opcodes_0f38 = BYTES(FMA_OPCODES),
-	.opcodes_0f3a = BYTES(0x1d, 0x40, 0x41),
-	.reaches_c_library = true,
-	.run = count_function,
-};
-
 struct pass count_pass(struct count_sink *sink)
 {
-	struct pass pass = count_template;
-
-	pass.context = sink;
-	return pass;
+	return (struct pass){
+		.name = "count",
+		.kinds = COUNTED,
+		.reaches_c_library = true,
+		.run = count_function,
+		.context = sink,
+	};
 }

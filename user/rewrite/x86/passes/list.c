@@ -58,26 +58,6 @@ bool is_c_library_exception(const struct pass_list *passes,
 	return false;
 }
 
-static bool lists(const struct byte_list *list, uint8_t opcode)
-{
-	return list->count && memchr(list->bytes, opcode, list->count);
-}
-
-bool pass_lists_opcode(const struct pass *pass, unsigned int map,
-		       uint8_t opcode)
-{
-	switch (map) {
-	case ZYDIS_OPCODE_MAP_0F:
-		return lists(&pass->opcodes_0f, opcode);
-	case ZYDIS_OPCODE_MAP_0F38:
-		return lists(&pass->opcodes_0f38, opcode);
-	case ZYDIS_OPCODE_MAP_0F3A:
-		return lists(&pass->opcodes_0f3a, opcode);
-	default:
-		return false;
-	}
-}
-
 static int copy_everything(struct rewrite *rewrite)
 {
 	array_for_each(block, &rewrite->code->blocks) {

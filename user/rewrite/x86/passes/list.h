@@ -27,7 +27,5 @@ bool pass_reaches(const struct pass *pass, const struct binary *binary,
 bool is_c_library_exception(const struct pass_list *passes,
 			    const struct binary *binary,
 			    const struct function *function);
-bool pass_lists_opcode(const struct pass *pass, unsigned int map,
-		       uint8_t opcode);
 
 #endif

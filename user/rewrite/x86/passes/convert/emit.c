@@ -84,14 +84,11 @@ static void emit_lane(struct rewrite *rewrite, bool vex,
 	const struct range *range = &ranges[conversion->kind];
 	uint32_t outside = label_new(rewrite), done = label_new(rewrite);
 
-	if (input.size == 4 && conversion->truncates)
-		emit_simd_unary(rewrite, vex, CVTTSS2SI, REG(RAX), input);
-	else if (input.size == 4)
-		emit_simd_unary(rewrite, vex, CVTSS2SI, REG(RAX), input);
-	else if (conversion->truncates)
-		emit_simd_unary(rewrite, vex, CVTTSD2SI, REG(RAX), input);
-	else
-		emit_simd_unary(rewrite, vex, CVTSD2SI, REG(RAX), input);
+	emit_mnemonic(rewrite,
+		      fp_mnemonic(conversion->source.kind,
+				  input.size == 4 ? SHAPE_SS : SHAPE_SD, 0,
+				  vex),
+		      REG(RAX), input);
 	emit(rewrite, CMP, REG(RAX), op_quad(rewrite, range->min));
 	emit(rewrite, JL, op_label(outside));
 	emit(rewrite, CMP, REG(RAX), op_quad(rewrite, range->max));
@@ -265,16 +262,6 @@ static void convert_one(struct temporaries *temporaries,
 	edit_cold_end(rewrite);
 }
 
-static bool converts(const struct code *code)
-{
-	struct conversion conversion;
-
-	array_for_each(instruction, &code->instructions)
-		if (conversion_decode(&conversion, instruction))
-			return true;
-	return false;
-}
-
 static int convert(struct rewrite *rewrite)
 {
 	const struct instruction *items = rewrite->code->instructions.items;
@@ -282,7 +269,7 @@ static int convert(struct rewrite *rewrite)
 	struct conversion conversion;
 	struct values values;
 
-	if (!converts(rewrite->code))
+	if (!code_has(rewrite->code, FP_TO_INTEGER))
 		return 0;
 	if (values_find(&values, rewrite))
 		return -ENOMEM;
@@ -311,7 +298,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 const struct pass convert_pass = {
 	.name = "convert",
 	.enabled = enabled,
-	.opcodes_0f = BYTES(0x2c, 0x2d, 0x5b, 0xe6),
+	.kinds = FP_TO_INTEGER,
 	.reaches_c_library = true,
 	.run = convert,
 };

@@ -17,39 +17,17 @@
 bool conversion_decode(struct conversion *conversion,
 		       const struct instruction *instruction)
 {
-#define ROW(name, shape, truncates)                   \
-	{                                             \
-		M(name), M(V##name), shape, truncates \
-	}
-	static const struct {
-		uint16_t legacy, vex;
-		uint8_t shape;
-		bool truncates;
-	} table[] = {
-		ROW(CVTTSS2SI, SHAPE_SS, true), ROW(CVTSS2SI, SHAPE_SS, false),
-		ROW(CVTTSD2SI, SHAPE_SD, true), ROW(CVTSD2SI, SHAPE_SD, false),
-		ROW(CVTTPS2DQ, SHAPE_PS, true), ROW(CVTPS2DQ, SHAPE_PS, false),
-		ROW(CVTTPD2DQ, SHAPE_PD, true), ROW(CVTPD2DQ, SHAPE_PD, false),
-	};
+	const struct fp_instruction *row = fp_row(instruction);
 
-	if (instruction->opcode_map != ZYDIS_OPCODE_MAP_0F ||
-	    is_evex(instruction))
+	if (!fp_is(row, FP_TO_INTEGER) || is_evex(instruction))
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
-		struct simd source = { .shape = table[i].shape };
-
-		if (instruction->mnemonic != table[i].legacy &&
-		    instruction->mnemonic != table[i].vex)
-			continue;
-		source.size = instruction->operands[1].size;
-		if (simd_is_scalar(source))
-			source.size = simd_element_size(source);
-		*conversion =
-			(struct conversion){ .source = source,
-					     .truncates = table[i].truncates };
-		return true;
-	}
-	return false;
+	*conversion = (struct conversion){
+		.source.kind = row->kind,
+		.source.shape = fp_shape(row),
+		.source.size = row->is_packed ? instruction->operands[1].size :
+						row->input,
+	};
+	return true;
 }
 
 /* A walk along the instructions that read a result or a copy of it. */
@@ -83,7 +61,7 @@ static bool copies_holder(const struct readers *readers,
 			  const struct instruction *step)
 {
 	return (step->mnemonic == M(MOV) ||
-		simd_classify(step).kind == SIMD_MOVE) &&
+		simd_classify(step).kind == FP_MOVE) &&
 	       register_bit(&step->operands[1]) & readers->holders &&
 	       step->operands[0].kind == OPERAND_REGISTER &&
 	       step->operands[0].size >= readers->size &&
@@ -198,7 +176,7 @@ static bool spreads_sign(const struct instruction *reader)
 static bool mends_overflow(const struct instruction *reader)
 {
 	if (reader->mnemonic != M(CMP))
-		return simd_classify(reader).kind == SIMD_XOR;
+		return simd_classify(reader).kind == FP_XOR;
 	return reader->operands[1].kind == OPERAND_IMMEDIATE &&
 	       reader->operands[1].value == 1 &&
 	       reader->flags_live & ZYDIS_CPUFLAG_OF &&
@@ -242,7 +220,8 @@ static bool compares_with_limit(const struct values *values, uint32_t at,
 		&values->rewrite->code->instructions.items[at];
 	uint64_t limit = source.shape == SHAPE_SS ? FLOAT_2_63 : DOUBLE_2_63;
 
-	return has_opcode_0f(comparison, 0x2e, 0x2f) && !is_evex(comparison) &&
+	return has_kind(comparison, FP_KIND(FP_COMPARE)) &&
+	       !is_evex(comparison) &&
 	       (values_constant(values, at, 0, source, limit) ||
 		values_constant(values, at, 1, source, limit));
 }
@@ -313,7 +292,7 @@ static enum conversion_kind interpret_packed(const struct values *values,
 		return wraps ? TO_WRAPPED32 : TO_INT32;
 	if (input >= values->count ||
 	    simd_classify(&rewrite->code->instructions.items[input]).kind !=
-		    SIMD_SUBTRACT)
+		    FP_SUBTRACT)
 		return TO_X86_INTEGER;
 	/* gcc's packed uint32_t: it takes 2^31 from large lanes, and flips it in. */
 	return TO_UINT31;
@@ -349,7 +328,8 @@ static enum conversion_kind interpret_scalar(struct conversion *conversion,
 	if (is_read_by(code, at, mends_overflow))
 		return TO_X86_INTEGER;
 	/* Go makes narrow unsigned types from signed ones on Arm too. */
-	if (rule == CONVERT_UNSIGNED && conversion->truncates &&
+	if (rule == CONVERT_UNSIGNED &&
+	    conversion->source.kind == FP_TRUNCATE &&
 	    (rewrite->compiler == COMPILER_GCC ||
 	     rewrite->compiler == COMPILER_CLANG) &&
 	    may_be_unsigned(code, at) && !has_top_half(values, at))

@@ -21,13 +21,12 @@ enum conversion_kind {
 
 struct conversion {
 	enum conversion_kind kind;
-	struct simd source; /* its shape and size */
-	bool truncates;
+	struct simd source; /* its rounding, shape and size */
 	/* For TO_UINT64_TOP: the instructions that branch, and set bit 63. */
 	uint32_t comparison, top_bit;
 };
 
-/* Fill in the source and rounding; false if it is no conversion to integer. */
+/* Fill in the source; false if it is no conversion to integer. */
 bool conversion_decode(struct conversion *conversion,
 		       const struct instruction *instruction);
 

@@ -16,7 +16,7 @@
 static bool is_negation(const struct choice_state *state, uint32_t value)
 {
 	return value < state->values->count &&
-	       state->nodes[value].simd.kind == SIMD_XOR;
+	       state->nodes[value].simd.kind == FP_XOR;
 }
 
 /* Whether an odd number of the product and its factors is negated. */
@@ -96,7 +96,7 @@ static bool has_factor(const struct choice_state *state,
 static unsigned int break_tie(const struct choice_state *state, uint32_t index)
 {
 	const struct node *sum = &state->nodes[index];
-	bool subtracts = sum->simd.kind == SIMD_SUBTRACT;
+	bool subtracts = sum->simd.kind == FP_SUBTRACT;
 	/* The left of a subtraction is known; an addition's may be swapped. */
 	unsigned int first = subtracts ? 0 : earlier_side(state, sum->terms);
 
@@ -148,7 +148,7 @@ static bool yields_to_rival(const struct choice_state *state, uint32_t product)
 		if (!gcc_can_fuse(state, term_at(state, use ^ 1)->product))
 			continue;
 		loses = break_tie(state, use / 2) != use % 2;
-		if (state->nodes[use / 2].simd.kind == SIMD_SUBTRACT)
+		if (state->nodes[use / 2].simd.kind == FP_SUBTRACT)
 			return loses;
 		yields |= loses;
 	}
@@ -215,7 +215,7 @@ static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 	for (uint32_t i = 0; i < state->values->count; i++) {
 		const struct node *product = &state->nodes[i];
 
-		if (product->simd.kind != SIMD_MULTIPLY)
+		if (product->simd.kind != FP_MULTIPLY)
 			continue;
 		for (uint32_t use = product->first_use; use != NO_USE;
 		     use = term_at(state, use)->next_use) {

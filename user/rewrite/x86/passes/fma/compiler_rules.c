@@ -117,15 +117,6 @@ static bool looks_unoptimised(const struct code *code)
 	return naive;
 }
 
-/* A compiler that had FMA has already made its choices. */
-static bool has_fma(const struct code *code)
-{
-	array_for_each(instruction, &code->instructions)
-		if (simd_is_fma(simd_classify(instruction)))
-			return true;
-	return false;
-}
-
 static bool is_go_assembly(const struct rewrite *rewrite)
 {
 	struct go_table table = { .binary = rewrite->binary };
@@ -146,7 +137,8 @@ bool compiler_fuses(struct rewrite *rewrite)
 
 	if (rewrite->compiler == COMPILER_GO)
 		return !is_go_assembly(rewrite);
-	if (has_fma(rewrite->code))
+	/* A compiler that had FMA has already made its choices. */
+	if (code_has(rewrite->code, FP_FUSED))
 		return false;
 	if (arithmetic->fma_tie)
 		return true;

@@ -62,9 +62,9 @@ static uint32_t passed_on(const struct instruction *step, unsigned int size)
 	unsigned int offset = 0;
 	int source = simd_extracts(step, &offset);
 
-	if (simd.kind == SIMD_XOR)
+	if (simd.kind == FP_XOR)
 		return step->vectors_read;
-	if (simd.kind == SIMD_MOVE && simd.size >= size)
+	if (simd.kind == FP_MOVE && simd.size >= size)
 		source = simd.first;
 	return source < 0 ? 0 : vector_bit(&step->operands[source]);
 }
@@ -248,7 +248,6 @@ static void emit_unfused(struct fuser *fuser, const struct fusion *fusion,
 			 const struct fused *fused)
 {
 	struct simd sum = simd_classify(&fuser->items[fusion->sum]);
-	struct simd multiply = { .kind = SIMD_MULTIPLY, .shape = sum.shape };
 	struct operand whole =
 		op_thread(SCRATCH(placebo.fma[0]), MAX(sum.size, 16));
 	struct operand product = op_thread(SCRATCH(placebo.fma[1]), sum.size);
@@ -263,7 +262,7 @@ static void emit_unfused(struct fuser *fuser, const struct fusion *fusion,
 	}
 	emit_move(rewrite, true, whole, result);
 	emit_move(rewrite, true, result, inputs[fused->swapped]);
-	emit_mnemonic(rewrite, simd_mnemonic(multiply), result, result,
+	emit_mnemonic(rewrite, simd_mnemonic(sum, FP_MULTIPLY), result, result,
 		      inputs[!fused->swapped]);
 	if (fusion->negated)
 		emit(rewrite, VXORPS, result, result,
@@ -273,7 +272,8 @@ static void emit_unfused(struct fuser *fuser, const struct fusion *fusion,
 		emit_move(rewrite, true, result, inputs[2]);
 		inputs[2] = product;
 	}
-	emit_mnemonic(rewrite, simd_mnemonic(sum), result, result, inputs[2]);
+	emit_mnemonic(rewrite, simd_mnemonic(sum, sum.kind), result, result,
+		      inputs[2]);
 	emit_move(rewrite, true, saved, result);
 	emit_move(rewrite, true, result, whole);
 }
@@ -284,7 +284,8 @@ static void emit_fused(struct fuser *fuser, const struct fusion *fusion,
 	if (fuser->rewrite->is_placebo)
 		emit_unfused(fuser, fusion, fused);
 	else
-		emit_operands(fuser->rewrite, simd_mnemonic(fused->simd), 0,
+		emit_operands(fuser->rewrite,
+			      simd_mnemonic(fused->simd, fused->simd.kind), 0,
 			      fused->operands, ARRAY_SIZE(fused->operands));
 }
 
@@ -310,9 +311,9 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 	struct operand half = op_thread(SCRATCH(upper_half), 16);
 	struct fused fused;
 
-	if (fma.kind == SIMD_SUBTRACT)
+	if (fma.kind == FP_SUBTRACT)
 		signs ^= left ? FMA_MINUS_ADDEND : FMA_MINUS_PRODUCT;
-	fma.kind = SIMD_FMA + signs;
+	fma.kind = FP_FMA + signs;
 	if (keeps_upper_half(fuser, sum))
 		emit(rewrite, VEXTRACTF128, half, whole, op_immediate(1));
 
@@ -392,13 +393,13 @@ static void emit_cached_sum(struct fuser *fuser, const struct fusion *fusion)
 	check = temporaries_borrow(temporaries, fusion->sum, simd.size, 0,
 				   false);
 	emit_move(rewrite, true, check, lane_of(fuser, fusion, homes[0]));
-	simd.kind = SIMD_MULTIPLY;
-	emit_mnemonic(rewrite, simd_mnemonic(simd), check, check,
+	emit_mnemonic(rewrite, simd_mnemonic(simd, FP_MULTIPLY), check, check,
 		      lane_of(fuser, fusion, homes[1]));
 	if (fusion->negated)
 		emit(rewrite, VXORPS, check, check, signs);
-	emit_compare(rewrite, simd, check, check,
-		     sum->operands[fusion->operand], COMPARE_NOT_EQUAL);
+	emit_mnemonic(rewrite, simd_mnemonic(simd, FP_MASK), check, check,
+		      sum->operands[fusion->operand],
+		      op_immediate(COMPARE_NOT_EQUAL));
 	emit(rewrite, VTESTPS, check, signs);
 	temporaries_return(temporaries);
 	emit(rewrite, JNZ, op_label(stale));
@@ -435,7 +436,9 @@ static void emit_near(struct fuser *fuser, const struct fusion *fusion,
 	/* For all that the binary shows, it may be an argument or a result. */
 	if (supply->deferred && product.reg != sum->operands[0].reg &&
 	    fuser->temporaries.live[fusion->sum] & vector_bit(&product)) {
-		emit_mnemonic(rewrite, simd_mnemonic(simd_classify(multiply)),
+		emit_mnemonic(rewrite,
+			      simd_mnemonic(simd_classify(multiply),
+					    FP_MULTIPLY),
 			      product,
 			      in_register(fuser, fusion->sum,
 					  supply->factors[0], avoid),
@@ -509,6 +512,6 @@ static bool enabled(const struct arithmetic *arithmetic)
 const struct pass fuse_pass = {
 	.name = "fuse",
 	.enabled = enabled,
-	.opcodes_0f = BYTES(0x59),
+	.kinds = FP_KIND(FP_MULTIPLY),
 	.run = fuse,
 };

@@ -4,11 +4,10 @@
 #include "rewrite/x86/passes/list.h"
 
 static void emit_as(struct rewrite *rewrite, struct simd simd,
-		    enum simd_kind kind, struct operand to, struct operand left,
+		    enum fp_kind kind, struct operand to, struct operand left,
 		    struct operand right)
 {
-	simd.kind = kind;
-	emit_mnemonic(rewrite, simd_mnemonic(simd), to, left, right);
+	emit_mnemonic(rewrite, simd_mnemonic(simd, kind), to, left, right);
 }
 
 /* x86 has no instruction that adds in even lanes and subtracts in odd ones. */
@@ -34,36 +33,33 @@ static void emit_sum(struct temporaries *temporaries, uint32_t at,
 	struct operand loaded;
 
 	switch (simd.kind) {
-	case SIMD_FMA:
+	case FP_FMA:
 		if (addend.reg == to.reg)
-			emit_as(rewrite, simd, SIMD_ADD, to, addend, product);
+			emit_as(rewrite, simd, FP_ADD, to, addend, product);
 		else
-			emit_as(rewrite, simd, SIMD_ADD, to, product, addend);
+			emit_as(rewrite, simd, FP_ADD, to, product, addend);
 		break;
-	case SIMD_FNMA:
+	case FP_FNMA:
 		if (!vector_bit(&addend)) {
 			loaded = temporaries_borrow(temporaries, at, simd.size,
 						    0, false);
 			emit_move(rewrite, true, loaded, addend);
 			addend = loaded;
 		}
-		emit_as(rewrite, simd, SIMD_SUBTRACT, to, addend, product);
+		emit_as(rewrite, simd, FP_SUBTRACT, to, addend, product);
 		break;
-	case SIMD_FNMS:
+	case FP_FNMS:
 		emit(rewrite, VXORPS, product, product,
 		     op_lanes(rewrite, simd, simd_sign_bit(simd)));
 		/* fall through */
-	case SIMD_FMS:
-		emit_as(rewrite, simd, SIMD_SUBTRACT, to, product, addend);
+	case FP_FMS:
+		emit_as(rewrite, simd, FP_SUBTRACT, to, product, addend);
 		break;
-	case SIMD_FMSUBADD:
+	case FP_FMSUBADD:
 		addend = negated_addend(temporaries, at, simd, addend);
 		/* fall through */
 	default:
-		if (simd.shape == SHAPE_PS)
-			emit(rewrite, VADDSUBPS, to, product, addend);
-		else
-			emit(rewrite, VADDSUBPD, to, product, addend);
+		emit_as(rewrite, simd, FP_ADD_ALTERNATING, to, product, addend);
 	}
 }
 
@@ -78,8 +74,8 @@ static void split_one(struct temporaries *temporaries, uint32_t at)
 	struct operand addend = fma->operands[role[2]];
 	bool accumulates = addend.reg == result.reg;
 	/* A scalar sum takes its upper lanes from its left operand. */
-	bool addend_is_left = simd.kind == SIMD_FNMA ||
-			      (simd.kind == SIMD_FMA && accumulates);
+	bool addend_is_left = simd.kind == FP_FNMA ||
+			      (simd.kind == FP_FMA && accumulates);
 	bool merges = simd_is_scalar(simd) && addend_is_left != accumulates;
 	struct operand saved =
 		op_thread(SCRATCH(placebo.fma), MAX(simd.size, 16));
@@ -92,7 +88,7 @@ static void split_one(struct temporaries *temporaries, uint32_t at)
 					     false);
 	if (merges)
 		sum = product;
-	emit_as(rewrite, simd, SIMD_MULTIPLY, product, fma->operands[role[0]],
+	emit_as(rewrite, simd, FP_MULTIPLY, product, fma->operands[role[0]],
 		fma->operands[role[1]]);
 	emit_sum(temporaries, at, simd, sum, product, addend);
 	if (merges)
@@ -127,6 +123,6 @@ static bool enabled(const struct arithmetic *arithmetic)
 const struct pass split_pass = {
 	.name = "split",
 	.enabled = enabled,
-	.opcodes_0f38 = BYTES(FMA_OPCODES),
+	.kinds = FP_FUSED,
 	.run = split,
 };

@@ -28,7 +28,7 @@ static bool is_doubling(const struct choice_state *state, uint32_t index)
 	struct simd simd = state->nodes[index].simd;
 	uint32_t left;
 
-	if (simd.kind != SIMD_ADD || state->rewrite->compiler == COMPILER_GO)
+	if (simd.kind != FP_ADD || state->rewrite->compiler == COMPILER_GO)
 		return false;
 	left = values_source(state->values, index, simd.first);
 	return left != NO_VALUE &&
@@ -38,7 +38,7 @@ static bool is_doubling(const struct choice_state *state, uint32_t index)
 static bool is_product(const struct choice_state *state, uint32_t value)
 {
 	return value < state->values->count &&
-	       (state->nodes[value].simd.kind == SIMD_MULTIPLY ||
+	       (state->nodes[value].simd.kind == FP_MULTIPLY ||
 		is_doubling(state, value));
 }
 
@@ -49,7 +49,7 @@ static uint32_t negated_product(const struct choice_state *state,
 	const struct values *values = state->values;
 	unsigned int first;
 
-	if (value >= values->count || state->nodes[value].simd.kind != SIMD_XOR)
+	if (value >= values->count || state->nodes[value].simd.kind != FP_XOR)
 		return NO_VALUE;
 	first = state->nodes[value].simd.first;
 	for (unsigned int side = 0; side < 2; side++) {
@@ -105,8 +105,7 @@ static bool can_absorb(const struct choice_state *state, uint32_t index,
 	const struct node *sum = &state->nodes[index];
 	uint32_t product = term->product;
 
-	return (sum->simd.kind == SIMD_ADD ||
-		sum->simd.kind == SIMD_SUBTRACT) &&
+	return (sum->simd.kind == FP_ADD || sum->simd.kind == FP_SUBTRACT) &&
 	       lanes_fit(state, sum->simd, term) &&
 	       (state->rewrite->compiler == COMPILER_GO ||
 		(sum->region == state->nodes[product].region &&
@@ -123,7 +122,7 @@ static bool stays_in_registers(const struct choice_state *state, uint32_t index,
 	       vector_bit(&state->items[index].operands[operand])) {
 		index = state->values->of[index].sources[operand];
 		if (index >= state->values->count ||
-		    state->nodes[index].simd.kind != SIMD_MOVE)
+		    state->nodes[index].simd.kind != FP_MOVE)
 			return true;
 		operand = state->nodes[index].simd.first;
 	}
@@ -136,8 +135,8 @@ static unsigned int count_products(const struct choice_state *state,
 	struct simd simd = state->nodes[index].simd;
 	unsigned int count = 0;
 
-	if (simd.kind != SIMD_ADD && simd.kind != SIMD_SUBTRACT &&
-	    simd.kind != SIMD_MIXED)
+	if (!(FP_KIND(simd.kind) &
+	      (FP_KINDS(FP_ADD, FP_SUBTRACT) | FP_MIXED_SUMS)))
 		return 0;
 	for (unsigned int k = simd.first; k < simd.first + 2U; k++) {
 		uint32_t value = values_source(state->values, index, k);
@@ -160,7 +159,7 @@ static bool has_later_addend(const struct choice_state *state, uint32_t sum,
 
 	return addend > product && addend < sum &&
 	       simd_is_arithmetic(state->nodes[addend].simd) &&
-	       state->nodes[addend].simd.kind != SIMD_MULTIPLY &&
+	       state->nodes[addend].simd.kind != FP_MULTIPLY &&
 	       count_products(state, addend) < 2;
 }
 
@@ -191,7 +190,7 @@ static void note_use(struct choice_state *state, uint32_t index,
 	struct node *user = &state->nodes[index], *product;
 	unsigned int side = operand - user->simd.first;
 
-	if (term.product == NO_VALUE || user->simd.kind == SIMD_MOVE)
+	if (term.product == NO_VALUE || user->simd.kind == FP_MOVE)
 		return;
 	product = &state->nodes[term.product];
 	if (term_of(state, index).product == term.product && !term.negated &&
@@ -240,7 +239,8 @@ static void note_nan_test(struct choice_state *state, uint32_t index)
 	uint32_t tested = values_source(state->values, index, 0), real_part;
 	unsigned int parts = 0;
 
-	if (!has_opcode_0f(&state->items[index], 0x2e, 0x2e) ||
+	if (!has_kind(&state->items[index], FP_KIND(FP_COMPARE)) ||
+	    state->items[index].opcode == OPCODE_COMIS ||
 	    tested >= state->values->count || count_products(state, tested) < 2)
 		return;
 	real_part = repair_argument(state, block);

@@ -33,9 +33,9 @@ static bool may_be_invalid(const struct chains *chains, uint32_t at,
 {
 	const struct operand *inputs = &chains->items[at].operands[simd.first];
 
-	if (simd.kind > SIMD_DIVIDE)
+	if (simd.kind > FP_DIVIDE)
 		return true;
-	if (simd.kind != SIMD_SUBTRACT && simd.kind != SIMD_DIVIDE &&
+	if (simd.kind != FP_SUBTRACT && simd.kind != FP_DIVIDE &&
 	    inputs[0].reg == inputs[1].reg)
 		return false;
 	return !is_finite_and_nonzero(chains, simd, &inputs[1]);
@@ -69,7 +69,7 @@ static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
 			continue;
 		parent = &chains->operations.items[index];
 		if (self - parent->oldest >= WINDOW ||
-		    simd.kind == SIMD_MIXED ||
+		    FP_KIND(simd.kind) & FP_MIXED_SUMS ||
 		    !simd_same_lanes(simd, parent->simd))
 			continue;
 		operation->parents[k] = index;
@@ -83,7 +83,7 @@ static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
 /* Comparisons and conversions to integer cannot see the sign of a NaN. */
 static bool ignores_sign(const struct instruction *instruction)
 {
-	return has_opcode_0f(instruction, 0x2c, 0x2f);
+	return is_scalar_of(instruction, FP_KIND(FP_COMPARE) | FP_TO_INTEGER);
 }
 
 static bool reads_untested(const struct chains *chains,
@@ -112,7 +112,7 @@ static int follow(struct chains *chains, uint32_t at)
 		if (add_operation(chains, at, simd))
 			return -ENOMEM;
 		result = chains->operations.count - 1;
-	} else if (simd.kind == SIMD_MOVE && simd.size >= 16 && source >= 0 &&
+	} else if (simd.kind == FP_MOVE && simd.size >= 16 && source >= 0 &&
 		   overwrites) {
 		result = chains->untested[source];
 	} else if (instruction->flow == FLOW_CALL) {
@@ -155,7 +155,8 @@ static bool is_compared(const struct chains *chains,
 				 *next = last + 1;
 
 	return end->at + 1 < chains->rewrite->code->instructions.count &&
-	       next->block == last->block && has_opcode_0f(next, 0x2e, 0x2f) &&
+	       next->block == last->block &&
+	       has_kind(next, FP_KIND(FP_COMPARE)) &&
 	       next->operands[0].size == end->simd.size &&
 	       next->vectors_read & vector_bit(&last->operands[0]);
 }

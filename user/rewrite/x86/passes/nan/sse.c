@@ -64,12 +64,12 @@ static struct operand find_home(struct chains *chains,
 		struct simd move = simd_classify(&chains->items[load]);
 
 		/* An integer gives no NaN. */
-		if (has_opcode_0f(&chains->items[load], 0x2a, 0x2a) &&
+		if (is_scalar_of(&chains->items[load],
+				 FP_KIND(FP_FROM_INTEGER)) &&
 		    simd_is_scalar(operation->simd))
 			return (struct operand){ .kind = OPERAND_NONE };
 		input = chains->items[load].operands[move.first];
-		if (move.kind == SIMD_MOVE &&
-		    move.size >= operation->simd.size &&
+		if (move.kind == FP_MOVE && move.size >= operation->simd.size &&
 		    integer_number(&input) < 0 &&
 		    temporaries_keep(&chains->temporaries, &input, load,
 				     end + 1))
@@ -226,8 +226,8 @@ static void emit_test(struct chains *chains, const struct operation *end,
 				op_immediate(0xee));
 		emit_simd_unary(rewrite, vex, UCOMISD, result, other);
 	} else if (vex) {
-		emit_compare(rewrite, end->simd, other, result, result,
-			     COMPARE_UNORDERED);
+		emit_mnemonic(rewrite, simd_mnemonic(end->simd, FP_MASK), other,
+			      result, result, op_immediate(COMPARE_UNORDERED));
 		emit(rewrite, VTESTPS, other, other);
 	} else {
 		emit(rewrite, MOVAPS, other, result);
@@ -311,8 +311,7 @@ static bool enabled(const struct arithmetic *arithmetic)
 const struct pass nan_pass = {
 	.name = "nan",
 	.enabled = enabled,
-	.opcodes_0f = BYTES(0x51, 0x58, 0x59, 0x5c, 0x5e, 0x7c, 0x7d, 0xd0),
-	.opcodes_0f38 = BYTES(FMA_OPCODES),
+	.kinds = FP_ARITHMETIC,
 	.reaches_c_library = true,
 	.run = make_nans_positive,
 };

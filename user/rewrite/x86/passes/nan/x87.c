@@ -5,38 +5,18 @@
 
 #define M(name) ZYDIS_MNEMONIC_##name
 
-enum form {
-	NOT_ARITHMETIC,
-	KEEPS,
-	POPS,
-	INTEGER
-};
-
-static enum form form_of(const struct instruction *instruction)
+/* fiadd and its kin have one bit of the opcode in common. */
+static bool takes_integer(const struct instruction *operation)
 {
-	switch (instruction->mnemonic) {
-	case M(FADD):
-	case M(FSUB):
-	case M(FSUBR):
-	case M(FMUL):
-	case M(FDIV):
-	case M(FDIVR):
-	case M(FSQRT):
-		return KEEPS;
-	case M(FADDP):
-	case M(FSUBP):
-	case M(FSUBRP):
-	case M(FMULP):
-	case M(FDIVP):
-	case M(FDIVRP):
-		return POPS;
-	case M(FIMUL):
-	case M(FIDIV):
-	case M(FIDIVR):
-		return INTEGER;
-	default:
-		return NOT_ARITHMETIC;
-	}
+	return instruction_memory(operation) && operation->opcode & 2;
+}
+
+static bool may_make_nan(const struct instruction *operation)
+{
+	const struct fp_instruction *row = fp_row(operation);
+
+	return row->map == ZYDIS_OPCODE_MAP_DEFAULT && row->kind <= FP_ROOT &&
+	       row->kind >= (takes_integer(operation) ? FP_MULTIPLY : FP_ADD);
 }
 
 /* Emit @mnemonic with st(@depth) brought to the top. */
@@ -54,7 +34,7 @@ static void emit_at_depth(struct rewrite *rewrite, unsigned int depth,
 }
 
 static void test_operation(struct rewrite *rewrite,
-			   const struct instruction *operation, enum form form)
+			   const struct instruction *operation)
 {
 	const struct operand *memory = instruction_memory(operation);
 	uint32_t passed_on = label_new(rewrite), found = label_new(rewrite);
@@ -65,7 +45,7 @@ static void test_operation(struct rewrite *rewrite,
 	if (!memory && operation->mnemonic != M(FSQRT))
 		other = operation->bytes[operation->length - 1] & 7;
 	if (!memory && operation->opcode != 0xd8)
-		result = other - (form == POPS && other);
+		result = other - (fp_row(operation)->pushes && other);
 
 	edit_replace(rewrite, operation);
 	flags_save(rewrite, operation->flags_live);
@@ -83,7 +63,7 @@ static void test_operation(struct rewrite *rewrite,
 	emit(rewrite, JMP, op_label(done));
 
 	label_place(rewrite, found);
-	if (memory && form != INTEGER) {
+	if (memory && !takes_integer(operation)) {
 		/* Above minus infinity lie the negative NaNs. */
 		emit(rewrite, CMP, op_part(*memory, memory->size - 4, 4),
 		     op_immediate(memory->size == 4 ? -0x800000 : -0x100000));
@@ -96,12 +76,10 @@ static void test_operation(struct rewrite *rewrite,
 
 static int make_nans_positive(struct rewrite *rewrite)
 {
-	array_for_each(operation, &rewrite->code->instructions) {
-		enum form form = form_of(operation);
-
-		if (form != NOT_ARITHMETIC && rewrite_claim(rewrite, operation))
-			test_operation(rewrite, operation, form);
-	}
+	array_for_each(operation, &rewrite->code->instructions)
+		if (may_make_nan(operation) &&
+		    rewrite_claim(rewrite, operation))
+			test_operation(rewrite, operation);
 	return 0;
 }
 
@@ -116,7 +94,10 @@ const struct pass nan_x87_pass = {
 	/* Loads and stores of a long double, and loads of a double. */
 	.sequences = { MASKED_BYTES((0xdb, 0x28), (0xff, 0xa8)),
 		       MASKED_BYTES((0xdb, 0xa8), (0xff, 0xe8)),
-		       MASKED_BYTES((0xdd, 0x00), (0xff, 0xb8)) },
+		       MASKED_BYTES((0xdd, 0x00), (0xff, 0xb8)),
+		       /* Loads of a float or an integer, from the stack. */
+		       MASKED_BYTES((0xd9, 0x04, 0x24), (0xf9, 0x3f, 0xff)),
+		       MASKED_BYTES((0xdf, 0x2c, 0x24), (0xff, 0x3f, 0xff)) },
 	.reaches_c_library = true,
 	.run = make_nans_positive,
 };

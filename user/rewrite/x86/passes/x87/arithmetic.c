@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The x87 instructions for one lane of an operation. */
-#include "rewrite/x86/ir/simd.h"
 #include "rewrite/x86/passes/x87/machine.h"
 
 #define FORMS(name, reversed)                                                  \
@@ -13,10 +12,10 @@
 
 /* By operation, whether it pops, and whether the top is the second input. */
 static const ZydisMnemonic forms[][2][2] = {
-	[STEP_ADD] = FORMS(FADD, FADD),
-	[STEP_SUBTRACT] = FORMS(FSUB, FSUBR),
-	[STEP_MULTIPLY] = FORMS(FMUL, FMUL),
-	[STEP_DIVIDE] = FORMS(FDIV, FDIVR),
+	[FP_ADD] = FORMS(FADD, FADD),
+	[FP_SUBTRACT] = FORMS(FSUB, FSUBR),
+	[FP_MULTIPLY] = FORMS(FMUL, FMUL),
+	[FP_DIVIDE] = FORMS(FDIV, FDIVR),
 };
 
 static void put_operation(struct translator *t,
@@ -24,7 +23,7 @@ static void put_operation(struct translator *t,
 {
 	if (t->rewrite->is_placebo)
 		placebo_operation(t, what);
-	else if (what->kind == STEP_ROOT)
+	else if (what->kind == FP_ROOT)
 		put_bare(t, FSQRT);
 	else if (what->other.kind == OPERAND_MEMORY)
 		put_mnemonic(t, forms[what->kind][0][what->reversed],
@@ -104,7 +103,7 @@ static unsigned int compute_in_registers(struct translator *t,
 	return id;
 }
 
-static unsigned int compute_basic(struct translator *t, enum step_kind kind,
+static unsigned int compute_basic(struct translator *t, enum fp_kind kind,
 				  const struct input *first,
 				  const struct input *second)
 {
@@ -146,19 +145,19 @@ static unsigned int choose(struct translator *t, bool maximum,
 	return result;
 }
 
-unsigned int x87_compute(struct translator *t, enum step_kind kind,
+unsigned int x87_compute(struct translator *t, enum fp_kind kind,
 			 const struct input *first, const struct input *second)
 {
 	unsigned int result;
 
-	if (kind == STEP_ROOT) {
+	if (kind == FP_ROOT) {
 		result = x87_take(t, first);
 		put_operation(t, &(struct x87_operation){
 					 .kind = kind,
 					 .width = value_of(t, result)->width,
 					 .other = op_stack(0) });
-	} else if (kind == STEP_MINIMUM || kind == STEP_MAXIMUM) {
-		result = choose(t, kind == STEP_MAXIMUM, first, second);
+	} else if (kind == FP_MINIMUM || kind == FP_MAXIMUM) {
+		result = choose(t, kind == FP_MAXIMUM, first, second);
 	} else {
 		result = compute_basic(t, kind, first, second);
 	}
@@ -170,7 +169,7 @@ unsigned int x87_compute(struct translator *t, enum step_kind kind,
 unsigned int compute_fused(struct translator *t, const struct input *inputs,
 			   bool negates_product, bool subtracts)
 {
-	struct input product = { .value = x87_compute(t, STEP_MULTIPLY,
+	struct input product = { .value = x87_compute(t, FP_MULTIPLY,
 						      &inputs[0], &inputs[1]) };
 	const struct value *value = value_of(t, product.value);
 	unsigned int result;
@@ -181,11 +180,11 @@ unsigned int compute_fused(struct translator *t, const struct input *inputs,
 	}
 	if (is_stored_at_once(t->facts, value->width))
 		round_value(t, product.value, value->width);
-	t->fma_kind = SIMD_FMA + (negates_product ? FMA_MINUS_PRODUCT : 0) +
+	t->fma_kind = FP_FMA + (negates_product ? FMA_MINUS_PRODUCT : 0) +
 		      (subtracts ? FMA_MINUS_ADDEND : 0);
-	result = x87_compute(t, subtracts ? STEP_SUBTRACT : STEP_ADD, &product,
+	result = x87_compute(t, subtracts ? FP_SUBTRACT : FP_ADD, &product,
 			     &inputs[2]);
-	t->fma_kind = SIMD_OTHER;
+	t->fma_kind = FP_NONE;
 	return result;
 }
 

@@ -38,7 +38,7 @@ static void find_mask(struct translator *t, const struct step *step,
 {
 	unsigned int from = step->inputs[0][!!lane->inputs[0].value];
 
-	if (step->logic != LOGIC_AND_NOT && step->logic != LOGIC_BLEND &&
+	if (step->logic != FP_AND_NOT && step->logic != FP_BLEND &&
 	    from < FIRST_INTEGER_CELL)
 		lane->mask = home_of(t, from, lane->width);
 }
@@ -88,10 +88,10 @@ static void finish_lane(struct translator *t, const struct step *step,
 }
 
 /* Apply @mask to the top, or go to @other if it is not only for the sign. */
-static void put_sign_change(struct translator *t, enum logic logic,
+static void put_sign_change(struct translator *t, enum fp_kind logic,
 			    struct operand mask, uint32_t other)
 {
-	if (logic == LOGIC_OR) {
+	if (logic == FP_OR) {
 		put(t, ADD, mask, mask);
 		put(t, JNZ, op_label(other));
 		put(t, FLD, op_stack(0));
@@ -101,9 +101,9 @@ static void put_sign_change(struct translator *t, enum logic logic,
 		return;
 	}
 	put(t, ROL, mask, op_immediate(1));
-	put(t, CMP, mask, op_immediate(logic == LOGIC_XOR ? 1 : ~1));
+	put(t, CMP, mask, op_immediate(logic == FP_XOR ? 1 : ~1));
 	put(t, JNZ, op_label(other));
-	apply_effect(t, logic == LOGIC_XOR ? EFFECT_NEGATE : EFFECT_CLEAR_SIGN);
+	apply_effect(t, logic == FP_XOR ? EFFECT_NEGATE : EFFECT_CLEAR_SIGN);
 }
 
 /*

@@ -3,43 +3,11 @@
  * Code for long double keeps values of its own on the x87 stack. Ours go on top
  * of those, and are moved off before each of its instructions.
  */
-#include <string.h>
-
 #include "rewrite/x86/passes/x87/flow.h"
 
 /* Upper bounds, where the depth cannot be known. */
 #define RESULT_DEPTH 2 /* a complex long double */
 #define ENTRY_DEPTH 4
-
-static int pushes_of(ZydisMnemonic mnemonic)
-{
-	const char *name = ZydisMnemonicGetString(mnemonic);
-	size_t length = strlen(name);
-
-	switch (mnemonic) {
-	case ZYDIS_MNEMONIC_FILD:
-	case ZYDIS_MNEMONIC_FBLD:
-	case ZYDIS_MNEMONIC_FPTAN:
-	case ZYDIS_MNEMONIC_FSINCOS:
-	case ZYDIS_MNEMONIC_FXTRACT:
-	case ZYDIS_MNEMONIC_FDECSTP:
-		return 1;
-	case ZYDIS_MNEMONIC_FLDENV:
-	case ZYDIS_MNEMONIC_FNOP:
-		return 0;
-	case ZYDIS_MNEMONIC_FPATAN:
-	case ZYDIS_MNEMONIC_FYL2X:
-	case ZYDIS_MNEMONIC_FYL2XP1:
-		return -1;
-	default:
-		/* The names of the rest say it: fld1, faddp, fucompp. */
-		if (!strncmp(name, "fld", 3))
-			return 1;
-		if (name[length - 1] != 'p')
-			return 0;
-		return name[length - 2] == 'p' ? -2 : -1;
-	}
-}
 
 static bool raise_depth(uint8_t *depths, uint32_t block, int depth)
 {
@@ -59,8 +27,7 @@ static bool follow_block(struct flow_facts *facts, size_t index,
 
 	for (uint32_t i = block->first; i < block->end; i++) {
 		facts->steps[i].capacity = X87_REGISTERS - depth;
-		if (facts->steps[i].kind == STEP_X87)
-			depth += pushes_of(all[i].mnemonic);
+		depth += fp_row(&all[i])->pushes;
 		depth = MIN(MAX(depth, 0), X87_REGISTERS);
 	}
 	if (ends_in_call(facts->code, block))

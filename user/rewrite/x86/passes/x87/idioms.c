@@ -34,11 +34,11 @@ static uint32_t find_subtraction(const struct flow_facts *facts,
 	for (uint32_t i = add + 1; i < block->end && i <= add + WINDOW; i++) {
 		const struct step *step = &facts->steps[i];
 
-		if (step->kind == STEP_SUBTRACT && !subtraction &&
+		if (step->kind == FP_SUBTRACT && !subtraction &&
 		    step->inputs[0][0] == facts->steps[add].target &&
 		    step->inputs[0][1] == facts->steps[add].inputs[0][1])
 			subtraction = i;
-		if (subtraction && step->logic == LOGIC_OR)
+		if (subtraction && step->logic == FP_OR)
 			return subtraction;
 	}
 	return 0;
@@ -50,7 +50,7 @@ static bool ends_by_comparing(const struct flow_facts *facts,
 {
 	for (uint32_t i = block->end;
 	     i-- > block->first && i + WINDOW > block->end;)
-		if (facts->steps[i].kind == STEP_COMPARE)
+		if (facts->steps[i].kind == FP_COMPARE)
 			return facts->steps[i].inputs[0][0] == place;
 	return false;
 }
@@ -67,9 +67,9 @@ static void exclude_rint_in(struct flow_facts *facts, const struct block *test,
 		struct step *add = &facts->steps[i];
 		uint32_t subtraction;
 
-		if (add->logic == LOGIC_OR)
+		if (add->logic == FP_OR)
 			given_sign = add->target;
-		if (add->kind != STEP_ADD || add->lanes != 1 ||
+		if (add->kind != FP_ADD || add->lanes != 1 ||
 		    !(add->inputs[0][1] == given_sign ||
 		      ends_by_comparing(facts, test, add->inputs[0][1])))
 			continue;
@@ -92,7 +92,7 @@ static bool is_taken_away(const struct flow_facts *facts, uint32_t add,
 	     place != sum && i < end && i <= add + VECTOR_WINDOW; i++) {
 		const struct step *step = &facts->steps[i];
 
-		if (step->kind == STEP_SUBTRACT && step->inputs[0][0] == sum &&
+		if (step->kind == FP_SUBTRACT && step->inputs[0][0] == sum &&
 		    step->inputs[0][1] == place)
 			return is_cell(place) ||
 			       same_place(instruction_memory(&all[add]),
@@ -130,10 +130,10 @@ static bool must_stay_exact(const struct flow_facts *facts,
 {
 	const struct step *step = &facts->steps[index];
 
-	if (step->kind == STEP_FUSED)
+	if (step->kind == FP_FMA)
 		return rounds_by_adding(facts, known, index,
 					step->inputs[0][2]);
-	return step->kind == STEP_ADD &&
+	return step->kind == FP_ADD &&
 	       (rounds_by_adding(facts, known, index, step->inputs[0][0]) ||
 		rounds_by_adding(facts, known, index, step->inputs[0][1]));
 }
@@ -145,7 +145,7 @@ static struct step *find_conversion(struct flow_facts *facts, uint32_t index)
 
 	for (uint32_t i = block->first;
 	     i < block->end && i < block->first + WINDOW; i++)
-		if (facts->steps[i].kind == STEP_FROM_INTEGER &&
+		if (facts->steps[i].kind == FP_FROM_INTEGER &&
 		    facts->steps[i].input_width == DOUBLE)
 			return &facts->steps[i];
 	return NULL;
@@ -158,7 +158,7 @@ static struct step *find_addition(struct flow_facts *facts,
 	const struct step *end = MIN(step + WINDOW, &facts->steps[block->end]);
 
 	while (++step < end)
-		if (step->kind == STEP_ADD)
+		if (step->kind == FP_ADD)
 			return step;
 	return NULL;
 }
@@ -186,7 +186,7 @@ static void exclude_halves(struct flow_facts *facts,
 	const struct code *code = facts->code;
 	struct step *step = &facts->steps[index], *add;
 
-	if (step->kind != STEP_SUBTRACT || step->lanes != 2 ||
+	if (step->kind != FP_SUBTRACT || step->lanes != 2 ||
 	    known_at(facts, known, index, step->inputs[1][1] + 1) >> 20 !=
 		    1023 + 84)
 		return;

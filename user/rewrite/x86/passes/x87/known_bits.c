@@ -54,7 +54,7 @@ static uint32_t result_bits(const struct flow_facts *facts,
 		return known_at(facts, known, index, place_of(source) + cell);
 	}
 	/* That is how a constant takes the sign of a number. */
-	if (step->logic == LOGIC_OR && step->from[cell] == COMPUTED)
+	if (step->logic == FP_OR && step->from[cell] == COMPUTED)
 		return known_at(facts, known, index, step->inputs[cell][0]) |
 		       known_at(facts, known, index, step->inputs[cell][1]);
 	return known_at(facts, known, index, step->from[cell]);

@@ -152,7 +152,7 @@ static void need_inputs(const struct step *step, unsigned int lanes,
 
 	if (step->is_excluded)
 		kinds = NEED_BITS;
-	if (step->kind == STEP_BITWISE || step->kind == STEP_FROM_INTEGER)
+	if (step->kind == STEP_BITWISE || step->kind == FP_FROM_INTEGER)
 		return;
 	for (unsigned int lane = 0; lane < step->lanes; lane++)
 		for (unsigned int i = 0;

@@ -96,7 +96,7 @@ struct translator {
 	unsigned int emitted;
 	bool uses_ymm;
 	bool changes_xmm1;
-	uint8_t fma_kind; /* the enum simd_kind whose sum is being computed */
+	uint8_t fma_kind; /* the enum fp_kind whose sum is being computed */
 	struct selection selection;
 	struct postponed postponed[POSTPONED_MAX];
 	unsigned int postponed_count;
@@ -184,7 +184,7 @@ void prepare_moves(struct translator *t, const struct step *step);
 
 /* One instruction of arithmetic, on the top of the stack and @other. */
 struct x87_operation {
-	enum step_kind kind;
+	enum fp_kind kind;
 	unsigned int width;
 	struct operand other;
 	bool reversed; /* the top is the second input */
@@ -197,7 +197,7 @@ void placebo_operation(struct translator *t, const struct x87_operation *what);
 void placebo_round(struct translator *t, unsigned int width);
 
 /* arithmetic.c: each uses up its inputs, and gives a pinned value. */
-unsigned int x87_compute(struct translator *t, enum step_kind kind,
+unsigned int x87_compute(struct translator *t, enum fp_kind kind,
 			 const struct input *first, const struct input *second);
 void x87_compare(struct translator *t, const struct input *first,
 		 const struct input *second, bool signalling);
@@ -222,7 +222,7 @@ bool may_postpone(struct translator *t, const struct step *step);
 void gather_lasting(struct translator *t, const struct step *step,
 		    unsigned int lanes, struct input (*inputs)[INPUTS_MAX]);
 /* Like x87_compute(), but the value is nowhere until it is settled. */
-unsigned int postpone(struct translator *t, enum step_kind kind,
+unsigned int postpone(struct translator *t, enum fp_kind kind,
 		      const struct input *inputs, unsigned int width);
 void settle_value(struct translator *t, unsigned int id);
 /* All that reads the program's memory, or just all. */

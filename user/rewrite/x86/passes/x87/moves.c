@@ -25,6 +25,10 @@ enum shape {
 	SHIFT_DOWN,
 };
 
+#define SSE_AND_AVX(name, ...)                     \
+	[ZYDIS_MNEMONIC_##name] = { __VA_ARGS__ }, \
+	[ZYDIS_MNEMONIC_V##name] = { __VA_ARGS__ }
+
 static const struct move {
 	uint8_t shape;
 	uint8_t width; /* of what it moves, in cells */

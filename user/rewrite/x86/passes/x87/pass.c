@@ -3,7 +3,6 @@
  * Compute as an i386 compiler's code would: on the x87, where a number keeps its
  * excess precision for as long as it stays in a register.
  */
-#include "rewrite/x86/ir/simd.h"
 #include "rewrite/x86/passes/list.h"
 #include "rewrite/x86/passes/x87/flow.h"
 
@@ -32,7 +31,7 @@ static int describe_steps(struct flow_facts *facts)
 				!rewrite_claim(facts->rewrite, instruction);
 		if (instruction->flow == FLOW_CALL)
 			facts->follows_call[instruction->origin + 1] = true;
-		has_numbers |= step->kind > STEP_BITWISE;
+		has_numbers |= step_takes_numbers(step);
 		sets_xmm0 |= step->kind == STEP_MOVE && !step->target;
 		calls |= instruction->flow == FLOW_CALL;
 		has_mmx |= uses_mmx(instruction);
@@ -94,10 +93,7 @@ const struct pass x87_pass = {
 	.name = "x87",
 	.enabled = x87_enabled,
 	/* Arithmetic, and all that may take a callee's long result. */
-	.opcodes_0f = BYTES(0x2a, 0x2c, 0x2d, 0x2e, 0x2f, 0x51, 0x58, 0x59,
-			    0x5a, 0x5b, 0x5c, 0x5d, 0x5e, 0x5f, 0x7c, 0x7d,
-			    0xc2, 0xd0),
-	.opcodes_0f38 = BYTES(FMA_OPCODES),
+	.kinds = FP_KINDS(FP_ADD, FP_TRUNCATE),
 	/* Unoptimised code that keeps such a result in a variable. */
 	.sequences = { BYTES(0xf2, 0x0f, 0x11, 0x45),
 		       BYTES(0xf3, 0x0f, 0x11, 0x45), BYTES(0x0f, 0x7e, 0xc0) },

@@ -7,18 +7,6 @@
 #include "rewrite/x86/ir/simd.h"
 #include "rewrite/x86/passes/x87/machine.h"
 
-#define FORMS(name)                                  \
-	{                                            \
-		[FLOAT] = ZYDIS_MNEMONIC_##name##SS, \
-		[DOUBLE] = ZYDIS_MNEMONIC_##name##SD \
-	}
-
-static const ZydisMnemonic forms[][DOUBLE + 1] = {
-	[STEP_ADD] = FORMS(ADD),      [STEP_SUBTRACT] = FORMS(SUB),
-	[STEP_MULTIPLY] = FORMS(MUL), [STEP_DIVIDE] = FORMS(DIV),
-	[STEP_ROOT] = FORMS(SQRT),
-};
-
 enum slot {
 	FIRST,
 	SECOND,
@@ -47,30 +35,32 @@ static void store(struct translator *t, struct operand to, struct operand from)
 	put(t, FXCH, from);
 }
 
-static void compute_plainly(struct rewrite *rewrite, enum step_kind kind,
+static enum fp_shape shape_of(unsigned int width)
+{
+	return width == FLOAT ? SHAPE_SS : SHAPE_SD;
+}
+
+static void compute_plainly(struct rewrite *rewrite, enum fp_kind kind,
 			    unsigned int width)
 {
 	vector_save(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_LEGACY);
 	emit_move(rewrite, false, REG(XMM0), slot(FIRST, width));
-	emit_mnemonic(rewrite, forms[kind][width], REG(XMM0),
-		      slot(SECOND, width));
+	emit_mnemonic(rewrite, fp_mnemonic(kind, shape_of(width), 0, false),
+		      REG(XMM0), slot(SECOND, width));
 	emit_move(rewrite, false, slot(RESULT, width), REG(XMM0));
 	vector_restore(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_LEGACY);
 }
 
-static void compute_fma(struct rewrite *rewrite, enum simd_kind kind,
+static void compute_fma(struct rewrite *rewrite, enum fp_kind kind,
 			unsigned int width)
 {
-	struct simd fma = { .kind = kind,
-			    .shape = width == FLOAT ? SHAPE_SS : SHAPE_SD,
-			    .order = ORDER_132 };
-
 	vector_save(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_WHOLE);
 	vector_save(rewrite, 1, SCRATCH(placebo.vectors[1]), VECTOR_WHOLE);
 	emit_move(rewrite, true, REG(XMM0), slot(FIRST, width));
 	emit_move(rewrite, true, REG(XMM1), slot(ADDEND, width));
-	emit_mnemonic(rewrite, simd_mnemonic(fma), REG(XMM0), REG(XMM1),
-		      slot(SECOND, width));
+	emit_mnemonic(rewrite,
+		      fp_mnemonic(kind, shape_of(width), ORDER_132, true),
+		      REG(XMM0), REG(XMM1), slot(SECOND, width));
 	emit_move(rewrite, true, slot(RESULT, width), REG(XMM0));
 	vector_restore(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_WHOLE);
 	vector_restore(rewrite, 1, SCRATCH(placebo.vectors[1]), VECTOR_WHOLE);

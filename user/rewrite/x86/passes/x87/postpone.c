@@ -75,7 +75,7 @@ static unsigned int values_in_use(const struct translator *t)
 
 bool may_postpone(struct translator *t, const struct step *step)
 {
-	if (step->kind > STEP_DIVIDE || step->lanes < POSTPONED_LANES_MIN ||
+	if (step->kind > FP_DIVIDE || step->lanes < POSTPONED_LANES_MIN ||
 	    is_stored_at_once(t->facts, step->width))
 		return false;
 	if (t->postponed_count + step->lanes > POSTPONED_MAX ||
@@ -136,7 +136,7 @@ void gather_lasting(struct translator *t, const struct step *step,
 	}
 }
 
-unsigned int postpone(struct translator *t, enum step_kind kind,
+unsigned int postpone(struct translator *t, enum fp_kind kind,
 		      const struct input *inputs, unsigned int width)
 {
 	unsigned int id = new_value(t, width, true);

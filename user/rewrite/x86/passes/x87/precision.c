@@ -48,21 +48,20 @@ static bool apply_mask(const struct flow_facts *facts, uint32_t index,
 		       const struct contents *contents, struct step *step,
 		       unsigned int which)
 {
-	static const uint8_t effects[][4] = {
-		[LOGIC_AND] = { EFFECT_SCRAMBLE, EFFECT_NONE, EFFECT_SCRAMBLE,
-				EFFECT_CLEAR_SIGN },
-		[LOGIC_AND_NOT] = { EFFECT_NONE, EFFECT_SCRAMBLE,
-				    EFFECT_CLEAR_SIGN, EFFECT_SCRAMBLE },
-		[LOGIC_OR] = { EFFECT_NONE, EFFECT_SCRAMBLE, EFFECT_SET_SIGN,
-			       EFFECT_SCRAMBLE },
-		[LOGIC_XOR] = { EFFECT_NONE, EFFECT_SCRAMBLE, EFFECT_NEGATE,
-				EFFECT_SCRAMBLE },
+	static const uint8_t effects[FP_KIND_COUNT][4] = {
+		[FP_AND] = { EFFECT_SCRAMBLE, EFFECT_NONE, EFFECT_SCRAMBLE,
+			     EFFECT_CLEAR_SIGN },
+		[FP_AND_NOT] = { EFFECT_NONE, EFFECT_SCRAMBLE,
+				 EFFECT_CLEAR_SIGN, EFFECT_SCRAMBLE },
+		[FP_OR] = { EFFECT_NONE, EFFECT_SCRAMBLE, EFFECT_SET_SIGN,
+			    EFFECT_SCRAMBLE },
+		[FP_XOR] = { EFFECT_NONE, EFFECT_SCRAMBLE, EFFECT_NEGATE,
+			     EFFECT_SCRAMBLE },
 	};
 	unsigned int mask = step->inputs[0][which];
 	struct step move = *step;
 
-	if (step->logic == LOGIC_BLEND ||
-	    (step->logic == LOGIC_AND_NOT && which))
+	if (step->logic == FP_BLEND || (step->logic == FP_AND_NOT && which))
 		return false;
 	for (unsigned int cell = 0; cell < step->lanes; cell++) {
 		int number = mask_number(
@@ -72,7 +71,7 @@ static bool apply_mask(const struct flow_facts *facts, uint32_t index,
 			return false;
 		move.from[cell] = step->inputs[cell][!which];
 		move.effects[cell] = effects[step->logic][number];
-		if (step->logic == LOGIC_AND && !number) {
+		if (step->logic == FP_AND && !number) {
 			move.from[cell] = ALL_ZEROS;
 			move.effects[cell] = EFFECT_NONE;
 		}
@@ -101,7 +100,7 @@ static uint8_t precision_of_result(const struct flow_facts *facts,
 				  MAY_BE_LONG;
 	if (step->kind == STEP_BITWISE)
 		return inputs;
-	if (step->kind >= STEP_MINIMUM && step->kind <= STEP_WIDEN && inputs)
+	if (step->kind >= FP_MINIMUM && step->kind <= FP_WIDEN && inputs)
 		return step->width;
 	return 0;
 }

@@ -35,23 +35,23 @@ static struct choice choice_of(const struct selection *selection,
 			       const struct instruction *instruction)
 {
 	unsigned int a = step->inputs[0][0], b = step->inputs[0][1];
-	enum logic logic = step->logic;
+	enum fp_kind logic = step->logic;
 
 	if (step->kind != STEP_BITWISE || step->lanes < selection->cells)
 		return (struct choice){ { NOWHERE, NOWHERE } };
-	if (logic == LOGIC_AND && is_in(selection->masks, a))
+	if (logic == FP_AND && is_in(selection->masks, a))
 		return (struct choice){ { b, ALL_ZEROS } };
-	if (logic == LOGIC_AND && is_in(selection->masks, b))
+	if (logic == FP_AND && is_in(selection->masks, b))
 		return (struct choice){ { a, ALL_ZEROS } };
-	if (logic == LOGIC_AND_NOT && is_in(selection->masks, a))
+	if (logic == FP_AND_NOT && is_in(selection->masks, a))
 		return (struct choice){ { ALL_ZEROS, b } };
-	if (logic == LOGIC_OR && is_in(selection->if_set, a) &&
+	if (logic == FP_OR && is_in(selection->if_set, a) &&
 	    is_in(selection->if_clear, b))
 		return (struct choice){ { a, b } };
-	if (logic == LOGIC_OR && is_in(selection->if_set, b) &&
+	if (logic == FP_OR && is_in(selection->if_set, b) &&
 	    is_in(selection->if_clear, a))
 		return (struct choice){ { b, a } };
-	if (logic == LOGIC_BLEND && blends_by_mask(selection, instruction))
+	if (logic == FP_BLEND && blends_by_mask(selection, instruction))
 		return (struct choice){ { b, a } };
 	return (struct choice){ { NOWHERE, NOWHERE } };
 }
@@ -72,7 +72,7 @@ void track_selection(struct translator *t, const struct step *step,
 	uint32_t target = vector_bit(instruction->operands);
 	struct choice choice;
 
-	if (step->kind == STEP_MASK) {
+	if (step->kind == FP_MASK) {
 		*now = (struct selection){ .width = step->width,
 					   .cells = step->lanes * step->width,
 					   .masks = target };

@@ -6,69 +6,25 @@
 
 #include "rewrite/x86/ir/simd.h"
 
-enum layout {
-	ONE_LANE = 1,
-	PACKED,
-	ALTERNATING, /* subtracts in the even lanes */
-	HORIZONTAL,
-};
+#define LOGIC FP_KINDS(FP_AND, FP_BLEND)
+#define ONE_INPUT                                      \
+	(FP_KIND(FP_ROOT) | FP_KIND(FP_FROM_INTEGER) | \
+	 FP_KINDS(FP_WIDEN, FP_NARROW) | FP_TO_INTEGER)
 
-#define ALL_FORMS(name, kind)                                          \
-	SSE_AND_AVX(name##SS, kind, ONE_LANE, FLOAT, FLOAT),           \
-		SSE_AND_AVX(name##SD, kind, ONE_LANE, DOUBLE, DOUBLE), \
-		PACKED_FORMS(name, kind, PACKED)
-#define PACKED_FORMS(name, kind, layout)                   \
-	SSE_AND_AVX(name##PS, kind, layout, FLOAT, FLOAT), \
-		SSE_AND_AVX(name##PD, kind, layout, DOUBLE, DOUBLE)
-
-/* A width of zero is that of the integer operand. */
-static const struct computation {
-	uint8_t kind, layout, input_width, width;
-} computations[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
-	ALL_FORMS(ADD, STEP_ADD),
-	ALL_FORMS(SUB, STEP_SUBTRACT),
-	ALL_FORMS(MUL, STEP_MULTIPLY),
-	ALL_FORMS(DIV, STEP_DIVIDE),
-	ALL_FORMS(SQRT, STEP_ROOT),
-	ALL_FORMS(MIN, STEP_MINIMUM),
-	ALL_FORMS(MAX, STEP_MAXIMUM),
-	ALL_FORMS(CMP, STEP_MASK),
-	PACKED_FORMS(ADDSUB, STEP_ADD, ALTERNATING),
-	PACKED_FORMS(HADD, STEP_ADD, HORIZONTAL),
-	PACKED_FORMS(HSUB, STEP_SUBTRACT, HORIZONTAL),
-	SSE_AND_AVX(COMISS, STEP_COMPARE, ONE_LANE, FLOAT, FLOAT),
-	SSE_AND_AVX(COMISD, STEP_COMPARE, ONE_LANE, DOUBLE, DOUBLE),
-	SSE_AND_AVX(UCOMISS, STEP_COMPARE, ONE_LANE, FLOAT, FLOAT),
-	SSE_AND_AVX(UCOMISD, STEP_COMPARE, ONE_LANE, DOUBLE, DOUBLE),
-	SSE_AND_AVX(CVTSS2SD, STEP_WIDEN, ONE_LANE, FLOAT, DOUBLE),
-	SSE_AND_AVX(CVTPS2PD, STEP_WIDEN, PACKED, FLOAT, DOUBLE),
-	SSE_AND_AVX(CVTSD2SS, STEP_NARROW, ONE_LANE, DOUBLE, FLOAT),
-	SSE_AND_AVX(CVTPD2PS, STEP_NARROW, PACKED, DOUBLE, FLOAT),
-	SSE_AND_AVX(CVTSI2SS, STEP_FROM_INTEGER, ONE_LANE, 0, FLOAT),
-	SSE_AND_AVX(CVTSI2SD, STEP_FROM_INTEGER, ONE_LANE, 0, DOUBLE),
-	SSE_AND_AVX(CVTDQ2PS, STEP_FROM_INTEGER, PACKED, 1, FLOAT),
-	SSE_AND_AVX(CVTSS2SI, STEP_ROUND_TO_INTEGER, ONE_LANE, FLOAT, 0),
-	SSE_AND_AVX(CVTSD2SI, STEP_ROUND_TO_INTEGER, ONE_LANE, DOUBLE, 0),
-	SSE_AND_AVX(CVTPS2DQ, STEP_ROUND_TO_INTEGER, PACKED, FLOAT, 1),
-	SSE_AND_AVX(CVTPD2DQ, STEP_ROUND_TO_INTEGER, PACKED, DOUBLE, 1),
-	SSE_AND_AVX(CVTTSS2SI, STEP_TRUNCATE, ONE_LANE, FLOAT, 0),
-	SSE_AND_AVX(CVTTSD2SI, STEP_TRUNCATE, ONE_LANE, DOUBLE, 0),
-	SSE_AND_AVX(CVTTPS2DQ, STEP_TRUNCATE, PACKED, FLOAT, 1),
-	SSE_AND_AVX(CVTTPD2DQ, STEP_TRUNCATE, PACKED, DOUBLE, 1),
-};
-
-static const struct computation bitwise = { STEP_BITWISE, PACKED, 1, 1 };
-
+/* The kinds that a step describes as another, with changes of sign. */
 static const struct {
-	uint8_t logic;
-} logics[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
-	SSE_AND_AVX(ANDPS, LOGIC_AND),	    SSE_AND_AVX(ANDPD, LOGIC_AND),
-	SSE_AND_AVX(PAND, LOGIC_AND),	    SSE_AND_AVX(ANDNPS, LOGIC_AND_NOT),
-	SSE_AND_AVX(ANDNPD, LOGIC_AND_NOT), SSE_AND_AVX(PANDN, LOGIC_AND_NOT),
-	SSE_AND_AVX(ORPS, LOGIC_OR),	    SSE_AND_AVX(ORPD, LOGIC_OR),
-	SSE_AND_AVX(POR, LOGIC_OR),	    SSE_AND_AVX(XORPS, LOGIC_XOR),
-	SSE_AND_AVX(XORPD, LOGIC_XOR),	    SSE_AND_AVX(PXOR, LOGIC_XOR),
-	SSE_AND_AVX(BLENDVPS, LOGIC_BLEND), SSE_AND_AVX(BLENDVPD, LOGIC_BLEND),
+	uint8_t kind, subtracting_lanes;
+	bool negates_product;
+} variants[FP_KIND_COUNT] = {
+	[FP_ADD_ALTERNATING] = { FP_ADD, 0x55, false },
+	[FP_ADD_HORIZONTAL] = { FP_ADD, 0, false },
+	[FP_SUBTRACT_HORIZONTAL] = { FP_SUBTRACT, 0, false },
+	[FP_FMS] = { FP_FMA, 0xff, false },
+	[FP_FNMA] = { FP_FMA, 0, true },
+	[FP_FNMS] = { FP_FMA, 0xff, true },
+	[FP_FMADDSUB] = { FP_FMA, 0x55, false },
+	[FP_FMSUBADD] = { FP_FMA, 0xaa, false },
+	[FP_AND... FP_BLEND] = { STEP_BITWISE, 0, false },
 };
 
 uint8_t place_of(const struct operand *operand)
@@ -141,14 +97,6 @@ static void set_results(struct step *step,
 	}
 }
 
-static void set_inputs(struct step *step, const struct operand *const *operands)
-{
-	for (unsigned int lane = 0; lane < step->lanes; lane++)
-		for (unsigned int i = 0; i < step->input_count; i++)
-			step->inputs[lane][i] = place_of(operands[i]) +
-						lane * step->input_width;
-}
-
 /* In each 128 bits, the pairs of the first source and then the second's. */
 static void pair_neighbours(struct step *step, unsigned int first,
 			    unsigned int second)
@@ -162,86 +110,77 @@ static void pair_neighbours(struct step *step, unsigned int first,
 	}
 }
 
-static bool takes_two_inputs(enum step_kind kind)
+/* Gives how many there are. */
+static unsigned int find_inputs(const struct instruction *instruction,
+				enum fp_kind kind,
+				const struct operand *in[INPUTS_MAX])
 {
-	return kind == STEP_BITWISE ||
-	       (kind >= STEP_ADD && kind <= STEP_DIVIDE) ||
-	       kind == STEP_MINIMUM || kind == STEP_MAXIMUM ||
-	       kind == STEP_COMPARE || kind == STEP_MASK;
-}
-
-/* A conversion has as many as its wider side holds. */
-static unsigned int count_lanes(const struct computation *what,
-				const struct operand *source,
-				const struct operand *target)
-{
-	if (what->layout == ONE_LANE)
+	if (FP_KIND(kind) & ONE_INPUT) {
+		in[0] = last_operand(instruction);
 		return 1;
-	if (what->width == DOUBLE)
-		return cells_in(target) / DOUBLE;
-	if (what->input_width == DOUBLE)
-		return cells_in(source) / DOUBLE;
-	return cells_in(target);
+	}
+	if (FP_KIND(kind) & FP_FUSED) {
+		for (unsigned int i = 0; i < INPUTS_MAX; i++)
+			in[i] = instruction->operands +
+				simd_fma_roles(simd_classify(instruction))[i];
+		return INPUTS_MAX;
+	}
+	in[0] = kind == FP_COMPARE ? instruction->operands :
+				     source_of(instruction, 0);
+	in[1] = in[0] + 1;
+	return 2;
 }
 
 static void describe_computation(struct step *step,
 				 const struct instruction *instruction,
-				 const struct computation *what)
+				 const struct fp_instruction *row)
 {
-	const struct operand *target = instruction->operands;
-	const struct operand *in[INPUTS_MAX] = { source_of(instruction, 0),
-						 source_of(instruction, 1) };
+	const struct operand *target = instruction->operands, *in[INPUTS_MAX];
 
-	step->kind = what->kind;
-	step->logic = logics[instruction->mnemonic].logic;
-	step->input_count = 1 + takes_two_inputs(what->kind);
-	if (what->kind == STEP_COMPARE) {
-		in[0] = target;
-		in[1] = target + 1;
-	} else if (step->input_count == 1) {
-		in[0] = last_operand(instruction);
-	}
-	step->input_width = what->input_width ?: cells_in(in[0]);
-	step->width = what->width ?: cells_in(target);
-	step->lanes = count_lanes(what, in[0], target);
-	set_inputs(step, in);
-	if (what->layout == HORIZONTAL)
-		pair_neighbours(step, place_of(in[0]), place_of(in[1]));
-	if (what->layout == ALTERNATING)
-		step->subtracting_lanes = 0x55;
-	if (what->kind == STEP_BITWISE ||
-	    (what->kind == STEP_FROM_INTEGER && what->layout == PACKED))
+	step->kind = variants[row->kind].kind ?: row->kind;
+	step->subtracting_lanes = variants[row->kind].subtracting_lanes;
+	step->negates_product = variants[row->kind].negates_product;
+	step->input_count = find_inputs(instruction, row->kind, in);
+	step->input_width = row->input / CELL_SIZE ?: cells_in(in[0]);
+	step->width = row->result / CELL_SIZE ?: cells_in(target);
+	/* A conversion has as many lanes as its wider side holds. */
+	if (!row->is_packed)
+		step->lanes = 1;
+	else if (step->input_width > step->width)
+		step->lanes = cells_in(in[0]) / step->input_width;
+	else
+		step->lanes = cells_in(target) / step->width;
+	for (unsigned int lane = 0; lane < step->lanes; lane++)
+		for (unsigned int i = 0; i < step->input_count; i++)
+			step->inputs[lane][i] =
+				place_of(in[i]) + lane * step->input_width;
+	if (row->kind == FP_ADD_HORIZONTAL ||
+	    row->kind == FP_SUBTRACT_HORIZONTAL)
+		pair_neighbours(step, step->inputs[0][0], step->inputs[0][1]);
+	if (step->kind == STEP_BITWISE ||
+	    (step->kind == FP_FROM_INTEGER && row->is_packed))
 		step->vectors_seen = instruction->vectors_read;
-	if (what->layout != ONE_LANE)
+	if (row->is_packed)
 		set_results(step, instruction, NOWHERE);
-	else if (what->kind != STEP_COMPARE)
+	else if (step->kind != FP_COMPARE)
 		set_results(step, instruction,
-			    place_of(source_of(instruction, 0)));
+			    place_of(step->kind == FP_FMA ?
+					     target :
+					     source_of(instruction, 0)));
 }
 
-static void describe_fused(struct step *step,
-			   const struct instruction *instruction)
+/* Logic works cell by cell, whatever type its name has. */
+static void describe_logic(struct step *step,
+			   const struct instruction *instruction,
+			   enum fp_kind kind)
 {
-	static const uint8_t subtracting_lanes[] = {
-		[SIMD_FMS] = 0xff,
-		[SIMD_FNMS] = 0xff,
-		[SIMD_FMADDSUB] = 0x55,
-		[SIMD_FMSUBADD] = 0xaa,
-	};
-	const struct operand *all = instruction->operands;
-	struct simd fma = simd_classify(instruction);
-	const uint8_t *role = simd_fma_roles(fma);
+	const struct fp_instruction row = { .kind = kind,
+					    .input = CELL_SIZE,
+					    .result = CELL_SIZE,
+					    .is_packed = true };
 
-	step->kind = STEP_FUSED;
-	step->input_count = INPUTS_MAX;
-	step->width = step->input_width = simd_element_size(fma) / CELL_SIZE;
-	step->lanes = fma.size / simd_element_size(fma);
-	step->negates_product = fma.kind == SIMD_FNMA || fma.kind == SIMD_FNMS;
-	step->subtracting_lanes = subtracting_lanes[fma.kind];
-	set_inputs(step, (const struct operand *[]){
-				 all + role[0], all + role[1], all + role[2] });
-	set_results(step, instruction,
-		    simd_is_scalar(fma) ? place_of(all) : NOWHERE);
+	describe_computation(step, instruction, &row);
+	step->logic = kind;
 }
 
 /* These depend on no input, though they name one. */
@@ -251,7 +190,7 @@ static bool describe_constant(struct step *step,
 	bool ones = instruction->mnemonic == ZYDIS_MNEMONIC_PCMPEQD ||
 		    instruction->mnemonic == ZYDIS_MNEMONIC_VPCMPEQD;
 
-	if ((!ones && logics[instruction->mnemonic].logic != LOGIC_XOR) ||
+	if ((!ones && fp_row(instruction)->kind != FP_XOR) ||
 	    source_of(instruction, 0)->reg != source_of(instruction, 1)->reg)
 		return false;
 	step->kind = STEP_MOVE;
@@ -279,8 +218,7 @@ static bool describe_integer_sign(struct step *step,
 		step->from[0] = step->target;
 		step->effects[0] = EFFECT_NEGATE;
 	} else if (is_xor && target->size == 8 && integer_number(source) >= 0) {
-		describe_computation(step, instruction, &bitwise);
-		step->logic = LOGIC_XOR;
+		describe_logic(step, instruction, FP_XOR);
 	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
 		   is_immediate && source->value == INT64_MIN) {
 		step->kind = STEP_MOVE;
@@ -318,17 +256,15 @@ static bool uses_x87_registers(const struct instruction *instruction)
 static void describe_vector(struct step *step,
 			    const struct instruction *instruction)
 {
-	const struct computation *what = &computations[instruction->mnemonic];
+	const struct fp_instruction *row = fp_row(instruction);
 
 	if (describe_constant(step, instruction) ||
 	    describe_move(step, instruction))
 		return;
-	if (logics[instruction->mnemonic].logic)
-		describe_computation(step, instruction, &bitwise);
-	else if (what->kind)
-		describe_computation(step, instruction, what);
-	else if (simd_is_fma(simd_classify(instruction)))
-		describe_fused(step, instruction);
+	if (fp_is(row, LOGIC))
+		describe_logic(step, instruction, row->kind);
+	else if (fp_is(row, FP_KINDS(FP_ADD, FP_TRUNCATE)))
+		describe_computation(step, instruction, row);
 	else
 		describe_other(step, instruction);
 }

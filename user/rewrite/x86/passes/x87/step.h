@@ -30,38 +30,17 @@ enum {
 	DOUBLE = 2,
 };
 
-enum step_kind {
-	STEP_OTHER, /* it sees only the bits in the real registers */
-	STEP_X87, /* the program's own */
-	STEP_ZERO_UPPER,
-	STEP_MOVE,
+/*
+ * A step that takes numbers has a kind from FP_ADD to FP_TRUNCATE, with FP_ADD,
+ * FP_SUBTRACT and FP_FMA standing for their variants. The others have these.
+ */
+enum {
+	STEP_OTHER = FP_NONE, /* it sees only the bits in the real registers */
+	STEP_MOVE = FP_KIND_COUNT,
 	STEP_STORE,
 	STEP_BITWISE,
-	/* The rest take numbers. */
-	STEP_ADD,
-	STEP_SUBTRACT,
-	STEP_MULTIPLY,
-	STEP_DIVIDE,
-	STEP_ROOT,
-	STEP_FUSED,
-	STEP_FROM_INTEGER,
-	/* And these never round, or do so on any platform. */
-	STEP_MINIMUM,
-	STEP_MAXIMUM,
-	STEP_WIDEN,
-	STEP_NARROW,
-	STEP_COMPARE,
-	STEP_MASK,
-	STEP_ROUND_TO_INTEGER,
-	STEP_TRUNCATE,
-};
-
-enum logic {
-	LOGIC_AND = 1,
-	LOGIC_AND_NOT,
-	LOGIC_OR,
-	LOGIC_XOR,
-	LOGIC_BLEND,
+	STEP_ZERO_UPPER,
+	STEP_X87, /* the program's own */
 };
 
 /* What a move does to a cell on its way. */
@@ -88,7 +67,7 @@ struct step {
 	uint8_t inputs[VECTOR_CELLS][INPUTS_MAX]; /* first cells, by lane */
 	uint8_t subtracting_lanes; /* of an add or a fused one, as bits */
 	bool negates_product;
-	uint8_t logic;
+	uint8_t logic; /* from FP_AND to FP_BLEND, or zero */
 	uint16_t vectors_seen; /* those whose real bits it needs, as bits */
 	bool is_excluded; /* it must compute as it does natively */
 	uint8_t capacity; /* how many x87 registers the program leaves free */
@@ -130,17 +109,17 @@ static inline bool is_in_memory(unsigned int place)
 	return place >= IN_MEMORY && place < IN_MEMORY + VECTOR_CELLS;
 }
 
+static inline bool step_takes_numbers(const struct step *step)
+{
+	return FP_KIND(step->kind) & FP_KINDS(FP_ADD, FP_TRUNCATE);
+}
+
 /* Does it compute anything that an x87 would round differently? */
 static inline bool step_rounds(const struct step *step)
 {
-	if (step->kind == STEP_FROM_INTEGER)
+	if (step->kind == FP_FROM_INTEGER)
 		return step->input_width >= step->width;
-	return step->kind >= STEP_ADD && step->kind <= STEP_FUSED;
+	return FP_KIND(step->kind) & FP_ARITHMETIC;
 }
-
-/* The two encodings of an instruction, in a table indexed by mnemonic. */
-#define SSE_AND_AVX(name, ...)                     \
-	[ZYDIS_MNEMONIC_##name] = { __VA_ARGS__ }, \
-	[ZYDIS_MNEMONIC_V##name] = { __VA_ARGS__ }
 
 #endif

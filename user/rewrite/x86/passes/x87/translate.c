@@ -2,8 +2,6 @@
 /* Translate one instruction. Edits start out going before it. */
 #include "rewrite/x86/passes/x87/machine.h"
 
-#define OPCODE_COMIS 0x2f
-
 struct lane_inputs {
 	struct input of[VECTOR_CELLS][INPUTS_MAX];
 };
@@ -36,7 +34,7 @@ static void gather(struct translator *t, const struct step *step,
 				.memory = memory_part(instruction, place,
 						      step->input_width)
 			};
-		else if (step->kind == STEP_FROM_INTEGER)
+		else if (step->kind == FP_FROM_INTEGER)
 			inputs[i] = gather_integer(t, step, instruction, place);
 		else
 			inputs[i] =
@@ -52,20 +50,20 @@ static unsigned int compute_number(struct translator *t,
 	unsigned int id;
 
 	switch (step->kind) {
-	case STEP_FUSED:
+	case FP_FMA:
 		return compute_fused(t, in, step->negates_product, subtracts);
-	case STEP_FROM_INTEGER:
+	case FP_FROM_INTEGER:
 		make_room(t);
 		put(t, FILD, in->memory);
 		placebo_round(t, step->width);
 		return pushed_value(t, step->width, step_rounds(step));
-	case STEP_WIDEN:
-	case STEP_NARROW:
+	case FP_WIDEN:
+	case FP_NARROW:
 		id = x87_take(t, in);
 		value_of(t, id)->width = step->width;
 		return id;
 	default:
-		return x87_compute(t, subtracts ? STEP_SUBTRACT : step->kind,
+		return x87_compute(t, subtracts ? FP_SUBTRACT : step->kind,
 				   &in[0], &in[1]);
 	}
 }
@@ -75,7 +73,7 @@ static void produce_number(struct translator *t, const struct step *step,
 {
 	unsigned int id = compute_number(t, step, lane, in);
 
-	if (step->kind == STEP_NARROW ||
+	if (step->kind == FP_NARROW ||
 	    (step_rounds(step) && is_stored_at_once(t->facts, step->width)))
 		round_value(t, id, step->width);
 	cell_set(t, step->target + lane * step->width, id, true);
@@ -90,14 +88,14 @@ static void produce_bits(struct translator *t, const struct step *step,
 	struct operand bits = op_thread(AREA_VECTOR, step->width * CELL_SIZE);
 	unsigned int id;
 
-	if (step->kind == STEP_MASK) {
+	if (step->kind == FP_MASK) {
 		bits = op_thread(AREA_MASK + lane * bits.size, bits.size);
 		compute_mask(t, in,
 			     last->value & (is_vex(instruction) ? 31 : 7),
 			     bits);
 	} else {
 		id = x87_take(t, in);
-		if (step->kind == STEP_TRUNCATE)
+		if (step->kind == FP_TRUNCATE)
 			put(t, FISTTP, bits);
 		else
 			put(t, FISTP, bits);
@@ -114,10 +112,10 @@ static void produce(struct translator *t, const struct step *step,
 		    const struct instruction *instruction, unsigned int lane,
 		    const struct input *in)
 {
-	if (step->kind == STEP_COMPARE)
+	if (step->kind == FP_COMPARE)
 		x87_compare(t, &in[0], &in[1],
 			    instruction->opcode == OPCODE_COMIS);
-	else if (step->kind > STEP_COMPARE)
+	else if (step->kind > FP_COMPARE)
 		produce_bits(t, step, instruction, lane, in);
 	else
 		produce_number(t, step, lane, in);
@@ -155,7 +153,7 @@ static void run_later(struct translator *t, const struct step *step,
 				inputs.of[lane][i].memory = memory_part(
 					instruction, step->inputs[lane][i],
 					step->width);
-		id = postpone(t, subtracts ? STEP_SUBTRACT : step->kind,
+		id = postpone(t, subtracts ? FP_SUBTRACT : step->kind,
 			      inputs.of[lane], step->width);
 		cell_set(t, step->target + lane * step->width, id, true);
 		unpin_value(t, id);
@@ -166,8 +164,8 @@ static void run_on_x87(struct translator *t, const struct step *step,
 		       const struct instruction *instruction)
 {
 	unsigned int lanes = live_lanes(step, t->needs);
-	bool compares = step->kind == STEP_MINIMUM ||
-			step->kind == STEP_MAXIMUM || step->kind == STEP_MASK;
+	bool compares = step->kind == FP_MINIMUM || step->kind == FP_MAXIMUM ||
+			step->kind == FP_MASK;
 	uint16_t flags = compares ? instruction->flags_live : 0;
 	struct lane_inputs inputs = { 0 };
 
@@ -232,7 +230,7 @@ static bool belongs_on_x87(struct translator *t, const struct step *step,
 		edit_require(t->rewrite, instruction);
 		return true;
 	}
-	if (step->kind == STEP_WIDEN || step->kind == STEP_FROM_INTEGER)
+	if (step->kind == FP_WIDEN || step->kind == FP_FROM_INTEGER)
 		if (t->needs->kinds[step->target] & NEED_SOON)
 			state |= INPUT_STALE;
 	if (state & INPUT_LONG)
@@ -278,7 +276,7 @@ static bool translate_by_kind(struct translator *t, const struct step *step,
 			translate_bitwise(t, step, instruction);
 		return true;
 	default:
-		if (step->kind < STEP_ADD ||
+		if (!step_takes_numbers(step) ||
 		    !belongs_on_x87(t, step, instruction))
 			return false;
 		run_on_x87(t, step, instruction);
@@ -298,7 +296,7 @@ void translate_step(struct translator *t, const struct step *step,
 		clear_stack(t);
 	if (!translate_by_kind(t, step, instruction)) {
 		run_natively(t, step, instruction);
-		if (step->kind == STEP_MASK)
+		if (step->kind == FP_MASK)
 			keep_mask(t, step);
 	}
 	if (instruction->flow == FLOW_NEXT)

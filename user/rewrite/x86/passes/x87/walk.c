@@ -187,7 +187,7 @@ static int translate_block(struct walk *walk, uint32_t index)
 	for (uint32_t i = 0; i < count; i++) {
 		edit_before(t->rewrite, &first[i]);
 		t->capacity = steps[i].capacity;
-		if (steps[i].kind <= STEP_X87)
+		if (steps[i].kind == STEP_OTHER || steps[i].kind == STEP_X87)
 			settle_all(t);
 		/* Soon there may be no register left to round numbers in. */
 		if (steps[i].kind == STEP_X87 && t->capacity < CAPACITY_MIN)
