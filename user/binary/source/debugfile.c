@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 #include "base/util.h"
-#include "binary/source/debugfile.h"
+#include "binary/source/dwarf.h"
 
 /* A debug file left from an earlier build would name the wrong lines. */
 static bool belongs_to(Dwfl_Module *module, int fd, GElf_Word crc)

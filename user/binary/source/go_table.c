@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Go's pclntab, in the layouts of Go 1.2, 1.16, 1.18 and 1.20. */
+/*
+ * Reads functions and lines from the Go runtime's own table, the pclntab, in the
+ * layouts of Go 1.2, 1.16, 1.18 and 1.20. Stripping leaves it, and it is all
+ * that `go test` and `go run` write.
+ */
 #include "binary/source/go_table.h"
-
-#include <string.h>
 
 #include "base/util.h"
 
@@ -12,8 +14,9 @@
 #define MAGIC_1_20 0xfffffff1
 #define HEADER_SIZE 8
 
-uint64_t go_table_number(const struct binary *binary, uint64_t address,
-			 unsigned int size)
+/* The little-endian number at @address; zero if it is outside the file. */
+static uint64_t number_at(const struct binary *binary, uint64_t address,
+			  unsigned int size)
 {
 	const uint8_t *bytes = binary_bytes(binary, address, size);
 	uint64_t value = 0;
@@ -37,35 +40,35 @@ static uint64_t text_start(const struct binary *binary)
 static bool read_header(struct go_table *table, uint64_t start)
 {
 	const struct binary *binary = table->binary;
-	uint64_t magic = go_table_number(binary, start, 6), words[8];
-	unsigned int word = go_table_number(binary, start + 7, 1);
+	uint64_t magic = number_at(binary, start, 6), words[8];
+	unsigned int word = number_at(binary, start + 7, 1);
 
 	if (word != 4 && word != 8)
 		return false;
 	for (unsigned int i = 0; i < ARRAY_SIZE(words); i++)
-		words[i] = go_table_number(
-			binary, start + HEADER_SIZE + i * word, word);
+		words[i] =
+			number_at(binary, start + HEADER_SIZE + i * word, word);
 	table->count = words[0];
 	table->field_size = word;
-	table->pc_step = go_table_number(binary, start + 6, 1);
+	table->pc_step = number_at(binary, start + 6, 1);
 	table->text = table->units = table->files = table->values = 0;
 	if (magic == MAGIC_1_2) {
 		table->pairs = start + HEADER_SIZE + word;
 		table->names = table->records = start;
-	} else if (magic == MAGIC_1_16) {
-		table->names = start + words[2];
-		table->units = start + words[3];
-		table->files = start + words[4];
-		table->values = start + words[5];
-		table->pairs = table->records = start + words[6];
-	} else if (magic == MAGIC_1_18 || magic == MAGIC_1_20) {
-		table->field_size = 4;
-		table->text = words[2] ?: text_start(binary);
-		table->names = start + words[3];
-		table->units = start + words[4];
-		table->files = start + words[5];
-		table->values = start + words[6];
-		table->pairs = table->records = start + words[7];
+	} else if (magic == MAGIC_1_16 || magic == MAGIC_1_18 ||
+		   magic == MAGIC_1_20) {
+		const uint64_t *offsets = words + 2;
+
+		/* Go 1.18 put the start of the text before these offsets. */
+		if (magic != MAGIC_1_16) {
+			table->field_size = 4;
+			table->text = *offsets++ ?: text_start(binary);
+		}
+		table->names = start + offsets[0];
+		table->units = start + offsets[1];
+		table->files = start + offsets[2];
+		table->values = start + offsets[3];
+		table->pairs = table->records = start + offsets[4];
 	} else {
 		return false;
 	}
@@ -102,30 +105,170 @@ bool go_table_locate(struct go_table *table)
 	       search_data(table);
 }
 
+/* The 32-bit fields that follow the start in a function's record. */
+enum {
+	FIELD_NAME,
+	FIELD_FILES = 4,
+	FIELD_LINES,
+	FIELD_UNIT = 7,
+};
+
+/* A value that depends on the PC, coded as steps of both. */
+struct series {
+	uint64_t next;
+	uint32_t value;
+	uint64_t end; /* the PC up to which it holds */
+};
+
+static uint64_t pair_field(const struct go_table *table, uint64_t index)
+{
+	return number_at(table->binary,
+			 table->pairs + index * table->field_size,
+			 table->field_size);
+}
+
+static uint64_t function_start(const struct go_table *table, uint64_t function)
+{
+	return table->text + pair_field(table, 2 * function);
+}
+
+static uint32_t record_field(const struct go_table *table, uint64_t function,
+			     unsigned int field)
+{
+	uint64_t record = table->records + pair_field(table, 2 * function + 1);
+
+	return number_at(table->binary, record + table->field_size + 4 * field,
+			 4);
+}
+
+static const char *function_name(const struct go_table *table,
+				 uint64_t function)
+{
+	return binary_string(table->binary,
+			     table->names +
+				     record_field(table, function, FIELD_NAME));
+}
+
 int go_table_read(const struct binary *binary, symbol_list *symbols)
 {
 	struct go_table table = { .binary = binary };
+	int ret = 0;
 
 	if (!go_table_locate(&table))
 		return 0;
-	for (uint64_t i = 0; i < table.count; i++) {
-		unsigned int size = table.field_size;
-		uint64_t pair = table.pairs + 2 * i * size;
-		uint64_t start = go_table_number(binary, pair, size);
-		uint64_t record = go_table_number(binary, pair + size, size);
-		uint64_t end = go_table_number(binary, pair + 2 * size, size);
-		uint64_t name = go_table_number(
-			binary, table.records + record + size, 4);
-		struct symbol *symbol;
+	for (uint64_t i = 0; !ret && i < table.count; i++) {
+		uint64_t start = function_start(&table, i);
+		uint64_t end = function_start(&table, i + 1);
 
-		if (end <= start)
-			continue;
-		symbol = array_push(symbols);
-		if (!symbol)
-			return -ENOMEM;
-		symbol->name = binary_string(binary, table.names + name) ?: "";
-		symbol->address = table.text + start;
-		symbol->size = end - start;
+		if (end > start)
+			ret = array_append(
+				symbols,
+				(struct symbol){ function_name(&table, i) ?: "",
+						 start, end - start, false });
 	}
-	return 0;
+	return ret;
+}
+
+static uint32_t take_varint(const struct go_table *table, uint64_t *address)
+{
+	uint32_t value = 0, byte = 0x80;
+
+	for (int shift = 0; byte & 0x80 && shift < 32; shift += 7) {
+		byte = number_at(table->binary, (*address)++, 1);
+		value |= (byte & 0x7f) << shift;
+	}
+	return value;
+}
+
+/* Move on until the value holds at @pc. False if the series ends first. */
+static bool seek(const struct go_table *table, struct series *series,
+		 uint64_t pc)
+{
+	while (series->end <= pc) {
+		uint32_t change = take_varint(table, &series->next);
+		uint32_t steps = take_varint(table, &series->next);
+
+		if (!steps || !table->pc_step)
+			return false;
+		series->value += (change >> 1) ^ -(change & 1);
+		series->end += (uint64_t)steps * table->pc_step;
+	}
+	return true;
+}
+
+static const char *file_name(const struct go_table *table, uint32_t index)
+{
+	uint64_t offset =
+		number_at(table->binary, table->units + 4ULL * index, 4);
+
+	return binary_string(table->binary, table->files + offset);
+}
+
+static int visit_function(const struct go_table *table, uint64_t function,
+			  int (*visit)(const struct go_row *, void *),
+			  void *context)
+{
+	uint64_t start = function_start(table, function);
+	uint64_t end = function_start(table, function + 1);
+	uint32_t first_file = record_field(table, function, FIELD_UNIT);
+	struct series files = { record_field(table, function, FIELD_FILES), -1,
+				start };
+	struct series lines = { record_field(table, function, FIELD_LINES), -1,
+				start };
+	struct go_row row = { .start = start, .function_start = start };
+	int result = 0;
+
+	if (!table->values || !files.next || !lines.next)
+		return 0;
+	files.next += table->values;
+	lines.next += table->values;
+	row.function = function_name(table, function);
+	for (; !result && row.start < end && seek(table, &files, row.start) &&
+	       seek(table, &lines, row.start);
+	     row.start = row.end) {
+		row.end = MIN(files.end, lines.end);
+		row.file = file_name(table, first_file + files.value);
+		row.line = (int)lines.value;
+		if (row.file && row.function && row.line > 0)
+			result = visit(&row, context);
+	}
+	return result;
+}
+
+int go_for_each_row(const struct go_table *table,
+		    int (*visit)(const struct go_row *row, void *context),
+		    void *context)
+{
+	int result = 0;
+
+	for (uint64_t i = 0; !result && i < table->count; i++)
+		result = visit_function(table, i, visit, context);
+	return result;
+}
+
+static int take_if_holds(const struct go_row *row, void *context)
+{
+	struct go_row *wanted = context;
+
+	if (wanted->start < row->start || wanted->start >= row->end)
+		return 0;
+	*wanted = *row;
+	return 1;
+}
+
+bool go_row_at(const struct go_table *table, uint64_t address,
+	       struct go_row *row)
+{
+	uint64_t low = 0, high = table->count;
+
+	while (high - low > 1) {
+		uint64_t middle = low + (high - low) / 2;
+
+		if (function_start(table, middle) <= address)
+			low = middle;
+		else
+			high = middle;
+	}
+	row->start = address;
+	return table->count && visit_function(table, low, take_if_holds, row);
 }

@@ -23,11 +23,25 @@ struct go_table {
 /* Fill in @table from its binary. False if that has none. */
 bool go_table_locate(struct go_table *table);
 
-/* The little-endian number at @address; zero if it is outside the file. */
-uint64_t go_table_number(const struct binary *binary, uint64_t address,
-			 unsigned int size);
-
 /* Append the functions in the Go runtime's own table, if there is one. */
 int go_table_read(const struct binary *binary, symbol_list *symbols);
+
+/* Consecutive instructions from one line. The strings are the binary's. */
+struct go_row {
+	uint64_t start;
+	uint64_t end;
+	const char *file;
+	int line;
+	const char *function; /* the outermost, if the line was inlined */
+	uint64_t function_start;
+};
+
+bool go_row_at(const struct go_table *table, uint64_t address,
+	       struct go_row *row);
+
+/* Call @visit for every row, until it returns other than zero. */
+int go_for_each_row(const struct go_table *table,
+		    int (*visit)(const struct go_row *row, void *context),
+		    void *context);
 
 #endif

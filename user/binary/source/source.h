@@ -37,12 +37,16 @@ struct source_location {
 	uint64_t offset; /* from the symbol */
 };
 
-/* In the next three, @source may be NULL, and then tells nothing. */
+/* Where an address is looked up, @source may be NULL, and then tells nothing. */
 
 /* Fails only for lack of memory. */
 int source_locate(struct source *source, uint64_t address,
 		  struct source_location *location);
 void source_location_free(struct source_location *location);
+
+/* An order in which two are equal if their lines and inlined calls are. */
+int source_location_compare(const struct source_location *a,
+			    const struct source_location *b);
 
 /*
  * Only the innermost line, which is quicker; zero if there is none.

@@ -2,7 +2,7 @@
 /* Tell the code that its compiler would not have fused for any platform. */
 #include <string.h>
 
-#include "binary/source/go_lines.h"
+#include "binary/source/go_table.h"
 #include "rewrite/x86/passes/fma/choose.h"
 
 /* rdi, rsi, rdx, rcx, r8 and r9 */

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* From a place, which is a source line or a function, to its addresses. */
+#include <fnmatch.h>
+
+#include "binary/source/dwarf.h"
+#include "binary/source/source_file.h"
+
+static bool unit_has_file(struct compile_unit *unit, const char *wanted)
+{
+	Dwarf_Files *files;
+	size_t count;
+
+	if (dwarf_getsrcfiles(&unit->lines, &files, &count))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (source_path_is(unit_folder(unit),
+				   dwarf_filesrc(files, i, NULL, NULL), wanted))
+			return true;
+	return false;
+}
+
+static int find_rows(struct compile_unit *unit, const char *file, int line,
+		     source_ranges *ranges)
+{
+	Dwarf_Lines *rows;
+	size_t count;
+	int ret = 0;
+
+	if (dwarf_getsrclines(&unit->lines, &rows, &count))
+		return 0;
+	for (size_t i = 0; i + 1 < count && !ret; i++) {
+		Dwarf_Line *row = dwarf_onesrcline(rows, i);
+		Dwarf_Addr start, end;
+		bool last;
+		int number;
+
+		if (!dwarf_lineno(row, &number) && number == line &&
+		    !dwarf_lineendsequence(row, &last) && !last &&
+		    source_path_is(unit_folder(unit),
+				   dwarf_linesrc(row, NULL, NULL), file) &&
+		    !dwarf_lineaddr(row, &start) &&
+		    !dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &end))
+			ret = source_ranges_add(ranges, start, end);
+	}
+	return ret;
+}
+
+static int find_calls(struct compile_unit *unit, const char *file, int line,
+		      source_ranges *ranges)
+{
+	struct die_walk walk;
+	const char *caller;
+	int ret = 0;
+
+	for (Dwarf_Die *entry = die_walk_start(&walk, unit); entry && !ret;
+	     entry = die_walk_next(&walk))
+		if (dwarf_tag(entry) == DW_TAG_inlined_subroutine &&
+		    unit_call_line(unit, entry, &caller) == line &&
+		    source_path_is(unit_folder(unit), caller, file))
+			ret = die_add_ranges(ranges, entry);
+	return ret;
+}
+
+struct go_query {
+	const char *file;
+	int line;
+	source_ranges *ranges;
+};
+
+static int find_go_row(const struct go_row *row, void *context)
+{
+	const struct go_query *query = context;
+
+	if (row->line != query->line ||
+	    !source_path_is(NULL, row->file, query->file))
+		return 0;
+	return source_ranges_add(query->ranges, row->start, row->end);
+}
+
+int source_find_line(struct source *source, const char *file, int line,
+		     source_ranges *ranges)
+{
+	char *wanted = source_path(NULL, file);
+	struct go_query query = { wanted, line, ranges };
+	int ret = wanted ? source_index_units(source) : -ENOMEM;
+
+	array_for_each(unit, &source->units) {
+		if (ret || !unit_has_file(unit, wanted))
+			continue;
+		ret = find_rows(unit, wanted, line, ranges);
+		ret = ret ?: find_calls(unit, wanted, line, ranges);
+	}
+	if (!ret && source->go && !source->unit_code.all.count)
+		ret = go_for_each_row(&source->go_table, find_go_row, &query);
+	free(wanted);
+	return ret;
+}
+
+static bool name_matches(const char *pattern, const char *name)
+{
+	return name && (!strcmp(pattern, name) || !fnmatch(pattern, name, 0));
+}
+
+static bool function_matches(Dwarf_Die *function, const char *pattern)
+{
+	const char *mangled = die_linkage_name(function);
+	char *demangled;
+	bool matches;
+
+	if (name_matches(pattern, die_text(function, DW_AT_name)) ||
+	    name_matches(pattern, mangled))
+		return true;
+	demangled = symbol_demangle(mangled);
+	matches = name_matches(pattern, demangled);
+	free(demangled);
+	return matches;
+}
+
+int source_find_function(struct source *source, const char *pattern,
+			 source_ranges *ranges)
+{
+	int ret = source_index_units(source);
+	struct die_walk walk;
+
+	array_for_each(unit, &source->units)
+		for (Dwarf_Die *entry = die_walk_start(&walk, unit);
+		     entry && !ret; entry = die_walk_next(&walk))
+			if (die_is_function(entry) &&
+			    !dwarf_hasattr(entry, DW_AT_declaration) &&
+			    function_matches(entry, pattern))
+				ret = die_add_ranges(ranges, entry);
+	return ret;
+}
