@@ -82,8 +82,6 @@ static void parse_status_line(char *line, struct proc_status *status)
 		status->parent = (pid_t)strtol(line, NULL, 10);
 	else if (!strcmp(key, "TracerPid:"))
 		status->tracer = (pid_t)strtol(line, NULL, 10);
-	else if (!strcmp(key, "Uid:"))
-		status->uid = strtoul(line, NULL, 10);
 	else if (!strcmp(key, "Seccomp:"))
 		status->seccomp_mode = (int)strtol(line, NULL, 10);
 	else if (!strcmp(key, "Seccomp_filters:"))
@@ -100,19 +98,13 @@ static void parse_status_line(char *line, struct proc_status *status)
 
 int proc_status(pid_t pid, struct proc_status *status)
 {
-	int fd = proc_open(pid, "status", O_RDONLY);
-	char *line = NULL;
+	char path[PROC_PATH_MAX], *line = NULL;
+	FILE *file = fopen(proc_path(path, pid, "status"), "re");
 	size_t size = 0;
-	FILE *file;
 
 	*status = (struct proc_status){ 0 };
-	if (fd < 0)
-		return fd;
-	file = fdopen(fd, "r");
-	if (!file) {
-		close(fd);
-		return -ENOMEM;
-	}
+	if (!file)
+		return errno == ENOENT ? -ESRCH : last_error();
 	while (getline(&line, &size, file) > 0)
 		parse_status_line(line, status);
 	free(line);
@@ -182,17 +174,11 @@ static int list_numbers(const char *path, pid_list *list)
 
 	if (!directory)
 		return errno == ENOENT ? -ESRCH : last_error();
-	while ((entry = readdir(directory))) {
-		pid_t *slot, pid = (pid_t)strtol(entry->d_name, NULL, 10);
+	while (!ret && (entry = readdir(directory))) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-		if (pid <= 0)
-			continue;
-		slot = array_push(list);
-		if (!slot) {
-			ret = -ENOMEM;
-			break;
-		}
-		*slot = pid;
+		if (pid > 0)
+			ret = array_append(list, pid);
 	}
 	closedir(directory);
 	return ret;

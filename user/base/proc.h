@@ -23,7 +23,6 @@ struct proc_status {
 	pid_t tgid;
 	pid_t parent;
 	pid_t tracer;
-	uid_t uid;
 	int seccomp_mode, seccomp_filters;
 	unsigned long long pending_signals; /* its own and its process's */
 	unsigned long long blocked_signals;

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <errno.h>
 
 #include "base/order.h"
+#include "base/sorted.h"
 #include "base/spans.h"
 
 int spans_add(struct spans *spans, uint64_t start, uint64_t end, uint64_t item)
 {
-	struct span *span = array_push(&spans->all);
-
-	if (!span)
-		return -ENOMEM;
-	*span = (struct span){ .start = start, .end = end, .item = item };
 	spans->sorted = false;
-	return 0;
+	return array_append(&spans->all, (struct span){ start, end, item, 0 });
 }
 
 void spans_free(struct spans *spans)
@@ -31,7 +26,7 @@ static void sort(struct spans *spans)
 {
 	struct span *all = spans->all.items;
 
-	qsort(all, spans->all.count, sizeof(*all), by_start);
+	array_sort(&spans->all, by_start);
 	for (size_t i = 0; i < spans->all.count; i++) {
 		size_t outer = i;
 
@@ -45,20 +40,12 @@ static void sort(struct spans *spans)
 const struct span *spans_find(struct spans *spans, uint64_t address)
 {
 	const struct span *all = spans->all.items, *best = NULL;
-	size_t begun = 0, end = spans->all.count;
 
-	if (end && !spans->sorted)
+	if (!spans->sorted)
 		sort(spans);
-	while (begun < end) {
-		size_t middle = (begun + end) / 2;
-
-		if (all[middle].start <= address)
-			begun = middle + 1;
-		else
-			end = middle;
-	}
-	/* Any that holds it also passes the start of the last to begin. */
-	for (size_t i = begun; i; i = all[i - 1].outer) {
+	/* A span that holds @address encloses the start of the last before it. */
+	for (size_t i = count_up_to(&spans->all, start, address); i;
+	     i = all[i - 1].outer) {
 		const struct span *span = &all[i - 1];
 
 		if (address < span->end && (!best || span->item > best->item))

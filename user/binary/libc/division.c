@@ -198,6 +198,7 @@ int divide_static(const struct binary *binary, function_list *functions)
 			    binary_section(binary, ".symtab", &(GElf_Shdr){});
 	if (has_names)
 		division.error = symbols_read(binary, &division.symbols);
+	find_resolvers(&division);
 	if (division.start)
 		mark_body(&division);
 	if (has_names)
@@ -206,5 +207,6 @@ int divide_static(const struct binary *binary, function_list *functions)
 		mark_stripped(&division);
 	array_free(&division.symbols);
 	array_free(&division.pending);
+	array_free(&division.resolvers);
 	return division.error;
 }

@@ -21,8 +21,9 @@ struct division {
 	symbol_list symbols; /* empty if the file is stripped */
 	/* __libc_start_main(), which is linked ahead of nearly all of libc.a. */
 	struct function *start;
-	const struct function
-		*last; /* of the body of libc.a, which runs to here */
+	const struct function *last; /* of the body of libc.a */
+	ARRAY(struct function *) resolvers; /* of ifuncs */
+	bool has_resolvers; /* also if they lie in no known function */
 	ARRAY(struct function *) pending; /* marked, but not yet followed */
 	bool is_by_mold;
 	int error;
@@ -48,7 +49,7 @@ struct function *division_named(const struct division *division,
 				const struct walk *walk);
 
 /* resolvers.c */
-bool has_resolvers(const struct binary *binary);
+void find_resolvers(struct division *division);
 void mark_resolvers_by_name(struct division *division);
 void mark_resolvers_by_code(struct division *division);
 void mark_doubtful_resolvers(struct division *division);

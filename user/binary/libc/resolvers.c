@@ -7,49 +7,33 @@
 
 #define RESOLVER_SIZE_MAX 256
 
-struct resolver_walk {
-	const struct binary *binary;
-	Elf_Scn *section;
-	Elf_Data *data;
-	int index;
-	uint64_t address;
-};
-
 typedef ARRAY(uint64_t) address_list;
 
-static bool next_table(struct resolver_walk *walk)
+void find_resolvers(struct division *division)
 {
+	Elf_Scn *section = NULL;
 	GElf_Shdr header;
-
-	while ((walk->section =
-			elf_nextscn(walk->binary->elf, walk->section)) &&
-	       gelf_getshdr(walk->section, &header)) {
-		if (header.sh_type != SHT_RELA)
-			continue;
-		walk->data = elf_getdata(walk->section, NULL);
-		walk->index = 0;
-		return true;
-	}
-	return false;
-}
-
-static bool next_resolver(struct resolver_walk *walk)
-{
 	GElf_Rela entry;
 
-	do {
-		while (gelf_getrela(walk->data, walk->index++, &entry)) {
-			walk->address = entry.r_addend;
-			if (GELF_R_TYPE(entry.r_info) == R_X86_64_IRELATIVE)
-				return true;
-		}
-	} while (next_table(walk));
-	return false;
-}
+	while ((section = elf_nextscn(division->binary->elf, section)) &&
+	       gelf_getshdr(section, &header)) {
+		Elf_Data *data = header.sh_type == SHT_RELA ?
+					 elf_getdata(section, NULL) :
+					 NULL;
 
-bool has_resolvers(const struct binary *binary)
-{
-	return next_resolver(&(struct resolver_walk){ .binary = binary });
+		for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+			struct function *resolver;
+
+			if (GELF_R_TYPE(entry.r_info) != R_X86_64_IRELATIVE)
+				continue;
+			division->has_resolvers = true;
+			resolver = functions_find(division->functions,
+						  entry.r_addend);
+			if (resolver &&
+			    array_append(&division->resolvers, resolver))
+				division->error = -ENOMEM;
+		}
+	}
 }
 
 /* A test of one bit may read only a byte of its word. */
@@ -72,15 +56,10 @@ static bool is_variable(const struct binary *binary, uint64_t address)
 /* libc.a's own resolvers show where it keeps what it knows of the processor. */
 static void find_features(struct division *division, address_list *features)
 {
-	struct resolver_walk each = { .binary = division->binary };
-
-	while (next_resolver(&each)) {
-		const struct function *resolver =
-			functions_find(division->functions, each.address);
-
-		if (!resolver || !(resolver->flags & FUNCTION_C_LIBRARY))
+	array_for_each(resolver, &division->resolvers) {
+		if (!((*resolver)->flags & FUNCTION_C_LIBRARY))
 			continue;
-		for_each_instruction(walk, division->binary, resolver)
+		for_each_instruction(walk, division->binary, *resolver)
 			if (is_variable(division->binary, walk.target) &&
 			    !holds(features, walk.target) &&
 			    array_append(features, walk.target))
@@ -137,16 +116,10 @@ static bool is_named_as_glibcs(const struct division *division,
 
 void mark_resolvers_by_name(struct division *division)
 {
-	struct resolver_walk each = { .binary = division->binary };
-
-	while (next_resolver(&each)) {
-		struct function *resolver =
-			functions_find(division->functions, each.address);
-
-		if (resolver && (resolver->flags & FUNCTION_C_LIBRARY ||
-				 is_named_as_glibcs(division, resolver)))
-			mark_resolver(division, resolver);
-	}
+	array_for_each(resolver, &division->resolvers)
+		if ((*resolver)->flags & FUNCTION_C_LIBRARY ||
+		    is_named_as_glibcs(division, *resolver))
+			mark_resolver(division, *resolver);
 }
 
 /* One that the program never calls has no relocation. */
@@ -181,14 +154,8 @@ static bool only_reads_variables(const struct binary *binary,
 /* libm may ask about a feature of the processor that libc.a never does. */
 void mark_doubtful_resolvers(struct division *division)
 {
-	struct resolver_walk each = { .binary = division->binary };
-
-	while (next_resolver(&each)) {
-		struct function *resolver =
-			functions_find(division->functions, each.address);
-
-		if (resolver && !is_marked(resolver) &&
-		    only_reads_variables(division->binary, resolver))
-			division_mark(division, resolver);
-	}
+	array_for_each(resolver, &division->resolvers)
+		if (!is_marked(*resolver) &&
+		    only_reads_variables(division->binary, *resolver))
+			division_mark(division, *resolver);
 }

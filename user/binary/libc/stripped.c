@@ -20,17 +20,15 @@ struct evidence {
 	bool is_programs;
 };
 
-/* Keeps track of the constants in registers, as far as errno needs. */
-struct errno_walk {
-	int32_t registers[REGISTER_COUNT];
-};
-
-/* The offset from %fs that the instruction stores to, or zero. */
-static int32_t thread_store(struct errno_walk *state,
+/*
+ * The offset from %fs that the instruction stores to, or zero. @registers keeps
+ * track of the constants that have been loaded.
+ */
+static int32_t thread_store(int32_t registers[REGISTER_COUNT],
 			    const ZydisDecodedInstruction *decoded)
 {
-	int32_t *base = &state->registers[decoded->raw.modrm.rm |
-					  decoded->raw.rex.B << 3];
+	int32_t *base =
+		&registers[decoded->raw.modrm.rm | decoded->raw.rex.B << 3];
 
 	if (decoded->mnemonic != ZYDIS_MNEMONIC_MOV ||
 	    (decoded->opcode != 0xc7 && decoded->opcode != 0x89))
@@ -51,10 +49,10 @@ static int32_t find_store(const struct binary *binary,
 			  const struct function *function, uint64_t value,
 			  int32_t offset)
 {
-	struct errno_walk state = { 0 };
+	int32_t registers[REGISTER_COUNT] = { 0 };
 
 	for_each_instruction(walk, binary, function) {
-		int32_t found = thread_store(&state, &walk.decoded);
+		int32_t found = thread_store(registers, &walk.decoded);
 
 		if (found < 0 && (!offset || found == offset) &&
 		    (!value || walk.decoded.raw.imm[0].value.u == value))
@@ -276,7 +274,7 @@ void mark_stripped(struct division *division)
 		weigh_evidence(division);
 	} else if (division->start) {
 		divide_by_unwind_table(division);
-	} else if (division->entry.main || has_resolvers(division->binary)) {
+	} else if (division->entry.main || division->has_resolvers) {
 		/* There is a C library, but no sign of where it begins. */
 		array_for_each(function, division->functions)
 			leave_untold(function);
