@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "cli/command.h"
-#include "cli/help.h"
 
 enum {
 	KEY_BACKEND = 0x1000,
@@ -16,53 +15,27 @@ enum {
 
 static const struct command *current;
 
-static void say_list(const char *format, va_list args, bool point_to_help)
+void say(const char *format, ...)
 {
 	char *text, *printable = NULL;
+	va_list args;
 
+	va_start(args, format);
 	if (vasprintf(&text, format, args) >= 0) {
 		printable = text_printable(text, false);
 		free(text);
 	}
+	va_end(args);
 	fprintf(stderr, "fpmode: %s\n", printable ?: "out of memory");
-	if (point_to_help)
-		fprintf(stderr, "Try 'fpmode %s%s--help'.\n",
-			current ? current->name : "", current ? " " : "");
 	free(printable);
 }
 
-void say(const char *format, ...)
+void exit_failure(bool point_to_help)
 {
-	va_list args;
-
-	va_start(args, format);
-	say_list(format, args, false);
-	va_end(args);
-}
-
-static noreturn void exit_failure(void)
-{
+	if (point_to_help)
+		fprintf(stderr, "Try 'fpmode %s%s--help'.\n",
+			current ? current->name : "", current ? " " : "");
 	exit(current ? current->failure_status : EXIT_LAUNCHER_FAILED);
-}
-
-void die(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say_list(format, args, false);
-	va_end(args);
-	exit_failure();
-}
-
-void die_usage(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say_list(format, args, true);
-	va_end(args);
-	exit_failure();
 }
 
 void *must(void *pointer)
@@ -75,13 +48,6 @@ void must_succeed(int ret)
 {
 	if (ret)
 		die("out of memory");
-}
-
-char *format_list(const char *format, va_list args)
-{
-	char *text;
-
-	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
 int finish_output(int status)

@@ -3,11 +3,9 @@
 #define FPMODE_CLI_COMMAND_H
 
 #include <getopt.h>
-#include <stdarg.h>
 #include <stdnoreturn.h>
 
-#include "control/backend.h"
-#include "mode/mode.h"
+#include "control/launch.h"
 
 /* As with env, so that it is not taken for the status of PROG. */
 #define EXIT_LAUNCHER_FAILED 125
@@ -89,13 +87,11 @@ long option_number(const char *option, const char *text, long min, long max);
 /* "fpmode: ..." on standard error, with control characters made visible. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* say(), then exit with the command's failure_status. */
-noreturn void die(const char *format, ...)
-	__attribute__((format(printf, 1, 2)));
+/* Exit with the command's failure_status. */
+noreturn void exit_failure(bool point_to_help);
 
-/* die(), pointing to --help. */
-noreturn void die_usage(const char *format, ...)
-	__attribute__((format(printf, 1, 2)));
+#define die(...) (say(__VA_ARGS__), exit_failure(false))
+#define die_usage(...) (say(__VA_ARGS__), exit_failure(true))
 
 /* @status, or die if standard output could not be written. */
 int finish_output(int status);
@@ -104,10 +100,25 @@ int finish_output(int status);
 void *must(void *pointer) __attribute__((returns_nonnull));
 void must_succeed(int ret);
 
-/* A new text, as vasprintf() makes it. */
-char *format_list(const char *format, va_list args)
-	__attribute__((format(printf, 1, 0)));
+/* launch_add_agents(), as the program that run.c is linked into can do it. */
+int run_add_agents(struct launch *launch, struct error *error);
 
+/* help.c */
+void print_version(void);
+void print_command_help(const struct command *command);
+
+/* "--[no-]ftz", "--round=nearest|up|down|zero". The caller frees it. */
+char *setting_synopsis(const struct setting *setting);
+
+/*
+ * complete.c, for the shells. @words follow "fpmode", and the last is being
+ * typed. Prints the words that could stand there, a line each; or ":files",
+ * ":pids", or ":command N" if another command line starts at word N, from 1.
+ */
+void print_completions(char **words, int count);
+
+extern const struct command *const command_table[];
+extern const size_t command_count;
 extern const struct command run_command, compare_command, bisect_command,
 	trace_command, scan_command, get_command, set_command, ps_command,
 	bench_command, time_command, list_command, status_command,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <stdio.h>
 
-#include "cli/complete.h"
+#include "cli/command.h"
 
 static const char *typed;
 
@@ -113,8 +113,8 @@ void print_completions(char **words, int count)
 	typed = count ? words[count - 1] : "";
 	for (size_t i = 0; i < command_count; i++) {
 		if (count <= 1)
-			offer(0, "", commands[i]->name, "");
-		else if (!strcmp(words[0], commands[i]->name))
-			complete_command(commands[i], words, count);
+			offer(0, "", command_table[i]->name, "");
+		else if (!strcmp(words[0], command_table[i]->name))
+			complete_command(command_table[i], words, count);
 	}
 }

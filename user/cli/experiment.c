@@ -112,15 +112,12 @@ json_t *json_repeatability(const struct baseline *baseline)
 		[REPEATS_WITH_NOISE] = "partial",
 		[REPEATS_NOT] = "none",
 	};
-	json_t *value = json_object();
 
-	json_put(value, "end", json_string(trial_end_text(&baseline->run)));
-	json_put(value, "repeatable",
-		 json_string(names[baseline->repeatability]));
-	json_put(value, "first_run_differed",
-		 json_boolean(baseline->warmed_up));
-	json_put(value, "variation", json_difference(&baseline->variation));
-	return value;
+	return json_of(
+		{ "end", json_string(trial_end_text(&baseline->run)) },
+		{ "repeatable", json_string(names[baseline->repeatability]) },
+		{ "first_run_differed", json_boolean(baseline->warmed_up) },
+		{ "variation", json_difference(&baseline->variation) });
 }
 
 json_t *json_escapes(const struct trial *trial)

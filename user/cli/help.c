@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/util.h"
-#include "cli/help.h"
+#include "cli/command.h"
 
 #define HELP_COLUMN 28
 #define HELP_WIDTH (80 - HELP_COLUMN)

@@ -7,7 +7,6 @@
  */
 #include "base/util.h"
 #include "cli/command.h"
-#include "cli/commands/run.h"
 
 static char **command_line;
 

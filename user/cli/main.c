@@ -7,17 +7,14 @@
 
 #include "base/util.h"
 #include "cli/command.h"
-#include "cli/commands/run.h"
-#include "cli/complete.h"
-#include "cli/help.h"
 
-const struct command *const commands[] = {
+const struct command *const command_table[] = {
 	&run_command,	 &compare_command, &bisect_command, &trace_command,
 	&scan_command,	 &get_command,	   &set_command,    &ps_command,
 	&bench_command,	 &time_command,	   &list_command,   &status_command,
 	&module_command,
 };
-const size_t command_count = ARRAY_SIZE(commands);
+const size_t command_count = ARRAY_SIZE(command_table);
 
 static void print_help(void)
 {
@@ -25,8 +22,9 @@ static void print_help(void)
 	     "  fpmode COMMAND [OPTION...]\n\n"
 	     "Run a program under another platform's floating-point behaviour.\n\n"
 	     "Commands:");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
+	for (size_t i = 0; i < ARRAY_SIZE(command_table); i++)
+		printf("  %-9s%s\n", command_table[i]->name,
+		       command_table[i]->summary);
 	puts("\nOptions:\n"
 	     "  -h, --help     show this help; after a command, its own\n"
 	     "  -V, --version  show the version\n\n"
@@ -41,10 +39,11 @@ static const struct command *find_command(const char *name)
 {
 	struct error known = { "" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!strcasecmp(name, commands[i]->name))
-			return commands[i];
-		error_append(&known, "%s%s", i ? ", " : "", commands[i]->name);
+	for (size_t i = 0; i < ARRAY_SIZE(command_table); i++) {
+		if (!strcasecmp(name, command_table[i]->name))
+			return command_table[i];
+		error_append(&known, "%s%s", i ? ", " : "",
+			     command_table[i]->name);
 	}
 	die_usage("unknown command '%s'; %schoose from %s", name,
 		  *name == '-' ? "options follow the command: " : "",

@@ -48,48 +48,40 @@ void targets_parse(struct targets *targets, struct arguments *args)
 		die_usage("no process id given");
 }
 
-struct service {
-	const struct targets *targets;
-	target_fn *serve;
-	void *context;
-	bool failed;
-};
-
-static bool serve_one(struct service *service, pid_t pid, bool named)
+static bool serve_one(struct targets *targets, pid_t pid, bool named)
 {
-	struct process_target target = { pid, service->targets->tid,
-					 service->targets->backend };
+	struct process_target target = { pid, targets->tid, targets->backend };
 	struct error error = { "out of memory" };
-	int ret = service->serve(&target, service->context, &error);
+	int ret = targets->serve(&target, targets->context, &error);
 
 	/* A descendant may well have ended since it was found. */
 	if (ret < 0 && (named || ret != -ESRCH)) {
 		say("%d: %s", pid, error.text);
-		service->failed = true;
+		targets->failed = true;
 	}
 	return ret != -ESRCH;
 }
 
-static void serve_descendant(pid_t pid, void *service)
+static void serve_descendant(pid_t pid, void *targets)
 {
 	if (pid != getpid())
-		serve_one(service, pid, false);
+		serve_one(targets, pid, false);
 }
 
 bool targets_serve(struct targets *targets, target_fn *serve, void *context)
 {
-	struct service service = { targets, serve, context, false };
-
+	targets->serve = serve;
+	targets->context = context;
 	array_for_each(pid, &targets->pids) {
 		int ret = 0;
 
-		if (serve_one(&service, *pid, true) && targets->tree)
+		if (serve_one(targets, *pid, true) && targets->tree)
 			ret = process_for_each_descendant(
-				*pid, serve_descendant, &service);
+				*pid, serve_descendant, targets);
 		if (ret)
 			die("cannot list the descendants of %d: %s", *pid,
 			    strerror(-ret));
 	}
 	array_free(&targets->pids);
-	return !service.failed;
+	return !targets->failed;
 }

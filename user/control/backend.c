@@ -29,16 +29,11 @@ int backend_open(enum backend backend, struct module **module,
 
 void backend_explain_fallback(struct error *error)
 {
-	struct module *module;
 	struct error why;
 
-	if (!module_is_loaded())
-		return;
-	if (module_open(&module, &why))
+	if (module_is_loaded() && module_probe(&(struct module_info){}, &why))
 		error_append(error, ". The module is loaded, but: %s",
 			     why.text);
-	else
-		module_close(module);
 }
 
 /* Beside this code in a build or an unpacked tree; otherwise as installed. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Starting a program, once launch_prepare() has agreed to it. */
 #include <sys/socket.h>
+#include <stdnoreturn.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 #include "base/util.h"
@@ -8,6 +10,7 @@
 #include "control/launch.h"
 #include "module/module.h"
 #include "supervisor/core/daemon.h"
+#include "binary/elf/traits.h"
 #include "supervisor/requests/nesting.h"
 
 bool launch_needs_agents(const struct launch *launch)
@@ -108,6 +111,29 @@ static int start_supervisor(const struct launch *launch, bool use_module,
 	return ret;
 }
 
+/*
+ * The module sees no further than the registers. So with no supervisor, what
+ * will get round the mode is judged from the command line. Any word of that may
+ * be a command, as in `timeout 60 gradle`.
+ */
+static void foretell_escapes(const struct launch *launch)
+{
+	static const struct program_traits jvm = { .is_jvm = true };
+	const char *program = launch->path, *escape = launch->escape;
+	char text[PATH_MAX + 256];
+
+	for (char *const *word = launch->argv; !escape && *word; word++) {
+		program = *word;
+		if (program_starts_jvm(program))
+			escape = program_escape(&jvm, &launch->plan);
+	}
+	if (!escape || !launch->notice)
+		return;
+	snprintf(text, sizeof(text), "%s %s", program, escape);
+	launch->notice(&(struct notice){ NOTICE_ESCAPE, getpid(), text },
+		       launch->context);
+}
+
 int launch_exec(struct launch *launch, struct error *error)
 {
 	bool sets_registers =
@@ -122,65 +148,56 @@ int launch_exec(struct launch *launch, struct error *error)
 	    (sets_registers && !use_module))
 		ret = start_supervisor(launch, use_module, error);
 	else if (use_module)
-		launch_foretell_escapes(launch);
+		foretell_escapes(launch);
 	if (!ret && (!plan_is_empty(&launch->plan) || launch->agents.count))
 		ret = caches_guard(error);
 	return ret ?: execute(launch, error);
 }
 
-/* Each side sends one of these when it has done its part. */
-struct progress {
-	int ret;
-	bool exec_failed;
-	struct error error;
-};
-
-static bool exchange(int channel, struct progress *progress)
+static bool send_word(int channel, int word)
 {
-	return send(channel, progress, sizeof(*progress), MSG_NOSIGNAL) > 0 &&
-	       TEMP_FAILURE_RETRY(
-		       recv(channel, progress, sizeof(*progress), 0)) > 0;
+	return send(channel, &word, sizeof(word), MSG_NOSIGNAL) > 0;
 }
 
-static void run_child(struct launch *launch, int channel)
+static bool receive_word(int channel, int *word, int flags)
 {
-	struct progress progress = { 0 };
+	return TEMP_FAILURE_RETRY(recv(channel, word, sizeof(*word), flags)) >
+	       0;
+}
+
+/*
+ * The child says that it can be seized, and waits until it has been. After that
+ * it speaks only if its exec fails, and then sends the errno.
+ */
+static noreturn void run_child(struct launch *launch, int channel)
+{
+	int ret = 0;
 
 	if (launch->nested)
 		nesting_leave();
 	drop_module_policy(launch);
-	/* Without a mode too: a replayed test would show an agent nothing. */
-	progress.ret = caches_guard(&progress.error);
-	if (!exchange(channel, &progress) || progress.ret)
+	if (!send_word(channel, ret) || !receive_word(channel, &ret, 0))
 		_exit(125);
-	progress.ret = execute(launch, &progress.error);
-	progress.exec_failed = true;
-	send(channel, &progress, sizeof(progress), MSG_NOSIGNAL);
-	_exit(launch_exit_status(launch, progress.ret));
+	ret = execute(launch, NULL);
+	send_word(channel, ret);
+	_exit(launch_exit_status(launch, ret));
 }
 
 static int seize_child(struct launch *launch, struct supervisor *supervisor,
 		       pid_t pid, int channel, struct error *error)
 {
-	struct progress progress = { .ret = -ECHILD,
-				     .error = { "the launcher died" } };
 	int ret;
 
-	if (TEMP_FAILURE_RETRY(recv(channel, &progress, sizeof(progress), 0)) >
-		    0 &&
-	    !progress.ret) {
-		ret = supervisor_seize_launcher(supervisor, pid);
-		if (ret)
-			return supervisor_explain_refusal(ret, error);
-		/* A successful exec closes the channel, and leaves this as it is. */
-		send(channel, &progress, sizeof(progress), MSG_NOSIGNAL);
-		supervisor_await_exec(supervisor);
-		recv(channel, &progress, sizeof(progress), MSG_DONTWAIT);
-	}
-	launch->exec_failed = progress.exec_failed;
-	return progress.ret ? error_set(error, progress.ret, "%s",
-					progress.error.text) :
-			      0;
+	if (!receive_word(channel, &ret, 0))
+		return error_set(error, -ECHILD, "the launcher died");
+	ret = supervisor_seize_launcher(supervisor, pid);
+	if (ret)
+		return supervisor_explain_refusal(ret, error);
+	send_word(channel, ret);
+	supervisor_await_exec(supervisor);
+	if (receive_word(channel, &ret, MSG_DONTWAIT))
+		return launch_exec_error(launch, ret, error);
+	return 0;
 }
 
 pid_t launch_child(struct launch *launch, struct supervisor **supervisor,
@@ -190,6 +207,9 @@ pid_t launch_child(struct launch *launch, struct supervisor **supervisor,
 	int channel[2], ret;
 	pid_t pid;
 
+	/* Without a mode too: a replayed test would show an agent nothing. */
+	if (caches_guard(error))
+		return -ENOMEM;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel))
 		return error_set(error, last_error(),
 				 "cannot start the program: %m");

@@ -63,8 +63,11 @@ int launch_exec(struct launch *launch, struct error *error);
 pid_t launch_child(struct launch *launch, struct supervisor **supervisor,
 		   struct error *error);
 
-/* With the module alone: say what a supervisor would have seen escape. */
-void launch_foretell_escapes(const struct launch *launch);
+/*
+ * Given as `fpmode run --report-fd=N`, this descriptor is closed once the
+ * program runs. Otherwise it gets the negative errno, a space and the message.
+ */
+#define REPORT_OPTION "report-fd"
 
 /* Word the failure to execute PROG, and give @ret. */
 int launch_exec_error(struct launch *launch, int ret, struct error *error);

@@ -11,15 +11,9 @@
 #include "control/settle.h"
 #include "module/module.h"
 
-static int append_thread(const struct thread_state *thread, void *context)
+static int append_thread(const struct thread_state *thread, void *threads)
 {
-	thread_list *threads = context;
-	struct thread_state *slot = array_push(threads);
-
-	if (!slot)
-		return -ENOMEM;
-	*slot = *thread;
-	return 0;
+	return array_append((thread_list *)threads, *thread);
 }
 
 static int compare_threads(const void *left, const void *right)

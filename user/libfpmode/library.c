@@ -3,7 +3,7 @@
 #include <fpmode.h>
 
 #include "control/process.h"
-#include "control/spawn.h"
+#include "libfpmode/spawn.h"
 
 struct fpmode {
 	struct mode mode;

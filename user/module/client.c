@@ -86,24 +86,39 @@ int module_query(struct module *module, struct module_info *info,
 			       take_info, info, error);
 }
 
-int module_open(struct module **module, struct error *error)
+static int open_and_query(struct module **module, struct module_info *info,
+			  struct error *error)
 {
-	struct module_info info;
 	struct module *opened;
 	int ret = connection_open(&opened, error);
 
 	if (ret)
 		return ret;
-	ret = module_query(opened, &info, error);
-	if (!ret && info.protocol != FPMODE_GENL_VERSION)
+	ret = module_query(opened, info, error);
+	if (!ret && info->protocol != FPMODE_GENL_VERSION)
 		ret = error_set(
 			error, -EPROTO,
 			"the loaded module speaks protocol %u and this fpmode speaks %u; load the module that came with it, or use --backend=ptrace",
-			info.protocol, FPMODE_GENL_VERSION);
+			info->protocol, FPMODE_GENL_VERSION);
 	if (ret)
 		module_close(opened);
 	else
 		*module = opened;
+	return ret;
+}
+
+int module_open(struct module **module, struct error *error)
+{
+	return open_and_query(module, &(struct module_info){}, error);
+}
+
+int module_probe(struct module_info *info, struct error *error)
+{
+	struct module *module;
+	int ret = open_and_query(&module, info, error);
+
+	if (!ret)
+		module_close(module);
 	return ret;
 }
 
@@ -229,27 +244,21 @@ int module_get(struct module *module, pid_t pid, pid_t tid,
 	return ret;
 }
 
-static int try_set(struct module *module, pid_t pid, pid_t tid,
-		   const struct register_change *change, struct error *error)
-{
-	struct nl_msg *request =
-		request_about(module, FPMODE_CMD_SET, pid, tid);
-
-	if (request)
-		put_change(request, change);
-	return connection_send(module, request, NULL, NULL, error);
-}
-
 int module_set(struct module *module, pid_t pid, pid_t tid,
 	       const struct register_change *change, struct error *error)
 {
-	int ret = try_set(module, pid, tid, change, error);
+	for (int tries = 0;; tries++) {
+		struct nl_msg *request =
+			request_about(module, FPMODE_CMD_SET, pid, tid);
+		int ret;
 
-	for (int i = 0; ret == -EBUSY && i < BUSY_TRIES; i++) {
+		if (request)
+			put_change(request, change);
+		ret = connection_send(module, request, NULL, NULL, error);
+		if (ret != -EBUSY || tries == BUSY_TRIES)
+			return ret;
 		usleep(BUSY_PAUSE_US);
-		ret = try_set(module, pid, tid, change, error);
 	}
-	return ret;
 }
 
 int module_dump(struct module *module, bool all, thread_state_fn *report,

@@ -89,7 +89,6 @@ static int insert(const char *path, struct error *error)
 
 int module_load(const char *path, struct error *error)
 {
-	struct module *module;
 	int ret = 0;
 
 	if (!module_is_loaded())
@@ -98,30 +97,19 @@ int module_load(const char *path, struct error *error)
 		ret = error_set(
 			error, -EEXIST,
 			"a module is loaded already; run 'fpmode module unload' first");
-	if (ret)
-		return ret;
-
 	/* Say now, and not at the first use, if it is not the one for us. */
-	ret = module_open(&module, error);
-	if (!ret)
-		module_close(module);
-	return ret;
+	return ret ?: module_probe(&(struct module_info){}, error);
 }
 
 static int check_unused(struct error *error)
 {
 	struct module_info info;
-	struct module *module;
-	int ret = module_open(&module, error);
+	int ret = module_probe(&info, error);
 
 	if (ret == -EPROTO)
 		return error_set(
 			error, ret,
 			"the loaded module speaks another protocol, so it cannot say whether it is in use; --force unloads it anyway");
-	if (ret)
-		return ret;
-	ret = module_query(module, &info, error);
-	module_close(module);
 	if (ret || !info.policies)
 		return ret;
 	return error_set(

@@ -30,6 +30,9 @@ void module_close(struct module *module);
 int module_query(struct module *module, struct module_info *info,
 		 struct error *error);
 
+/* Open, query and close. */
+int module_probe(struct module_info *info, struct error *error);
+
 /* The calling thread's policy: empty, with no globs, if it has none. */
 struct module_policy {
 	struct register_change registers;

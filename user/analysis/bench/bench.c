@@ -217,30 +217,14 @@ static void find_states(struct bench *bench)
 
 static int add_rows(struct bench_report *report)
 {
-	for (enum bench_op op = 0; op < OP_COUNT; op++) {
+	for (enum bench_op op = 0; op < OP_COUNT; op++)
 		for (const struct bench_unit *unit = unit_table; unit->name;
-		     unit++) {
-			struct bench_row *row;
-
-			if (!unit_can(unit, op))
-				continue;
-			row = array_push(&report->rows);
-			if (!row)
+		     unit++)
+			if (unit_can(unit, op) &&
+			    array_append(&report->rows,
+					 (struct bench_row){ .unit = unit,
+							     .op = op }))
 				return -ENOMEM;
-			row->unit = unit;
-			row->op = op;
-		}
-	}
-	return 0;
-}
-
-static int add_probe(struct bench *bench, struct probe probe)
-{
-	struct probe *added = array_push(&bench->probes);
-
-	if (!added)
-		return -ENOMEM;
-	*added = probe;
 	return 0;
 }
 
@@ -249,7 +233,7 @@ static int add_row_probes(struct bench *bench, struct bench_row *row)
 	struct probe p = { .row = row,
 			   .loop = row->unit->bare_chains[row->op] };
 
-	if (p.loop && add_probe(bench, p))
+	if (p.loop && array_append(&bench->probes, p))
 		return -ENOMEM;
 	for (p.metric = 0; p.metric < METRIC_COUNT; p.metric++) {
 		p.loop = row->unit->loops[row->op][p.metric];
@@ -257,7 +241,7 @@ static int add_row_probes(struct bench *bench, struct bench_row *row)
 			for (p.kind = 0; p.kind < SUBNORMAL_COUNT; p.kind++)
 				if (bench->report->has_flushing[p.flushing] &&
 				    operands_exist(row->op, p.kind) &&
-				    add_probe(bench, p))
+				    array_append(&bench->probes, p))
 					return -ENOMEM;
 	}
 	return 0;

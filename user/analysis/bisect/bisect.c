@@ -3,7 +3,6 @@
 
 #include "analysis/bisect/bisect.h"
 #include "analysis/bisect/search.h"
-#include "analysis/trial/suspend.h"
 #include "base/util.h"
 
 /* Runs for each halving, when looking for a choice that gives the report. */
@@ -200,7 +199,7 @@ static int find_mixture(struct hunt *hunt, bool *chosen)
 	size_t tries =
 		(size_t)(search_depth(count) + 1) *
 		(result->probe_until ? PROBES_PER_LEVEL : TRIES_PER_LEVEL);
-	bool *spared = chosen + hunt->places.site_count;
+	bool *spared = chosen + hunt->places.sites.count;
 	struct score none, all;
 	int ret = judge(hunt, hunt->reference, &none);
 

@@ -4,10 +4,6 @@
 #include "base/order.h"
 #include "base/util.h"
 
-#define for_each_site(site, places)                      \
-	for (struct placed_site *site = (places)->sites; \
-	     site < (places)->sites + (places)->site_count; site++)
-
 static struct source *open_source(const struct site_object *object)
 {
 	bool in_place = object->fd < 0 ||
@@ -46,10 +42,9 @@ static void number_places(struct places *places)
 {
 	const struct placed_site *last = NULL;
 
-	qsort(places->sites, places->site_count, sizeof(*places->sites),
-	      by_place);
+	array_sort(&places->sites, by_place);
 	places->count = 0;
-	for_each_site(site, places) {
+	array_for_each(site, &places->sites) {
 		if (site->place == NO_PLACE)
 			continue;
 		places->count += !last || compare_copies(last, site);
@@ -60,7 +55,7 @@ static void number_places(struct places *places)
 
 void places_reset(struct places *places)
 {
-	for_each_site(site, places)
+	array_for_each(site, &places->sites)
 		site->place = site->callers = 0;
 	number_places(places);
 }
@@ -73,15 +68,16 @@ int places_init(struct places *places, const site_list *sites,
 	*places = (struct places){
 		.objects = objects,
 		.sources = calloc(objects->count + 1, sizeof(void *)),
-		.sites = calloc(sites->count + 1, sizeof(*places->sites)),
 	};
-	if (!places->sources || !places->sites)
+	if (!places->sources)
 		return -ENOMEM;
 	for (size_t i = 0; i < objects->count; i++)
 		places->sources[i] = open_source(&objects->items[i]);
 	array_for_each(site, sites) {
-		struct placed_site *new = &places->sites[places->site_count++];
+		struct placed_site *new = array_push(&places->sites);
 
+		if (!new)
+			return -ENOMEM;
 		/* Every site's object is among them. */
 		while (objects->items[object].id != site->object)
 			object = object + 1 < objects->count ? object + 1 : 0;
@@ -99,7 +95,7 @@ void places_free(struct places *places)
 	for (size_t i = 0; places->sources && i < places->objects->count; i++)
 		source_close(places->sources[i]);
 	free(places->sources);
-	free(places->sites);
+	array_free(&places->sites);
 	*places = (struct places){};
 }
 
@@ -141,14 +137,14 @@ static int find_callers(struct places *places, struct placed_site *sites,
 
 int places_refine(struct places *places, const bool *chosen, bool others_on)
 {
-	struct placed_site *sites = places->sites;
+	struct placed_site *sites = places->sites.items;
 	int ret = 0;
 
-	for (size_t i = 0, end; !ret && i < places->site_count; i = end) {
+	for (size_t i = 0, end; !ret && i < places->sites.count; i = end) {
 		size_t place = sites[i].place;
 
 		for (end = i;
-		     end < places->site_count && sites[end].place == place;
+		     end < places->sites.count && sites[end].place == place;
 		     end++) {
 			sites[end].on = others_on;
 			if (!chosen[place])
@@ -165,20 +161,15 @@ int places_select(const struct places *places, const bool *chosen, bool value,
 		  site_list *sites)
 {
 	sites->count = 0;
-	for_each_site(site, places) {
+	array_for_each(site, &places->sites) {
 		bool on = site->on;
-		struct site_id *new;
 
 		if (site->place != NO_PLACE)
 			on = chosen[site->place] == value;
-		if (!on)
-			continue;
-		new = array_push(sites);
-		if (!new)
+		if (on && array_append(sites, site->site))
 			return -ENOMEM;
-		*new = site->site;
 	}
-	site_list_sort(sites);
+	array_sort(sites, site_order);
 	return 0;
 }
 
@@ -187,23 +178,16 @@ static bool repeats_a_line(const place_list *list, const struct place *last)
 	for (const struct place *place = list->items; place < last; place++)
 		if (last->location.frames.items[0].file &&
 		    !strcmp(place->object, last->object) &&
-		    hash_frames(&place->location) ==
-			    hash_frames(&last->location))
+		    !source_location_compare(&place->location, &last->location))
 			return true;
 	return false;
-}
-
-static void place_free(struct place *place)
-{
-	free(place->object);
-	source_location_free(&place->location);
 }
 
 int places_describe(struct places *places, const bool *chosen, place_list *list)
 {
 	size_t last = NO_PLACE;
 
-	for_each_site(site, places) {
+	array_for_each(site, &places->sites) {
 		struct place *place;
 
 		if (site->place == NO_PLACE || site->place == last ||
@@ -214,12 +198,12 @@ int places_describe(struct places *places, const bool *chosen, place_list *list)
 		if (!place)
 			return -ENOMEM;
 		place->address = site->site.address;
-		place->object =
-			strdup(places->objects->items[site->object].path);
-		if (!place->object || locate(places, site, &place->location))
+		place->object = places->objects->items[site->object].path;
+		if (locate(places, site, &place->location))
 			return -ENOMEM;
 		if (repeats_a_line(list, place))
-			place_free(&list->items[--list->count]);
+			source_location_free(
+				&list->items[--list->count].location);
 	}
 	return 0;
 }
@@ -227,6 +211,6 @@ int places_describe(struct places *places, const bool *chosen, place_list *list)
 void place_list_free(place_list *list)
 {
 	array_for_each(place, list)
-		place_free(place);
+		source_location_free(&place->location);
 	array_free(list);
 }

@@ -24,8 +24,7 @@ struct placed_site {
 struct places {
 	const site_objects *objects;
 	struct source **sources; /* for each object; NULL if unreadable */
-	struct placed_site *sites;
-	size_t site_count;
+	ARRAY(struct placed_site) sites;
 	size_t count;
 };
 
@@ -48,7 +47,7 @@ int places_select(const struct places *places, const bool *chosen, bool value,
 		  site_list *sites);
 
 struct place {
-	char *object;
+	const char *object; /* its path, which belongs to the run's objects */
 	uint64_t address; /* of its first instruction */
 	struct source_location location;
 };

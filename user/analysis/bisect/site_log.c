@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <fcntl.h>
-#include <gelf.h>
 #include <limits.h>
 #include <search.h>
 #include <stdio.h>
@@ -14,6 +13,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/order.h"
+#include "binary/elf/binary.h"
 #include "base/util.h"
 
 /* Only the pages that are written take memory. */
@@ -58,60 +58,35 @@ int site_order(const void *a, const void *b)
 	return compare_numbers(x->address, y->address);
 }
 
-void site_list_sort(site_list *list)
+static uint64_t hash_range(uint64_t hash, const struct binary *binary,
+			   uint64_t offset, uint64_t size)
 {
-	if (list->count)
-		qsort(list->items, list->count, sizeof(struct site_id),
-		      site_order);
-}
-
-bool site_list_has(const site_list *sorted, const struct site_id *site)
-{
-	return sorted->count && bsearch(site, sorted->items, sorted->count,
-					sizeof(*site), site_order);
-}
-
-static uint64_t hash_range(uint64_t hash, Elf *elf, uint64_t offset,
-			   uint64_t size)
-{
-	size_t total = 0;
-	const char *bytes = elf_rawfile(elf, &total);
-
-	if (!bytes || offset > total || size > total - offset)
+	if (offset > binary->size || size > binary->size - offset)
 		return hash;
-	return hash_bytes(hash, bytes + offset, size);
+	return hash_bytes(hash, (const char *)binary->image + offset, size);
 }
 
 /* Build ids and debug information vary with the folder; code does not. */
-static uint64_t hash_code(Elf *elf)
-{
-	uint64_t hash = 0;
-	GElf_Shdr section;
-	GElf_Phdr segment;
-
-	for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
-		if (gelf_getshdr(next, &section) &&
-		    (section.sh_flags & SHF_EXECINSTR))
-			hash = hash_range(hash_word(hash, section.sh_addr), elf,
-					  section.sh_offset, section.sh_size);
-	for (int i = 0; !hash && gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
-			hash = hash_range(hash, elf, segment.p_offset,
-					  segment.p_filesz);
-	return hash;
-}
-
 static uint64_t hash_file(const char *path)
 {
-	int fd CLEANUP_CLOSE = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	uint64_t hash;
-	Elf *elf;
+	struct binary *binary;
+	uint64_t hash = 0;
+	GElf_Shdr section;
 
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	hash = elf ? hash_code(elf) : 0;
-	elf_end(elf);
-	return hash ?: hash_bytes(0, path, strlen(path));
+	if (binary_open(&binary, path, NULL))
+		return hash_bytes(0, path, strlen(path));
+	for (Elf_Scn *next = NULL; (next = elf_nextscn(binary->elf, next));)
+		if (gelf_getshdr(next, &section) &&
+		    (section.sh_flags & SHF_EXECINSTR))
+			hash = hash_range(hash_word(hash, section.sh_addr),
+					  binary, section.sh_offset,
+					  section.sh_size);
+	array_for_each(segment, &binary->segments)
+		if (!hash && (segment->flags & PF_X))
+			hash = hash_range(hash, binary, segment->offset,
+					  segment->file_size);
+	binary_close(binary);
+	return hash;
 }
 
 static uint64_t file_version(const char *path)
@@ -289,14 +264,10 @@ int site_log_read(struct site_log *log, site_list *sites, site_objects *objects)
 
 	if (shared->full)
 		return -E2BIG;
-	for (size_t i = 0; i < shared->site_count; i++) {
-		struct site_id *site = array_push(sites);
-
-		if (!site)
+	for (size_t i = 0; i < shared->site_count; i++)
+		if (array_append(sites, log->sites[i]))
 			return -ENOMEM;
-		*site = log->sites[i];
-	}
-	site_list_sort(sites);
+	array_sort(sites, site_order);
 	for (size_t i = 0; i < shared->object_count; i++) {
 		struct site_object *object = array_push(objects);
 

@@ -27,8 +27,6 @@ struct site_object {
 typedef ARRAY(struct site_object) site_objects;
 
 int site_order(const void *a, const void *b);
-void site_list_sort(site_list *list);
-bool site_list_has(const site_list *sorted, const struct site_id *site);
 
 /* The id of the file now at @path. Quick when asked again. */
 uint64_t site_object_id(const char *path);

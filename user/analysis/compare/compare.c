@@ -69,7 +69,7 @@ static enum compare_verdict conclude(const struct comparison *c)
 static const struct candidate *find_lead(const struct comparison *c)
 {
 	if (c->explanations.count)
-		return c->explanations.items[0].candidate;
+		return c->explanations.items[0];
 	if (c->baseline->expectation)
 		return c->nearest;
 	for_each_listed(candidate, c)
@@ -120,7 +120,5 @@ void comparison_free(struct comparison *c)
 {
 	candidates_free(&c->candidates);
 	groups_free(c);
-	array_for_each(explanation, &c->explanations)
-		free(explanation->options);
 	array_free(&c->explanations);
 }

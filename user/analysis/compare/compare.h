@@ -15,12 +15,6 @@ struct group {
 	bool is_telling; /* the native runs do not differ as much by themselves */
 };
 
-/* Settings that give the report, none of which can be spared. */
-struct explanation {
-	struct candidate *candidate;
-	char *options;
-};
-
 enum compare_verdict {
 	COMPARE_SAME,
 	COMPARE_DIFFERS,
@@ -40,7 +34,8 @@ struct comparison {
 	const struct candidate *lead; /* the mode to look into next; or NULL */
 	ARRAY(struct group *) groups; /* the native run's first */
 	enum match_grade grade; /* the best of any group */
-	ARRAY(struct explanation) explanations; /* the shortest first */
+	/* Modes that give the report with no setting to spare; the shortest first. */
+	candidate_list explanations;
 	/* If nothing matches: NULL if no mode is nearer than the native run. */
 	const struct candidate *nearest;
 	bool nearest_in_part; /* it does match, if only some places get it */

@@ -2,7 +2,6 @@
 /* From the modes that give a report to the settings that matter. */
 #include "analysis/bisect/bisect.h"
 #include "analysis/compare/compare.h"
-#include "analysis/trial/suspend.h"
 #include "base/util.h"
 
 /* Probing parts of modes may take as long as these two together. */
@@ -78,42 +77,33 @@ static int size_of(const struct candidate *candidate)
 
 static int add_explanation(struct comparison *c, struct candidate *candidate)
 {
-	struct explanation *list;
 	size_t at = c->explanations.count;
-	char *options;
+	struct candidate **list;
 
 	array_for_each(old, &c->explanations)
-		if (old->candidate->same_as == candidate->same_as)
+		if ((*old)->same_as == candidate->same_as)
 			return 0;
-	options = mode_format(&candidate->mode);
-	if (!options || !array_push(&c->explanations)) {
-		free(options);
-		return -ENOMEM;
-	}
+	if (!array_push(&c->explanations))
+		return error_no_memory(&c->baseline->error);
 	list = c->explanations.items;
-	for (; at && size_of(list[at - 1].candidate) > size_of(candidate); at--)
+	for (; at && size_of(list[at - 1]) > size_of(candidate); at--)
 		list[at] = list[at - 1];
-	list[at] = (struct explanation){ candidate, options };
+	list[at] = candidate;
 	return 0;
 }
 
 static int narrow_all(struct comparison *c)
 {
 	size_t count = c->candidates.count;
+	int ret = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; !ret && i < count; i++) {
 		struct candidate *best = c->candidates.items[i];
-		int ret;
 
-		if (best->same_as != best || !gives_report(c, best))
-			continue;
-		ret = narrow(c, &best);
-		if (ret)
-			return ret;
-		if (add_explanation(c, best))
-			return error_no_memory(&c->baseline->error);
+		if (best->same_as == best && gives_report(c, best))
+			ret = narrow(c, &best) ?: add_explanation(c, best);
 	}
-	return 0;
+	return ret;
 }
 
 /* A failure here only means that this mode is no help. */

@@ -26,7 +26,7 @@ struct rule {
 };
 
 struct noise {
-	ARRAY(regex_t *) patterns;
+	ARRAY(regex_t) patterns;
 	void *shapes;
 	void *positions;
 	size_t rule_count;
@@ -57,10 +57,8 @@ void noise_free(struct noise *noise)
 {
 	if (!noise)
 		return;
-	array_for_each(pattern, &noise->patterns) {
-		regfree(*pattern);
-		free(*pattern);
-	}
+	array_for_each(pattern, &noise->patterns)
+		regfree(pattern);
 	array_free(&noise->patterns);
 	tdestroy(noise->shapes, free);
 	tdestroy(noise->positions, free);
@@ -69,28 +67,19 @@ void noise_free(struct noise *noise)
 
 int noise_ignore(struct noise *noise, const char *pattern, struct error *error)
 {
-	regex_t *compiled = malloc(sizeof(*compiled)), **slot;
+	regex_t *compiled = array_push(&noise->patterns);
 	char reason[128];
-	int ret;
+	int failure;
 
 	if (!compiled)
 		return error_no_memory(error);
-	ret = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
-	if (ret) {
-		regerror(ret, compiled, reason, sizeof(reason));
-		free(compiled);
-		return error_set(error, -EINVAL,
-				 "'%s' is not a regular expression: %s",
-				 pattern, reason);
-	}
-	slot = array_push(&noise->patterns);
-	if (!slot) {
-		regfree(compiled);
-		free(compiled);
-		return error_no_memory(error);
-	}
-	*slot = compiled;
-	return 0;
+	failure = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
+	if (!failure)
+		return 0;
+	regerror(failure, compiled, reason, sizeof(reason));
+	noise->patterns.count--;
+	return error_set(error, -EINVAL, "'%s' is not a regular expression: %s",
+			 pattern, reason);
 }
 
 static bool is_ignored(const struct noise *noise, const struct line *line)
@@ -105,7 +94,7 @@ static bool is_ignored(const struct noise *noise, const struct line *line)
 		length--;
 	text = strndup(line->text, length);
 	array_for_each(pattern, &noise->patterns)
-		ignored |= text && !regexec(*pattern, text, 0, NULL, 0);
+		ignored |= text && !regexec(pattern, text, 0, NULL, 0);
 	free(text);
 	return ignored;
 }

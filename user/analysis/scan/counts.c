@@ -33,11 +33,6 @@ struct count_cache *count_cache_create(void)
 	return cache;
 }
 
-void count_cache_free(struct count_cache *cache)
-{
-	free(cache);
-}
-
 static unsigned int x87_tallies(const ZydisDecodedInstruction *instruction,
 				enum operation operation)
 {

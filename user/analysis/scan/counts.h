@@ -16,11 +16,10 @@ enum tally {
 	TALLY_COUNT,
 };
 
-/* Remembers what it has decoded, so use one for many files. */
+/* Remembers what it has decoded, so use one for many files. free() it. */
 struct count_cache;
 
 struct count_cache *count_cache_create(void);
-void count_cache_free(struct count_cache *cache);
 
 /* Add up the instructions in an x86-64 or i386 @binary. */
 void counts_add(struct count_cache *cache, const struct binary *binary,

@@ -109,7 +109,6 @@ static int add_relocation(struct reading *r, const GElf_Rela *relocation)
 	struct slot_link link = { relocation->r_offset, relocation->r_addend,
 				  0 };
 	int index = (int)GELF_R_SYM(relocation->r_info);
-	struct slot_link *new;
 	GElf_Sym symbol;
 
 	if (index) {
@@ -125,10 +124,7 @@ static int add_relocation(struct reading *r, const GElf_Rela *relocation)
 	}
 	if (!link.target && !link.import)
 		return 0;
-	new = array_push(&r->links->slots);
-	if (new)
-		*new = link;
-	return new ? 0 : -ENOMEM;
+	return array_append(&r->links->slots, link);
 }
 
 static int read_relocations(struct reading *r, int start_tag, int size_tag,
@@ -162,24 +158,17 @@ static int by_slot(const void *a, const void *b)
 struct slot_link links_follow(const struct links *links, uint64_t slot)
 {
 	struct slot_link key = { .slot = slot };
-	const struct slot_link *found = NULL;
+	const struct slot_link *found =
+		array_search(&links->slots, &key, by_slot);
 
-	if (links->slots.count)
-		found = bsearch(&key, links->slots.items, links->slots.count,
-				sizeof(key), by_slot);
 	return found ? *found : (struct slot_link){};
 }
 
 static int add_constructor(struct reading *r, uint64_t address)
 {
-	uint64_t *new;
-
 	if (!address || !binary_segment(r->binary, address))
 		return 0;
-	new = array_push(&r->links->constructors);
-	if (new)
-		*new = address;
-	return new ? 0 : -ENOMEM;
+	return array_append(&r->links->constructors, address);
 }
 
 static int read_array(struct reading *r, struct address_range array)
@@ -217,9 +206,7 @@ int links_read(struct links *links, const struct binary *binary)
 	if (!ret)
 		ret = read_relocations(&r, DT_JMPREL, DT_PLTRELSZ,
 				       r.dynamic[DT_PLTREL] == DT_RELA);
-	if (links->slots.count)
-		qsort(links->slots.items, links->slots.count,
-		      sizeof(struct slot_link), by_slot);
+	array_sort(&links->slots, by_slot);
 	ret = ret ?: add_constructor(&r, r.dynamic[DT_INIT]);
 	for (size_t i = 0; i < ARRAY_SIZE(r.arrays); i++)
 		ret = ret ?: read_array(&r, r.arrays[i]);

@@ -173,7 +173,7 @@ int scan(char *const *paths, bool count, scanned_fn *report, void *context)
 
 	for (; !ret && *paths; paths++)
 		ret = scan_tree(*paths, cache, report, context);
-	count_cache_free(cache);
+	free(cache);
 	return ret;
 }
 

@@ -80,24 +80,16 @@ static int reach(struct study *s, const struct call_node *from,
 		 uint64_t address)
 {
 	struct call_node *to = node_at(s, address);
-	struct call *call;
-	uint32_t *slot;
 
 	if (!to || to == from)
 		return 0;
-	if (from) {
-		call = array_push(&s->calls);
-		if (!call)
-			return -ENOMEM;
-		*call = (struct call){ from - s->nodes, to - s->nodes };
-	}
+	if (from && array_append(&s->calls, (struct call){ from - s->nodes,
+							   to - s->nodes }))
+		return -ENOMEM;
 	if (to->reached)
 		return 0;
 	to->reached = true;
-	slot = array_push(&s->queue);
-	if (slot)
-		*slot = to - s->nodes;
-	return slot ? 0 : -ENOMEM;
+	return array_append(&s->queue, to - s->nodes);
 }
 
 static int read_function(struct study *s, uint32_t index)

@@ -139,20 +139,6 @@ static enum coverage coverage_of(const struct trace_log *log,
 	return COVERAGE_ALL;
 }
 
-static int compare_texts(const char *a, const char *b)
-{
-	return strcmp(a ?: "", b ?: "");
-}
-
-static int compare_frames(const struct source_frame *a,
-			  const struct source_frame *b)
-{
-	int order = compare_texts(a->file, b->file);
-
-	order = order ?: compare_numbers(a->line, b->line);
-	return order ?: compare_texts(a->function, b->function);
-}
-
 static const char *object_path(const struct trace_row *row)
 {
 	return row->at.object ? row->at.object->path : "";
@@ -162,18 +148,14 @@ static const char *object_path(const struct trace_row *row)
 static int compare_lines(const void *first, const void *second)
 {
 	const struct trace_row *a = first, *b = second;
-	size_t count = a->source.frames.count;
 	int order = strcmp(object_path(a), object_path(b));
 
-	order = order ?: compare_numbers(count, b->source.frames.count);
-	for (size_t i = 0; !order && i < count; i++)
-		order = compare_frames(&a->source.frames.items[i],
-				       &b->source.frames.items[i]);
+	order = order ?: source_location_compare(&a->source, &b->source);
 	if (order || a->source.frames.items->file)
 		return order;
 	/* A JIT unrolls and recompiles, so its addresses say little. */
 	if (!a->at.object && (a->source.symbol || b->source.symbol))
-		return compare_texts(a->source.symbol, b->source.symbol);
+		return strcmp(a->source.symbol ?: "", b->source.symbol ?: "");
 	return compare_numbers(a->at.address, b->at.address);
 }
 
@@ -189,7 +171,7 @@ static void merge_rows(struct trace_report *report)
 {
 	struct trace_row *last = report->rows.items;
 
-	qsort(last, report->rows.count, sizeof(*last), compare_lines);
+	array_sort(&report->rows, compare_lines);
 	for (size_t i = 1; i < report->rows.count; i++) {
 		struct trace_row *row = &report->rows.items[i];
 
@@ -205,8 +187,7 @@ static void merge_rows(struct trace_report *report)
 		source_location_free(&row->source);
 	}
 	report->rows.count = last - report->rows.items + 1;
-	qsort(report->rows.items, report->rows.count, sizeof(*last),
-	      compare_density);
+	array_sort(&report->rows, compare_density);
 }
 
 int trace_report_build(struct trace_report *report, const struct trace_log *log)

@@ -9,35 +9,35 @@
 
 static void record_notice(const struct notice *notice, void *context)
 {
-	struct run_record *record = ((struct monitor *)context)->record;
+	struct monitor *monitor = context;
 
 	if (notice->kind == NOTICE_APPLIED) {
-		record->applied = true;
+		monitor->applied = true;
 	} else if (notice->kind == NOTICE_ESCAPE &&
-		   record->escape_count < ESCAPES_MAX) {
-		error_format(&record->escapes[record->escape_count++], "%s",
+		   monitor->escape_count < ESCAPES_MAX) {
+		error_format(&monitor->escapes[monitor->escape_count++], "%s",
 			     notice->text);
-	} else if (notice->kind == NOTICE_FAILURE && !record->failed) {
-		error_format(&record->trial.failure, "%s", notice->text);
-		record->failed = true;
+	} else if (notice->kind == NOTICE_FAILURE && !monitor->failed) {
+		error_format(&monitor->trial.failure, "%s", notice->text);
+		monitor->failed = true;
 	}
 }
 
 static bool allow_site(const struct rewrite_site *offered, void *context)
 {
-	const site_list *only = ((struct monitor *)context)->record->trial.only;
+	const site_list *only = ((struct monitor *)context)->trial.only;
 	struct site_id site = { .address = offered->address };
 
 	if (only->count)
 		site.object = site_object_id(offered->object);
-	return site_list_has(only, &site);
+	return array_search(only, &site, site_order);
 }
 
 /* Every program runs some of the C library's floating point, to start up. */
 static bool is_telling(const struct monitor *monitor,
 		       const struct rewrite_site *site)
 {
-	return monitor->record->hides_features ||
+	return monitor->hides_features ||
 	       !strncmp(basename(site->object), "libm", 4);
 }
 
@@ -46,9 +46,9 @@ static void record_site(const struct rewrite_site *site, void *context)
 	struct monitor *monitor = context;
 
 	if (!site->c_library)
-		monitor->record->trial.changed_program = true;
+		monitor->trial.changed_program = true;
 	else if (is_telling(monitor, site))
-		monitor->record->trial.changed_libc = true;
+		monitor->trial.changed_libc = true;
 	if (monitor->log)
 		site_log_add(monitor->log, site->object, site->address);
 }
@@ -74,7 +74,6 @@ static void make_placebo(struct launch *launch)
 static int prepare(struct monitor *monitor, struct launch *launch,
 		   struct error *error)
 {
-	struct run_record *record = monitor->record;
 	int ret = launch_prepare(launch, error);
 
 	if (ret)
@@ -83,43 +82,42 @@ static int prepare(struct monitor *monitor, struct launch *launch,
 		return error_set(
 			error, -EBUSY,
 			"this process is already under 'fpmode run', whose mode every run would share; start it outside");
-	record->trial.rewrites = plan_rewrites(&launch->plan);
-	record->hides_features = launch->plan.arithmetic.hidden_features;
-	record->trial.sets_registers = !leaves_defaults(&launch->plan);
-	if (record->trial.placebo)
+	monitor->trial.rewrites = plan_rewrites(&launch->plan);
+	monitor->hides_features = launch->plan.arithmetic.hidden_features;
+	monitor->trial.sets_registers = !leaves_defaults(&launch->plan);
+	if (monitor->trial.placebo)
 		make_placebo(launch);
 	/* Only a supervisor sees what escapes the mode, such as a JVM. */
 	launch->always_supervise = launch->backend != BACKEND_MODULE;
 	/* The module needs no witness: it takes the policy or fails. */
-	record->applied = !launch->always_supervise &&
-			  !launch_needs_agents(launch);
+	monitor->applied = !launch->always_supervise &&
+			   !launch_needs_agents(launch);
 	return launch_add_agents(launch, error);
 }
 
 static void launch_in_mode(struct monitor *monitor)
 {
 	static struct launch launch;
-	struct run_record *record = monitor->record;
 	int ret;
 
-	launch.mode = record->trial.mode;
+	launch.mode = monitor->trial.mode;
 	launch.argv = monitor->subject.argv;
 	launch.backend = monitor->subject.backend;
 	launch.notice = record_notice;
 	launch.context = monitor;
-	launch.rewrite.allow = record->trial.only ? allow_site : NULL;
+	launch.rewrite.allow = monitor->trial.only ? allow_site : NULL;
 	launch.rewrite.changed = record_site;
 	launch.rewrite.context = monitor;
 	launch.keep_fd = monitor->log ? site_log_fd(monitor->log) : 0;
-	ret = prepare(monitor, &launch, &record->trial.failure);
-	record->refused = ret;
+	ret = prepare(monitor, &launch, &monitor->trial.failure);
+	monitor->refused = ret;
 	if (!ret) {
-		record->start = clock_seconds();
-		ret = launch_exec(&launch, &record->trial.failure);
-		record->failed = true;
+		monitor->start = clock_seconds();
+		ret = launch_exec(&launch, &monitor->trial.failure);
+		monitor->failed = true;
 	}
 	if (launch.exec_failed)
-		record->ret = ret;
+		monitor->ret = ret;
 }
 
 /* execvp() would have a shell read a foreign binary as a script. */
@@ -138,24 +136,24 @@ static void execute(const char *name, char *const *argv)
 static void launch_natively(struct monitor *monitor)
 {
 	const char *name = monitor->subject.argv[0];
-	struct run_record *record = monitor->record;
 
-	record->applied = true;
-	record->start = clock_seconds();
+	monitor->applied = true;
+	monitor->start = clock_seconds();
 	execute(name, monitor->subject.argv);
-	record->ret = error_set(&record->trial.failure, last_error(),
-				"cannot run %s: %m", name);
-	if (record->ret == -ENOENT && !strchr(name, '/') && !access(name, X_OK))
-		error_append(&record->trial.failure,
+	monitor->ret = error_set(&monitor->trial.failure, last_error(),
+				 "cannot run %s: %m", name);
+	if (monitor->ret == -ENOENT && !strchr(name, '/') &&
+	    !access(name, X_OK))
+		error_append(&monitor->trial.failure,
 			     "; put ./ before a name in this folder");
-	else if (record->ret == -ENOEXEC)
-		error_append(&record->trial.failure,
+	else if (monitor->ret == -ENOEXEC)
+		error_append(&monitor->trial.failure,
 			     "; use a build for this machine");
 }
 
 void monitor_launch(struct monitor *monitor)
 {
-	if (monitor->record->trial.mode)
+	if (monitor->trial.mode)
 		launch_in_mode(monitor);
 	else
 		launch_natively(monitor);

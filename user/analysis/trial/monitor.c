@@ -47,17 +47,17 @@ static double seconds(struct timeval time)
 
 static void stop(struct running *run, enum trial_end why)
 {
-	struct run_record *record = run->monitor->record;
+	struct monitor *monitor = run->monitor;
 
-	record->trial.end = why;
-	record->trial.status = 0;
-	record->trial.wall = clock_seconds() - record->start;
+	monitor->trial.end = why;
+	monitor->trial.status = 0;
+	monitor->trial.wall = clock_seconds() - monitor->start;
 	run->over = true;
 }
 
 static void reap(struct running *run)
 {
-	struct run_record *record = run->monitor->record;
+	struct monitor *monitor = run->monitor;
 	struct rusage usage;
 	int status;
 	pid_t pid;
@@ -65,14 +65,14 @@ static void reap(struct running *run)
 	while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
 		if (pid != run->program)
 			continue;
-		record->trial.wall = clock_seconds() - record->start;
-		record->trial.cpu =
+		monitor->trial.wall = clock_seconds() - monitor->start;
+		monitor->trial.cpu =
 			seconds(usage.ru_utime) + seconds(usage.ru_stime);
-		record->trial.end = TRIAL_EXITED;
-		record->trial.status = WEXITSTATUS(status);
+		monitor->trial.end = TRIAL_EXITED;
+		monitor->trial.status = WEXITSTATUS(status);
 		if (WIFSIGNALED(status)) {
-			record->trial.end = TRIAL_KILLED;
-			record->trial.status = WTERMSIG(status);
+			monitor->trial.end = TRIAL_KILLED;
+			monitor->trial.status = WTERMSIG(status);
 		}
 		run->program = 0;
 		run->deadline = clock_seconds() + LINGER_SECONDS;
@@ -101,8 +101,8 @@ static int store(struct running *run, enum stream stream)
 	run->stored[stream] += count;
 	if (run->stored[stream] > run->monitor->subject.output_limit)
 		stop(run, TRIAL_FLOODED);
-	return tempfile_append(run->monitor->record->trial.output[stream],
-			       buffer, count);
+	return tempfile_append(run->monitor->trial.output[stream], buffer,
+			       count);
 }
 
 static void stop_process(pid_t pid, void *context)
@@ -119,16 +119,16 @@ static void stop_process(pid_t pid, void *context)
  */
 static int suspend_run(struct running *run)
 {
-	struct run_record *record = run->monitor->record;
+	struct monitor *monitor = run->monitor;
 	double since = clock_seconds(), pause;
 	pid_list stopped = {};
 	int ret = process_for_each_descendant(getpid(), stop_process, &stopped);
 
-	while (!ret && record->suspended)
+	while (!ret && monitor->suspended)
 		ret = next_signal(run);
 	pause = clock_seconds() - since;
-	record->trial.was_suspended = true;
-	record->start += pause;
+	monitor->trial.was_suspended = true;
+	monitor->start += pause;
 	run->deadline += pause;
 	while (!ret && stopped.count)
 		kill(stopped.items[--stopped.count], SIGCONT);
@@ -244,9 +244,8 @@ static int start_program(struct running *run, const sigset_t *mask)
 		fds[1 + stream] = ends[1];
 	}
 	sigaction(SIGCHLD, &by_default, &on_child);
-	monitor->record->start = clock_seconds();
-	run->deadline =
-		monitor->record->start + (monitor->subject.timeout ?: INFINITY);
+	monitor->start = clock_seconds();
+	run->deadline = monitor->start + (monitor->subject.timeout ?: INFINITY);
 	run->program = fork();
 	if (!run->program)
 		become_program(monitor, fds, mask, &on_child);
@@ -281,30 +280,29 @@ static int follow_run(struct running *run, pid_t parent)
 	run->waits[WAIT_SIGNAL] = (struct pollfd){ fd, POLLIN, 0 };
 	ret = start_program(run, &mask);
 	while (!ret && !run->over)
-		ret = run->monitor->record->suspended ? suspend_run(run) :
-							wait_once(run);
+		ret = run->monitor->suspended ? suspend_run(run) :
+						wait_once(run);
 	return ret;
 }
 
 void monitor_main(struct monitor *monitor, pid_t parent)
 {
-	struct run_record *record = monitor->record;
 	struct running run = { .monitor = monitor };
 	int ret = follow_run(&run, parent);
-	bool failed = record->failed;
+	bool failed = monitor->failed;
 
 	kill_descendants(run.program);
 	/* What goes wrong while we kill the run is not the run's. */
-	record->failed = failed;
+	monitor->failed = failed;
 	if (ret)
-		record->ret = error_set(&record->trial.failure, ret,
-					"cannot run %s: %s",
-					monitor->subject.argv[0],
-					strerror(-ret));
+		monitor->ret = error_set(&monitor->trial.failure, ret,
+					 "cannot run %s: %s",
+					 monitor->subject.argv[0],
+					 strerror(-ret));
 	if (ret == -ENOSPC || ret == -EFBIG || ret == -EDQUOT)
 		error_append(
-			&record->trial.failure,
+			&monitor->trial.failure,
 			"; set TMPDIR to a folder with room for its output");
-	record->complete = true;
+	monitor->complete = true;
 	_exit(0);
 }

@@ -11,8 +11,17 @@
 
 #define ESCAPES_MAX 16
 
-/* Shared by the caller, the monitor, the launcher and the supervisor. */
-struct run_record {
+/*
+ * The record of one run and of the process that looks after it. It is mapped in
+ * the caller, the monitor, the launcher and the supervisor alike.
+ */
+struct monitor {
+	pid_t pid;
+	int done; /* reads as ended once the monitor has exited */
+	struct subject subject;
+	struct site_log *log; /* if sites are listed */
+	LIST_ENTRY(monitor) link; /* for suspend.c */
+
 	/* The caller's trial, for the others to fill in. Its pointers stay as they are. */
 	struct trial trial;
 	int ret; /* why there could be no run; trial.failure has the words */
@@ -27,20 +36,14 @@ struct run_record {
 	struct error escapes[ESCAPES_MAX];
 };
 
-/* The process that looks after one run. */
-struct monitor {
-	pid_t pid;
-	int done; /* reads as ended once the monitor has exited */
-	struct subject subject;
-	struct run_record *record;
-	struct site_log *log; /* if sites are listed */
-	LIST_ENTRY(monitor) link; /* for suspend.c */
-};
-
 /* In a new child of @parent. SIGTERM makes it clean up and exit. */
 noreturn void monitor_main(struct monitor *monitor, pid_t parent);
 
 /* In a new child of the monitor: become the program. */
 noreturn void monitor_launch(struct monitor *monitor);
+
+/* fork() for a monitor, whose run Ctrl-Z then stops, until suspend_forget(). */
+pid_t suspend_fork_monitor(struct monitor *monitor);
+void suspend_forget(struct monitor *monitor);
 
 #endif

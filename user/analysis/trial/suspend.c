@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 
 #include "analysis/trial/monitor.h"
-#include "analysis/trial/suspend.h"
 #include "base/clock.h"
 #include "base/util.h"
 
@@ -28,7 +27,7 @@ static void tell_monitors(bool suspended)
 	struct monitor *monitor;
 
 	LIST_FOREACH(monitor, &monitors, link) {
-		monitor->record->suspended = suspended;
+		monitor->suspended = suspended;
 		/* This wakes it, and does no harm before it is ready. */
 		kill(monitor->pid, SIGCHLD);
 	}
@@ -64,16 +63,19 @@ static void catch_stop(void)
 pid_t suspend_fork_monitor(struct monitor *monitor)
 {
 	sigset_t mask;
+	pid_t pid;
 
 	mask_stop(SIG_BLOCK, &mask);
 	catch_stop();
-	monitor->pid = fork();
-	if (monitor->pid > 0)
+	pid = fork();
+	if (pid > 0) {
+		monitor->pid = pid;
 		LIST_INSERT_HEAD(&monitors, monitor, link);
-	else if (!monitor->pid)
+	} else if (!pid) {
 		LIST_INIT(&monitors);
+	}
 	sigprocmask(SIG_SETMASK, &mask, NULL);
-	return monitor->pid;
+	return pid;
 }
 
 void suspend_forget(struct monitor *monitor)

@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 
 #include "analysis/trial/monitor.h"
-#include "analysis/trial/suspend.h"
 #include "base/tempfile.h"
 #include "base/util.h"
 
@@ -55,10 +54,10 @@ void subject_limit(struct subject *subject, const struct trial *native)
 /* Returns once nothing of the run is left. */
 static void monitor_stop(struct monitor *monitor)
 {
-	if (monitor->pid <= 0)
+	if (!monitor->pid)
 		return;
 	suspend_forget(monitor);
-	if (!monitor->record->complete)
+	if (!monitor->complete)
 		kill(monitor->pid, SIGTERM);
 	while (waitpid(monitor->pid, NULL, 0) < 0 && errno == EINTR)
 		;
@@ -73,29 +72,24 @@ static void monitor_free(struct trial *trial)
 	if (!monitor)
 		return;
 	monitor_stop(monitor);
-	if (monitor->record != MAP_FAILED)
-		munmap(monitor->record, sizeof(*monitor->record));
 	site_log_free(monitor->log);
-	free(monitor);
+	munmap(monitor, sizeof(*monitor));
 	trial->monitor = NULL;
 }
 
 static int monitor_start(struct trial *trial, const struct subject *subject)
 {
-	struct monitor *monitor = calloc(1, sizeof(*monitor));
+	struct monitor *monitor = mmap(NULL, sizeof(*monitor),
+				       PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid_t self = getpid();
 	int ends[2], ret;
 
-	if (!monitor)
-		return -ENOMEM;
-	trial->monitor = monitor;
-	monitor->subject = *subject;
-	monitor->record = mmap(NULL, sizeof(*monitor->record),
-			       PROT_READ | PROT_WRITE,
-			       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (monitor->record == MAP_FAILED)
+	if (monitor == MAP_FAILED)
 		return last_error();
-	monitor->record->trial = *trial;
+	trial->monitor = monitor;
+	monitor->trial = *trial;
+	monitor->subject = *subject;
 	ret = trial->list_sites ? site_log_create(&monitor->log) : 0;
 	if (ret)
 		return ret;
@@ -103,7 +97,7 @@ static int monitor_start(struct trial *trial, const struct subject *subject)
 		return last_error();
 	if (!suspend_fork_monitor(monitor))
 		monitor_main(monitor, self);
-	ret = monitor->pid < 0 ? last_error() : 0;
+	ret = monitor->pid ? 0 : last_error();
 	monitor->done = ends[0];
 	close(ends[1]);
 	if (ret)
@@ -130,20 +124,20 @@ int trial_start(struct trial *trial, const struct subject *subject,
 }
 
 /* A run in which the mode was never in force tells nothing about the mode. */
-static void find_failure(struct trial *trial, const struct run_record *record)
+static void find_failure(struct trial *trial, const struct monitor *monitor)
 {
-	if (record->refused || record->failed) {
-		trial->end = record->refused ? TRIAL_REFUSED : TRIAL_FAILED;
+	if (monitor->refused || monitor->failed) {
+		trial->end = monitor->refused ? TRIAL_REFUSED : TRIAL_FAILED;
 		return;
 	}
-	if (record->complete && record->applied)
+	if (monitor->complete && monitor->applied)
 		return;
 	trial->end = TRIAL_FAILED;
-	if (!record->complete)
+	if (!monitor->complete)
 		error_format(&trial->failure,
 			     "the process that watched the run was killed");
-	else if (record->escape_count)
-		trial->failure = record->escapes[0];
+	else if (monitor->escape_count)
+		trial->failure = monitor->escapes[0];
 	else
 		error_format(&trial->failure,
 			     "no program ran with the mode in force");
@@ -152,18 +146,17 @@ static void find_failure(struct trial *trial, const struct run_record *record)
 static int collect(struct trial *trial, struct error *error)
 {
 	struct monitor *monitor = trial->monitor;
-	const struct run_record *record = monitor->record;
 	int ret = 0;
 
 	monitor_stop(monitor);
-	if (record->ret)
-		return error_set(error, record->ret, "%s",
-				 record->trial.failure.text);
-	*trial = record->trial;
-	find_failure(trial, record);
-	for (size_t i = 0; !ret && i < record->escape_count; i++)
+	if (monitor->ret)
+		return error_set(error, monitor->ret, "%s",
+				 monitor->trial.failure.text);
+	*trial = monitor->trial;
+	find_failure(trial, monitor);
+	for (size_t i = 0; !ret && i < monitor->escape_count; i++)
 		ret = text_list_add(&trial->escapes, "%s",
-				    record->escapes[i].text);
+				    monitor->escapes[i].text);
 	if (!ret && monitor->log)
 		ret = site_log_read(monitor->log, &trial->sites,
 				    &trial->objects);

@@ -121,6 +121,9 @@ const char *trial_end_format(const struct trial *trial,
 #define trial_end_text(trial) \
 	trial_end_format(trial, (char[TRIAL_END_TEXT_MAX]){})
 
+/* clock_seconds(), less the time for which Ctrl-Z has suspended the runs. */
+double running_seconds(void);
+
 uint64_t trial_output_size(const struct trial *trial, enum stream stream);
 
 /* Scale the output limit, and the time-out if there is none, from a run. */

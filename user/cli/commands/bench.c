@@ -16,42 +16,39 @@ enum {
 /* A figure with a wider spread than this is marked. */
 #define UNSTEADY 0.25
 
-static void penalty_cell(struct libscols_line *line, size_t column,
+static void penalty_cell(struct text_table *table,
 			 const struct bench_figure *figure)
 {
 	if (figure->measured)
-		table_cell(line, column, "%s%.*f",
+		table_cell(table, "%s%.*f",
 			   figure->spread > UNSTEADY ? "~" : "",
 			   figure->penalty < 9.95, figure->penalty);
 	else
-		table_cell(line, column, "-");
+		table_cell(table, "-");
 }
 
-static void add_line(struct libscols_table *table, const struct bench_row *row,
+static void add_line(struct text_table *table, const struct bench_row *row,
 		     enum metric metric)
 {
 	const struct bench_figure *plain = row->figures[metric][FLUSHING_OFF];
 	double cycles = plain[SUBNORMAL_NONE].cycles.middle, spread = 0;
-	struct libscols_line *line = table_add_row(table);
-	size_t column = 0;
 
-	table_cell(line, column++, "%s", operation_names[row->op]);
-	table_cell(line, column++, "%s", row->unit->name);
-	table_cell(line, column++, "%s", number_type_names[row->unit->type]);
-	table_cell(line, column++, "%.*f", metric == METRIC_LATENCY ? 1 : 2,
-		   cycles);
+	table_cell(table, "%s", operation_names[row->op]);
+	table_cell(table, "%s", row->unit->name);
+	table_cell(table, "%s", number_type_names[row->unit->type]);
+	table_cell(table, "%.*f", metric == METRIC_LATENCY ? 1 : 2, cycles);
 	for (enum subnormal kind = 1; kind < SUBNORMAL_COUNT; kind++)
-		penalty_cell(line, column++, &plain[kind]);
+		penalty_cell(table, &plain[kind]);
 	for (enum flushing mode = 1; mode < FLUSHING_COUNT; mode++) {
 		const struct bench_figure *worst =
 			bench_worst(row, metric, mode);
 
-		penalty_cell(line, column++, worst);
+		penalty_cell(table, worst);
 		spread = fmax(spread, worst->spread);
 	}
 	for (enum subnormal kind = 0; kind < SUBNORMAL_COUNT; kind++)
 		spread = fmax(spread, plain[kind].spread);
-	table_cell(line, column, "%.0f%%", 100 * spread);
+	table_cell(table, "%.0f%%", 100 * spread);
 }
 
 static void print_table(const struct bench_report *report, enum metric metric,
@@ -72,12 +69,12 @@ static void print_table(const struct bench_report *report, enum metric metric,
 		{ "SPREAD", SCOLS_FL_RIGHT },
 		{ 0 },
 	};
-	struct libscols_table *table = table_create(columns);
+	struct text_table table = table_create(columns);
 
 	puts(title);
 	array_for_each(row, &report->rows)
-		add_line(table, row, metric);
-	table_print(table, stdout);
+		add_line(&table, row, metric);
+	table_print(&table, stdout);
 	putchar('\n');
 }
 

@@ -104,7 +104,6 @@ static json_t *json_report(const struct experiment *experiment,
 {
 	const struct baseline *baseline = bisection->baseline;
 	const char *result = verdicts[bisection->verdict].name;
-	json_t *value = json_object();
 	char *command = NULL;
 
 	if (bisection->doubt)
@@ -112,17 +111,17 @@ static json_t *json_report(const struct experiment *experiment,
 	if (bisection->options)
 		command = experiment_command(experiment, "run",
 					     bisection->options);
-	json_put(value, "result", json_string(result));
-	json_put(value, "escapes", json_escapes(&bisection->whole));
-	json_put(value, "runs", json_integer(baseline->runs));
-	json_put(value, "native", json_repeatability(baseline));
-	json_put(value, "candidates", json_integer(bisection->candidates));
-	json_put(value, "places", json_places(&bisection->found));
-	json_put(value, "left_alone", json_places(&bisection->spared));
-	json_put(value, "difference", json_difference(&bisection->difference));
-	json_put(value, "explains_all", json_boolean(bisection->explains_all));
-	json_put(value, "command", json_take_text(command));
-	return value;
+	return json_of(
+		{ "result", json_string(result) },
+		{ "escapes", json_escapes(&bisection->whole) },
+		{ "runs", json_integer(baseline->runs) },
+		{ "native", json_repeatability(baseline) },
+		{ "candidates", json_integer(bisection->candidates) },
+		{ "places", json_places(&bisection->found) },
+		{ "left_alone", json_places(&bisection->spared) },
+		{ "difference", json_difference(&bisection->difference) },
+		{ "explains_all", json_boolean(bisection->explains_all) },
+		{ "command", json_take_text(command) });
 }
 
 static int bisect_main(struct arguments *args)

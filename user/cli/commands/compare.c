@@ -203,16 +203,22 @@ static void print_nearest(const struct comparison *c)
 
 static void print_explanations(const struct comparison *c)
 {
-	const struct explanation *explanations = c->explanations.items;
-	int column;
+	int column = 0;
 
-	print_line(stdout, "Fewest settings: %s", explanations[0].options);
-	if (c->explanations.count == 1)
-		return;
-	column = printf("Each of these is enough too:");
-	for (size_t i = 1; i < c->explanations.count; i++)
-		column = print_item(column, i == 1, explanations[i].options);
-	putchar('\n');
+	for (size_t i = 0; i < c->explanations.count; i++) {
+		char *options =
+			must(mode_format(&c->explanations.items[i]->mode));
+
+		if (i == 1)
+			column = printf("Each of these is enough too:");
+		if (i)
+			column = print_item(column, i == 1, options);
+		else
+			print_line(stdout, "Fewest settings: %s", options);
+		free(options);
+	}
+	if (column)
+		putchar('\n');
 }
 
 static void print_report(const struct experiment *experiment,
@@ -255,16 +261,14 @@ static json_t *json_candidate(const struct comparison *c,
 {
 	const struct trial *trial = &candidate->same_as->trial;
 	enum candidate_result result = candidate_result(c, candidate);
-	json_t *value = json_object();
 
-	json_put(value, "name", json_text(candidate->name));
-	json_put(value, "options", json_mode(&candidate->mode));
-	json_put(value, "result", json_string(results[result].name));
-	json_put(value, "reason",
-		 json_text(trial_is_result(trial) ? NULL :
-						    trial->failure.text));
-	json_put(value, "escapes", json_escapes(trial));
-	return value;
+	return json_of({ "name", json_text(candidate->name) },
+		       { "options", json_mode(&candidate->mode) },
+		       { "result", json_string(results[result].name) },
+		       { "reason", json_text(trial_is_result(trial) ?
+						     NULL :
+						     trial->failure.text) },
+		       { "escapes", json_escapes(trial) });
 }
 
 static void add_group(json_t *groups, const struct comparison *c,
@@ -293,23 +297,19 @@ static void add_group(json_t *groups, const struct comparison *c,
 
 static json_t *json_nearest(const struct comparison *c)
 {
-	json_t *value;
-
 	if (!c->baseline->expectation || c->grade)
 		return json_null();
-	value = json_object();
-	json_put(value, "name",
-		 json_text(c->nearest ? c->nearest->name : "native"));
-	json_put(value, "matches_in_part", json_boolean(c->nearest_in_part));
-	json_put(value, "difference",
-		 json_difference(&nearest_match(c)->difference));
-	return value;
+	return json_of({ "name",
+			 json_text(c->nearest ? c->nearest->name : "native") },
+		       { "matches_in_part", json_boolean(c->nearest_in_part) },
+		       { "difference",
+			 json_difference(&nearest_match(c)->difference) });
 }
 
 static json_t *json_report(const struct experiment *experiment,
 			   const struct comparison *c)
 {
-	json_t *value = json_object(), *modes = json_array();
+	json_t *modes = json_array();
 	json_t *groups = json_array(), *settings = json_array();
 	json_t *next = json_array();
 	char *commands[2];
@@ -319,22 +319,19 @@ static json_t *json_report(const struct experiment *experiment,
 	array_for_each(group, &c->groups)
 		add_group(groups, c, *group);
 	array_for_each(explanation, &c->explanations)
-		json_add(settings, json_text(explanation->options));
+		json_add(settings, json_mode(&(*explanation)->mode));
 	if (c->lead) {
 		next_commands(experiment, c->lead, commands);
 		json_add(next, json_take_text(commands[0]));
 		if (commands[1])
 			json_add(next, json_take_text(commands[1]));
 	}
-	json_put(value, "result", json_string(verdicts[c->verdict].name));
-	json_put(value, "runs", json_integer(c->baseline->runs));
-	json_put(value, "native", json_repeatability(c->baseline));
-	json_put(value, "modes", modes);
-	json_put(value, "groups", groups);
-	json_put(value, "settings", settings);
-	json_put(value, "nearest", json_nearest(c));
-	json_put(value, "commands", next);
-	return value;
+	return json_of({ "result", json_string(verdicts[c->verdict].name) },
+		       { "runs", json_integer(c->baseline->runs) },
+		       { "native", json_repeatability(c->baseline) },
+		       { "modes", modes }, { "groups", groups },
+		       { "settings", settings }, { "nearest", json_nearest(c) },
+		       { "commands", next });
 }
 
 static void append_platforms(char **names, const char *more)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/util.h"
 #include "cli/command.h"
-#include "cli/help.h"
 #include "cli/print/output.h"
 #include "mode/fields.h"
 
@@ -37,30 +36,27 @@ static bool setting_works_here(enum setting_id id)
 
 static json_t *platform_json(const struct choice *platform)
 {
-	json_t *value = json_object();
-
-	json_put(value, "name", json_string(platform->name));
-	json_put(value, "options", json_string(platform->options));
-	json_put(value, "help", json_string(platform->help));
-	json_put(value, "available",
-		 json_boolean(works_here(SETTING_LIKE, platform->value)));
-	return value;
+	return json_of(
+		{ "name", json_string(platform->name) },
+		{ "options", json_string(platform->options) },
+		{ "help", json_string(platform->help) },
+		{ "available",
+		  json_boolean(works_here(SETTING_LIKE, platform->value)) });
 }
 
 static json_t *setting_json(enum setting_id id)
 {
 	const struct setting *setting = &setting_table[id];
-	json_t *value = json_object(), *values = json_array();
+	json_t *values = json_array();
 
 	for_each_choice(choice, setting->choices)
 		json_add(values, json_string(choice->name));
-	json_put(value, "name", json_string(setting->name));
-	json_put(value, "kind", json_string(group_names[setting->group]));
-	json_put(value, "synopsis", json_take_text(setting_synopsis(setting)));
-	json_put(value, "values", values);
-	json_put(value, "help", json_string(setting->help));
-	json_put(value, "available", json_boolean(setting_works_here(id)));
-	return value;
+	return json_of(
+		{ "name", json_string(setting->name) },
+		{ "kind", json_string(group_names[setting->group]) },
+		{ "synopsis", json_take_text(setting_synopsis(setting)) },
+		{ "values", values }, { "help", json_string(setting->help) },
+		{ "available", json_boolean(setting_works_here(id)) });
 }
 
 static json_t *catalogue_json(void)
@@ -75,31 +71,29 @@ static json_t *catalogue_json(void)
 			 settings);
 }
 
-static void value_cell(struct libscols_line *row, size_t column,
-		       const json_t *value)
+static void value_cell(struct text_table *table, const json_t *value)
 {
 	if (json_is_integer(value))
-		table_cell(row, column, "%lld", json_integer_value(value));
+		table_cell(table, "%lld", json_integer_value(value));
 	else if (json_is_string(value))
-		table_cell(row, column, "%s", json_string_value(value));
+		table_cell(table, "%s", json_string_value(value));
 	else
-		table_cell(row, column, json_is_true(value) ? "yes" : "no");
+		table_cell(table, json_is_true(value) ? "yes" : "no");
 }
 
 /* Print @rows, whose objects have a member for each of @keys. */
 static void print_rows(const json_t *rows, const struct column *columns,
 		       const char *const *keys)
 {
-	struct libscols_table *table = table_create(columns);
+	struct text_table table = table_create(columns);
 
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *object = json_array_get(rows, i);
-		struct libscols_line *row = table_add_row(table);
 
 		for (size_t n = 0; columns[n].title; n++)
-			value_cell(row, n, json_object_get(object, keys[n]));
+			value_cell(&table, json_object_get(object, keys[n]));
 	}
-	table_print(table, stdout);
+	table_print(&table, stdout);
 }
 
 static void print_catalogue(const json_t *catalogue)
@@ -143,16 +137,15 @@ static json_t *field_json(const struct field *field, uint32_t bits,
 
 static json_t *register_json(enum fp_register r, uint32_t bits, uint32_t named)
 {
-	json_t *value = json_object(), *fields = json_array();
+	json_t *fields = json_array();
 
 	for (const struct field *field = register_fields(r); field->name;
 	     field++)
 		json_add(fields, field_json(field, bits, named));
-	json_put(value, "name", json_string(register_table[r].name));
-	json_put(value, "title", json_string(register_table[r].title));
-	json_put(value, "value", json_sprintf("0x%04x", bits));
-	json_put(value, "fields", fields);
-	return value;
+	return json_of({ "name", json_string(register_table[r].name) },
+		       { "title", json_string(register_table[r].title) },
+		       { "value", json_sprintf("0x%04x", bits) },
+		       { "fields", fields });
 }
 
 /* Resolve @mode for a processor with everything, of this kind if it can. */
@@ -210,7 +203,7 @@ static json_t *refusal_json(const struct mode *mode)
 
 static json_t *explanation_json(const struct mode *mode)
 {
-	json_t *result = json_object(), *registers = json_array();
+	json_t *registers = json_array();
 	struct plan plan;
 	enum architecture arch = resolve_anywhere(mode, &plan);
 	struct fp_state state = fp_state_initial(arch);
@@ -229,11 +222,10 @@ static json_t *explanation_json(const struct mode *mode)
 				 register_json(r, value,
 					       plan.registers.mask[r]));
 	}
-	json_put(result, "mode", json_mode(mode));
-	json_put(result, "means", meaning_json(mode, &state, arch));
-	json_put(result, "refused", refusal_json(mode));
-	json_put(result, "registers", registers);
-	return result;
+	return json_of({ "mode", json_mode(mode) },
+		       { "means", meaning_json(mode, &state, arch) },
+		       { "refused", refusal_json(mode) },
+		       { "registers", registers });
 }
 
 static const char *member(const json_t *object, const char *key)

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "cli/commands/run.h"
-#include "control/spawn.h"
 
 enum {
 	KEY_REPORT_FD = KEY_LONG_ONLY

@@ -8,12 +8,6 @@
 
 #define UNIT_COUNT (TALLY_AVX512 + 1)
 
-enum {
-	COLUMN_FILE,
-	COLUMN_MACHINE,
-	COLUMN_TALLIES,
-};
-
 static const char *const tally_names[TALLY_COUNT] = {
 	"x87", "sse", "avx", "avx512", "fma", "long_double", "to_integer",
 };
@@ -31,7 +25,7 @@ static const struct column full_columns[] = {
 
 struct report {
 	struct scan_totals totals;
-	struct libscols_table *table; /* unless it is a check, or JSON */
+	struct text_table table; /* unless it is a check, or JSON */
 	json_t *files;
 	json_t *skipped;
 };
@@ -50,34 +44,31 @@ static char *load_options(const struct scanned *file)
 	return must(mode_format(&mode));
 }
 
-static void add_row(struct libscols_table *table, const struct scanned *file)
+static void add_row(struct text_table *table, const struct scanned *file)
 {
-	struct libscols_line *row = table_add_row(table);
 	char *options = load_options(file);
 	struct error units = { "" };
-	size_t column = COLUMN_TALLIES;
 
 	for (int i = 0; i < UNIT_COUNT; i++)
 		if (file->counts[i])
 			error_append(&units, ",%s", tally_names[i]);
-	table_cell(row, COLUMN_FILE, "%s", file->path);
-	table_cell(row, COLUMN_MACHINE, "%s", file->machine);
+	table_cell(table, "%s", file->path);
+	table_cell(table, "%s", file->machine);
 	if (!file->counted)
-		table_cell(row, column++, "-");
+		table_cell(table, "-");
 	else
-		table_cell(row, column++, "%s",
-			   *units.text ? units.text + 1 : "none");
+		table_cell(table, "%s", *units.text ? units.text + 1 : "none");
 	for (int i = UNIT_COUNT; i < TALLY_COUNT; i++)
 		if (file->counted)
-			table_cell(row, column++, "%" PRIu64, file->counts[i]);
+			table_cell(table, "%" PRIu64, file->counts[i]);
 		else
-			table_cell(row, column++, "-");
+			table_cell(table, "-");
 	if (scanned_changes_mode(file))
-		table_cell(row, column, "%s", options);
+		table_cell(table, "%s", options);
 	else if (file->startup.undecided)
-		table_cell(row, column, "undecided");
+		table_cell(table, "undecided");
 	else
-		table_cell(row, column, "unchanged");
+		table_cell(table, "unchanged");
 	free(options);
 }
 
@@ -148,8 +139,8 @@ static void report_file(const struct scanned *file, void *context)
 	}
 	if (report->files)
 		json_add(report->files, json_file(file));
-	else if (report->table)
-		add_row(report->table, file);
+	else if (report->table.scols)
+		add_row(&report->table, file);
 	else if (scanned_changes_mode(file))
 		print_offender(file);
 	else if (file->startup.undecided)
@@ -203,8 +194,8 @@ static int scan_main(struct arguments *args)
 			   stdout);
 	if (!report.totals.files[SCAN_DONE])
 		die("found no x86-64, i386 or AArch64 executable or library to scan");
-	if (report.table)
-		table_print(report.table, stdout);
+	if (report.table.scols)
+		table_print(&report.table, stdout);
 	if (!json)
 		print_totals(&report.totals);
 	return statuses[report.totals.verdict];

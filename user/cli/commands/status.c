@@ -18,7 +18,7 @@ static json_t *json_settings(uint32_t settings)
 
 static json_t *json_module(const struct host_status *status)
 {
-	json_t *value = json_object(), *reason = json_null();
+	json_t *reason = json_null();
 	json_t *protocol = json_null(), *policies = json_null();
 
 	if (status->module) {
@@ -27,12 +27,10 @@ static json_t *json_module(const struct host_status *status)
 		protocol = json_integer(status->module_info.protocol);
 		policies = json_integer(status->module_info.policies);
 	}
-	json_put(value, "loaded", json_boolean(status->module != -ENOENT));
-	json_put(value, "works", json_boolean(!status->module));
-	json_put(value, "reason", reason);
-	json_put(value, "protocol", protocol);
-	json_put(value, "policies", policies);
-	return value;
+	return json_of({ "loaded", json_boolean(status->module != -ENOENT) },
+		       { "works", json_boolean(!status->module) },
+		       { "reason", reason }, { "protocol", protocol },
+		       { "policies", policies });
 }
 
 /* @reason is NULL if it does. */
@@ -56,19 +54,19 @@ static json_t *json_supervisor(const struct host_status *status)
 static void print_json(const struct host_status *status,
 		       const struct utsname *system)
 {
-	json_t *value = json_object(), *registers = json_object();
+	json_t *registers = json_object();
 
 	json_put(registers, "present", json_settings(status->present));
 	json_put(registers, "missing", json_settings(status->missing));
-	json_put(value, "version", json_string(VERSION));
-	json_put(value, "architecture", json_text(system->machine));
-	json_put(value, "kernel", json_text(system->release));
-	json_put(value, "backend", json_text(status->backend));
-	json_put(value, "module", json_module(status));
-	json_put(value, "supervisor", json_supervisor(status));
-	json_put(value, "arithmetic", json_works(status->no_arithmetic));
-	json_put(value, "registers", registers);
-	json_print(value, stdout);
+	json_print(json_of({ "version", json_string(VERSION) },
+			   { "architecture", json_text(system->machine) },
+			   { "kernel", json_text(system->release) },
+			   { "backend", json_text(status->backend) },
+			   { "module", json_module(status) },
+			   { "supervisor", json_supervisor(status) },
+			   { "arithmetic", json_works(status->no_arithmetic) },
+			   { "registers", registers }),
+		   stdout);
 }
 
 static void print_settings(const char *title, uint32_t settings)

@@ -47,12 +47,12 @@ static void parse_options(struct arguments *args, struct experiment *experiment,
 	}
 }
 
-static void time_cell(struct libscols_line *row, size_t column, double seconds)
+static void time_cell(struct text_table *table, double seconds)
 {
 	bool small = seconds < 1;
 	double value = small ? seconds * 1000 : seconds;
 
-	table_cell(row, column, "%.*f %s", value < 100 ? 2 : 1, value,
+	table_cell(table, "%.*f %s", value < 100 ? 2 : 1, value,
 		   small ? "ms" : "s");
 }
 
@@ -66,21 +66,20 @@ static void print_speeds(const struct timing *timing)
 		{ "99% INTERVAL", SCOLS_FL_RIGHT },
 		{ 0 },
 	};
-	struct libscols_table *table = table_create(columns);
+	struct text_table table = table_create(columns);
 
-	scols_table_set_column_separator(table, "  ");
+	scols_table_set_column_separator(table.scols, "  ");
 	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++) {
 		const struct speed *speed = &timing->speeds[clock];
-		struct libscols_line *row = table_add_row(table);
 
-		table_cell(row, 0, "%s", clock_names[clock]);
+		table_cell(&table, "%s", clock_names[clock]);
 		for_each_side(side)
-			time_cell(row, 1 + side, speed->seconds[side]);
-		table_cell(row, 3, "%.3f", speed->ratio.middle);
-		table_cell(row, 4, "%.3f to %.3f", speed->ratio.low,
+			time_cell(&table, speed->seconds[side]);
+		table_cell(&table, "%.3f", speed->ratio.middle);
+		table_cell(&table, "%.3f to %.3f", speed->ratio.low,
 			   speed->ratio.high);
 	}
-	table_print(table, stdout);
+	table_print(&table, stdout);
 	printf("Medians of %u interleaved runs each.\n\n", timing->pairs);
 }
 
@@ -153,14 +152,12 @@ static void print_report(const struct timing *timing)
 static json_t *side_json(const struct timing *timing, enum side side)
 {
 	const struct trial *trial = &timing->kept[side];
-	json_t *value = json_object();
 
-	json_put(value, "name", json_text(timing->names[side]));
-	json_put(value, "end", json_string(trial_end_text(trial)));
-	json_put(value, "escapes", json_escapes(trial));
-	json_put(value, "reached_no_code",
-		 json_boolean(trial_reached_no_code(trial)));
-	return value;
+	return json_of({ "name", json_text(timing->names[side]) },
+		       { "end", json_string(trial_end_text(trial)) },
+		       { "escapes", json_escapes(trial) },
+		       { "reached_no_code",
+			 json_boolean(trial_reached_no_code(trial)) });
 }
 
 static json_t *speed_json(const struct timing *timing, enum timing_clock clock)
@@ -172,18 +169,16 @@ static json_t *speed_json(const struct timing *timing, enum timing_clock clock)
 	};
 	const struct speed *speed = &timing->speeds[clock];
 	const double *seconds = speed->seconds;
-	json_t *value;
 
 	if (!timing->pairs)
 		return json_null();
-	value = json_object();
-	json_put(value, "baseline_seconds", json_real(seconds[SIDE_BASELINE]));
-	json_put(value, "mode_seconds", json_real(seconds[SIDE_MODE]));
-	json_put(value, "speedup", json_real(speed->ratio.middle));
-	json_put(value, "interval",
-		 json_pack("[ff]", speed->ratio.low, speed->ratio.high));
-	json_put(value, "verdict", json_string(verdicts[speed->verdict]));
-	return value;
+	return json_of(
+		{ "baseline_seconds", json_real(seconds[SIDE_BASELINE]) },
+		{ "mode_seconds", json_real(seconds[SIDE_MODE]) },
+		{ "speedup", json_real(speed->ratio.middle) },
+		{ "interval",
+		  json_pack("[ff]", speed->ratio.low, speed->ratio.high) },
+		{ "verdict", json_string(verdicts[speed->verdict]) });
 }
 
 static void print_json(const struct timing *timing)

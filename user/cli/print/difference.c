@@ -73,30 +73,25 @@ static json_t *json_pair(const char *first, const char *second)
 static json_t *json_first_line(const struct difference *difference)
 {
 	static const char *const streams[STREAM_COUNT] = { "stdout", "stderr" };
-	json_t *value;
 
 	if (!difference->lines)
 		return json_null();
-	value = json_object();
-	json_put(value, "stream", json_string(streams[difference->stream]));
-	json_put(value, "line", json_integer(difference->line));
-	json_put(value, "text",
-		 json_pair(text_of(difference, 0), text_of(difference, 1)));
-	json_put(value, "distance", json_distance(difference));
-	return value;
+	return json_of({ "stream", json_string(streams[difference->stream]) },
+		       { "line", json_integer(difference->line) },
+		       { "text", json_pair(text_of(difference, 0),
+					   text_of(difference, 1)) },
+		       { "distance", json_distance(difference) });
 }
 
 json_t *json_difference(const struct difference *difference)
 {
-	json_t *value, *ends = json_null();
+	json_t *ends = json_null();
 
 	if (!difference->lines && !difference->ends_differ)
 		return json_null();
 	if (difference->ends_differ)
 		ends = json_pair(difference->end[0], difference->end[1]);
-	value = json_object();
-	json_put(value, "ends", ends);
-	json_put(value, "lines", json_integer(difference->lines));
-	json_put(value, "first", json_first_line(difference));
-	return value;
+	return json_of({ "ends", ends },
+		       { "lines", json_integer(difference->lines) },
+		       { "first", json_first_line(difference) });
 }

@@ -47,15 +47,12 @@ void print_location(const struct source_location *location, const char *object,
 
 static json_t *json_frame(const struct source_frame *frame)
 {
-	json_t *value = json_object();
-
-	json_put(value, "file", json_text(frame->file));
-	json_put(value, "line",
-		 frame->file ? json_integer(frame->line) : json_null());
-	json_put(value, "function", json_text(frame->function));
-	json_put(value, "source",
-		 json_take_text(source_text(frame->file, frame->line)));
-	return value;
+	return json_of({ "file", json_text(frame->file) },
+		       { "line", frame->file ? json_integer(frame->line) :
+					       json_null() },
+		       { "function", json_text(frame->function) },
+		       { "source", json_take_text(source_text(frame->file,
+							      frame->line)) });
 }
 
 json_t *json_location(const struct source_location *location,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <limits.h>
+#include <stdarg.h>
 #include <sys/ioctl.h>
 
 #include "base/text.h"
@@ -11,40 +12,44 @@
 
 static bool progress_shown;
 
-struct libscols_table *table_create(const struct column *columns)
+static char *format_list(const char *format, va_list args)
 {
-	struct libscols_table *table = must(scols_new_table());
+	char *text;
+
+	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+struct text_table table_create(const struct column *columns)
+{
+	struct text_table table = { .scols = must(scols_new_table()) };
 
 	for (; columns->title; columns++)
-		must(scols_table_new_column(table, columns->title, 0,
+		must(scols_table_new_column(table.scols, columns->title, 0,
 					    columns->flags));
 	return table;
 }
 
-struct libscols_line *table_add_row(struct libscols_table *table)
+void table_cell(struct text_table *table, const char *format, ...)
 {
-	return must(scols_table_new_line(table, NULL));
-}
-
-void table_cell(struct libscols_line *row, size_t column, const char *format,
-		...)
-{
+	size_t column = table->cells++ % scols_table_get_ncols(table->scols);
 	va_list args;
 
+	if (!column)
+		table->row = must(scols_table_new_line(table->scols, NULL));
 	va_start(args, format);
-	must_succeed(
-		scols_line_refer_data(row, column, format_list(format, args)));
+	must_succeed(scols_line_refer_data(table->row, column,
+					   format_list(format, args)));
 	va_end(args);
 }
 
-void table_print(struct libscols_table *table, FILE *stream)
+void table_print(struct text_table *table, FILE *stream)
 {
 	/* The library would otherwise fit even a file to the terminal. */
 	if (!isatty(fileno(stream)))
-		scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	scols_table_set_stream(table, stream);
-	must_succeed(scols_print_table(table));
-	scols_unref_table(table);
+		scols_table_set_termforce(table->scols, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_stream(table->scols, stream);
+	must_succeed(scols_print_table(table->scols));
+	scols_unref_table(table->scols);
 }
 
 /* Write at most @width bytes of @text, and free it. */
@@ -123,6 +128,15 @@ json_t *json_take_text(char *text)
 void json_put(json_t *object, const char *key, json_t *value)
 {
 	must_succeed(json_object_set_new(object, key, value));
+}
+
+json_t *json_members(const struct json_member *members)
+{
+	json_t *object = json_object();
+
+	for (; members->key; members++)
+		json_put(object, members->key, members->value);
+	return object;
 }
 
 void json_add(json_t *array, json_t *value)

@@ -15,14 +15,21 @@ struct column {
 	int flags; /* SCOLS_FL_RIGHT, SCOLS_FL_WRAP, ... */
 };
 
+struct text_table {
+	struct libscols_table *scols;
+	struct libscols_line *row;
+	size_t cells; /* so far */
+};
+
 /* @columns ends with one that has no title. */
-struct libscols_table *table_create(const struct column *columns);
-struct libscols_line *table_add_row(struct libscols_table *table);
-void table_cell(struct libscols_line *row, size_t column, const char *format,
-		...) __attribute__((format(printf, 3, 4)));
+struct text_table table_create(const struct column *columns);
+
+/* Fill the next cell: from left to right, and then in a new row. */
+void table_cell(struct text_table *table, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
 /* Print the table, with control characters made visible, and free it. */
-void table_print(struct libscols_table *table, FILE *stream);
+void table_print(struct text_table *table, FILE *stream);
 
 /* These make control characters visible, since names come from outside. */
 void print_text(const char *text);
@@ -45,6 +52,15 @@ json_t *json_mode(const struct mode *mode);
 
 /* This architecture's control registers, by name. */
 json_t *json_registers(const struct fp_state *state);
+
+struct json_member {
+	const char *key;
+	json_t *value;
+};
+
+/* json_of({ "key", value }, ...) makes an object that owns the values. */
+#define json_of(...) json_members((struct json_member[]){ __VA_ARGS__, {} })
+json_t *json_members(const struct json_member *members);
 
 /* These take over @value. */
 void json_put(json_t *object, const char *key, json_t *value);

@@ -5,19 +5,13 @@
 
 #define TIDS_SHOWN 8
 
-static char *mode_text(const struct thread_state *thread)
+/* @describe is mode_of_thread() or policy_of_thread(). */
+static char *options_of(const struct thread_state *thread,
+			typeof(mode_of_thread) describe)
 {
 	struct mode mode;
 
-	mode_of_thread(&mode, thread);
-	return must(mode_format(&mode));
-}
-
-static char *policy_text(const struct thread_state *thread)
-{
-	struct mode mode;
-
-	policy_of_thread(&mode, thread);
+	describe(&mode, thread);
 	return must(mode_format(&mode));
 }
 
@@ -41,13 +35,14 @@ static size_t count_in_process(const struct thread_state *first,
 static json_t *thread_json(const struct thread_state *thread)
 {
 	json_t *value = json_object(), *raised = json_array();
-	char *policy = policy_text(thread);
+	char *policy = options_of(thread, policy_of_thread);
 
 	for_each_choice(exception, setting_table[SETTING_TRAP].choices)
 		if (exception->value & thread->registers.raised)
 			json_add(raised, json_string(exception->name));
 	json_put(value, "tid", json_integer(thread->tid));
-	json_put(value, "mode", json_take_text(mode_text(thread)));
+	json_put(value, "mode",
+		 json_take_text(options_of(thread, mode_of_thread)));
 	json_put(value, "registers", json_registers(&thread->registers));
 	json_put(value, "policy", json_text(*policy ? policy : NULL));
 	json_put(value, "dormant", json_boolean(thread->dormant));
@@ -58,16 +53,14 @@ static json_t *thread_json(const struct thread_state *thread)
 
 static json_t *process_json(const struct thread_state *threads, size_t count)
 {
-	json_t *value = json_object(), *list = json_array();
+	json_t *list = json_array();
 	char name[80];
 
 	read_name(threads->pid, name, sizeof(name));
 	for (size_t i = 0; i < count; i++)
 		json_add(list, thread_json(&threads[i]));
-	json_put(value, "pid", json_integer(threads->pid));
-	json_put(value, "command", json_text(name));
-	json_put(value, "threads", list);
-	return value;
+	return json_of({ "pid", json_integer(threads->pid) },
+		       { "command", json_text(name) }, { "threads", list });
 }
 
 static int compare_modes(const struct thread_state *a,
@@ -87,7 +80,7 @@ static int compare_threads(const void *left, const void *right)
 	return compare_modes(a, b) ?: a->tid - b->tid;
 }
 
-static void fill_threads_cell(struct libscols_line *row, size_t column,
+static void fill_threads_cell(struct text_table *table,
 			      const struct thread_state *group, size_t count,
 			      size_t total)
 {
@@ -97,40 +90,39 @@ static void fill_threads_cell(struct libscols_line *row, size_t column,
 		     total);
 	for (size_t i = 0; count < total && i < MIN(count, TIDS_SHOWN); i++)
 		error_append(&text, "%c%d", i ? ',' : ' ', group[i].tid);
-	table_cell(row, column, "%s%s", text.text,
+	table_cell(table, "%s%s", text.text,
 		   count < total && count > TIDS_SHOWN ? ",..." : "");
 }
 
-static void add_row(struct libscols_table *table, const char *name,
+static void add_row(struct text_table *table, const char *name,
 		    const struct thread_state *group, size_t count,
 		    size_t total)
 {
-	char *mode = mode_text(group), *policy = policy_text(group),
+	char *mode = options_of(group, mode_of_thread),
+	     *policy = options_of(group, policy_of_thread),
 	     text[SETTING_TEXT_MAX];
-	struct libscols_line *row = table_add_row(table);
 	uint32_t raised = 0;
-	size_t column = 0;
 
 	for (size_t i = 0; i < count; i++)
 		raised |= group[i].registers.raised;
-	table_cell(row, column++, "%d", group->pid);
-	table_cell(row, column++, "%s", name);
-	fill_threads_cell(row, column++, group, count, total);
-	table_cell(row, column++, "%s", *mode ? mode : "default");
+	table_cell(table, "%d", group->pid);
+	table_cell(table, "%s", name);
+	fill_threads_cell(table, group, count, total);
+	table_cell(table, "%s", *mode ? mode : "default");
 	for_each_register(r)
 		if (register_table[r].arch == HOST_ARCH)
-			table_cell(row, column++, "0x%04x",
+			table_cell(table, "0x%04x",
 				   group->registers.control[r]);
-	table_cell(row, column++, "%s%s", *policy ? policy : "none",
+	table_cell(table, "%s%s", *policy ? policy : "none",
 		   group->dormant ? " (dormant)" : "");
-	table_cell(row, column, "%s",
+	table_cell(table, "%s",
 		   setting_value_text(&setting_table[SETTING_TRAP], raised,
 				      text));
 	free(mode);
 	free(policy);
 }
 
-static void add_process_rows(struct libscols_table *table,
+static void add_process_rows(struct text_table *table,
 			     struct thread_state *threads, size_t total)
 {
 	char name[80];
@@ -162,7 +154,8 @@ void print_threads(const thread_list *threads, bool json)
 		{ "RAISED", 0 },
 		{},
 	};
-	struct libscols_table *table = json ? NULL : table_create(columns);
+	struct text_table table = json ? (struct text_table){} :
+					 table_create(columns);
 	json_t *processes = json ? json_array() : NULL;
 
 	for (size_t first = 0, count; first < threads->count; first += count) {
@@ -173,10 +166,10 @@ void print_threads(const thread_list *threads, bool json)
 		if (json)
 			json_add(processes, process_json(process, count));
 		else
-			add_process_rows(table, process, count);
+			add_process_rows(&table, process, count);
 	}
 	if (json)
 		json_print(json_pack("{so}", "processes", processes), stdout);
 	else
-		table_print(table, stdout);
+		table_print(&table, stdout);
 }

@@ -17,18 +17,22 @@ enum {
 		"tree", KEY_TREE, NULL, "the descendants too"   \
 	}
 
+typedef int target_fn(const struct process_target *target, void *context,
+		      struct error *error);
+
 struct targets {
 	pid_list pids;
 	pid_t tid;
 	bool tree;
 	enum backend backend;
+	/* For targets_serve(). */
+	target_fn *serve;
+	void *context;
+	bool failed;
 };
 
 /* Parse OPTIONS_TARGETS and the operands. */
 void targets_parse(struct targets *targets, struct arguments *args);
-
-typedef int target_fn(const struct process_target *target, void *context,
-		      struct error *error);
 
 /* Serve each, and say why for each that fails. False if any did. */
 bool targets_serve(struct targets *targets, target_fn *serve, void *context);

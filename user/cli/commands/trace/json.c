@@ -64,28 +64,23 @@ static json_t *json_backtrace(struct trace_report *report,
 static json_t *json_nan(struct trace_report *report,
 			const struct trace_nan *nan)
 {
-	json_t *value = json_object();
-
-	json_put(value, "kind", json_string(operation_labels[nan->operation]));
-	json_put(value, "pid", json_integer(nan->pid));
-	json_put(value, "backtrace", json_backtrace(report, &nan->backtrace));
-	return value;
+	return json_of(
+		{ "kind", json_string(operation_labels[nan->operation]) },
+		{ "pid", json_integer(nan->pid) },
+		{ "backtrace", json_backtrace(report, &nan->backtrace) });
 }
 
 static json_t *json_change(struct trace_report *report,
 			   const struct mode_change *change)
 {
-	json_t *value = json_object();
-
-	json_put(value, "mode", json_take_text(change_options(change)));
-	json_put(value, "before", json_registers(&change->before));
-	json_put(value, "after", json_registers(&change->after));
-	json_put(value, "count", json_integer(change->count));
-	json_put(value, "pid", json_integer(change->pid));
-	json_put(value, "constructor", json_boolean(change->in_constructor));
-	json_put(value, "backtrace",
-		 json_backtrace(report, &change->backtrace));
-	return value;
+	return json_of({ "mode", json_take_text(change_options(change)) },
+		       { "before", json_registers(&change->before) },
+		       { "after", json_registers(&change->after) },
+		       { "count", json_integer(change->count) },
+		       { "pid", json_integer(change->pid) },
+		       { "constructor", json_boolean(change->in_constructor) },
+		       { "backtrace",
+			 json_backtrace(report, &change->backtrace) });
 }
 
 void print_trace_json(struct trace_session *session, FILE *stream)
@@ -94,7 +89,6 @@ void print_trace_json(struct trace_session *session, FILE *stream)
 	const struct trace_log *log = report->log;
 	json_t *places = json_array(), *nans = json_array();
 	json_t *changes = json_array(), *notes = json_array();
-	json_t *value = json_object();
 
 	array_for_each(row, &report->rows)
 		json_add(places, json_row(row, session->options.events));
@@ -105,11 +99,9 @@ void print_trace_json(struct trace_session *session, FILE *stream)
 			json_add(changes, json_change(report, change));
 	array_for_each(note, &session->notes)
 		json_add(notes, json_text(*note));
-	json_put(value, "pid", json_integer(session->pid));
-	json_put(value, "complete", json_boolean(session->complete));
-	json_put(value, "places", places);
-	json_put(value, "first_nans", nans);
-	json_put(value, "mode_changes", changes);
-	json_put(value, "notes", notes);
-	json_print(value, stream);
+	json_print(json_of({ "pid", json_integer(session->pid) },
+			   { "complete", json_boolean(session->complete) },
+			   { "places", places }, { "first_nans", nans },
+			   { "mode_changes", changes }, { "notes", notes }),
+		   stream);
 }

@@ -50,8 +50,7 @@ static const char *position_text(const struct source_frame *frame,
 	return text;
 }
 
-static void put_kinds(struct libscols_line *line, size_t column,
-		      const struct trace_row *row)
+static struct error list_kinds(const struct trace_row *row)
 {
 	struct error kinds = { "" };
 
@@ -61,30 +60,27 @@ static void put_kinds(struct libscols_line *line, size_t column,
 				     *kinds.text ? ", " : "",
 				     operation_labels[i],
 				     row->by_operation[i].operations);
-	table_cell(line, column, "%s", kinds.text);
+	return kinds;
 }
 
-static void put_row(struct libscols_table *table, const struct trace_row *row,
+/* Each call that inlined the line gets a row with only its position in it. */
+static void put_row(struct text_table *table, const struct trace_row *row,
 		    unsigned int events)
 {
-	struct libscols_line *line = table_add_row(table);
-	size_t column = 0;
-
-	table_cell(line, column++, "%" PRIu64, row->total.operations);
-	table_cell(line, column++, "%s", coverage_names[row->coverage]);
+	table_cell(table, "%" PRIu64, row->total.operations);
+	table_cell(table, "%s", coverage_names[row->coverage]);
 	for_each_event(e)
 		if (events & BIT(e))
-			table_cell(line, column++, "%" PRIu64,
-				   row->total.events[e]);
-	table_cell(line, column + 2, "%s", object_name(row->at.object));
-	put_kinds(line, column + 3, row);
+			table_cell(table, "%" PRIu64, row->total.events[e]);
 	for (size_t i = 0; i < row->source.frames.count; i++) {
-		line = i ? table_add_row(table) : line;
-		table_cell(line, column, "%s%s", i ? "  inlined at " : "",
+		for (int n = 2 + __builtin_popcount(events); i && n; n--)
+			table_cell(table, "%s", "");
+		table_cell(table, "%s%s", i ? "  inlined at " : "",
 			   position_text(&row->source.frames.items[i],
 					 row->at));
-		table_cell(line, column + 1, "%s",
-			   function_name(&row->source, i));
+		table_cell(table, "%s", function_name(&row->source, i));
+		table_cell(table, "%s", i ? "" : object_name(row->at.object));
+		table_cell(table, "%s", i ? "" : list_kinds(row).text);
 	}
 }
 
@@ -96,7 +92,7 @@ static void put_table(const struct trace_session *session, FILE *stream)
 		{ "OPERATIONS", SCOLS_FL_RIGHT }, { "SEEN", 0 }
 	};
 	struct column *next = &columns[2];
-	struct libscols_table *table;
+	struct text_table table;
 
 	for_each_event(e)
 		if (session->options.events & BIT(e))
@@ -106,8 +102,8 @@ static void put_table(const struct trace_session *session, FILE *stream)
 		next++->title = last_titles[i];
 	table = table_create(columns);
 	array_for_each(row, &session->report.rows)
-		put_row(table, row, session->options.events);
-	table_print(table, stream);
+		put_row(&table, row, session->options.events);
+	table_print(&table, stream);
 }
 
 static const char *frame_words(unsigned int frame, size_t inlining)

@@ -5,46 +5,35 @@
  */
 #include <fcntl.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <sys/wait.h>
 
-#include "base/array.h"
+#include "base/text.h"
 #include "base/util.h"
-#include "control/spawn.h"
+#include "control/launch.h"
+#include "libfpmode/spawn.h"
 
-typedef ARRAY(char *) word_list;
-
-static int add_word(const char *word, void *context)
+static int add_word(const char *word, void *words)
 {
-	word_list *words = context;
-	char **slot = array_push(words);
-
-	if (slot && word)
-		*slot = strdup(word);
-	return slot && (!word || *slot) ? 0 : -ENOMEM;
+	return text_list_add(words, "%s", word);
 }
 
 static int build_command(const struct spawn *spawn, int report,
-			 word_list *words)
+			 text_list *words)
 {
 	static const char *const backends[] = {
 		[BACKEND_MODULE] = "--backend=module",
 		[BACKEND_PTRACE] = "--backend=ptrace",
 	};
-	char option[32];
-	const char *const start[] = { "fpmode", "run", option };
-	int ret = 0;
+	int ret = add_word("fpmode", words) ?: add_word("run", words);
 
-	snprintf(option, sizeof(option), "--" REPORT_OPTION "=%d", report);
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(start); i++)
-		ret = add_word(start[i], words);
+	ret = ret ?: text_list_add(words, "--" REPORT_OPTION "=%d", report);
 	ret = ret ?: mode_for_each_option(spawn->mode, add_word, words);
 	if (!ret && spawn->backend != BACKEND_AUTO)
 		ret = add_word(backends[spawn->backend], words);
 	ret = ret ?: add_word("--", words);
 	for (char *const *word = spawn->argv; !ret && *word; word++)
 		ret = add_word(*word, words);
-	return ret ?: add_word(NULL, words);
+	return ret ?: array_append(words, NULL);
 }
 
 static int start_launcher(const struct spawn *spawn, int report, pid_t *pid,
@@ -52,7 +41,7 @@ static int start_launcher(const struct spawn *spawn, int report, pid_t *pid,
 {
 	posix_spawn_file_actions_t actions;
 	int copies[3] = { -1, -1, -1 };
-	word_list words = { 0 };
+	text_list words = { 0 };
 	int ret = build_command(spawn, report, &words);
 
 	posix_spawn_file_actions_init(&actions);
@@ -76,9 +65,7 @@ static int start_launcher(const struct spawn *spawn, int report, pid_t *pid,
 	for (int fd = 0; fd < 3; fd++)
 		close_at_scope_end(&copies[fd]);
 	posix_spawn_file_actions_destroy(&actions);
-	array_for_each(word, &words)
-		free(*word);
-	array_free(&words);
+	text_list_free(&words);
 	return ret;
 }
 
