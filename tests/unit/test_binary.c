@@ -82,7 +82,9 @@ static void rewrite(const struct binary *binary, const function_list *functions,
 		    const struct function *function)
 {
 	struct copier_job job = {
-		.subject = { .arithmetic = &(struct arithmetic){ .x87 = true },
+		.subject = { .arithmetic =
+				     &(struct arithmetic){ .of[SETTING_X87] =
+								   true },
 			     .binary = binary,
 			     .function = function },
 		.functions = functions,

@@ -111,10 +111,10 @@ END_TEST
 START_TEST(hiding_a_feature_hides_those_that_need_it)
 {
 	ck_assert_int_eq(resolve("--hide-cpu=FMA", &x86, &plan), 0);
-	ck_assert_uint_eq(plan.arithmetic.hidden_features,
+	ck_assert_uint_eq(plan.arithmetic.of[SETTING_HIDE_CPU],
 			  FEATURE_FMA | FEATURE_AVX512);
 	ck_assert_int_eq(resolve("--hide-cpu=sse4_2", &x86, &plan), 0);
-	ck_assert_uint_eq(plan.arithmetic.hidden_features, 0x3f8);
+	ck_assert_uint_eq(plan.arithmetic.of[SETTING_HIDE_CPU], 0x3f8);
 }
 END_TEST
 

@@ -111,13 +111,16 @@ static void check_library(const char *name, const struct arithmetic *arithmetic)
 START_TEST(moved_copies_are_as_if_made_there)
 {
 	check_library("libc.so.6",
-		      &(struct arithmetic){ .hidden_features = 1 });
-	check_library("libm.so.6", &(struct arithmetic){ .x87 = true });
-	check_library("libm.so.6", &(struct arithmetic){ .fma = FMA_SPLIT });
+		      &(struct arithmetic){ .of[SETTING_HIDE_CPU] = 1 });
 	check_library("libm.so.6",
-		      &(struct arithmetic){ .fma = FMA_FUSE,
-					    .convert = CONVERT_SATURATE,
-					    .nan_positive = true });
+		      &(struct arithmetic){ .of[SETTING_X87] = true });
+	check_library("libm.so.6",
+		      &(struct arithmetic){ .of[SETTING_FMA] = FMA_SPLIT });
+	check_library("libm.so.6",
+		      &(struct arithmetic){ .of[SETTING_FMA] = FMA_FUSE,
+					    .of[SETTING_CONVERT] =
+						    CONVERT_SATURATE,
+					    .of[SETTING_NAN] = true });
 }
 END_TEST
 

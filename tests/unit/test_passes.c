@@ -311,17 +311,20 @@ static const struct property {
 	enum inputs inputs;
 	struct arithmetic arithmetic;
 } properties[] = {
-	{ EXACT, { .fma = FMA_FUSE } },
+	{ EXACT, { .of[SETTING_FMA] = FMA_FUSE } },
 	{ EXACT,
-	  { .fma = FMA_FUSE, .fma_tie = FMA_TIE_SECOND, .nan_positive = true } },
-	{ EXACT, { .fma = FMA_SPLIT } },
-	{ INVALID, { .nan_positive = true } },
-	{ INVALID, { .nan_positive = true, .fma = FMA_FUSE } },
-	{ INVALID, { .nan_positive = true, .fma = FMA_SPLIT } },
-	{ NEGATIVE_NAN, { .nan_positive = true } },
-	{ NEGATIVE_NAN, { .nan_positive = true, .fma = FMA_FUSE } },
-	{ ANY, { .nan_positive = true, .fma = FMA_FUSE } },
-	{ ANY, { .nan_positive = true, .fma = FMA_SPLIT } },
+	  { .of[SETTING_FMA] = FMA_FUSE,
+	    .of[SETTING_FMA_TIE] = FMA_TIE_SECOND,
+	    .of[SETTING_NAN] = true } },
+	{ EXACT, { .of[SETTING_FMA] = FMA_SPLIT } },
+	{ INVALID, { .of[SETTING_NAN] = true } },
+	{ INVALID, { .of[SETTING_NAN] = true, .of[SETTING_FMA] = FMA_FUSE } },
+	{ INVALID, { .of[SETTING_NAN] = true, .of[SETTING_FMA] = FMA_SPLIT } },
+	{ NEGATIVE_NAN, { .of[SETTING_NAN] = true } },
+	{ NEGATIVE_NAN,
+	  { .of[SETTING_NAN] = true, .of[SETTING_FMA] = FMA_FUSE } },
+	{ ANY, { .of[SETTING_NAN] = true, .of[SETTING_FMA] = FMA_FUSE } },
+	{ ANY, { .of[SETTING_NAN] = true, .of[SETTING_FMA] = FMA_SPLIT } },
 };
 
 static void clear_nan_signs(const struct program *program, union vector *vector)
@@ -340,7 +343,7 @@ static unsigned int check_program(const struct property *property,
 	bool is_placebo = property->inputs == ANY;
 	struct program program = {
 		.seed = seed,
-		.with_fma = property->arithmetic.fma == FMA_SPLIT,
+		.with_fma = property->arithmetic.of[SETTING_FMA] == FMA_SPLIT,
 		.negates = property->inputs == EXACT || is_placebo,
 		.only_grows = property->inputs == NEGATIVE_NAN
 	};

@@ -498,8 +498,9 @@ static void rewrite(const struct generator *g, enum float_store float_store)
 	struct segment all = { 0, 0, 4 * PART, 4 * PART, PF_R | PF_X };
 	struct binary binary = { .image = memory, .segments = { &all, 1, 1 } };
 	struct function function = { .size = g->size, .link_order = 1 };
-	struct arithmetic arithmetic = { .x87 = true,
-					 .float_store = float_store };
+	struct arithmetic arithmetic = {
+		.of[SETTING_X87] = true, .of[SETTING_FLOAT_STORE] = float_store
+	};
 	struct copier_job job = {
 		.subject = { .arithmetic = &arithmetic,
 			     .binary = &binary,

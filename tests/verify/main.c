@@ -20,7 +20,9 @@
 #define BIAS 0x555555554000
 #define COPY_GAP (64 << 20)
 #define ALL_FEATURES (2 * FEATURE_AVX512 - 1)
-#define ARM64 .fma = FMA_FUSE, .convert = CONVERT_SATURATE, .nan_positive = true
+#define ARM64                                                                 \
+	.of[SETTING_FMA] = FMA_FUSE, .of[SETTING_CONVERT] = CONVERT_SATURATE, \
+	.of[SETTING_NAN] = true
 
 static struct pass counting_pass;
 
@@ -34,16 +36,16 @@ static struct mode_row {
 	bool has_arrival; /* control has turned up at an unforeseen place */
 } modes[] = {
 	{ .name = "arm64", .arithmetic = { ARM64 } },
-	{ .name = "x87", .arithmetic = { .x87 = true } },
+	{ .name = "x87", .arithmetic = { .of[SETTING_X87] = true } },
 	{ .name = "stacked",
-	  .arithmetic = { .x87 = true,
-			  .float_store = FLOAT_STORE_FLOAT,
-			  .fma = FMA_SPLIT,
-			  .convert = CONVERT_UNSIGNED,
-			  .nan_positive = true,
-			  .hidden_features = ALL_FEATURES },
+	  .arithmetic = { .of[SETTING_X87] = true,
+			  .of[SETTING_FLOAT_STORE] = FLOAT_STORE_FLOAT,
+			  .of[SETTING_FMA] = FMA_SPLIT,
+			  .of[SETTING_CONVERT] = CONVERT_UNSIGNED,
+			  .of[SETTING_NAN] = true,
+			  .of[SETTING_HIDE_CPU] = ALL_FEATURES },
 	  .has_arrival = true },
-	{ .name = "split", .arithmetic = { .fma = FMA_SPLIT } },
+	{ .name = "split", .arithmetic = { .of[SETTING_FMA] = FMA_SPLIT } },
 	{ .name = "count", .pass = &counting_pass },
 	{ .name = "calls", .pass = &signal_calls_pass },
 	{ .name = "copy", .pass = &copy_pass },

@@ -98,7 +98,6 @@ bool leak_check_is_off(void)
 static const char *find_obstacle(const struct launch *launch,
 				 const struct program_traits *traits)
 {
-	const struct arithmetic *arithmetic = &launch->plan.arithmetic;
 	bool i386 = traits->machine == EM_386;
 
 	if (machine_is_foreign(traits->machine))
@@ -107,9 +106,7 @@ static const char *find_obstacle(const struct launch *launch,
 		return "is privileged (setuid, setgid or capabilities), so it cannot be given a mode; gain the privileges first, as in 'sudo fpmode run ...'";
 	if (traits->is_emulator)
 		return program_escape(traits, &launch->plan);
-	if (i386 && (arithmetic->float_store || arithmetic->fma ||
-		     arithmetic->convert || arithmetic->nan_positive ||
-		     arithmetic->hidden_features))
+	if (i386 && plan_exceeds_x87(&launch->plan))
 		return "is an i386 program, and only x86-64 code can be rewritten; use register settings, or an x86-64 build";
 	if (!plan_rewrites(&launch->plan) || i386)
 		return NULL;

@@ -211,7 +211,6 @@ static int resolve_for_set(const struct mode *mode, struct plan *plan,
 			   struct error *error)
 {
 	int ret = plan_for_host(mode, plan, error);
-	bool x87 = plan->arithmetic.x87;
 
 	if (ret)
 		return ret;
@@ -221,12 +220,10 @@ static int resolve_for_set(const struct mode *mode, struct plan *plan,
 				error, -EINVAL,
 				"--%s works only from the start; use 'fpmode run'",
 				setting_table[id].name);
-	plan->arithmetic.x87 = false;
-	if (plan_rewrites(plan) || plan->arithmetic.float_store)
+	if (plan_exceeds_x87(plan))
 		return error_set(
 			error, -EINVAL,
 			"a running process takes only register settings; use 'fpmode run' for arithmetic ones");
-	plan->arithmetic.x87 = x87;
 	if (register_change_is_empty(&plan->registers))
 		return error_set(
 			error, -EINVAL,
@@ -264,7 +261,7 @@ int process_set(const struct process_target *target, const struct mode *mode,
 
 	if (ret)
 		return ret;
-	if (plan.arithmetic.x87 &&
+	if (plan.arithmetic.of[SETTING_X87] &&
 	    process_traits(target->pid).machine == EM_X86_64)
 		return error_set(
 			error, -EINVAL,

@@ -154,22 +154,13 @@ void mode_from_state(struct mode *mode, const struct fp_state *state,
 static void add_arithmetic(struct mode *mode,
 			   const struct arithmetic *arithmetic)
 {
-	uint32_t precision = mode->value[SETTING_X87_PRECISION] ?: 64;
-	const uint32_t values[SETTING_COUNT] = {
-		[SETTING_X87] = arithmetic->x87 ? precision : 0,
-		[SETTING_FLOAT_STORE] = arithmetic->float_store,
-		[SETTING_FMA] = arithmetic->fma,
-		[SETTING_FMA_TIE] = arithmetic->fma_tie,
-		[SETTING_CONVERT] = arithmetic->convert,
-		[SETTING_NAN] = arithmetic->nan_positive,
-		[SETTING_HIDE_CPU] = arithmetic->hidden_features,
-	};
-
 	for_each_setting(id)
-		if (values[id])
-			mode_put(mode, id, values[id]);
-	if (arithmetic->x87)
-		mode_unset(mode, SETTING_X87_PRECISION);
+		if (arithmetic->of[id])
+			mode_put(mode, id, arithmetic->of[id]);
+	if (!arithmetic->of[SETTING_X87])
+		return;
+	mode_put(mode, SETTING_X87, mode->value[SETTING_X87_PRECISION] ?: 64);
+	mode_unset(mode, SETTING_X87_PRECISION);
 }
 
 void mode_of_thread(struct mode *mode, const struct thread_state *thread)

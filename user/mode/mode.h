@@ -3,7 +3,6 @@
 #define FPMODE_MODE_MODE_H
 
 #include "mode/plan.h"
-#include "mode/settings.h"
 
 /* A set of settings as the user named them. It holds no pointer. */
 struct mode {
@@ -13,6 +12,8 @@ struct mode {
 	struct name_list skip;
 	struct name_list programs;
 };
+
+_Static_assert(SETTING_COUNT <= 32, "each needs a bit in struct mode");
 
 void mode_init(struct mode *mode);
 bool mode_names(const struct mode *mode, enum setting_id id);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Ask what a plan does, check it, and nest it within that of an enclosing run. */
 #include "mode/plan.h"
-#include "mode/settings.h"
 
 void plan_init(struct plan *plan)
 {
@@ -18,12 +18,17 @@ void plan_copy(struct plan *to, const struct plan *from)
 	name_list_copy(&to->programs, &from->programs);
 }
 
+bool plan_exceeds_x87(const struct plan *plan)
+{
+	for_each_setting(id)
+		if (id != SETTING_X87 && plan->arithmetic.of[id])
+			return true;
+	return false;
+}
+
 bool plan_rewrites(const struct plan *plan)
 {
-	const struct arithmetic *arithmetic = &plan->arithmetic;
-
-	return arithmetic->x87 || arithmetic->fma || arithmetic->convert ||
-	       arithmetic->nan_positive || arithmetic->hidden_features;
+	return plan->arithmetic.of[SETTING_X87] || plan_exceeds_x87(plan);
 }
 
 bool plan_holds(const struct plan *plan)
@@ -40,25 +45,34 @@ bool plan_is_empty(const struct plan *plan)
 	       !plan_rewrites(plan);
 }
 
+static bool is_meaningful(const struct arithmetic *arithmetic,
+			  enum setting_id id)
+{
+	struct condition base = setting_table[id].refines;
+
+	return !base.id || arithmetic_meets(arithmetic, base);
+}
+
 int plan_check(const struct plan *plan, struct error *error)
 {
-	const struct arithmetic *arithmetic = &plan->arithmetic;
+	const uint32_t *value = plan->arithmetic.of;
 	uint32_t flushing = plan->registers.value[FPREG_MXCSR] &
 			    setting_table[SETTING_FLUSH].mask[FPREG_MXCSR];
-	const char *conflict = NULL;
 
-	if (arithmetic->x87 && flushing)
-		conflict =
-			"an x87 cannot flush subnormals; drop the flushing, or use --x87-precision in place of --x87-ext, --x87-double or --x87-single";
-	else if (arithmetic->x87 && arithmetic->fma == FMA_FUSE)
-		conflict =
-			"an x87 has no fused multiply-add; drop --fma=fuse or the x87 setting";
-	else if (arithmetic->float_store && !arithmetic->x87)
-		conflict =
-			"--float-store needs --x87-ext, --x87-double or --x87-single";
-	else if (arithmetic->fma_tie && arithmetic->fma != FMA_FUSE)
-		conflict = "--fma-tie needs --fma=fuse";
-	return conflict ? error_set(error, -EINVAL, "%s", conflict) : 0;
+	if (value[SETTING_X87] && flushing)
+		return error_set(
+			error, -EINVAL,
+			"an x87 cannot flush subnormals; drop the flushing, or use --x87-precision in place of --x87-ext, --x87-double or --x87-single");
+	if (value[SETTING_X87] && value[SETTING_FMA] == FMA_FUSE)
+		return error_set(
+			error, -EINVAL,
+			"an x87 has no fused multiply-add; drop --fma=fuse or the x87 setting");
+	for_each_setting(id)
+		if (value[id] && !is_meaningful(&plan->arithmetic, id))
+			return error_set(error, -EINVAL, "--%s needs %s",
+					 setting_table[id].name,
+					 setting_table[id].needs);
+	return 0;
 }
 
 static void nest_registers(struct plan *plan, const struct plan *outer)
@@ -82,17 +96,13 @@ static void nest_registers(struct plan *plan, const struct plan *outer)
 	}
 }
 
-static void nest_arithmetic(struct arithmetic *inner,
-			    const struct arithmetic *outer)
+void arithmetic_inherit(struct arithmetic *inner,
+			const struct arithmetic *outer)
 {
-	inner->x87 |= outer->x87;
-	inner->float_store = inner->float_store ?: outer->float_store;
-	inner->fma = inner->fma ?: outer->fma;
-	if (inner->fma == FMA_FUSE && !inner->fma_tie)
-		inner->fma_tie = outer->fma_tie;
-	inner->convert = inner->convert ?: outer->convert;
-	inner->nan_positive |= outer->nan_positive;
-	inner->hidden_features |= outer->hidden_features;
+	for_each_setting(id)
+		if (setting_table[id].syntax == SYNTAX_SET ||
+		    (!inner->of[id] && is_meaningful(inner, id)))
+			inner->of[id] |= outer->of[id];
 }
 
 int plan_nest(struct plan *plan, const struct plan *outer, struct error *error)
@@ -101,7 +111,7 @@ int plan_nest(struct plan *plan, const struct plan *outer, struct error *error)
 
 	nest_registers(plan, outer);
 	if (!plan->whole_platform)
-		nest_arithmetic(&plan->arithmetic, &outer->arithmetic);
+		arithmetic_inherit(&plan->arithmetic, &outer->arithmetic);
 	if (!plan->only.count)
 		name_list_copy(&plan->only, &outer->only);
 	if (!plan->skip.count)

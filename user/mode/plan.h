@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "mode/names.h"
-#include "mode/registers.h"
+#include "mode/settings.h"
 
 /* What a mode comes to on one processor: the back ends see only this. */
 struct plan {
@@ -20,16 +20,32 @@ struct plan {
 	struct name_list programs; /* empty: all but the known compilers */
 };
 
+/* A live thread, as either back end reports it. */
+struct thread_state {
+	int32_t pid;
+	int32_t tid;
+	struct fp_state registers;
+	struct register_change policy; /* empty if it has none */
+	struct arithmetic arithmetic; /* of the supervisor that has it */
+	bool dormant; /* --program does not select its executable */
+};
+
 /* A plan that changes nothing. */
 void plan_init(struct plan *plan);
 void plan_copy(struct plan *to, const struct plan *from);
 
 bool plan_rewrites(const struct plan *plan);
+/* Does it need more than an i386 program gets from the x87's control word? */
+bool plan_exceeds_x87(const struct plan *plan);
 bool plan_holds(const struct plan *plan);
 bool plan_is_empty(const struct plan *plan);
 
 /* Refuse settings that cannot be in force together. */
 int plan_check(const struct plan *plan, struct error *error);
+
+/* Add to @inner the settings of @outer that it does not override. */
+void arithmetic_inherit(struct arithmetic *inner,
+			const struct arithmetic *outer);
 
 /* Add to @plan the settings of an enclosing run that it does not name. */
 int plan_nest(struct plan *plan, const struct plan *outer, struct error *error);

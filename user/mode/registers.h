@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "mode/arithmetic.h"
-
 enum architecture {
 	ARCH_X86,
 	ARCH_ARM64,
@@ -53,16 +51,6 @@ struct fp_state {
 struct register_change {
 	uint32_t mask[FPREG_COUNT];
 	uint32_t value[FPREG_COUNT];
-};
-
-/* A live thread, as either back end reports it. */
-struct thread_state {
-	int32_t pid;
-	int32_t tid;
-	struct fp_state registers;
-	struct register_change policy; /* empty if it has none */
-	struct arithmetic arithmetic; /* of the supervisor that has it */
-	bool dormant; /* --program does not select its executable */
 };
 
 /* What a processor implements. */

@@ -8,25 +8,6 @@ static const char *const architecture_names[] = {
 	[ARCH_ARM64] = "AArch64",
 };
 
-/* Each feature, and one that is no use without it. Bases come first. */
-static const uint32_t feature_dependents[][2] = {
-	{ FEATURE_SSE3, FEATURE_SSSE3 },
-	{ FEATURE_SSSE3, FEATURE_SSE4_1 },
-	{ FEATURE_SSE4_1, FEATURE_SSE4_2 },
-	{ FEATURE_SSE4_2, FEATURE_AVX },
-	{ FEATURE_AVX,
-	  FEATURE_F16C | FEATURE_FMA | FEATURE_FMA4 | FEATURE_AVX2 },
-	{ FEATURE_F16C | FEATURE_FMA | FEATURE_AVX2, FEATURE_AVX512 },
-};
-
-static uint32_t with_dependents(uint32_t features)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(feature_dependents); i++)
-		if (features & feature_dependents[i][0])
-			features |= feature_dependents[i][1];
-	return features;
-}
-
 /* Name the options here that come nearest to another architecture's register. */
 static void suggest_options(enum fp_register r, uint32_t value,
 			    struct error *error)
@@ -123,15 +104,11 @@ static void note_restatement(struct plan *plan,
 			     enum architecture arch)
 {
 	struct fp_state state = fp_state_initial(arch);
-	bool restates = true;
 
 	fp_state_apply(&state, &plan->registers);
-	for_each_register(r)
-		restates &= (state.control[r] & change->mask[r]) ==
-			    change->value[r];
 	for_each_register(r) {
 		plan->restated[r] &= ~change->mask[r];
-		if (restates)
+		if (fp_state_has(&state, change))
 			plan->restated[r] |= change->mask[r];
 	}
 }
@@ -165,39 +142,43 @@ static int add_registers(const struct mode *mode, const struct cpu *cpu,
 	return 0;
 }
 
-static bool is_native_on_arm64(enum setting_id id, uint32_t value)
+static int check_on_arm64(const struct mode *mode, struct error *error)
 {
-	return (id == SETTING_FMA && value == FMA_FUSE) ||
-	       (id == SETTING_CONVERT && value != CONVERT_WRAP) ||
-	       id == SETTING_NAN;
+	for_each_setting(id) {
+		const struct setting *setting = &setting_table[id];
+		const struct choice *choice =
+			setting_choice(setting, mode->value[id]);
+		bool rewrites = setting->group == GROUP_ARITHMETIC ||
+				id == SETTING_ONLY || id == SETTING_SKIP;
+
+		if (rewrites && mode_names(mode, id) &&
+		    !(choice && choice->is_arm64s))
+			return error_set(
+				error, -EOPNOTSUPP,
+				"--%s rewrites x86-64 code, and this machine is AArch64; 'fpmode list' shows what works here",
+				setting->name);
+	}
+	return 0;
 }
 
 static int add_arithmetic(const struct mode *mode, const struct cpu *cpu,
 			  struct arithmetic *arithmetic, struct error *error)
 {
-	const uint32_t *value = mode->value;
+	struct arithmetic own = { 0 };
 
-	if (cpu->arch == ARCH_ARM64) {
-		for (enum setting_id id = SETTING_FLOAT_STORE;
-		     id <= SETTING_SKIP; id++) {
-			if (!mode_names(mode, id) ||
-			    is_native_on_arm64(id, value[id]))
-				continue;
-			return error_set(
-				error, -EOPNOTSUPP,
-				"--%s rewrites x86-64 code, and this machine is AArch64; 'fpmode list' shows what works here",
-				setting_table[id].name);
-		}
-		return 0;
+	if (cpu->arch == ARCH_ARM64)
+		return check_on_arm64(mode, error);
+	for_each_setting(id) {
+		if (setting_table[id].group != GROUP_ARITHMETIC)
+			continue;
+		own.of[id] = mode->value[id];
+		for_each_choice(choice, setting_table[id].choices)
+			if (own.of[id] & choice->value)
+				own.of[id] |= choice->implies;
 	}
-	arithmetic->x87 |= mode_names(mode, SETTING_X87);
-	arithmetic->float_store = value[SETTING_FLOAT_STORE] ?:
-					  arithmetic->float_store;
-	arithmetic->fma = value[SETTING_FMA] ?: arithmetic->fma;
-	arithmetic->fma_tie = value[SETTING_FMA_TIE] ?: arithmetic->fma_tie;
-	arithmetic->convert = value[SETTING_CONVERT] ?: arithmetic->convert;
-	arithmetic->nan_positive |= value[SETTING_NAN];
-	arithmetic->hidden_features |= with_dependents(value[SETTING_HIDE_CPU]);
+	own.of[SETTING_X87] = mode_names(mode, SETTING_X87);
+	arithmetic_inherit(&own, arithmetic);
+	*arithmetic = own;
 	return 0;
 }
 
@@ -230,11 +211,11 @@ static int add_platform(uint32_t index, const struct cpu *cpu,
 static int check_instructions(const struct arithmetic *arithmetic,
 			      const struct cpu *cpu, struct error *error)
 {
-	if (arithmetic->fma == FMA_FUSE && cpu->lacks_fma)
+	if (arithmetic->of[SETTING_FMA] == FMA_FUSE && cpu->lacks_fma)
 		return error_set(
 			error, -EOPNOTSUPP,
 			"--fma=fuse needs FMA, which this processor lacks; name the other settings one by one");
-	if ((arithmetic->convert || arithmetic->nan_positive) &&
+	if ((arithmetic->of[SETTING_CONVERT] || arithmetic->of[SETTING_NAN]) &&
 	    cpu->lacks_sse4_1)
 		return error_set(
 			error, -EOPNOTSUPP,

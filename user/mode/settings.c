@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/util.h"
-#include "mode/plan.h"
 #include "mode/settings.h"
 
 #define CW FPREG_X87_CW
@@ -37,6 +36,10 @@
 	       .bits = { [CW] = exception,         \
 			 [MXCSR] = exception << 7, \
 			 [FPCR] = BIT(fpcr_bit) })
+
+/* Hiding a feature also hides those that are no use without it. */
+#define FEATURE(name_, feature, dependents) \
+	CHOICE(name_, FEATURE_##feature, .implies = dependents)
 
 const struct setting setting_table[SETTING_COUNT] = {
 	[SETTING_LIKE] = {
@@ -150,13 +153,15 @@ const struct setting setting_table[SETTING_COUNT] = {
 		.help = "on the x87, round each result to its type",
 		.choices = CHOICES(CHOICE("all", FLOAT_STORE_ALL),
 				   CHOICE("float", FLOAT_STORE_FLOAT)),
+		.refines = { .id = SETTING_X87 },
+		.needs = "--x87-ext, --x87-double or --x87-single",
 	},
 	[SETTING_FMA] = {
 		.name = "fma",
 		.group = GROUP_ARITHMETIC,
 		.syntax = SYNTAX_CHOICE,
 		.help = "fuse multiply and add, or take them apart",
-		.choices = CHOICES(CHOICE("fuse", FMA_FUSE),
+		.choices = CHOICES(CHOICE("fuse", FMA_FUSE, .is_arm64s = true),
 				   CHOICE("split", FMA_SPLIT)),
 	},
 	[SETTING_FMA_TIE] = {
@@ -166,14 +171,16 @@ const struct setting setting_table[SETTING_COUNT] = {
 		.help = "which product of a*b + c*d to fuse",
 		.choices = CHOICES(CHOICE("first", FMA_TIE_FIRST),
 				   CHOICE("second", FMA_TIE_SECOND)),
+		.refines = { SETTING_FMA, FMA_FUSE },
+		.needs = "--fma=fuse",
 	},
 	[SETTING_CONVERT] = {
 		.name = "convert",
 		.group = GROUP_ARITHMETIC,
 		.syntax = SYNTAX_CHOICE,
 		.help = "convert to integers as AArch64 does",
-		.choices = CHOICES(CHOICE("saturate", CONVERT_SATURATE),
-				   CHOICE("unsigned", CONVERT_UNSIGNED),
+		.choices = CHOICES(CHOICE("saturate", CONVERT_SATURATE, .is_arm64s = true),
+				   CHOICE("unsigned", CONVERT_UNSIGNED, .is_arm64s = true),
 				   CHOICE("wrap", CONVERT_WRAP)),
 	},
 	[SETTING_NAN] = {
@@ -181,7 +188,7 @@ const struct setting setting_table[SETTING_COUNT] = {
 		.group = GROUP_ARITHMETIC,
 		.syntax = SYNTAX_CHOICE,
 		.help = "give new NaNs Arm's sign",
-		.choices = CHOICES(CHOICE("positive", true)),
+		.choices = CHOICES(CHOICE("positive", true, .is_arm64s = true)),
 	},
 	[SETTING_HIDE_CPU] = {
 		.name = "hide-cpu",
@@ -189,16 +196,18 @@ const struct setting setting_table[SETTING_COUNT] = {
 		.syntax = SYNTAX_SET,
 		.argument = "LIST",
 		.help = "hide processor features from CPUID",
-		.choices = CHOICES(CHOICE("sse3", FEATURE_SSE3),
-				   CHOICE("ssse3", FEATURE_SSSE3),
-				   CHOICE("sse4.1", FEATURE_SSE4_1),
-				   CHOICE("sse4.2", FEATURE_SSE4_2),
-				   CHOICE("avx", FEATURE_AVX),
-				   CHOICE("f16c", FEATURE_F16C),
-				   CHOICE("fma", FEATURE_FMA),
-				   CHOICE("fma4", FEATURE_FMA4),
-				   CHOICE("avx2", FEATURE_AVX2),
-				   CHOICE("avx512", FEATURE_AVX512)),
+		.choices = CHOICES(
+			FEATURE("sse3", SSE3, FEATURE_SSSE3),
+			FEATURE("ssse3", SSSE3, FEATURE_SSE4_1),
+			FEATURE("sse4.1", SSE4_1, FEATURE_SSE4_2),
+			FEATURE("sse4.2", SSE4_2, FEATURE_AVX),
+			FEATURE("avx", AVX,
+				FEATURE_F16C | FEATURE_FMA | FEATURE_FMA4 | FEATURE_AVX2),
+			FEATURE("f16c", F16C, FEATURE_AVX512),
+			FEATURE("fma", FMA, FEATURE_AVX512),
+			FEATURE("fma4", FMA4, 0),
+			FEATURE("avx2", AVX2, FEATURE_AVX512),
+			FEATURE("avx512", AVX512, 0)),
 	},
 	[SETTING_ONLY] = PLACE("only", "PLACE",
 			       "rewrite only a library, function or FILE:LINE"),

@@ -26,12 +26,12 @@ enum setting_id {
 	SETTING_AH,
 	SETTING_NEP,
 	SETTING_EBF,
-	SETTING_FLOAT_STORE, /* this and the next five: see struct arithmetic */
-	SETTING_FMA,
-	SETTING_FMA_TIE,
-	SETTING_CONVERT,
+	SETTING_FLOAT_STORE, /* enum float_store */
+	SETTING_FMA, /* enum fma_rule */
+	SETTING_FMA_TIE, /* enum fma_tie */
+	SETTING_CONVERT, /* enum convert_rule */
 	SETTING_NAN,
-	SETTING_HIDE_CPU,
+	SETTING_HIDE_CPU, /* enum cpu_feature */
 	SETTING_ONLY,
 	SETTING_SKIP,
 	SETTING_PROGRAM,
@@ -48,6 +48,62 @@ enum rounding {
 	ROUND_DOWN,
 	ROUND_ZERO,
 };
+
+enum float_store {
+	FLOAT_STORE_ALL = 1,
+	FLOAT_STORE_FLOAT,
+};
+
+enum fma_rule {
+	FMA_FUSE = 1,
+	FMA_SPLIT,
+};
+
+enum fma_tie {
+	FMA_TIE_FIRST = 1,
+	FMA_TIE_SECOND,
+};
+
+enum convert_rule {
+	CONVERT_SATURATE = 1,
+	CONVERT_UNSIGNED,
+	CONVERT_WRAP,
+};
+
+enum cpu_feature {
+	FEATURE_SSE3 = 0x001,
+	FEATURE_SSSE3 = 0x002,
+	FEATURE_SSE4_1 = 0x004,
+	FEATURE_SSE4_2 = 0x008,
+	FEATURE_AVX = 0x010,
+	FEATURE_F16C = 0x020,
+	FEATURE_FMA = 0x040,
+	FEATURE_FMA4 = 0x080,
+	FEATURE_AVX2 = 0x100,
+	FEATURE_AVX512 = 0x200,
+};
+
+/*
+ * The settings of GROUP_ARITHMETIC, which rewrite x86-64 code. Zero leaves the code
+ * alone. SETTING_X87 is only true or false, as its precision is in a register.
+ */
+struct arithmetic {
+	uint32_t of[SETTING_COUNT];
+};
+
+/* That a setting has @value, or with zero, that it has any. */
+struct condition {
+	enum setting_id id;
+	uint32_t value;
+};
+
+static inline bool arithmetic_meets(const struct arithmetic *arithmetic,
+				    struct condition condition)
+{
+	uint32_t value = arithmetic->of[condition.id];
+
+	return condition.value ? value == condition.value : value;
+}
 
 enum setting_group {
 	GROUP_PLATFORM,
@@ -72,9 +128,11 @@ struct choice {
 	uint32_t value;
 	/* The register bits that it sets, within its setting's mask. */
 	uint32_t bits[FPREG_COUNT];
+	uint32_t implies; /* in a set: later choices that come with it */
 	const char *options; /* of a platform: what it stands for */
 	const char *help;
 	bool x86_only; /* a platform that an AArch64 host cannot imitate */
+	bool is_arm64s; /* arithmetic that an AArch64 host has anyway */
 };
 
 struct setting {
@@ -87,7 +145,8 @@ struct setting {
 	uint32_t mask[FPREG_COUNT]; /* the register bits that it decides */
 	uint32_t inverted[FPREG_COUNT]; /* those that are clear for "on" */
 	uint32_t implied[FPREG_COUNT]; /* set as well by a switch that is on */
-	const char *needs; /* the CPU feature, if it is optional */
+	struct condition refines; /* if set, it means nothing without this */
+	const char *needs; /* that in words, or else an optional CPU feature */
 	const char *otherwise; /* what to use where it is refused */
 };
 

@@ -50,7 +50,7 @@ static bool defers_numbers(const struct target *target)
 	const struct arithmetic *arithmetic =
 		&target->rewriter->plan->arithmetic;
 
-	return arithmetic->x87 || arithmetic->fma;
+	return arithmetic->of[SETTING_X87] || arithmetic->of[SETTING_FMA];
 }
 
 static bool is_same_instruction(const struct instruction *a,
@@ -243,7 +243,8 @@ int divert(struct rewriter *rewriter, struct task *task,
 			return refuse(&target, at->shown_pc,
 				      "went on elsewhere in the function");
 	}
-	if (rewriter->plan->arithmetic.x87 && skip.original.flow != FLOW_STOP) {
+	if (rewriter->plan->arithmetic.of[SETTING_X87] &&
+	    skip.original.flow != FLOW_STOP) {
 		fpu.control.tags = 0;
 		ret = transfer_fpu(task, PTRACE_SETREGSET, &fpu);
 	}
@@ -261,8 +262,8 @@ int check_retry(struct rewriter *rewriter, struct task *task,
 	struct fxsave fpu;
 
 	if (at->signal != SIGFPE || !at->is_fault ||
-	    !rewriter->plan->arithmetic.x87 || get_fpu(task, &fpu) ||
-	    !(fpu.control.sw & X87_EXCEPTION_PENDING) ||
+	    !rewriter->plan->arithmetic.of[SETTING_X87] ||
+	    get_fpu(task, &fpu) || !(fpu.control.sw & X87_EXCEPTION_PENDING) ||
 	    !target_find(&target, at->shown_pc))
 		return 0;
 	return refuse(&target, at->shown_pc,

@@ -96,7 +96,7 @@ static enum compiler compiler_of(const struct target *target)
 	if (target->function->flags & FUNCTION_GO)
 		return COMPILER_GO;
 	/* Finding out may take a search through all of the file's constants. */
-	if (!arithmetic->fma && !arithmetic->convert)
+	if (!arithmetic->of[SETTING_FMA] && !arithmetic->of[SETTING_CONVERT])
 		return COMPILER_GCC;
 	if (!image->knows_compiler)
 		image->compiler = binary_compiler(image->binary);

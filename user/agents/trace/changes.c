@@ -345,7 +345,7 @@ void changes_look(struct traced_thread *thread, const struct fp_state *state,
 	/* --hold puts these back behind our back. */
 	for_each_register(r)
 		change.mask[r] &= plan ? ~plan->held[r] : ~0U;
-	if (plan && plan->arithmetic.x87)
+	if (plan && plan->arithmetic.of[SETTING_X87])
 		excuse_copied_rounding(state, &change);
 	if (register_change_is_empty(&change) ||
 	    (!last && may_be_brief(thread))) {

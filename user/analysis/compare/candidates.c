@@ -56,15 +56,6 @@ static void drop_idle_scope(struct mode *mode)
 		*mode = bare;
 }
 
-static bool same_arithmetic(const struct arithmetic *a,
-			    const struct arithmetic *b)
-{
-	return a->x87 == b->x87 && a->float_store == b->float_store &&
-	       a->fma == b->fma && a->fma_tie == b->fma_tie &&
-	       a->convert == b->convert && a->nan_positive == b->nan_positive &&
-	       a->hidden_features == b->hidden_features;
-}
-
 /* All candidates have the same scope. */
 static bool same_effect(const struct plan *a, const struct plan *b)
 {
@@ -74,7 +65,7 @@ static bool same_effect(const struct plan *a, const struct plan *b)
 	fp_state_apply(&y, &b->registers);
 	return !memcmp(&x, &y, sizeof(x)) &&
 	       !memcmp(a->held, b->held, sizeof(a->held)) &&
-	       same_arithmetic(&a->arithmetic, &b->arithmetic);
+	       !memcmp(&a->arithmetic, &b->arithmetic, sizeof(a->arithmetic));
 }
 
 struct candidate *candidate_add(candidate_list *list, const struct mode *mode)

@@ -132,7 +132,7 @@ static int promise(const struct comparison *c,
 	    (!candidate->ambiguous && candidate != c->nearest))
 		return 0;
 	return 1 + (candidate->same_as->group != c->groups.items[0]) +
-	       2 * !candidate->plan.arithmetic.x87;
+	       2 * !candidate->plan.arithmetic.of[SETTING_X87];
 }
 
 static void find_nearest(struct comparison *c)

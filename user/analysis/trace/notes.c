@@ -45,7 +45,7 @@ static void note_flags(struct trace_session *session,
 		trace_note(session,
 			   "the cumulative flags show that there were %s",
 			   exception_words(log->flagged));
-	else if (log->flagged && plan && plan->arithmetic.x87)
+	else if (log->flagged && plan && plan->arithmetic.of[SETTING_X87])
 		trace_note(
 			session,
 			"the x87's flags show that there were %s; arithmetic that was moved to the x87 is only sampled, which misses rare events",

@@ -83,7 +83,7 @@ static int prepare(struct monitor *monitor, struct launch *launch,
 			error, -EBUSY,
 			"this process is already under 'fpmode run', whose mode every run would share; start it outside");
 	monitor->trial.rewrites = plan_rewrites(&launch->plan);
-	monitor->hides_features = launch->plan.arithmetic.hidden_features;
+	monitor->hides_features = launch->plan.arithmetic.of[SETTING_HIDE_CPU];
 	monitor->trial.sets_registers = !leaves_defaults(&launch->plan);
 	if (monitor->trial.placebo)
 		make_placebo(launch);

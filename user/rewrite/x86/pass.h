@@ -71,8 +71,6 @@ struct byte_list {
 
 struct pass {
 	const char *name; /* for FPMODE_DUMP */
-	/* For the passes listed in passes.c: does the mode ask for it? */
-	bool (*enabled)(const struct arithmetic *arithmetic);
 	/*
 	 * A function is decoded only if its bytes seem to hold an instruction of
 	 * one of these FP_KINDS(), or one of the sequences. If an AVX-512 form

@@ -88,17 +88,12 @@ static int hide_features(struct rewrite *rewrite, uint32_t features)
 
 static int hide_cpu(struct rewrite *rewrite)
 {
-	return hide_features(rewrite, rewrite->arithmetic->hidden_features);
-}
-
-static bool enabled(const struct arithmetic *arithmetic)
-{
-	return arithmetic->hidden_features;
+	return hide_features(rewrite,
+			     rewrite->arithmetic->of[SETTING_HIDE_CPU]);
 }
 
 const struct pass hide_cpu_pass = {
 	.name = "hide-cpu",
-	.enabled = enabled,
 	.sequences = { BYTES(0x0f, 0xa2) },
 	.reaches_c_library = true,
 	.precedes_relocation = true,
@@ -111,22 +106,17 @@ const struct pass hide_cpu_pass = {
  */
 static int hide_fma(struct rewrite *rewrite)
 {
-	if (!(rewrite->function->flags & FUNCTION_C_LIBRARY) ||
-	    binary_needs_fma(rewrite->binary))
-		return 0;
-	return hide_features(rewrite, FEATURE_FMA | FEATURE_FMA4);
-}
-
-static bool is_x87_with_fma(const struct arithmetic *arithmetic)
-{
 	const uint32_t both = FEATURE_FMA | FEATURE_FMA4;
 
-	return arithmetic->x87 && (arithmetic->hidden_features & both) != both;
+	if (!(rewrite->function->flags & FUNCTION_C_LIBRARY) ||
+	    (rewrite->arithmetic->of[SETTING_HIDE_CPU] & both) == both ||
+	    binary_needs_fma(rewrite->binary))
+		return 0;
+	return hide_features(rewrite, both);
 }
 
 const struct pass plain_libm_pass = {
 	.name = "plain-libm",
-	.enabled = is_x87_with_fma,
 	.sequences = { BYTES(0x0f, 0xa2) },
 	.reaches_c_library = true,
 	.run = hide_fma,

@@ -8,10 +8,19 @@
  * arithmetic that it makes. The x87 pass is last, since the others do not
  * understand its output.
  */
-static const struct pass *const all_passes[] = {
-	&hide_cpu_pass, &plain_libm_pass,   &split_pass,
-	&fuse_pass,	&convert_pass,	    &nan_pass,
-	&nan_x87_pass,	&x87_rounding_pass, &x87_pass,
+static const struct {
+	const struct pass *pass;
+	struct condition when;
+} all_passes[] = {
+	{ &hide_cpu_pass, { .id = SETTING_HIDE_CPU } },
+	{ &plain_libm_pass, { .id = SETTING_X87 } },
+	{ &split_pass, { SETTING_FMA, FMA_SPLIT } },
+	{ &fuse_pass, { SETTING_FMA, FMA_FUSE } },
+	{ &convert_pass, { .id = SETTING_CONVERT } },
+	{ &nan_pass, { .id = SETTING_NAN } },
+	{ &nan_x87_pass, { .id = SETTING_NAN } },
+	{ &x87_rounding_pass, { .id = SETTING_X87 } },
+	{ &x87_pass, { .id = SETTING_X87 } },
 };
 
 _Static_assert(ARRAY_SIZE(all_passes) + 2 <= PASSES_MAX,
@@ -20,8 +29,8 @@ _Static_assert(ARRAY_SIZE(all_passes) + 2 <= PASSES_MAX,
 void passes_select(struct pass_list *list, const struct arithmetic *arithmetic)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(all_passes); i++)
-		if (all_passes[i]->enabled(arithmetic))
-			list->passes[list->count++] = all_passes[i];
+		if (arithmetic_meets(arithmetic, all_passes[i].when))
+			list->passes[list->count++] = all_passes[i].pass;
 }
 
 static bool is_exception_of(const struct pass *pass,

@@ -4,7 +4,7 @@
 
 #include "rewrite/x86/pass.h"
 
-#define PASSES_MAX 11
+#define PASSES_MAX 16
 
 /* In the order in which they run. */
 struct pass_list {

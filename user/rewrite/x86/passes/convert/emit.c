@@ -290,14 +290,8 @@ static int convert(struct rewrite *rewrite)
 	return 0;
 }
 
-static bool enabled(const struct arithmetic *arithmetic)
-{
-	return arithmetic->convert;
-}
-
 const struct pass convert_pass = {
 	.name = "convert",
-	.enabled = enabled,
 	.kinds = FP_TO_INTEGER,
 	.reaches_c_library = true,
 	.run = convert,

@@ -279,7 +279,7 @@ static enum conversion_kind interpret_packed(const struct values *values,
 	const struct rewrite *rewrite = values->rewrite;
 	uint32_t input = values_source(values, at, 1);
 	bool is_mended = is_read_by(rewrite->code, at, mends_overflow);
-	bool wraps = rewrite->arithmetic->convert == CONVERT_WRAP;
+	bool wraps = rewrite->arithmetic->of[SETTING_CONVERT] == CONVERT_WRAP;
 
 	if (rewrite->function->flags & FUNCTION_C_LIBRARY)
 		return TO_X86_INTEGER;
@@ -313,7 +313,7 @@ static enum conversion_kind interpret_scalar(struct conversion *conversion,
 {
 	const struct rewrite *rewrite = values->rewrite;
 	const struct code *code = rewrite->code;
-	enum convert_rule rule = rewrite->arithmetic->convert;
+	enum convert_rule rule = rewrite->arithmetic->of[SETTING_CONVERT];
 	bool wide = code->instructions.items[at].operands[0].size == 8,
 	     returned;
 

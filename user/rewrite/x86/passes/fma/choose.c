@@ -100,9 +100,10 @@ static unsigned int break_tie(const struct choice_state *state, uint32_t index)
 	/* The left of a subtraction is known; an addition's may be swapped. */
 	unsigned int first = subtracts ? 0 : earlier_side(state, sum->terms);
 
-	if (state->rewrite->arithmetic->fma_tie)
+	if (state->rewrite->arithmetic->of[SETTING_FMA_TIE])
 		return first ^
-		       (state->rewrite->arithmetic->fma_tie == FMA_TIE_SECOND);
+		       (state->rewrite->arithmetic->of[SETTING_FMA_TIE] ==
+			FMA_TIE_SECOND);
 	switch (state->rewrite->compiler) {
 	case COMPILER_GO:
 		/* Its rules for a plain product come before those for -a*b. */

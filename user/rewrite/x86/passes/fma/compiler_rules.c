@@ -140,11 +140,12 @@ bool compiler_fuses(struct rewrite *rewrite)
 	/* A compiler that had FMA has already made its choices. */
 	if (code_has(rewrite->code, FP_FUSED))
 		return false;
-	if (arithmetic->fma_tie)
+	if (arithmetic->of[SETTING_FMA_TIE])
 		return true;
 	if (rewrite->compiler == COMPILER_RUST) {
 		/* That is the platform's behaviour, unless it is all there is. */
-		if (!arithmetic->convert && !arithmetic->nan_positive)
+		if (!arithmetic->of[SETTING_CONVERT] &&
+		    !arithmetic->of[SETTING_NAN])
 			rewrite_notice(
 				rewrite,
 				"was built by rustc, which never fuses; add --fma-tie=first to fuse all the same");

@@ -504,14 +504,8 @@ static int fuse(struct rewrite *rewrite)
 	return err;
 }
 
-static bool enabled(const struct arithmetic *arithmetic)
-{
-	return arithmetic->fma == FMA_FUSE;
-}
-
 const struct pass fuse_pass = {
 	.name = "fuse",
-	.enabled = enabled,
 	.kinds = FP_KIND(FP_MULTIPLY),
 	.run = fuse,
 };

@@ -115,14 +115,8 @@ static int split(struct rewrite *rewrite)
 	return 0;
 }
 
-static bool enabled(const struct arithmetic *arithmetic)
-{
-	return arithmetic->fma == FMA_SPLIT;
-}
-
 const struct pass split_pass = {
 	.name = "split",
-	.enabled = enabled,
 	.kinds = FP_FUSED,
 	.run = split,
 };

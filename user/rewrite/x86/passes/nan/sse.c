@@ -303,14 +303,8 @@ static int make_nans_positive(struct rewrite *rewrite)
 	return err;
 }
 
-static bool enabled(const struct arithmetic *arithmetic)
-{
-	return arithmetic->nan_positive;
-}
-
 const struct pass nan_pass = {
 	.name = "nan",
-	.enabled = enabled,
 	.kinds = FP_ARITHMETIC,
 	.reaches_c_library = true,
 	.run = make_nans_positive,

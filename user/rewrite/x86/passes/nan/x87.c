@@ -83,14 +83,8 @@ static int make_nans_positive(struct rewrite *rewrite)
 	return 0;
 }
 
-static bool enabled(const struct arithmetic *arithmetic)
-{
-	return arithmetic->nan_positive;
-}
-
 const struct pass nan_x87_pass = {
 	.name = "nan-x87",
-	.enabled = enabled,
 	/* Loads and stores of a long double, and loads of a double. */
 	.sequences = { MASKED_BYTES((0xdb, 0x28), (0xff, 0xa8)),
 		       MASKED_BYTES((0xdb, 0xa8), (0xff, 0xe8)),

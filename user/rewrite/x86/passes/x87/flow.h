@@ -92,7 +92,8 @@ static inline bool is_return_site(const struct flow_facts *facts,
 static inline bool is_stored_at_once(const struct flow_facts *facts,
 				     unsigned int width)
 {
-	enum float_store store = facts->rewrite->arithmetic->float_store;
+	enum float_store store =
+		facts->rewrite->arithmetic->of[SETTING_FLOAT_STORE];
 
 	return store == FLOAT_STORE_ALL ||
 	       (store == FLOAT_STORE_FLOAT && width == FLOAT);

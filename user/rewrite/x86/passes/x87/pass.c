@@ -59,9 +59,10 @@ static int x87_run(struct rewrite *rewrite)
 		.twins = calloc(code->blocks.count, sizeof(*facts.twins)),
 		.loops = calloc(code->blocks.count, sizeof(*facts.loops)),
 		/* Go for the 386 returns its results in memory. */
-		.passes_long_results = rewrite->compiler != COMPILER_GO &&
-				       rewrite->arithmetic->float_store !=
-					       FLOAT_STORE_ALL,
+		.passes_long_results =
+			rewrite->compiler != COMPILER_GO &&
+			rewrite->arithmetic->of[SETTING_FLOAT_STORE] !=
+				FLOAT_STORE_ALL,
 	};
 	int ret = -ENOMEM;
 
@@ -84,14 +85,8 @@ static int x87_run(struct rewrite *rewrite)
 	return ret;
 }
 
-static bool x87_enabled(const struct arithmetic *arithmetic)
-{
-	return arithmetic->x87;
-}
-
 const struct pass x87_pass = {
 	.name = "x87",
-	.enabled = x87_enabled,
 	/* Arithmetic, and all that may take a callee's long result. */
 	.kinds = FP_KINDS(FP_ADD, FP_TRUNCATE),
 	/* Unoptimised code that keeps such a result in a variable. */

@@ -41,14 +41,8 @@ static int follow_rounding(struct rewrite *rewrite)
 	return 0;
 }
 
-static bool enabled(const struct arithmetic *arithmetic)
-{
-	return arithmetic->x87;
-}
-
 const struct pass x87_rounding_pass = {
 	.name = "x87-rounding",
-	.enabled = enabled,
 	.sequences = { MASKED_BYTES((0x0f, 0xae, 0x10), (0xff, 0xff, 0x38)),
 		       BYTES(0xc5, 0xf8, 0xae),
 		       MASKED_BYTES((0xc4, 0x01, 0x78, 0xae),

@@ -26,34 +26,34 @@ static bool blends_by_mask(const struct selection *selection,
 }
 
 /* Where the result comes from if the mask is set, and if it is clear. */
-struct choice {
+struct x87_choice {
 	unsigned int places[2];
 };
 
-static struct choice choice_of(const struct selection *selection,
-			       const struct step *step,
-			       const struct instruction *instruction)
+static struct x87_choice choice_of(const struct selection *selection,
+				   const struct step *step,
+				   const struct instruction *instruction)
 {
 	unsigned int a = step->inputs[0][0], b = step->inputs[0][1];
 	enum fp_kind logic = step->logic;
 
 	if (step->kind != STEP_BITWISE || step->lanes < selection->cells)
-		return (struct choice){ { NOWHERE, NOWHERE } };
+		return (struct x87_choice){ { NOWHERE, NOWHERE } };
 	if (logic == FP_AND && is_in(selection->masks, a))
-		return (struct choice){ { b, ALL_ZEROS } };
+		return (struct x87_choice){ { b, ALL_ZEROS } };
 	if (logic == FP_AND && is_in(selection->masks, b))
-		return (struct choice){ { a, ALL_ZEROS } };
+		return (struct x87_choice){ { a, ALL_ZEROS } };
 	if (logic == FP_AND_NOT && is_in(selection->masks, a))
-		return (struct choice){ { ALL_ZEROS, b } };
+		return (struct x87_choice){ { ALL_ZEROS, b } };
 	if (logic == FP_OR && is_in(selection->if_set, a) &&
 	    is_in(selection->if_clear, b))
-		return (struct choice){ { a, b } };
+		return (struct x87_choice){ { a, b } };
 	if (logic == FP_OR && is_in(selection->if_set, b) &&
 	    is_in(selection->if_clear, a))
-		return (struct choice){ { b, a } };
+		return (struct x87_choice){ { b, a } };
 	if (logic == FP_BLEND && blends_by_mask(selection, instruction))
-		return (struct choice){ { b, a } };
-	return (struct choice){ { NOWHERE, NOWHERE } };
+		return (struct x87_choice){ { b, a } };
+	return (struct x87_choice){ { NOWHERE, NOWHERE } };
 }
 
 static bool copies_cells(const struct step *step, unsigned int count)
@@ -70,7 +70,7 @@ void track_selection(struct translator *t, const struct step *step,
 {
 	struct selection *now = &t->selection, old = *now;
 	uint32_t target = vector_bit(instruction->operands);
-	struct choice choice;
+	struct x87_choice choice;
 
 	if (step->kind == FP_MASK) {
 		*now = (struct selection){ .width = step->width,
@@ -96,7 +96,8 @@ void track_selection(struct translator *t, const struct step *step,
 
 /* The first cells of the lanes that choose from a long number, as bits. */
 static unsigned int long_lanes(const struct translator *t,
-			       const struct step *step, struct choice choice)
+			       const struct step *step,
+			       struct x87_choice choice)
 {
 	unsigned int width = t->selection.width, lanes = 0;
 
@@ -141,7 +142,7 @@ static struct input gather_choice(struct translator *t,
 bool translate_selection(struct translator *t, const struct step *step,
 			 const struct instruction *instruction)
 {
-	struct choice choice = choice_of(&t->selection, step, instruction);
+	struct x87_choice choice = choice_of(&t->selection, step, instruction);
 	unsigned int lanes = long_lanes(t, step, choice);
 	unsigned int chosen =
 		t->selection.width == DOUBLE ? lanes | lanes << 1 : lanes;
