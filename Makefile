@@ -63,7 +63,13 @@ COMPILE = $(CC) -std=gnu11 $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) \
 	-MMD -MP $(CFLAGS) $(FILE_CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--gc-sections
 
-SOURCES := $(sort $(shell find user -name '*.c'))
+# A folder named x86 or arm64 is built only for that architecture.
+FOREIGN := $(if $(filter x86_64,$(MACHINE)),arm64,x86)
+find_native = $(sort $(shell find $(1) -name $(FOREIGN) -prune -o -name '$(2)' -print))
+
+SOURCES := $(call find_native,user,*.c)
+# The rewriting and tracing agents link this on every architecture.
+SOURCES := $(sort $(SOURCES) $(shell find user/rewrite/x86 -name '*.c'))
 CLI_SOURCES := $(filter user/cli/%,$(SOURCES))
 CORE_SOURCES := $(filter-out $(CLI_SOURCES),$(SOURCES))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -4,7 +4,7 @@ CC_I386 ?= i686-linux-gnu-gcc
 # Unit tests: a program each, on a second copy of the code built with ASan and
 # UBSan.
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find_native,tests/unit,test_*.c))
 
 $(BUILD)/sanitized/%.o: %.c
 	@mkdir -p $(@D)
@@ -115,4 +115,5 @@ tidy/%:
 		-fno-caret-diagnostics
 
 lint: lint-format lint-scripts lint-python \
-	$(addprefix tidy/,$(filter %.c,$(FILES)))
+	$(addprefix tidy/,$(foreach file,$(filter %.c,$(FILES)),$(if \
+		$(findstring /$(FOREIGN)/,$(file)),,$(file))))

@@ -5,9 +5,13 @@
 
 # build_checker COMPILER
 build_checker() {
+	case $("$1" -dumpmachine) in
+	x86_64*) folder=x86 ;;
+	*) folder=arm64 ;;
+	esac
 	"$1" -O2 -static -D_GNU_SOURCE -I"$TESTS/../user" -o checker \
 		"$TESTS/cli/bench/loops.c" \
-		"$TESTS"/../user/analysis/bench/loops-*.c \
+		"$TESTS/../user/analysis/bench/$folder/loops.c" \
 		"$TESTS/../user/analysis/bench/operands.c" -lm
 }
 

@@ -14,6 +14,20 @@ test_no_include_points_upward() {
 	done
 }
 
+# The copier's own headers, copier.h and pass.h, lie beside these folders.
+test_no_include_points_upward_in_the_rewriter() {
+	cd "$TESTS/../user/rewrite/x86" || exit
+	assert_equal 'copier flow ir passes' "$(find . -mindepth 1 -maxdepth 1 -type d | cut -c3- | sort | xargs)"
+	! grep -rnE '#include "rewrite/x86/(copier|flow|pass)' ir ||
+		fail 'the form of instructions depends on its users'
+	! grep -rnE '#include "rewrite/x86/(flow|passes)/' copier ./*.h ||
+		fail 'the copier depends on a pass or its analyses'
+	! grep -rn '#include "rewrite/x86/passes/' flow ||
+		fail 'an analysis depends on a pass'
+	! grep -rn '#include "rewrite/x86/copier/' flow passes ||
+		fail "these go around pass.h to the copier's state"
+}
+
 # It parses options, calls a lower layer and prints what comes back.
 test_the_command_line_runs_no_supervisor_itself() {
 	cd "$TESTS/../user" || exit

@@ -7,9 +7,6 @@
 #include "binary/elf/imports.h"
 #include "binary/elf/symbols.h"
 #include "binary/libc/c_library.h"
-#include "host.h"
-#include "rewrite/x86/copier.h"
-#include "rewrite/x86/copier/prefilter.h"
 #include "unit.h"
 
 #define ROUNDS 300
@@ -72,6 +69,10 @@ START_TEST(functions_agree_with_symbols)
 }
 END_TEST
 
+#ifdef __x86_64__
+#include "rewrite/x86/passes/list.h"
+#include "x86/host.h"
+
 static uint64_t allocate(struct copier_host *host, size_t size, bool executable)
 {
 	(void)host, (void)size, (void)executable;
@@ -102,6 +103,9 @@ static void rewrite(const struct binary *binary, const function_list *functions,
 	ck_assert(!ret || (ret == -ENOTSUP && refusal));
 	copy_free(&copy);
 }
+#else
+#define rewrite(binary, functions, function) ((void)0)
+#endif
 
 static void read_everything(const struct binary *binary, uint64_t *seed)
 {
@@ -201,30 +205,8 @@ START_TEST(damaged_files_are_read_or_refused)
 }
 END_TEST
 
-START_TEST(scanner_finds_every_encoding)
-{
-	static const char *const found[] = {
-		"\x90\xf2\x0f\x58\xc1", "\x90\xc5\xfb\x58\xc1",
-		"\xc4\xc1\x7b\x58\xc1", "\xc4\xe2\xf1\xb9\xc2",
-		"\x62\xf1\xff\x08\x58",
-	};
-	struct pass_list passes = { 1, { &x87_pass } };
-	struct scanner scanner;
-
-	scanner_init(&scanner, &passes, false);
-	for (size_t i = 0; i < ARRAY_SIZE(found); i++)
-		ck_assert(scanner_matches(&scanner, (const uint8_t *)found[i],
-					  5));
-	ck_assert(!scanner_matches(&scanner,
-				   (const uint8_t *)"\x58\x0f\x28\xc1\x59", 5));
-	scanner_init(&scanner, &passes, true);
-	ck_assert(!scanner_matches(&scanner, (const uint8_t *)found[0], 5));
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, functions_agree_with_symbols);
 	tcase_add_test(tests, damaged_files_are_read_or_refused);
-	tcase_add_test(tests, scanner_finds_every_encoding);
 }

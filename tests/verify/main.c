@@ -5,9 +5,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "../unit/host.h"
+#include "../unit/x86/host.h"
 #include "rewrite/x86/copier/prefilter.h"
 #include "rewrite/x86/passes/count.h"
+#include "rewrite/x86/passes/list.h"
 #include "rewrite/x86/passes/system_calls.h"
 #include "verify.h"
 

@@ -8,6 +8,7 @@
 #include "agents/rewrite/scope.h"
 #include "rewrite/x86/copier.h"
 #include "rewrite/x86/copier/prefilter.h"
+#include "rewrite/x86/passes/list.h"
 #include "rewrite/x86/passes/memory_calls.h"
 #include "rewrite/x86/passes/system_calls.h"
 #include "supervisor/space/file_cache.h"

@@ -8,7 +8,15 @@
  */
 #include "binary/source/source.h"
 #include "rewrite/copy.h"
-#include "rewrite/x86/passes/list.h"
+#include "rewrite/x86/pass.h"
+
+#define PASSES_MAX 16
+
+/* In the order in which they run. */
+struct pass_list {
+	unsigned int count;
+	const struct pass *passes[PASSES_MAX];
+};
 
 /* What the copier asks of the process. Addresses of sites are as linked. */
 struct copier_host {

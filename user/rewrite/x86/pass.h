@@ -178,6 +178,10 @@ void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
 		   const struct operand *operands, unsigned int count);
 void emit_copy(struct rewrite *rewrite, const struct instruction *instruction);
 
+/* Bracket code that changes the status flags, of which @live matter. */
+void flags_save(struct rewrite *rewrite, uint16_t live);
+void flags_restore(struct rewrite *rewrite, uint16_t live);
+
 /* A label for op_label(). Place each exactly once, in the same pass. */
 uint32_t label_new(struct rewrite *rewrite);
 void label_place(struct rewrite *rewrite, uint32_t label);

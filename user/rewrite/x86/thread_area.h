@@ -2,6 +2,9 @@
 #ifndef FPMODE_REWRITE_X86_THREAD_AREA_H
 #define FPMODE_REWRITE_X86_THREAD_AREA_H
 
+#include <stddef.h>
+#include <stdint.h>
+
 /*
  * Rewritten code leaves the stack and its red zone alone. Each thread has an
  * area at %gs instead, aligned to a page and laid out as follows.
@@ -29,5 +32,51 @@ enum {
 	/* As many bytes as rewrite_options.thread_size asks for. */
 	THREAD_EXTRA = THREAD_CACHE + THREAD_CACHE_SIZE,
 };
+
+#define YMM_SIZE 32
+#define ZMM_SIZE 64
+#define SPARES_MAX 3
+#define SPILLS_MAX 2
+
+/* What a pass's temporaries keep in the thread's area. */
+struct temporaries_area {
+	uint8_t spares[SPARES_MAX][ZMM_SIZE];
+	uint8_t spills[SPILLS_MAX][ZMM_SIZE];
+	uint64_t integers[2];
+};
+
+/*
+ * How the passes divide THREAD_SCRATCH among them. A later pass works between an
+ * earlier one's instructions, so none shares.
+ */
+struct scratch {
+	struct temporaries_area fma, convert, nan;
+	uint8_t factors[6][YMM_SIZE], upper_half[YMM_SIZE];
+	union {
+		struct {
+			uint8_t convert_input[YMM_SIZE],
+				convert_output[YMM_SIZE];
+		};
+		struct {
+			uint32_t cpuid_leaf, cpuid_subleaf;
+		};
+		struct {
+			uint64_t rounding_rax;
+			uint32_t mxcsr, control_word;
+		};
+	};
+	uint8_t nan_inputs[24][YMM_SIZE];
+	uint64_t flags, rax;
+	struct {
+		uint8_t fma[2][YMM_SIZE];
+		/* For the x87 pass. */
+		uint8_t vectors[2][ZMM_SIZE];
+		uint64_t numbers[4];
+	} placebo;
+};
+
+_Static_assert(sizeof(struct scratch) <= THREAD_SCRATCH_SIZE, "it must fit");
+
+#define SCRATCH(member) (THREAD_SCRATCH + offsetof(struct scratch, member))
 
 #endif

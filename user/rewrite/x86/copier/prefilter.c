@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* All patterns are matched at once, with a bit for each step ("shift-and"). */
+/*
+ * Tell, without running them, which functions the passes may change. All patterns
+ * are matched at once, with a bit for each step ("shift-and").
+ */
 #include "rewrite/x86/copier/prefilter.h"
 
 #include "isa/x86.h"
@@ -196,6 +199,40 @@ bool scanner_matches(const struct scanner *scanner, const uint8_t *bytes,
 		if (scanners_match(scanner, scanner, at - window, window))
 			return true;
 	}
+	return false;
+}
+
+static bool is_exception_of(const struct pass *pass,
+			    const struct binary *binary,
+			    const struct function *function)
+{
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	const struct byte_list *code = &pass->c_library_exception;
+	const uint8_t *bytes =
+		binary_bytes(binary, function->address, function->size);
+	size_t skipped = function->size - code->count;
+
+	return code->count &&
+	       (!skipped || (skipped == sizeof(endbr64) &&
+			     !memcmp(bytes, endbr64, skipped))) &&
+	       !memcmp(bytes + skipped, code->bytes, code->count);
+}
+
+bool pass_reaches(const struct pass *pass, const struct binary *binary,
+		  const struct function *function)
+{
+	return pass->reaches_c_library ||
+	       !(function->flags & FUNCTION_C_LIBRARY) ||
+	       is_exception_of(pass, binary, function);
+}
+
+bool is_c_library_exception(const struct pass_list *passes,
+			    const struct binary *binary,
+			    const struct function *function)
+{
+	for (unsigned int i = 0; i < passes->count; i++)
+		if (is_exception_of(passes->passes[i], binary, function))
+			return true;
 	return false;
 }
 

@@ -2,7 +2,7 @@
 #ifndef FPMODE_REWRITE_X86_COPIER_PREFILTER_H
 #define FPMODE_REWRITE_X86_COPIER_PREFILTER_H
 
-#include "rewrite/x86/passes/list.h"
+#include "rewrite/x86/copier.h"
 
 /*
  * Finds the opcodes of some passes in bytes that have not been decoded, about
@@ -27,6 +27,13 @@ bool scanner_matches(const struct scanner *scanner, const uint8_t *bytes,
 unsigned int scanners_match(const struct scanner *one,
 			    const struct scanner *other, const uint8_t *bytes,
 			    size_t size);
+
+bool pass_reaches(const struct pass *pass, const struct binary *binary,
+		  const struct function *function);
+/* Does one of @passes reach this function of the C library by exception? */
+bool is_c_library_exception(const struct pass_list *passes,
+			    const struct binary *binary,
+			    const struct function *function);
 
 /*
  * Decode @bytes, stepping over any that are no instruction: is an opcode of the

@@ -6,7 +6,6 @@
  * flags as they were, so a wrong guess at the cases does no harm.
  */
 #include "rewrite/x86/copier/session.h"
-#include "rewrite/x86/flow/scratch.h"
 
 #define JUMPS_MAX 8
 #define CASES_MAX 64

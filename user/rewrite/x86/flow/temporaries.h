@@ -2,8 +2,7 @@
 #ifndef FPMODE_REWRITE_X86_FLOW_TEMPORARIES_H
 #define FPMODE_REWRITE_X86_FLOW_TEMPORARIES_H
 
-#include "rewrite/x86/flow/scratch.h"
-#include "rewrite/x86/ir/simd.h"
+#include "rewrite/x86/flow/vectors.h"
 
 /*
  * Vector registers for emitted code to work in. First choice is one that the

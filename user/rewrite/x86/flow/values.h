@@ -2,7 +2,7 @@
 #ifndef FPMODE_REWRITE_X86_FLOW_VALUES_H
 #define FPMODE_REWRITE_X86_FLOW_VALUES_H
 
-#include "rewrite/x86/ir/simd.h"
+#include "rewrite/x86/flow/vectors.h"
 
 /*
  * Where each floating-point operand of a function comes from, through copies

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "rewrite/x86/ir/simd.h"
 
-#include <string.h>
-
 #define M(name) ZYDIS_MNEMONIC_##name
 
 struct simd simd_classify(const struct instruction *instruction)
@@ -92,55 +90,4 @@ bool simd_overwrites(const struct instruction *instruction)
 		       instruction->mnemonic == M(MOVQ);
 	return instruction->mnemonic == M(PSHUFD) ||
 	       instruction->mnemonic == M(MOVDDUP);
-}
-
-struct operand op_lanes(struct rewrite *rewrite, struct simd simd,
-			uint64_t bits)
-{
-	unsigned int element = simd_element_size(simd);
-	uint8_t bytes[32] = { 0 };
-
-	for (unsigned int at = 0; at < simd.size; at += element)
-		memcpy(bytes + at, &bits, element);
-	return op_constant(rewrite, bytes, MAX(simd.size, 16));
-}
-
-void emit_move(struct rewrite *rewrite, bool vex, struct operand to,
-	       struct operand from)
-{
-	unsigned int size = 16;
-
-	if (to.kind == OPERAND_MEMORY)
-		size = to.size;
-	else if (from.kind == OPERAND_MEMORY)
-		size = from.size;
-	if (size == 4)
-		emit_simd_unary(rewrite, vex, MOVSS, to, from);
-	else if (size == 8)
-		emit_simd_unary(rewrite, vex, MOVSD, to, from);
-	else
-		emit_simd_unary(rewrite, vex || size == 32, MOVUPS, to, from);
-}
-
-void emit_bits(struct rewrite *rewrite, bool vex, struct operand to,
-	       struct operand from)
-{
-	if (from.kind == OPERAND_MEMORY)
-		emit(rewrite, MOV, to, op_part(from, 0, to.size));
-	else if (to.size == 4)
-		emit_simd_unary(rewrite, vex, MOVD, to, from);
-	else
-		emit_simd_unary(rewrite, vex, MOVQ, to, from);
-}
-
-void emit_result(struct rewrite *rewrite, struct simd simd,
-		 struct operand result, struct operand upper,
-		 struct operand value)
-{
-	if (simd.shape == SHAPE_SS)
-		emit(rewrite, VMOVSS, result, upper, value);
-	else if (simd.shape == SHAPE_SD)
-		emit(rewrite, VMOVSD, result, upper, value);
-	else
-		emit(rewrite, VMOVAPS, result, value);
 }

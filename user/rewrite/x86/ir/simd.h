@@ -2,7 +2,7 @@
 #ifndef FPMODE_REWRITE_X86_IR_SIMD_H
 #define FPMODE_REWRITE_X86_IR_SIMD_H
 
-#include "rewrite/x86/pass.h"
+#include "rewrite/x86/ir/instruction.h"
 
 /* SSE and AVX instructions, as the passes that stay in those units see them. */
 
@@ -76,37 +76,5 @@ bool simd_clears(const struct instruction *instruction);
 
 /* Whether it leaves nothing of what its first operand, a register, held. */
 bool simd_overwrites(const struct instruction *instruction);
-
-/* A whole register's worth of memory: @bits in @simd's lanes, then zeroes. */
-struct operand op_lanes(struct rewrite *rewrite, struct simd simd,
-			uint64_t bits);
-
-/* @to = @to NAME @from. Mixing the two encodings is slow on some processors. */
-#define emit_simd(rewrite, vex, name, to, from)         \
-	((vex) ? emit(rewrite, V##name, to, to, from) : \
-		 emit(rewrite, name, to, from))
-/* The same for an instruction that has two operands in both encodings. */
-#define emit_simd_unary(rewrite, vex, name, ...)                              \
-	emit_mnemonic(rewrite,                                                \
-		      (vex) ? ZYDIS_MNEMONIC_V##name : ZYDIS_MNEMONIC_##name, \
-		      __VA_ARGS__)
-
-/* Copy between whole registers, or as many bytes as the memory operand has. */
-void emit_move(struct rewrite *rewrite, bool vex, struct operand to,
-	       struct operand from);
-
-/* Copy the first lane of @from to the general register @to, of its size. */
-void emit_bits(struct rewrite *rewrite, bool vex, struct operand to,
-	       struct operand from);
-
-enum predicate {
-	COMPARE_UNORDERED = 3,
-	COMPARE_NOT_EQUAL = 4,
-};
-
-/* In AVX: @result = @value, with a scalar's other lanes from @upper. */
-void emit_result(struct rewrite *rewrite, struct simd simd,
-		 struct operand result, struct operand upper,
-		 struct operand value);
 
 #endif

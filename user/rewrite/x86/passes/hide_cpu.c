@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* --hide-cpu: each cpuid is followed by code that clears the features' bits. */
-#include "rewrite/x86/flow/scratch.h"
 #include "rewrite/x86/passes/list.h"
 
 #define ANY_SUBLEAF UINT32_MAX

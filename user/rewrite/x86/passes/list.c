@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The passes in their order, and the setting that asks for each. */
 #include "rewrite/x86/passes/list.h"
-
-#include <string.h>
 
 /*
  * Fusion needs the compiler's own blocks, and the NaN passes must see the
@@ -31,40 +30,6 @@ void passes_select(struct pass_list *list, const struct arithmetic *arithmetic)
 	for (size_t i = 0; i < ARRAY_SIZE(all_passes); i++)
 		if (arithmetic_meets(arithmetic, all_passes[i].when))
 			list->passes[list->count++] = all_passes[i].pass;
-}
-
-static bool is_exception_of(const struct pass *pass,
-			    const struct binary *binary,
-			    const struct function *function)
-{
-	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
-	const struct byte_list *code = &pass->c_library_exception;
-	const uint8_t *bytes =
-		binary_bytes(binary, function->address, function->size);
-	size_t skipped = function->size - code->count;
-
-	return code->count &&
-	       (!skipped || (skipped == sizeof(endbr64) &&
-			     !memcmp(bytes, endbr64, skipped))) &&
-	       !memcmp(bytes + skipped, code->bytes, code->count);
-}
-
-bool pass_reaches(const struct pass *pass, const struct binary *binary,
-		  const struct function *function)
-{
-	return pass->reaches_c_library ||
-	       !(function->flags & FUNCTION_C_LIBRARY) ||
-	       is_exception_of(pass, binary, function);
-}
-
-bool is_c_library_exception(const struct pass_list *passes,
-			    const struct binary *binary,
-			    const struct function *function)
-{
-	for (unsigned int i = 0; i < passes->count; i++)
-		if (is_exception_of(passes->passes[i], binary, function))
-			return true;
-	return false;
 }
 
 static int copy_everything(struct rewrite *rewrite)

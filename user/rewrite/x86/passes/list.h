@@ -2,15 +2,7 @@
 #ifndef FPMODE_REWRITE_X86_PASSES_LIST_H
 #define FPMODE_REWRITE_X86_PASSES_LIST_H
 
-#include "rewrite/x86/pass.h"
-
-#define PASSES_MAX 16
-
-/* In the order in which they run. */
-struct pass_list {
-	unsigned int count;
-	const struct pass *passes[PASSES_MAX];
-};
+#include "rewrite/x86/copier.h"
 
 extern const struct pass hide_cpu_pass, plain_libm_pass, split_pass, fuse_pass,
 	convert_pass, nan_pass, nan_x87_pass, x87_rounding_pass, x87_pass;
@@ -20,12 +12,5 @@ extern const struct pass copy_pass;
 
 /* Append the passes that @arithmetic asks for. */
 void passes_select(struct pass_list *list, const struct arithmetic *arithmetic);
-
-bool pass_reaches(const struct pass *pass, const struct binary *binary,
-		  const struct function *function);
-/* Does one of @passes reach this function of the C library by exception? */
-bool is_c_library_exception(const struct pass_list *passes,
-			    const struct binary *binary,
-			    const struct function *function);
 
 #endif

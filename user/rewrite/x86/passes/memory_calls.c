@@ -8,8 +8,6 @@
 
 #include <sys/mman.h>
 
-#include "rewrite/x86/flow/scratch.h"
-
 /* A range in two registers, which the call replaces if it has one of @flags. */
 struct call_range {
 	ZydisRegister start, size;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The signal frames of AArch64 programs: see <asm/sigcontext.h>. */
-#ifdef __aarch64__
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -142,4 +141,3 @@ uint64_t arch_code_address(const struct task *task, uint64_t address)
 		      (uintptr_t)&iov);
 	return address & ~signature.insn_mask;
 }
-#endif

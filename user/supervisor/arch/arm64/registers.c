@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The supervisor on AArch64. */
-#ifdef __aarch64__
 #include <elf.h>
 #include <sys/uio.h>
 
@@ -246,4 +245,3 @@ int arch_replace_call(const struct task *task, const struct system_call *call)
 	return transfer(task, PTRACE_SETREGSET, NT_ARM_SYSTEM_CALL, &number,
 			sizeof(number));
 }
-#endif

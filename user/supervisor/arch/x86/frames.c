@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The signal frames of x86-64 and i386 programs: see <asm/sigcontext.h>. */
-#ifdef __x86_64__
 #include "supervisor/arch/arch.h"
 #include "supervisor/arch/x86/fxsave.h"
 #include "supervisor/core/core.h"
@@ -254,4 +253,3 @@ uint64_t arch_code_address(const struct task *task __attribute__((unused)),
 {
 	return address;
 }
-#endif

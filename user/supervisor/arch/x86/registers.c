@@ -3,7 +3,6 @@
  * The supervisor on x86-64. PTRACE_GETREGS and PTRACE_GETFPREGS use the
  * tracer's layout, so 32-bit tasks need few cases of their own.
  */
-#ifdef __x86_64__
 #include <linux/net.h>
 #include <sys/syscall.h>
 
@@ -285,4 +284,3 @@ void arch_rewind_call(struct user_regs_struct *regs)
 	regs->rip -= SYSCALL_SIZE;
 	regs->rax = regs->orig_rax;
 }
-#endif

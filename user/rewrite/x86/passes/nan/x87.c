@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* --nan=positive for long double: each x87 operation is tested on its own. */
-#include "rewrite/x86/flow/scratch.h"
 #include "rewrite/x86/passes/list.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name

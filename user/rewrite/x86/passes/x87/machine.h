@@ -8,7 +8,7 @@
  * real register. A value is on the x87 stack, in a slot in the thread's area, or
  * in both; moves between registers only pass it from cell to cell.
  */
-#include "rewrite/x86/flow/scratch.h"
+#include "rewrite/x86/flow/vectors.h"
 #include "rewrite/x86/passes/x87/flow.h"
 
 #define VALUES_MAX 200

@@ -4,7 +4,6 @@
  * each operation on them is done by SSE. So none is ever more precise than its
  * type, and storing it changes nothing.
  */
-#include "rewrite/x86/ir/simd.h"
 #include "rewrite/x86/passes/x87/machine.h"
 
 enum slot {

@@ -3,7 +3,6 @@
  * Interval arithmetic for x86-64 often sets the rounding mode in MXCSR alone. Its
  * operations now run on the x87, so that must follow.
  */
-#include "rewrite/x86/flow/scratch.h"
 #include "rewrite/x86/passes/list.h"
 
 #define X87_ROUNDING 0x0c00

@@ -4,16 +4,15 @@
  * its arithmetic rounds, precision makes no difference, so every register must
  * come out the same. In a placebo that holds however it rounds.
  */
-#include "unit.h"
-
-#ifdef __x86_64__
 #include <asm/prctl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <xmmintrin.h>
 
+#include "../unit.h"
 #include "host.h"
+#include "rewrite/x86/passes/list.h"
 
 #define PROGRAMS 400
 #define REGISTERS 16
@@ -580,14 +579,8 @@ START_TEST(results_are_unchanged)
 	ck_assert_uint_gt(exact, count / 4);
 }
 END_TEST
-#endif
 
 void add_tests(TCase *tests)
 {
-#ifdef __x86_64__
 	tcase_add_loop_test(tests, results_are_unchanged, false, true + 1);
-#else
-	(void)tests;
-	puts("# does not apply - x87: only on x86_64");
-#endif
 }

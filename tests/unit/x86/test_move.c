@@ -3,9 +3,10 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include "../unit.h"
 #include "host.h"
 #include "rewrite/x86/copier.h"
-#include "unit.h"
+#include "rewrite/x86/passes/list.h"
 
 #define FUNCTIONS_TRIED 300
 #define FUNCTION_SIZE_MAX 4000

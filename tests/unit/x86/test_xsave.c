@@ -3,14 +3,11 @@
  * The module's editing of saved registers, against this processor's XRSTOR.
  * QEMU has no compacted layout, and never leaves a component's memory stale.
  */
+#include <cpuid.h>
 #include <stdio.h>
 
-#include "unit.h"
-
-#ifdef __x86_64__
-#include <cpuid.h>
-
-#include "../../kmod/xsave.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../unit.h"
+#include "../../../kmod/xsave.c" /* NOLINT(bugprone-suspicious-include) */
 
 #define COMPONENT_AVX 0x4
 #define COMPONENTS (COMPONENT_X87 | COMPONENT_SSE | COMPONENT_AVX)
@@ -168,19 +165,13 @@ static bool has_instructions(void)
 	return __builtin_cpu_supports("avx") && forms & bit_XSAVEOPT &&
 	       forms & bit_XSAVEC;
 }
-#endif
 
 void add_tests(TCase *tests)
 {
-#ifdef __x86_64__
 	if (has_instructions()) {
 		tcase_add_test(tests, standard_layout);
 		tcase_add_test(tests, compacted_layout);
 		return;
 	}
 	puts("ok - xsave # SKIP this processor has no AVX or XSAVEC");
-#else
-	(void)tests;
-	puts("# does not apply - xsave: only on x86_64");
-#endif
 }

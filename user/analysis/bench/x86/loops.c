@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analysis/bench/loops.h"
 
-#ifdef __x86_64__
 #include <cpuid.h>
 #include <stdio.h>
 #include <string.h>
@@ -165,4 +164,3 @@ void describe_processor(char *text, size_t size)
 	snprintf(text, size, "%.*s (family %u, model %u)", (int)length, brand,
 		 family, model);
 }
-#endif

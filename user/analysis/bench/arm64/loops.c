@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analysis/bench/loops.h"
 
-#ifdef __aarch64__
 #include <stdio.h>
 
 #include "base/util.h"
@@ -123,4 +122,3 @@ void describe_processor(char *text, size_t size)
 	snprintf(text, size, "%s (implementer 0x%02x, part 0x%03x)", name,
 		 implementer, part);
 }
-#endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#ifndef FPMODE_TESTS_UNIT_HOST_H
-#define FPMODE_TESTS_UNIT_HOST_H
+#ifndef FPMODE_TESTS_UNIT_X86_HOST_H
+#define FPMODE_TESTS_UNIT_X86_HOST_H
 
 /* The calls of a copier's host that allows everything and records nothing. */
 #include "rewrite/x86/copier.h"

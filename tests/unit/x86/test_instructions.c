@@ -3,11 +3,12 @@
  * Decode every opcode in every encoding. The table of floating-point instructions
  * must agree with Zydis, and the prefilter must pass whatever a pass would change.
  */
+#include "../unit.h"
 #include "host.h"
 #include "isa/x86.h"
 #include "rewrite/x86/copier/prefilter.h"
 #include "rewrite/x86/passes/count.h"
-#include "unit.h"
+#include "rewrite/x86/passes/list.h"
 
 #define ENCODING(name) ZYDIS_INSTRUCTION_ENCODING_##name
 #define MODRM_REGISTERS 0xc0
@@ -182,7 +183,7 @@ static bool is_changed_or_told(const struct sample *sample)
 	struct function function = { .link_order = 1 };
 	struct pass unfiltered = tried.pass;
 	struct copier_job job = {
-		.subject = { .arithmetic = &(struct arithmetic){ 0 },
+		.subject = { .arithmetic = &(struct arithmetic){ .of = { 0 } },
 			     .binary = &binary,
 			     .function = &function,
 			     .compiler = COMPILER_GCC },
@@ -257,8 +258,30 @@ START_TEST(an_unsigned_avx512_conversion_is_told)
 }
 END_TEST
 
+START_TEST(scanner_finds_every_encoding)
+{
+	static const char *const found[] = {
+		"\x90\xf2\x0f\x58\xc1", "\x90\xc5\xfb\x58\xc1",
+		"\xc4\xc1\x7b\x58\xc1", "\xc4\xe2\xf1\xb9\xc2",
+		"\x62\xf1\xff\x08\x58",
+	};
+	struct pass_list passes = { 1, { &x87_pass } };
+	struct scanner scanner;
+
+	scanner_init(&scanner, &passes, false);
+	for (size_t i = 0; i < ARRAY_SIZE(found); i++)
+		ck_assert(scanner_matches(&scanner, (const uint8_t *)found[i],
+					  5));
+	ck_assert(!scanner_matches(&scanner,
+				   (const uint8_t *)"\x58\x0f\x28\xc1\x59", 5));
+	scanner_init(&scanner, &passes, true);
+	ck_assert(!scanner_matches(&scanner, (const uint8_t *)found[0], 5));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, scanner_finds_every_encoding);
 	tcase_add_test(tests, each_row_agrees_with_zydis);
 	tcase_add_test(tests, the_prefilter_passes_all_that_a_pass_changes);
 	tcase_add_test(tests, an_unsigned_avx512_conversion_is_told);

@@ -4,9 +4,6 @@
  * is exact, fusing and splitting must change nothing: no lane, no flag, and no
  * register that the caller could be keeping.
  */
-#include "unit.h"
-
-#ifdef __x86_64__
 #include <asm/prctl.h>
 #include <fenv.h>
 #include <math.h>
@@ -15,8 +12,10 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "../unit.h"
 #include "host.h"
 #include "rewrite/x86/ir/simd.h"
+#include "rewrite/x86/passes/list.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
 #define ARENA_SIZE (1 << 21)
@@ -397,10 +396,3 @@ void add_tests(TCase *tests)
 	else
 		puts("ok - passes # SKIP this processor has no FMA or AVX2");
 }
-#else
-void add_tests(TCase *tests)
-{
-	(void)tests;
-	puts("# does not apply - passes: only on x86_64");
-}
-#endif

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Emit SSE and AVX code that moves vectors, in either encoding. */
+#include "rewrite/x86/flow/vectors.h"
+
+struct operand op_lanes(struct rewrite *rewrite, struct simd simd,
+			uint64_t bits)
+{
+	unsigned int element = simd_element_size(simd);
+	uint8_t bytes[32] = { 0 };
+
+	for (unsigned int at = 0; at < simd.size; at += element)
+		memcpy(bytes + at, &bits, element);
+	return op_constant(rewrite, bytes, MAX(simd.size, 16));
+}
+
+void emit_move(struct rewrite *rewrite, bool vex, struct operand to,
+	       struct operand from)
+{
+	unsigned int size = 16;
+
+	if (to.kind == OPERAND_MEMORY)
+		size = to.size;
+	else if (from.kind == OPERAND_MEMORY)
+		size = from.size;
+	if (size == 4)
+		emit_simd_unary(rewrite, vex, MOVSS, to, from);
+	else if (size == 8)
+		emit_simd_unary(rewrite, vex, MOVSD, to, from);
+	else
+		emit_simd_unary(rewrite, vex || size == 32, MOVUPS, to, from);
+}
+
+void emit_bits(struct rewrite *rewrite, bool vex, struct operand to,
+	       struct operand from)
+{
+	if (from.kind == OPERAND_MEMORY)
+		emit(rewrite, MOV, to, op_part(from, 0, to.size));
+	else if (to.size == 4)
+		emit_simd_unary(rewrite, vex, MOVD, to, from);
+	else
+		emit_simd_unary(rewrite, vex, MOVQ, to, from);
+}
+
+void emit_result(struct rewrite *rewrite, struct simd simd,
+		 struct operand result, struct operand upper,
+		 struct operand value)
+{
+	if (simd.shape == SHAPE_SS)
+		emit(rewrite, VMOVSS, result, upper, value);
+	else if (simd.shape == SHAPE_SD)
+		emit(rewrite, VMOVSD, result, upper, value);
+	else
+		emit(rewrite, VMOVAPS, result, value);
+}
+
+static bool host_has_avx512(void)
+{
+#ifdef __x86_64__
+	return __builtin_cpu_supports("avx512f");
+#else
+	return false;
+#endif
+}
+
+static unsigned int size_of(enum vector_extent extent)
+{
+	if (extent != VECTOR_WHOLE)
+		return 16;
+	return host_has_avx512() ? ZMM_SIZE : YMM_SIZE;
+}
+
+static void transfer(struct rewrite *rewrite, enum vector_extent extent,
+		     struct operand to, struct operand from)
+{
+	if (to.size == ZMM_SIZE)
+		emit(rewrite, VMOVUPS, to, REG(K0), from);
+	else
+		emit_move(rewrite, extent != VECTOR_LEGACY, to, from);
+}
+
+void vector_save(struct rewrite *rewrite, unsigned int number,
+		 unsigned int offset, enum vector_extent extent)
+{
+	transfer(rewrite, extent, op_thread(offset, size_of(extent)),
+		 op_vector(number, size_of(extent)));
+}
+
+void vector_restore(struct rewrite *rewrite, unsigned int number,
+		    unsigned int offset, enum vector_extent extent)
+{
+	transfer(rewrite, extent, op_vector(number, size_of(extent)),
+		 op_thread(offset, size_of(extent)));
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_REWRITE_X86_FLOW_VECTORS_H
+#define FPMODE_REWRITE_X86_FLOW_VECTORS_H
+
+#include "rewrite/x86/ir/simd.h"
+#include "rewrite/x86/pass.h"
+
+/* A whole register's worth of memory: @bits in @simd's lanes, then zeroes. */
+struct operand op_lanes(struct rewrite *rewrite, struct simd simd,
+			uint64_t bits);
+
+/* @to = @to NAME @from. Mixing the two encodings is slow on some processors. */
+#define emit_simd(rewrite, vex, name, to, from)         \
+	((vex) ? emit(rewrite, V##name, to, to, from) : \
+		 emit(rewrite, name, to, from))
+/* The same for an instruction that has two operands in both encodings. */
+#define emit_simd_unary(rewrite, vex, name, ...)                              \
+	emit_mnemonic(rewrite,                                                \
+		      (vex) ? ZYDIS_MNEMONIC_V##name : ZYDIS_MNEMONIC_##name, \
+		      __VA_ARGS__)
+
+/* Copy between whole registers, or as many bytes as the memory operand has. */
+void emit_move(struct rewrite *rewrite, bool vex, struct operand to,
+	       struct operand from);
+
+/* Copy the first lane of @from to the general register @to, of its size. */
+void emit_bits(struct rewrite *rewrite, bool vex, struct operand to,
+	       struct operand from);
+
+enum predicate {
+	COMPARE_UNORDERED = 3,
+	COMPARE_NOT_EQUAL = 4,
+};
+
+/* In AVX: @result = @value, with a scalar's other lanes from @upper. */
+void emit_result(struct rewrite *rewrite, struct simd simd,
+		 struct operand result, struct operand upper,
+		 struct operand value);
+
+/* How much of a vector register the code in between may change. */
+enum vector_extent {
+	VECTOR_LEGACY, /* SSE leaves all but the low 128 bits alone */
+	VECTOR_LOW, /* AVX clears the rest, for which there is no use */
+	VECTOR_WHOLE,
+};
+
+/* Keep vector register @number in the ZMM_SIZE bytes at @offset for a while. */
+void vector_save(struct rewrite *rewrite, unsigned int number,
+		 unsigned int offset, enum vector_extent extent);
+void vector_restore(struct rewrite *rewrite, unsigned int number,
+		    unsigned int offset, enum vector_extent extent);
+
+#endif
