@@ -12,7 +12,7 @@
 #include "analysis/bench/operands.h"
 
 struct claim {
-	const struct unit *unit;
+	const struct bench_unit *unit;
 	enum operation op;
 	enum subnormal kind;
 };
