@@ -6,7 +6,6 @@
 
 #include "base/util.h"
 #include "binary/source/source.h"
-#include "binary/source/source_file.h"
 #include "unit.h"
 
 static int first_bias(struct dl_phdr_info *info, size_t size, void *bias)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The monotonic clock. */
 #ifndef FPMODE_BASE_CLOCK_H
 #define FPMODE_BASE_CLOCK_H
 

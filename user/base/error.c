@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Words for the user, to go with an errno. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>

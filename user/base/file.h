@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Telling whether a file has changed. */
 #ifndef FPMODE_BASE_FILE_H
 #define FPMODE_BASE_FILE_H
 

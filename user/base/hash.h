@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A fast 64-bit hash. */
 #ifndef FPMODE_BASE_HASH_H
 #define FPMODE_BASE_HASH_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tells whether a process is using the processor. */
 #include "base/idle.h"
 
 #include <unistd.h>

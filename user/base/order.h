@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Comparing numbers, for sorting. */
 #ifndef FPMODE_BASE_ORDER_H
 #define FPMODE_BASE_ORDER_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reads what /proc says about processes and threads. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>

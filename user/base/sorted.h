@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Arrays that are kept sorted by one field. */
 #ifndef FPMODE_BASE_SORTED_H
 #define FPMODE_BASE_SORTED_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds which of many ranges of addresses holds an address. */
 
 #include "base/order.h"
 #include "base/sorted.h"
@@ -43,7 +44,7 @@ const struct span *spans_find(struct spans *spans, uint64_t address)
 
 	if (!spans->sorted)
 		sort(spans);
-	/* A span that holds @address encloses the start of the last before it. */
+	/* Only the last span to start, and those around it, can hold @address. */
 	for (size_t i = count_up_to(&spans->all, start, address); i;
 	     i = all[i - 1].outer) {
 		const struct span *span = &all[i - 1];

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Temporary files that have no name. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Lists of texts, and texts made safe for a terminal or a shell. */
 #include <stdarg.h>
 
 #include "base/text.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Small macros that every layer uses. */
 #ifndef FPMODE_BASE_UTIL_H
 #define FPMODE_BASE_UTIL_H
 

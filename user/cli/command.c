@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "base/util.h"
 #include "cli/command.h"
 
 enum {

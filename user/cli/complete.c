@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Completes a command line for bash and zsh. */
 #include <stdio.h>
 
 #include "cli/command.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The options and printing that compare, bisect and time share. */
 #include "base/text.h"
 #include "base/util.h"
 #include "cli/experiment.h"
@@ -6,21 +7,17 @@
 
 #define TIMEOUT_MAX 1e6
 
-void experiment_option(struct experiment *experiment, int key,
-		       const char *value)
+/* As it was typed, for the commands that are suggested. */
+static const char *timeout;
+
+void experiment_option(struct baseline *baseline, int key, const char *value)
 {
 	if (key == 'e')
-		experiment->options.expect = value;
+		baseline->report = value;
 	else if (key == KEY_TIMEOUT)
-		experiment->timeout = value;
+		timeout = value;
 	else
-		must_succeed(array_append(&experiment->options.ignored, value));
-}
-
-static bool expects_input(const struct experiment *experiment)
-{
-	return experiment->options.expect &&
-	       !strcmp(experiment->options.expect, "-");
+		must_succeed(array_append(&baseline->ignored, value));
 }
 
 static double parse_timeout(const char *text)
@@ -51,38 +48,29 @@ static void show_progress(const struct baseline *baseline,
 	free(options);
 }
 
-void experiment_check(const struct experiment *experiment, int ret)
+void experiment_check(const struct baseline *baseline, int ret)
 {
 	progress_clear();
 	if (ret)
-		die("%s", experiment->baseline.error.text);
+		die("%s", baseline->error.text);
 }
 
-void experiment_prepare(struct experiment *experiment, struct arguments *args)
+void experiment_prepare(struct baseline *baseline, struct arguments *args)
 {
-	struct baseline_options *options = &experiment->options;
-
 	if (!args->operand_count)
 		die_usage("no program given");
-	options->argv = args->operands;
-	options->backend = args->backend;
-	if (experiment->timeout)
-		options->timeout = parse_timeout(experiment->timeout);
-	experiment_check(experiment,
-			 baseline_open(&experiment->baseline, options));
+	baseline->subject.argv = args->operands;
+	baseline->subject.backend = args->backend;
+	if (timeout)
+		baseline->subject.timeout = parse_timeout(timeout);
+	experiment_check(baseline, baseline_open(baseline));
 }
 
-void experiment_begin(struct experiment *experiment, struct arguments *args)
+void experiment_begin(struct baseline *baseline, struct arguments *args)
 {
-	experiment_prepare(experiment, args);
-	experiment->baseline.progress = show_progress;
-	experiment_check(experiment, baseline_measure(&experiment->baseline));
-}
-
-void experiment_free(struct experiment *experiment)
-{
-	baseline_free(&experiment->baseline);
-	array_free(&experiment->options.ignored);
+	experiment_prepare(baseline, args);
+	baseline->progress = show_progress;
+	experiment_check(baseline, baseline_measure(baseline));
 }
 
 void print_repeatability(const struct baseline *baseline)
@@ -120,15 +108,6 @@ json_t *json_repeatability(const struct baseline *baseline)
 		{ "variation", json_difference(&baseline->variation) });
 }
 
-json_t *json_escapes(const struct trial *trial)
-{
-	json_t *escapes = json_array();
-
-	array_for_each(escape, &trial->escapes)
-		json_add(escapes, json_text(*escape));
-	return escapes;
-}
-
 static void write_option(FILE *stream, const char *name, const char *value)
 {
 	if (!value)
@@ -146,22 +125,22 @@ static void write_redirection(FILE *stream, const struct replayed_input *input)
 		write_option(stream, "<", short_path(path));
 }
 
-char *experiment_command(const struct experiment *experiment,
-			 const char *command, const char *options)
+char *experiment_command(const struct baseline *baseline, const char *command,
+			 const char *options)
 {
-	char *const *argv = experiment->baseline.subject.argv;
-	const char *report = experiment->options.expect;
+	char *const *argv = baseline->subject.argv;
+	const char *report = baseline->report;
 	char *text = NULL, *pasteable;
 	size_t size;
 	FILE *stream = must(open_memstream(&text, &size));
 
-	if (expects_input(experiment))
+	if (baseline_input_is_report(baseline))
 		report = "REPORT";
 	fprintf(stream, "fpmode %s%s%s", command, *options ? " " : "", options);
 	if (!strcmp(command, "bisect")) {
 		write_option(stream, "--expect", report);
-		write_option(stream, "--timeout", experiment->timeout);
-		array_for_each(pattern, &experiment->options.ignored)
+		write_option(stream, "--timeout", timeout);
+		array_for_each(pattern, &baseline->ignored)
 			write_option(stream, "--ignore", *pattern);
 	}
 	fputs(**argv == '-' ? " --" : "", stream);
@@ -169,7 +148,7 @@ char *experiment_command(const struct experiment *experiment,
 		fputc(' ', stream);
 		text_write_quoted(stream, *argv);
 	}
-	write_redirection(stream, &experiment->baseline.subject.input);
+	write_redirection(stream, &baseline->subject.input);
 	fclose(stream);
 	pasteable = text_pasteable(must(text));
 	free(text);
@@ -184,11 +163,11 @@ void print_miss(const struct difference *difference, const char *name)
 		     "  take it out of the report.");
 }
 
-void print_command_notes(const struct experiment *experiment, bool has_bisect)
+void print_command_notes(const struct baseline *baseline, bool has_bisect)
 {
-	int spool = experiment->baseline.subject.input.spool;
+	int spool = baseline->subject.input.spool;
 
-	if (has_bisect && expects_input(experiment))
+	if (has_bisect && baseline_input_is_report(baseline))
 		puts("Save the report in a file, and put its name for REPORT.");
 	if (spool >= 0 && lseek(spool, 0, SEEK_END) > 0)
 		puts("Pipe in the same input as here.");

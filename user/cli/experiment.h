@@ -2,7 +2,6 @@
 #ifndef FPMODE_CLI_EXPERIMENT_H
 #define FPMODE_CLI_EXPERIMENT_H
 
-/* What the commands share that run a program again and again. */
 #include "analysis/trial/baseline.h"
 #include "cli/command.h"
 #include "cli/print/difference.h"
@@ -25,45 +24,34 @@ enum {
 	OPTION_JSON
 /* clang-format on */
 
-/* Start with all zeroes. */
-struct experiment {
-	struct baseline_options options;
-	const char *timeout; /* as it was typed */
-	struct baseline baseline;
-};
-
 /* Take OPTION_EXPECT, or one of OPTIONS_EXPERIMENT. */
-void experiment_option(struct experiment *experiment, int key,
-		       const char *value);
+void experiment_option(struct baseline *baseline, int key, const char *value);
 
 /* Open the baseline, once all options have been taken. */
-void experiment_prepare(struct experiment *experiment, struct arguments *args);
+void experiment_prepare(struct baseline *baseline, struct arguments *args);
 
 /* That, and run the program natively. */
-void experiment_begin(struct experiment *experiment, struct arguments *args);
+void experiment_begin(struct baseline *baseline, struct arguments *args);
 
 /* Clear the line of progress; then die if @ret is an error. */
-void experiment_check(const struct experiment *experiment, int ret);
-void experiment_free(struct experiment *experiment);
+void experiment_check(const struct baseline *baseline, int ret);
 
 /* Say what varied between the native runs, if anything did. */
 void print_repeatability(const struct baseline *baseline);
 json_t *json_repeatability(const struct baseline *baseline);
 
-json_t *json_escapes(const struct trial *trial);
-
 /*
  * "fpmode COMMAND OPTIONS PROG ...", for a shell; with the experiment's own
  * options for bisect. The caller frees it.
  */
-char *experiment_command(const struct experiment *experiment,
-			 const char *command, const char *options);
+char *experiment_command(const struct baseline *baseline, const char *command,
+			 const char *options);
 
 /* How the run that is called @name misses the report. */
 void print_miss(const struct difference *difference, const char *name);
 
 /* Say what has to be added to those commands, if anything does. */
-void print_command_notes(const struct experiment *experiment, bool has_bisect);
+void print_command_notes(const struct baseline *baseline, bool has_bisect);
 
 /* Print @command, indented, and free it. */
 void print_command(char *command);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Prints a command's --help from its table. */
 #include <ctype.h>
 #include <stdio.h>
 

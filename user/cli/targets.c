@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The processes that get and set are given: parsing them, and serving each. */
 #include <limits.h>
 
 #include "base/util.h"

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A file of its own, so that a program that never calls it links no decoder. */
+/*
+ * Creates the agents that a plan needs. This is a file of its own so that the
+ * launcher, which never calls it, links no decoder.
+ */
 #include "agents/hold/agent.h"
 #include "control/launch.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* What this machine offers: the back end, fpmode-tools and the processor. */
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Everything that can refuse a launch, before anything is changed. */
+/* Makes every check that can refuse a launch, before anything is changed. */
 #include <elf.h>
 #include <stdio.h>
 #include <sys/stat.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reads and changes running processes, through either back end. */
 #include <elf.h>
 #include <pthread.h>
 #include <sys/eventfd.h>

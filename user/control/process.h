@@ -2,7 +2,6 @@
 #ifndef FPMODE_CONTROL_PROCESS_H
 #define FPMODE_CONTROL_PROCESS_H
 
-/* Reading and changing running processes, through either back end. */
 #include "base/proc.h"
 #include "control/backend.h"
 #include "mode/mode.h"

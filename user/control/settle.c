@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A thread may have saved a register just before a change, and put it back
- * afterwards: the lazy resolver, libm and swapcontext() all do. So the threads
- * that run are watched for a while, and the change is repeated where it is lost.
- * A process that sleeps throughout is not looked at again.
+ * Makes a change to a running process stay. A thread may have saved a register
+ * just before a change, and put it back afterwards: the lazy resolver, libm and
+ * swapcontext() all do. So the threads that run are checked for a while, and
+ * the change is repeated where it is lost. A process that sleeps throughout is
+ * not looked at again.
  */
 #include "control/settle.h"
 
@@ -97,11 +98,9 @@ static struct settling_thread *find_thread(const struct settling *settling,
 
 static void sort_threads(struct settling *settling)
 {
-	if (settling->sorted == settling->threads.count)
-		return;
+	if (settling->sorted != settling->threads.count)
+		array_sort(&settling->threads, compare_tids);
 	settling->sorted = settling->threads.count;
-	qsort(settling->threads.items, settling->sorted,
-	      sizeof(struct settling_thread), compare_tids);
 }
 
 static void start_anew(struct settling_thread *thread)
@@ -156,7 +155,7 @@ static bool may_be_borrowed(const struct settling *settling,
 		 is_back_at_nearest(settling, state, FPREG_MXCSR));
 }
 
-/* A later `set` or an exec may have ended ours, and has the last word. */
+/* A later `set` or an exec may have replaced this change, and then that stands. */
 static bool is_as_wanted(const struct settling *settling,
 			 const struct thread_state *seen)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds out which back ends and settings work on this machine. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>

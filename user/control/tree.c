@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Walks the descendants of a process, while they may be forking. */
 
 #include "base/sorted.h"
 #include "control/process.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Starting a program from the library goes through `fpmode run`. A supervisor is
- * a copy of whatever starts it, and must not be a copy of the library's caller.
+ * Starts a program for fpmode_spawn(), by way of `fpmode run`. A supervisor is a
+ * copy of whatever starts it, and must not be a copy of the library's caller.
  */
 #include <fcntl.h>
 #include <spawn.h>

@@ -2,7 +2,6 @@
 /* Requests and answers on a generic netlink socket. */
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
-#include <string.h>
 
 #include "base/util.h"
 #include "module/connection.h"

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The one file that needs libkmod, which launching is better off without. */
+/*
+ * Loads and unloads the module. Only this file needs libkmod, so the launcher
+ * does not link that.
+ */
 #include <inttypes.h>
 #include <libkmod.h>
 #include <linux/fpmode.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The client of the kernel module. */
 #ifndef FPMODE_MODULE_MODULE_H
 #define FPMODE_MODULE_MODULE_H
 

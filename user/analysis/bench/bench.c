@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The machine may be busy and its clock may wander. So a sample is far shorter
- * than a time slice, the samples of one loop are spread over the whole run, and
- * each is divided by the length of a cycle as measured next to it.
+ * Measures what subnormal numbers cost on this processor. The machine may be
+ * busy and its clock may wander. So a sample is far shorter than a time slice,
+ * the samples of one loop are spread over the whole run, and each is divided by
+ * the length of a cycle as measured next to it.
  */
 #include <fenv.h>
 #include <math.h>
@@ -275,7 +276,7 @@ static double undo_cycles(const struct bench *bench,
 	loop_fn *const *chains = row->unit->bare_chains;
 	unsigned int rounds = bench->report->rounds;
 
-	/* The probe after the bare one is the same with the restoring. */
+	/* The next probe times the same chain with the restoring step added. */
 	array_for_each(probe, &bench->probes)
 		if (probe->loop == (chains[row->op] ?: chains[OP_MUL]))
 			return samples_median(probe[1].cycles, rounds) -

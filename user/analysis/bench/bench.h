@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What subnormal numbers cost on this processor. */
 #ifndef FPMODE_ANALYSIS_BENCH_BENCH_H
 #define FPMODE_ANALYSIS_BENCH_BENCH_H
 

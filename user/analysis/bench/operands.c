@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The normal and subnormal numbers that the timed loops compute with. */
 #include <float.h>
 
 #include "analysis/bench/operands.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds the fewest places at which a mode changes a program's result. */
 #include <inttypes.h>
 
 #include "analysis/bisect/bisect.h"
@@ -94,7 +95,7 @@ static int describe_result(struct hunt *hunt, const struct trial *trial)
 	return MIN(ret, 0);
 }
 
-/* A program that fails now and then would lead the search to any line. */
+/* Run once more with and without: a flaky program could blame any line. */
 static int verify(struct hunt *hunt, bool *chosen)
 {
 	struct score with = {}, without = {};
@@ -113,7 +114,7 @@ static int verify(struct hunt *hunt, bool *chosen)
 	return ret;
 }
 
-/* From the lines in @chosen, which pass, to the fewest copies of the fewest. */
+/* Reduce @chosen to the fewest lines, and those to their fewest inlined copies. */
 static int narrow(struct hunt *hunt, bool *chosen, place_list *list)
 {
 	struct places *places = &hunt->places;
@@ -165,7 +166,7 @@ static bool add_places(struct mode *mode, const char *option,
 	return true;
 }
 
-/* --only and --skip are coarser than a bisection, so try them first. */
+/* --only and --skip are coarser than places, so try them before advising them. */
 static int find_options(struct hunt *hunt)
 {
 	struct bisection *result = hunt->result;
@@ -354,7 +355,7 @@ static int bisect_once(struct bisection *bisection)
 
 	bisection->doubt = find_doubt(bisection);
 	hunt.baseline->suspects = 0;
-	places_free(&hunt.places);
+	array_free(&hunt.places.sites);
 	array_free(&hunt.selection);
 	trial_free(&hunt.unrewritten);
 	return ret == -ENOMEM ? error_no_memory(&hunt.baseline->error) : ret;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Groups the sites of a run into the places that a bisection chooses among. */
 #include "analysis/bisect/places.h"
 #include "base/hash.h"
 #include "base/order.h"
-#include "base/util.h"
 
 static struct source *open_source(const struct site_object *object)
 {
@@ -17,7 +17,7 @@ static int compare_lines(const struct placed_site *a,
 			 const struct placed_site *b)
 {
 	if (a->object != b->object)
-		return compare_numbers(a->object, b->object);
+		return a->object < b->object ? -1 : 1;
 	if (!a->file && !b->file)
 		return compare_numbers(a->site.address, b->site.address);
 	if (!a->file || !b->file)
@@ -61,49 +61,27 @@ void places_reset(struct places *places)
 }
 
 int places_init(struct places *places, const site_list *sites,
-		const site_objects *objects)
+		site_objects *objects)
 {
-	size_t object = 0;
+	const struct site_object *last = objects->items;
 
-	*places = (struct places){
-		.objects = objects,
-		.sources = calloc(objects->count + 1, sizeof(void *)),
-	};
-	if (!places->sources)
-		return -ENOMEM;
-	for (size_t i = 0; i < objects->count; i++)
-		places->sources[i] = open_source(&objects->items[i]);
+	array_for_each(object, objects)
+		object->source = open_source(object);
 	array_for_each(site, sites) {
-		struct placed_site *new = array_push(&places->sites);
+		struct placed_site new = { .site = *site };
 
-		if (!new)
-			return -ENOMEM;
 		/* Every site's object is among them. */
-		while (objects->items[object].id != site->object)
-			object = object + 1 < objects->count ? object + 1 : 0;
-		new->site = *site;
-		new->object = object;
-		new->line = source_line(places->sources[object], site->address,
-					&new->file);
+		if (last->id != site->object)
+			for (last = objects->items; last->id != site->object;)
+				last++;
+		new.object = last;
+		new.line = source_line(new.object->source, site->address,
+				       &new.file);
+		if (array_append(&places->sites, new))
+			return -ENOMEM;
 	}
 	places_reset(places);
 	return 0;
-}
-
-void places_free(struct places *places)
-{
-	for (size_t i = 0; places->sources && i < places->objects->count; i++)
-		source_close(places->sources[i]);
-	free(places->sources);
-	array_free(&places->sites);
-	*places = (struct places){};
-}
-
-static int locate(struct places *places, const struct placed_site *site,
-		  struct source_location *location)
-{
-	return source_locate(places->sources[site->object], site->site.address,
-			     location);
 }
 
 static uint64_t hash_text(uint64_t hash, const char *text)
@@ -121,13 +99,13 @@ static uint64_t hash_frames(const struct source_location *location)
 	return hash;
 }
 
-static int find_callers(struct places *places, struct placed_site *sites,
-			size_t count)
+static int find_callers(struct placed_site *sites, size_t count)
 {
 	for (size_t i = 0; i < count && count > 1; i++) {
 		struct source_location location;
 
-		if (locate(places, &sites[i], &location))
+		if (source_locate(sites[i].object->source,
+				  sites[i].site.address, &location))
 			return -ENOMEM;
 		sites[i].callers = hash_frames(&location);
 		source_location_free(&location);
@@ -151,7 +129,7 @@ int places_refine(struct places *places, const bool *chosen, bool others_on)
 				sites[end].place = NO_PLACE;
 		}
 		if (chosen[place])
-			ret = find_callers(places, sites + i, end - i);
+			ret = find_callers(sites + i, end - i);
 	}
 	number_places(places);
 	return ret;
@@ -198,8 +176,9 @@ int places_describe(struct places *places, const bool *chosen, place_list *list)
 		if (!place)
 			return -ENOMEM;
 		place->address = site->site.address;
-		place->object = places->objects->items[site->object].path;
-		if (locate(places, site, &place->location))
+		place->object = site->object->path;
+		if (source_locate(site->object->source, place->address,
+				  &place->location))
 			return -ENOMEM;
 		if (repeats_a_line(list, place))
 			source_location_free(

@@ -3,16 +3,15 @@
 #define FPMODE_ANALYSIS_BISECT_PLACES_H
 
 #include "analysis/bisect/site_log.h"
-#include "binary/source/source.h"
 
 struct placed_site {
 	struct site_id site;
-	size_t object; /* in the order of first use */
+	const struct site_object *object;
 	const char *file; /* NULL without line information */
 	int line;
 	uint64_t callers; /* a hash of where it was inlined, once refined */
 	size_t place; /* NO_PLACE if it is not a candidate */
-	bool on; /* when it is not one */
+	bool on; /* whether it is rewritten while it is no candidate */
 };
 
 #define NO_PLACE SIZE_MAX
@@ -22,16 +21,13 @@ struct placed_site {
  * lines, or single instructions where there is no line.
  */
 struct places {
-	const site_objects *objects;
-	struct source **sources; /* for each object; NULL if unreadable */
 	ARRAY(struct placed_site) sites;
 	size_t count;
 };
 
-/* @objects must outlive @places. */
+/* @objects must outlive @places. The caller frees places->sites. */
 int places_init(struct places *places, const site_list *sites,
-		const site_objects *objects);
-void places_free(struct places *places);
+		site_objects *objects);
 
 /*
  * Keep only the @chosen places as candidates, and tell apart the copies of each

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Searches the subsets of a list for a small one that passes a test. */
 #include <string.h>
 
 #include "analysis/bisect/search.h"
@@ -99,7 +100,7 @@ static int drop_spares(struct reduction *r)
 	return 0;
 }
 
-/* From @pool, which passes, into r->kept. */
+/* Find in @pool, which passes, a set that can spare nothing: r->kept. */
 static int reduce(struct reduction *r, const bool *pool)
 {
 	int result = 0;

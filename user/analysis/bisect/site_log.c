@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tells the caller of a run which sites its supervisor has rewritten. */
 #include <fcntl.h>
 #include <limits.h>
 #include <search.h>
@@ -17,31 +18,26 @@
 #include "base/util.h"
 
 /* Only the pages that are written take memory. */
-#define SITES_MAX (1 << 24)
 #define OBJECTS_MAX 16384
+#define SITES_PER_OBJECT 1024 /* on average */
 /* Under `ulimit -v`, the tables shrink to at most this part of the limit. */
 #define ADDRESS_SPACE_SHARE 16
 
 /* No file is built anew and started in less time than this. */
 #define RECHECK_SECONDS 0.001
 
-struct shared {
-	size_t site_count;
-	size_t object_count;
+/* All of it lies in one mapping, which the writer and the reader share. */
+struct site_log {
+	int sockets[2]; /* carry a descriptor of each object */
+	void *seen; /* the writer's tree of the sites */
+	uint64_t last_object;
 	bool full;
+	struct site_id *sites; /* after the objects */
+	size_t site_count, object_count, objects_max;
 	struct logged_object {
 		uint64_t id;
 		char path[PATH_MAX];
 	} objects[];
-};
-
-struct site_log {
-	struct shared *shared;
-	struct site_id *sites; /* in the same mapping, after the objects */
-	size_t objects_max, sites_max;
-	int sockets[2]; /* carry a descriptor of each object */
-	void *seen; /* the writer's tree of the sites in @shared */
-	uint64_t last_object;
 };
 
 union control_message {
@@ -124,59 +120,44 @@ uint64_t site_object_id(const char *path)
 	return last->id;
 }
 
-static size_t mapping_size(const struct site_log *log)
+static size_t mapping_size(size_t objects)
 {
-	return sizeof(struct shared) +
-	       log->objects_max * sizeof(struct logged_object) +
-	       log->sites_max * sizeof(struct site_id);
-}
-
-static void choose_capacity(struct site_log *log)
-{
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-
-	getrlimit(RLIMIT_AS, &limit);
-	log->objects_max = OBJECTS_MAX;
-	log->sites_max = SITES_MAX;
-	while (log->objects_max > 1 &&
-	       mapping_size(log) > limit.rlim_cur / ADDRESS_SPACE_SHARE) {
-		log->objects_max /= 2;
-		log->sites_max /= 2;
-	}
+	return sizeof(struct site_log) +
+	       objects * (sizeof(struct logged_object) +
+			  SITES_PER_OBJECT * sizeof(struct site_id));
 }
 
 int site_log_create(struct site_log **log)
 {
-	struct site_log *new = calloc(1, sizeof(*new));
-	int ret;
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	size_t objects = OBJECTS_MAX;
+	struct site_log *new;
 
-	if (!new)
-		return -ENOMEM;
-	choose_capacity(new);
-	new->shared = mmap(NULL, mapping_size(new), PROT_READ | PROT_WRITE,
-			   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (new->shared != MAP_FAILED &&
-	    !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC,
-			0, new->sockets)) {
-		new->sites = (void *)(new->shared->objects + new->objects_max);
-		*log = new;
-		return 0;
-	}
-	ret = last_error();
-	if (new->shared != MAP_FAILED)
-		munmap(new->shared, mapping_size(new));
-	free(new);
-	return ret;
+	getrlimit(RLIMIT_AS, &limit);
+	while (objects > 1 &&
+	       mapping_size(objects) > limit.rlim_cur / ADDRESS_SPACE_SHARE)
+		objects /= 2;
+	new = mmap(NULL, mapping_size(objects), PROT_READ | PROT_WRITE,
+		   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (new == MAP_FAILED)
+		return last_error();
+	*new = (struct site_log){ .sockets = { -1, -1 },
+				  .sites = (void *)(new->objects + objects),
+				  .objects_max = objects };
+	*log = new;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC,
+		       0, new->sockets))
+		return last_error();
+	return 0;
 }
 
 void site_log_free(struct site_log *log)
 {
 	if (!log)
 		return;
-	munmap(log->shared, mapping_size(log));
 	close(log->sockets[0]);
 	close(log->sockets[1]);
-	free(log);
+	munmap(log, mapping_size(log->objects_max));
 }
 
 int site_log_fd(const struct site_log *log)
@@ -226,56 +207,52 @@ static void receive_objects(int socket, site_objects *objects)
 
 static void add_object(struct site_log *log, uint64_t id, const char *path)
 {
-	struct shared *shared = log->shared;
-	size_t index = shared->object_count;
+	size_t index = log->object_count;
 
 	log->last_object = id;
 	for (size_t i = 0; i < index; i++)
-		if (shared->objects[i].id == id)
+		if (log->objects[i].id == id)
 			return;
-	shared->objects[index].id = id;
-	snprintf(shared->objects[index].path, PATH_MAX, "%s", path);
-	shared->object_count++;
+	log->objects[index].id = id;
+	snprintf(log->objects[index].path, PATH_MAX, "%s", path);
+	log->object_count++;
 	send_object(log->sockets[1], index, path);
 }
 
 void site_log_add(struct site_log *log, const char *path, uint64_t address)
 {
-	struct shared *shared = log->shared;
-	struct site_id *site = &log->sites[shared->site_count], **found = NULL;
+	struct site_id *site = &log->sites[log->site_count], **found = NULL;
 
-	if (shared->site_count < log->sites_max &&
-	    shared->object_count < log->objects_max) {
+	if (log->site_count < log->objects_max * SITES_PER_OBJECT &&
+	    log->object_count < log->objects_max) {
 		*site = (struct site_id){ site_object_id(path), address };
 		found = tsearch(site, &log->seen, site_order);
 	}
 	if (!found) {
-		shared->full = true;
+		log->full = true;
 	} else if (*found == site) {
 		if (site->object != log->last_object)
 			add_object(log, site->object, path);
-		shared->site_count++;
+		log->site_count++;
 	}
 }
 
 int site_log_read(struct site_log *log, site_list *sites, site_objects *objects)
 {
-	const struct shared *shared = log->shared;
-
-	if (shared->full)
+	if (log->full)
 		return -E2BIG;
-	for (size_t i = 0; i < shared->site_count; i++)
+	for (size_t i = 0; i < log->site_count; i++)
 		if (array_append(sites, log->sites[i]))
 			return -ENOMEM;
 	array_sort(sites, site_order);
-	for (size_t i = 0; i < shared->object_count; i++) {
+	for (size_t i = 0; i < log->object_count; i++) {
 		struct site_object *object = array_push(objects);
 
 		if (!object)
 			return -ENOMEM;
-		*object = (struct site_object){ shared->objects[i].id,
-						strdup(shared->objects[i].path),
-						-1 };
+		*object = (struct site_object){ log->objects[i].id,
+						strdup(log->objects[i].path),
+						-1, NULL };
 		if (!object->path)
 			return -ENOMEM;
 	}
@@ -286,6 +263,7 @@ int site_log_read(struct site_log *log, site_list *sites, site_objects *objects)
 void site_objects_free(site_objects *objects)
 {
 	array_for_each(object, objects) {
+		source_close(object->source);
 		free(object->path);
 		if (object->fd >= 0)
 			close(object->fd);

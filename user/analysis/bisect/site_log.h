@@ -2,10 +2,7 @@
 #ifndef FPMODE_ANALYSIS_BISECT_SITE_LOG_H
 #define FPMODE_ANALYSIS_BISECT_SITE_LOG_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/array.h"
+#include "binary/source/source.h"
 
 /*
  * An instruction that can be rewritten. Its file goes by a hash of its code,
@@ -22,6 +19,7 @@ struct site_object {
 	uint64_t id;
 	char *path;
 	int fd; /* keeps it readable after the run has deleted it; or -1 */
+	struct source *source; /* once places.c has opened it; or NULL */
 };
 
 typedef ARRAY(struct site_object) site_objects;
@@ -34,6 +32,7 @@ uint64_t site_object_id(const char *path);
 /* Carries sites from a supervisor to the process that it is a copy of. */
 struct site_log;
 
+/* The caller frees @log even if this fails. */
 int site_log_create(struct site_log **log);
 void site_log_free(struct site_log *log);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Chooses the modes that `compare` tries, and spots those that are equal. */
 #include <string.h>
 
 #include "analysis/compare/candidates.h"
@@ -139,7 +140,6 @@ static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
 		return error_no_memory(c->error);
 	}
 	new->name = name;
-	new->listed = true;
 	new->required = c->required;
 	new->ambiguous = ambiguous;
 	return 0;

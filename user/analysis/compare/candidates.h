@@ -6,18 +6,18 @@
 
 /* A mode that `compare` tries. */
 struct candidate {
-	char *name; /* a platform's, or the options */
+	/* A platform's, or the options. NULL if it is only tried to narrow another. */
+	char *name;
 	struct mode mode;
 	struct plan plan; /* if it has one on this machine */
 	bool resolves;
 	bool required; /* the comparison is incomplete without it */
-	/* A binary does not show all that it applies to, so try parts too. */
+	/* The real platform may apply it to only some code, so parts are tried too. */
 	bool ambiguous;
-	bool listed; /* false for those that are tried to narrow another */
 
 	/* An earlier one with the same effect runs for both; or itself. */
 	struct candidate *same_as;
-	/* These two are the same_as's. */
+	/* These two are filled in only for a candidate that runs. */
 	struct trial trial; /* without its output */
 	struct group *group; /* NULL if the run was no result */
 };

@@ -44,7 +44,7 @@ static const char *find_doubt(const struct comparison *c)
 	return baseline_doubt(c->baseline);
 }
 
-/* Output that varies at will can still end in another way. */
+/* If the native output is not repeatable, only another ending counts. */
 static bool is_telling(const struct comparison *c, const struct group *group)
 {
 	return c->baseline->repeatability != REPEATS_NOT ||

@@ -45,7 +45,7 @@ struct comparison {
 #define for_each_listed(each, c)                                            \
 	for (struct candidate *const *slot_ = (c)->candidates.items, *each; \
 	     slot_ < (c)->candidates.items + (c)->candidates.count &&       \
-	     (each = *slot_)->listed;                                       \
+	     (each = *slot_)->name;                                         \
 	     slot_++)
 
 /* After baseline_measure(). */
@@ -57,13 +57,14 @@ static inline bool comparison_native_failed(const struct comparison *c)
 	return c->baseline->run.end != TRIAL_EXITED || c->baseline->run.status;
 }
 
+/* In the order in which they are reported. */
 enum candidate_result {
 	RESULT_SAME,
-	RESULT_DIFFERS,
 	RESULT_NO_CODE, /* the same, but nothing was there to rewrite */
 	RESULT_ESCAPED, /* the same, but some code ran outside the mode */
 	RESULT_REFUSED,
 	RESULT_FAILED,
+	RESULT_DIFFERS,
 };
 
 enum candidate_result candidate_result(const struct comparison *comparison,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* From the modes that give a report to the settings that matter. */
+/* Narrows the modes that give a report to the settings that matter. */
 #include "analysis/bisect/bisect.h"
 #include "analysis/compare/compare.h"
 #include "base/util.h"
 
-/* Probing parts of modes may take as long as these two together. */
+/* Trying modes on parts of the code may take so many runs plus seconds. */
 #define PROBE_RUNS 60
 #define PROBE_SECONDS 30
 

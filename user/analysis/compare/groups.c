@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Running the candidates, and sorting them into groups. */
+/* Runs the candidates, and groups those whose runs came out the same. */
 #include "analysis/compare/compare.h"
 #include "base/util.h"
 
@@ -93,7 +93,7 @@ static void group_free(struct group *group)
 	free(group);
 }
 
-/* Give the members of the group at @index to @heir, and remove it. */
+/* Move the members of the group at @index to @heir, and remove the group. */
 static void dissolve(struct comparison *c, size_t index, struct group *heir)
 {
 	struct group **groups = c->groups.items;
@@ -124,8 +124,8 @@ static int recheck(struct comparison *c)
 }
 
 /*
- * One if some member can give the group's result without fpmode's own help in
- * it. Those tried before that one have failed.
+ * One if the group's result comes from a mode, and not from fpmode's presence: a
+ * member's placebo run must equal the native one. A member whose does not fails.
  */
 static int vouch_for(struct comparison *c, struct group *group)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reads a run's output line by line, in a fixed amount of memory. */
 
 #include "analysis/output/lines.h"
 #include "base/error.h"

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A value that varies in most lines of one shape, such as a column of timings,
- * is left out of all such lines, wherever they turn up. Anything else is left
- * out only at the line where it varied, since its neighbours may be results.
+ * Learns which parts of a program's output vary by themselves. A value that
+ * varies in most lines of one shape, such as a column of timings, is left out
+ * of all such lines, wherever they turn up. Anything else is left out only at
+ * the line where it varied, since its neighbours may be results.
  */
 #include <regex.h>
 #include <search.h>
 #include <string.h>
 
 #include "analysis/output/noise.h"
-#include "analysis/output/token.h"
 #include "base/order.h"
 #include "base/util.h"
 
@@ -17,7 +17,7 @@
 #define RULES_MAX 100000
 
 struct rule {
-	uint64_t key; /* a shape, or a place */
+	uint64_t key; /* a shape, or a line's position */
 	uint64_t values;
 	/* For a shape, while learning. */
 	uint64_t seen_varying;
@@ -171,23 +171,19 @@ static void compare_pair(struct pair *pair)
 	struct tokens a = tokens_of(&pair->line[0]);
 	struct tokens b = tokens_of(&pair->line[1]);
 	struct token x, y;
-	size_t index = 0;
 
 	pair->only_timings = true;
 	while (tokens_next(&a, &x) | tokens_next(&b, &y)) {
-		bool values = token_is_value(&x) && token_is_value(&y);
-
 		if (token_equal(&x, &y)) {
 			pair->stable_value |= x.kind == TOKEN_NUMBER;
-		} else if (values) {
-			pair->varying |= noise_bit(index);
+		} else if (token_is_value(&x) && token_is_value(&y)) {
+			pair->varying |= noise_bit(&x);
 			pair->only_timings &= tokens_time_unit(a) > 0;
 		} else {
 			pair->varying = NOISE_WHOLE_LINE;
 			pair->only_timings = false;
 			return;
 		}
-		index += values;
 	}
 }
 

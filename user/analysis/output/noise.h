@@ -2,7 +2,7 @@
 #ifndef FPMODE_ANALYSIS_OUTPUT_NOISE_H
 #define FPMODE_ANALYSIS_OUTPUT_NOISE_H
 
-#include "analysis/output/lines.h"
+#include "analysis/output/token.h"
 #include "analysis/trial/trial.h"
 
 /* The parts of a program's output that vary by themselves. */
@@ -35,16 +35,17 @@ bool noise_next_line(const struct noise *noise, struct lines *lines,
 /* The line varies in more than its values. */
 #define NOISE_WHOLE_LINE UINT64_MAX
 
-/* The bit for the value at @index in its line; later ones share the last. */
-static inline uint64_t noise_bit(size_t index)
+/* The bit for a value in its line, or zero. The later values share the last bit. */
+static inline uint64_t noise_bit(const struct token *token)
 {
-	return 1ULL << (index < 62 ? index : 62);
+	return (uint64_t)token_is_value(token)
+	       << (token->index < 62 ? token->index : 62);
 }
 
 /* The values that vary in every line of this shape. */
 uint64_t noise_of_shape(const struct noise *noise, const struct line *line);
 
-/* Those, and the ones that vary at this place in the output. */
+/* Those, and the ones that vary at this line of the output. */
 uint64_t noise_of_line(const struct noise *noise, enum stream stream,
 		       const struct line *line);
 

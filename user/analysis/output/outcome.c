@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Compares two runs: how they ended, and what they printed. */
 #include "analysis/output/outcome.h"
-#include "base/util.h"
 
 struct pairing {
 	const struct trial *run[2];
@@ -17,24 +17,20 @@ static bool differ_beyond_noise(struct pairing *c)
 	struct token *x = &c->token[0], *y = &c->token[1];
 	uint64_t noisy = 0;
 	bool forgiven = false;
-	size_t index = 0;
 
 	if (c->line[0].text && c->line[1].text)
 		noisy = noise_of_line(c->noise, c->stream, &c->line[0]);
 	if (noisy == NOISE_WHOLE_LINE)
 		return false;
 	while (tokens_next(&a, x) | tokens_next(&b, y)) {
-		bool values = token_is_value(x) && token_is_value(y);
-
-		if (!token_equal(x, y)) {
-			forgiven = values &&
-				   ((noisy & noise_bit(index)) ||
-				    (token_is_timing(x, a, c->run[0]->wall) &&
-				     token_is_timing(y, b, c->run[1]->wall)));
-			if (!forgiven)
-				return true;
-		}
-		index += values;
+		if (token_equal(x, y))
+			continue;
+		forgiven = token_is_value(x) && token_is_value(y) &&
+			   ((noisy & noise_bit(x)) ||
+			    (token_is_timing(x, a, c->run[0]->wall) &&
+			     token_is_timing(y, b, c->run[1]->wall)));
+		if (!forgiven)
+			return true;
 	}
 	/* Blanks alone count, as the output may not be text at all. */
 	return !forgiven;
@@ -58,7 +54,7 @@ void difference_describe(struct difference *difference,
 		difference->distance = number_distance(number[0], number[1]);
 }
 
-/* Where both were cut short, what one did not get to is no difference. */
+/* If both runs were stopped, it is no difference that one printed less. */
 static bool is_cut_off(const struct pairing *c)
 {
 	const struct line *shorter =

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* All tests here are on ASCII, whatever the locale. */
+/*
+ * Splits a line into numbers and words. All tests here are on ASCII, whatever
+ * the locale.
+ */
 #include <math.h>
 
 #include "analysis/output/token.h"
@@ -191,15 +194,18 @@ bool tokens_next(struct tokens *tokens, struct token *token)
 {
 	const char *p = skip_blanks(tokens->next, tokens->end), *end;
 
-	*token = (struct token){ TOKEN_MARK, p, p < tokens->end };
+	*token = (struct token){ TOKEN_MARK, p, p < tokens->end,
+				 tokens->values };
 	if (!token->length)
 		return false;
 	end = number_end(tokens, p);
 	if (end)
-		*token = (struct token){ TOKEN_NUMBER, p, end - p };
+		*token = (struct token){ TOKEN_NUMBER, p, end - p,
+					 tokens->values };
 	else if (is_in_word(*p))
 		take_word(token, tokens->end);
 	tokens->next = p + token->length;
+	tokens->values += token_is_value(token);
 	return true;
 }
 

@@ -15,6 +15,7 @@ struct token {
 	enum token_kind kind;
 	const char *text;
 	size_t length;
+	size_t index; /* how many values come before it in its line */
 };
 
 /* Splits a line, leaving out blanks and a terminal's colour codes. */
@@ -22,13 +23,14 @@ struct tokens {
 	const char *start;
 	const char *next;
 	const char *end;
+	size_t values; /* so far */
 };
 
 static inline struct tokens tokens_of(const struct line *line)
 {
 	const char *text = line->text ?: "";
 
-	return (struct tokens){ text, text, text + line->length };
+	return (struct tokens){ text, text, text + line->length, 0 };
 }
 
 bool tokens_next(struct tokens *tokens, struct token *token);

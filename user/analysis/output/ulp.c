@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Measures how many units in the last place two printed numbers are apart. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -27,7 +28,7 @@ static struct number read_number(const char *text)
 	return n;
 }
 
-/* The place of @x among the numbers of a format, counted from zero. */
+/* The index of @x among the numbers of a format, counted from zero. */
 static __int128 rank(long double x, int precision, int min_exponent)
 {
 	int exponent = x == 0 ? min_exponent : MAX(ilogbl(x) + 1, min_exponent);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Lines are matched by their hashes, in order, from standard output and
- * standard error as a terminal would have mixed them. Only the lines that are
- * then still missing are looked at field by field.
+ * Matches a run's output against a report. Lines are matched by their hashes,
+ * in order, from standard output and standard error as a terminal would have
+ * mixed them. Only the lines that are then still missing are looked at field by
+ * field.
  */
 #include "analysis/report/expect.h"
 #include "analysis/report/line_distance.h"
@@ -18,7 +19,7 @@ struct report_line {
 	uint32_t left[STREAM_COUNT]; /* times that it is yet to be printed */
 };
 
-/* A search meets the same few outputs again and again. */
+/* Matches are cached, as a search meets the same few outputs again and again. */
 struct known_match {
 	uint64_t run; /* a hash of its output and end */
 	struct match match;
@@ -262,7 +263,7 @@ static int unmatched_init(struct unmatched *unmatched, const struct line *line)
 		       fields_split(&unmatched->fields, &copy, 0, -1);
 }
 
-/* A shell says "Floating point exception" for a program that cannot. */
+/* A report may include the shell's "Floating point exception" message. */
 static bool tells_of_death(const struct unmatched *unmatched,
 			   const struct trial *run)
 {
@@ -346,7 +347,7 @@ static int offer_stream(struct matching *m, enum stream stream,
 
 	lines_open(&lines, m->run->output[stream]);
 	while (!ret && paste_next_line(e->noise, &lines, &line)) {
-		/* Else a line in the wrong place would stand in for itself. */
+		/* Otherwise a line that is out of order would count as its own match. */
 		if (look_up(e, line_hash(e, &line))->hash)
 			continue;
 		ret = split_printed(m, stream, &line);

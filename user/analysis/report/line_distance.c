@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Measures how far a printed line is from a line of the report. */
 #include <math.h>
 
 #include "analysis/output/noise.h"
@@ -21,7 +22,6 @@ int fields_split(struct fields *fields, const struct line *line, uint64_t noisy,
 {
 	struct tokens tokens = tokens_of(line);
 	struct token token;
-	size_t index = 0;
 
 	fields->line = *line;
 	fields->list.count = fields->summary = fields->wild_count = 0;
@@ -36,7 +36,7 @@ int fields_split(struct fields *fields, const struct line *line, uint64_t noisy,
 		if (noisy == NOISE_WHOLE_LINE)
 			field->wild = token.kind == TOKEN_CODE;
 		else if (token_is_value(&token))
-			field->wild = noisy & noise_bit(index++) ||
+			field->wild = noisy & noise_bit(&token) ||
 				      token_is_timing(&token, tokens, seconds);
 		fields->summary |= 1ULL << (field->hash % 64);
 		fields->wild_count += field->wild;

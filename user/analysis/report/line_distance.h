@@ -24,7 +24,7 @@ struct fields {
 int fields_split(struct fields *fields, const struct line *line, uint64_t noisy,
 		 double seconds);
 
-/* How unlike a line of output is to one that was expected. */
+/* How far a line of output is from one that was expected. */
 struct line_distance {
 	size_t fields; /* that are wrong */
 	double gap; /* for each of those up to 1, by how wrong it is */

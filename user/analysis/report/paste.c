@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <fcntl.h>
+/* Undoes what a terminal, an editor and a bug tracker do to pasted output. */
 #include <fnmatch.h>
 #include <iconv.h>
 #include <regex.h>
 
-#include "analysis/output/token.h"
 #include "analysis/report/paste.h"
 #include "base/hash.h"
 #include "base/tempfile.h"
@@ -42,18 +41,12 @@ struct transcoding {
 	size_t count;
 };
 
-static ssize_t fill(int fd, struct transcoding *copy)
+/* False once nothing is left to copy. */
+static bool fill(FILE *from, struct transcoding *copy)
 {
-	ssize_t count = 1;
-
-	while (copy->count < CHUNK && count > 0) {
-		count = read(fd, copy->bytes + copy->count,
-			     CHUNK - copy->count);
-		if (count < 0)
-			return last_error();
-		copy->count += count;
-	}
-	return (ssize_t)copy->count;
+	copy->count +=
+		fread(copy->bytes + copy->count, 1, CHUNK - copy->count, from);
+	return copy->count && !ferror(from);
 }
 
 /* PowerShell's > writes UTF-16, and Notepad a mark before UTF-8. */
@@ -94,40 +87,32 @@ static int drain(struct transcoding *copy)
 	return tempfile_append(copy->to, converted, out - converted);
 }
 
-static int copy_text(int from, int to)
+static int copy_text(FILE *from, int to)
 {
 	struct transcoding copy = { .to = to };
-	ssize_t count = fill(from, &copy);
-	int ret = count < 0 ? (int)count : read_mark(&copy);
+	int ret = fill(from, &copy) ? read_mark(&copy) : 0;
 
-	while (!ret && count > 0) {
+	while (!ret && !ferror(from) && fill(from, &copy))
 		ret = drain(&copy);
-		count = fill(from, &copy);
-	}
+	if (ferror(from))
+		ret = last_error();
 	if (copy.from_utf16)
 		iconv_close(copy.from_utf16);
-	return ret ?: (int)MIN(count, 0);
-}
-
-static int open_report(const char *path)
-{
-	if (!strcmp(path, "-"))
-		return dup(STDIN_FILENO);
-	return open(path, O_RDONLY | O_CLOEXEC);
+	return ret;
 }
 
 int paste_load(const char *path, struct error *error)
 {
-	int from CLEANUP_CLOSE = open_report(path);
+	FILE *from = strcmp(path, "-") ? fopen(path, "re") : stdin;
 	int to, ret;
 
-	if (from < 0)
+	if (!from)
 		return error_set(error, last_error(), "cannot read %s: %m",
 				 path);
 	to = tempfile_create(error);
-	if (to < 0)
-		return to;
-	ret = copy_text(from, to);
+	ret = to < 0 ? 0 : copy_text(from, to);
+	if (from != stdin)
+		fclose(from);
 	if (!ret)
 		return to;
 	close(to);
@@ -140,12 +125,12 @@ int paste_load(const char *path, struct error *error)
 			 strerror(-ret));
 }
 
-static bool head_matches(const char *pattern, const char *text, size_t length)
+/* As much of @text as the patterns look at, in @head. */
+static const char *head_of(char head[HEAD_BYTES + 1], const char *text,
+			   size_t length)
 {
-	char head[HEAD_BYTES + 1];
-
 	*(char *)mempcpy(head, text, MIN(length, HEAD_BYTES)) = '\0';
-	return !fnmatch(pattern, head, 0);
+	return head;
 }
 
 static void skip(struct line *line, const char *to)
@@ -158,11 +143,13 @@ static void skip(struct line *line, const char *to)
 static void trim(struct line *line)
 {
 	const char *blank = memchr(line->text, ' ', line->length);
+	char head[HEAD_BYTES + 1];
 	struct tokens tokens;
 	struct token token;
 
 	if (blank && blank > line->text && blank[-1] == 'Z' &&
-	    head_matches(LOG_STAMP, line->text, blank - line->text))
+	    !fnmatch(LOG_STAMP, head_of(head, line->text, blank - line->text),
+		     0))
 		skip(line, blank);
 	tokens = tokens_of(line);
 	while (tokens_next(&tokens, &token) && *token.text == '>')
@@ -173,30 +160,30 @@ static void trim(struct line *line)
 		line->length--;
 }
 
-static bool is_prompt(const struct line *line)
+static bool is_prompt(const char *head)
 {
 	static regex_t compiled;
 	static bool ready;
-	char head[HEAD_BYTES + 1];
 
 	ready = ready || !regcomp(&compiled, prompts, REG_EXTENDED | REG_NOSUB);
-	*(char *)mempcpy(head, line->text, MIN(line->length, HEAD_BYTES)) =
-		'\0';
 	return ready && !regexec(&compiled, head, 0, NULL, 0);
 }
 
 static bool is_aside(const struct line *line)
 {
+	char head[HEAD_BYTES + 1];
+
 	/* Most lines cannot be one, and this is asked of millions. */
 	if (line->length &&
 	    (!*line->text || !strchr("`~.[(<$%#\xe2\x1a", *line->text)) &&
 	    !memchr(line->text, '@', line->length) &&
 	    !memchr(line->text, '>', line->length))
 		return false;
+	head_of(head, line->text, line->length);
 	for (size_t i = 0; i < ARRAY_SIZE(asides); i++)
-		if (head_matches(asides[i], line->text, line->length))
+		if (!fnmatch(asides[i], head, 0))
 			return true;
-	return is_prompt(line);
+	return is_prompt(head);
 }
 
 bool paste_next_line(const struct noise *noise, struct lines *lines,
@@ -215,13 +202,10 @@ uint64_t paste_hash(const struct noise *noise, const struct line *line)
 	uint64_t noisy = noise_of_shape(noise, line), hash = 0;
 	struct tokens tokens = tokens_of(line);
 	struct token token;
-	size_t index = 0;
 
-	while (tokens_next(&tokens, &token)) {
-		bool skipped = token_is_value(&token) &&
-			       (noisy & noise_bit(index++));
-
-		hash = hash_word(hash, skipped ? 0 : token_hash(&token));
-	}
+	while (tokens_next(&tokens, &token))
+		hash = hash_word(hash, noisy & noise_bit(&token) ?
+					       0 :
+					       token_hash(&token));
 	return hash;
 }

@@ -4,8 +4,6 @@
 
 #include "analysis/output/noise.h"
 
-/* Output that has been through a terminal, an editor and a bug tracker. */
-
 /* Copy @path, or standard input for "-", to a temporary file, as UTF-8. */
 int paste_load(const char *path, struct error *error);
 

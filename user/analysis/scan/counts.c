@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * An instruction's length and kind follow from the bytes before its
- * displacement and immediate, and compilers use few such beginnings. So the
- * decoder's answers are kept in a trie, and it is asked once for each.
+ * Counts a file's x86 instructions by kind. An instruction's length and kind
+ * follow from the bytes before its displacement and immediate, and compilers
+ * use few such beginnings. So the decoder's answers are kept in a trie, and it
+ * is asked once for each.
  */
-#include <string.h>
 
 #include "analysis/scan/counts.h"
 #include "base/util.h"

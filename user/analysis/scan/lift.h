@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * An instruction of any architecture, lifted to what scan needs to know: where
+ * it goes, and what it does to memory and to the low 32 bits of registers.
+ */
 #ifndef FPMODE_ANALYSIS_SCAN_LIFT_H
 #define FPMODE_ANALYSIS_SCAN_LIFT_H
 
-/*
- * An instruction of any architecture, as far as it bears on the control
- * registers: what it does to the low 32 bits of registers, and to memory.
- */
 #include "binary/elf/binary.h"
 
 #define GENERAL_REGISTERS 32

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The encodings are those of the Arm Architecture Reference Manual, C4.1. */
+/*
+ * Lifts AArch64 instructions to the actions of lift.h. The encodings are those
+ * of the Arm Architecture Reference Manual, C4.1.
+ */
 #include <string.h>
 
 #include "analysis/scan/lift.h"

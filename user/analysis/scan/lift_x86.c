@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Lifts x86-64 and i386 instructions to the actions of lift.h. */
 #include "analysis/scan/lift.h"
 #include "base/util.h"
 #include "isa/x86.h"

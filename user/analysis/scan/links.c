@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reads a file's constructors and linked slots as the dynamic loader would. */
 #include <string.h>
 
 #include "analysis/scan/links.h"

@@ -2,7 +2,6 @@
 #ifndef FPMODE_ANALYSIS_SCAN_LINKS_H
 #define FPMODE_ANALYSIS_SCAN_LINKS_H
 
-/* What the dynamic loader would make of a file. */
 #include "binary/elf/binary.h"
 
 /* The functions of <fenv.h> that matter. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Walks files and folders, and examines each binary without running it. */
 #include <fcntl.h>
 #include <fts.h>
 #include <string.h>

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A file may write a control register in many places and still leave the mode
- * alone, as libm does. So its constructors are followed along every path, to
- * see what they leave behind. The call graph first tells which functions can
- * reach a write at all; the others are stepped over.
+ * Finds the mode that loading a file sets. A file may write a control register
+ * many times and still leave the mode alone, as libm does. So its
+ * constructors are followed along every path, to see what they leave behind.
+ * The call graph first tells which functions can reach a write at all; the
+ * others are stepped over.
  */
 #include "analysis/scan/startup.h"
 #include "analysis/scan/state.h"
@@ -233,7 +234,7 @@ static int take_branch(struct study *s, struct path *path, uint64_t target)
 
 	if (is_known(s, path))
 		return false;
-	/* Code without writes is a cold part there, or a tail call. */
+	/* A branch to code without writes leads to a cold part or a tail call. */
 	if (!may_write(s, target))
 		return true;
 	fork = array_push(&s->forks);
@@ -355,7 +356,7 @@ static int examine(struct study *s, struct startup *startup)
 		ret = follow(s, *constructor);
 		register_change_merge(&s->always, &s->odd);
 		register_change_merge(&startup->change, &s->always);
-		/* Run-time libraries have such a path, taken on request. */
+		/* Run-time libraries have one undecided path, taken only on request. */
 		s->undecided &= !s->decided;
 		startup->undecided |= s->undecided;
 		if (!register_change_is_empty(&s->always) ||

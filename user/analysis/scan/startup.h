@@ -8,7 +8,7 @@
 /* What a file's constructors do to the mode. */
 struct startup {
 	struct register_change change; /* empty if they leave it alone */
-	bool undecided; /* they set it to something that is known only then */
+	bool undecided; /* they set a mode that is known only at run time */
 	uint64_t constructor; /* the last that does either */
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* An abstract processor, which tracks each bit as known or unknown. */
 #include <string.h>
 
 #include "analysis/scan/state.h"

@@ -2,7 +2,6 @@
 #ifndef FPMODE_ANALYSIS_SCAN_STATE_H
 #define FPMODE_ANALYSIS_SCAN_STATE_H
 
-/* A processor that knows some of its bits. */
 #include "analysis/scan/lift.h"
 #include "analysis/scan/links.h"
 #include "mode/registers.h"
@@ -44,7 +43,7 @@ void state_act(struct scan_state *state, const struct action *action);
 /* A call that is not followed: of the C library's @import, or of anything. */
 void state_call(struct scan_state *state, enum import import, bool is_tail);
 
-/* Equal for machines with the same mode, and the same copies of it. */
+/* Equal for states with the same mode, and the same copies of it. */
 uint64_t state_hash(const struct scan_state *state);
 
 /* The control bits that are known, and those that may be anything. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Medians, quartiles and confidence intervals of timings. */
 #include <math.h>
 #include <stdlib.h>
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Runs come in pairs, so that a change in the machine's load falls on both
- * sides, and the sides take turns at going first. The number of pairs never
- * depends on their ratios: stopping at a clear result would find differences
- * where there are none.
+ * Tells whether a mode changes a program's speed or its output. Runs come in
+ * pairs, so that a change in the machine's load falls on both sides, and the
+ * sides take turns at going first. The number of pairs never depends on their
+ * ratios: stopping at a clear result would find differences where there are
+ * none.
  */
 #include <ctype.h>
 #include <math.h>

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Whether a mode changes a program's speed, and its output. */
 #ifndef FPMODE_ANALYSIS_TIME_TIMING_H
 #define FPMODE_ANALYSIS_TIME_TIMING_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Adds up a trace's log by source line. */
 #include "analysis/trace/report.h"
 
 #include <stdio.h>

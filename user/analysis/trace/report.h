@@ -2,7 +2,6 @@
 #ifndef FPMODE_ANALYSIS_TRACE_REPORT_H
 #define FPMODE_ANALYSIS_TRACE_REPORT_H
 
-/* A trace's log, by source line. */
 #include "agents/trace/log.h"
 #include "base/spans.h"
 #include "base/text.h"
@@ -11,8 +10,8 @@
 /* How a count stands to the truth, from best to worst. */
 enum coverage {
 	COVERAGE_ALL,
-	COVERAGE_PARTLY, /* it may have had more while nobody was watching */
-	COVERAGE_SAMPLED, /* it has had more */
+	COVERAGE_PARTLY, /* there may have been more, while traps were off */
+	COVERAGE_SAMPLED, /* there were certainly more */
 };
 
 struct trace_row {

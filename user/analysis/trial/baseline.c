@@ -1,30 +1,28 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Learns what a program does natively, and judges other runs against that. */
 #include "analysis/trial/baseline.h"
 #include "control/caches.h"
 #include "base/util.h"
 
-int baseline_open(struct baseline *baseline,
-		  const struct baseline_options *options)
+int baseline_open(struct baseline *baseline)
 {
-	bool input_is_report = !strcmp(options->expect ?: "", "-");
 	struct error *error = &baseline->error, why;
 	int ret;
 
 	if (noise_create(&baseline->noise))
 		return error_no_memory(error);
-	array_for_each(pattern, &options->ignored)
+	array_for_each(pattern, &baseline->ignored)
 		if (noise_ignore(baseline->noise, *pattern, &why))
 			return error_set(error, -EINVAL, "--ignore: %s",
 					 why.text);
-	ret = subject_init(&baseline->subject, options->argv,
-			   input_is_report ? -1 : STDIN_FILENO, error);
-	baseline->subject.backend = options->backend;
-	baseline->subject.timeout = options->timeout;
+	ret = subject_open(
+		&baseline->subject,
+		baseline_input_is_report(baseline) ? -1 : STDIN_FILENO, error);
 	/* For the native runs too, so that only the mode sets the others apart. */
 	ret = ret ?: caches_guard(error);
-	if (ret || !options->expect)
+	if (ret || !baseline->report)
 		return ret;
-	return expectation_open(&baseline->expectation, options->expect,
+	return expectation_open(&baseline->expectation, baseline->report,
 				baseline->noise, error);
 }
 
@@ -100,21 +98,6 @@ int baseline_recheck(struct baseline *baseline)
 	return ret;
 }
 
-static int run_first(struct baseline *baseline, struct trial *first)
-{
-	int ret = baseline_run(baseline, first);
-
-	if (ret)
-		return ret;
-	if (first->end == TRIAL_FLOODED)
-		return error_set(
-			&baseline->error, -EFBIG,
-			"natively, %s was %s; if it does end, set TMPDIR to a folder with more room",
-			baseline->subject.argv[0], trial_end_text(first));
-	subject_limit(&baseline->subject, first);
-	return 0;
-}
-
 int baseline_measure(struct baseline *baseline)
 {
 	struct trial first = {};
@@ -123,7 +106,14 @@ int baseline_measure(struct baseline *baseline)
 	/* A difference may lie in a constant that a .pyc file holds. */
 	if (caches_bypass())
 		return error_no_memory(&baseline->error);
-	ret = run_first(baseline, &first);
+	ret = baseline_run(baseline, &first);
+	if (!ret && first.end == TRIAL_FLOODED)
+		ret = error_set(
+			&baseline->error, -EFBIG,
+			"natively, %s was %s; if it does end, set TMPDIR to a folder with more room",
+			baseline->subject.argv[0], trial_end_text(&first));
+	if (!ret)
+		subject_limit(&baseline->subject, &first);
 	ret = ret ?: baseline_run(baseline, &baseline->run);
 	ret = ret ?: baseline_compare(baseline, &first, &baseline->run, NULL);
 	trial_free(&first);
@@ -213,5 +203,6 @@ void baseline_free(struct baseline *baseline)
 	trial_free(&baseline->run);
 	expectation_free(baseline->expectation);
 	noise_free(baseline->noise);
+	array_free(&baseline->ignored);
 	input_close(&baseline->subject.input);
 }

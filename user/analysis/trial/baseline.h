@@ -4,29 +4,22 @@
 
 #include "analysis/report/expect.h"
 
-/* How a program is to be run and its output judged. All but @argv is optional. */
-struct baseline_options {
-	char *const *argv;
-	enum backend backend;
-	double timeout; /* seconds for each run; else it is scaled from the first */
-	const char *expect; /* the file with a report, or "-" */
-	ARRAY(const char *)
-		ignored; /* regular expressions for lines to leave out */
-};
-
 /*
  * A program that is run again and again: what it does natively, and how steadily.
  * Whatever works on a baseline puts the words for a failure in its @error.
+ * Fill in the first group of fields and zero the rest.
  */
 struct baseline {
 	struct subject subject;
-	struct noise *noise;
-	struct expectation *expectation; /* NULL without a report */
+	const char *report; /* the file with the expected output, "-" or NULL */
+	ARRAY(const char *) ignored; /* regular expressions for lines */
 	/* Optional; called as each run starts. @mode is NULL if native. */
 	void (*progress)(const struct baseline *baseline,
 			 const struct mode *mode);
-	struct error error;
 
+	struct noise *noise;
+	struct expectation *expectation; /* NULL without a report */
+	struct error error;
 	struct trial run;
 	enum repeatability repeatability;
 	bool warmed_up; /* the very first run was unlike the next two */
@@ -35,9 +28,13 @@ struct baseline {
 	size_t suspects; /* places, during a bisection */
 };
 
-/* @baseline starts as zeroes. This also sets the environment of all the runs. */
-int baseline_open(struct baseline *baseline,
-		  const struct baseline_options *options);
+static inline bool baseline_input_is_report(const struct baseline *baseline)
+{
+	return !strcmp(baseline->report ?: "", "-");
+}
+
+/* Read the report, and set up the input and the environment of all the runs. */
+int baseline_open(struct baseline *baseline);
 void baseline_free(struct baseline *baseline);
 
 /* Run the program twice natively, and scale the limits of later runs. */
@@ -63,7 +60,7 @@ int baseline_compare(struct baseline *baseline, const struct trial *a,
 int baseline_match(struct baseline *baseline, const struct trial *run,
 		   bool quickly, struct match *match);
 
-/* Whether @mode's machinery alone leaves the run as it is: 1, 0 or -errno. */
+/* Whether a placebo run of @mode equals the native run: 1, 0 or -errno. */
 int baseline_try_placebo(struct baseline *baseline, const struct mode *mode,
 			 struct error *why);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The start of a run, and what its supervisor records. */
+/* Turns the monitor's child into the program, and records what happens to it. */
 #include <string.h>
 
 #include "analysis/trial/monitor.h"
@@ -33,7 +33,7 @@ static bool allow_site(const struct rewrite_site *offered, void *context)
 	return array_search(only, &site, site_order);
 }
 
-/* Every program runs some of the C library's floating point, to start up. */
+/* Every program runs some of libc's floating point, so that alone says nothing. */
 static bool is_telling(const struct monitor *monitor,
 		       const struct rewrite_site *site)
 {
@@ -89,7 +89,7 @@ static int prepare(struct monitor *monitor, struct launch *launch,
 		make_placebo(launch);
 	/* Only a supervisor sees what escapes the mode, such as a JVM. */
 	launch->always_supervise = launch->backend != BACKEND_MODULE;
-	/* The module needs no witness: it takes the policy or fails. */
+	/* No supervisor will confirm it, but the module takes the policy or fails. */
 	monitor->applied = !launch->always_supervise &&
 			   !launch_needs_agents(launch);
 	return launch_add_agents(launch, error);

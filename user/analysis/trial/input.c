@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A pipe is not read to its end beforehand, as it may have none: `yes`, or a CI
- * runner that never closes it. It is recorded as the runs ask for it.
+ * Gives every run the same standard input. A pipe is not read to its end
+ * beforehand, as it may have none: `yes`, or a CI runner that never closes it.
+ * It is recorded as the runs ask for it.
  */
 #include <fcntl.h>
 #include <stdio.h>

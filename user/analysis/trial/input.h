@@ -3,7 +3,6 @@
 #define FPMODE_ANALYSIS_TRIAL_INPUT_H
 
 #include <poll.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"

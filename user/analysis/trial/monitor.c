@@ -6,7 +6,6 @@
  */
 #include <fcntl.h>
 #include <math.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Starts one run of a program, waits for it and collects the result. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,14 +19,12 @@
 #define OUTPUT_FACTOR 4
 #define OUTPUT_MARGIN (64ULL << 20)
 
-int subject_init(struct subject *subject, char *const *argv, int input_fd,
-		 struct error *error)
+int subject_open(struct subject *subject, int input_fd, struct error *error)
 {
 	/* A second run needs as much again, so more would only fill the disk. */
 	uint64_t room = tempfile_room() / 2;
 
-	*subject = (struct subject){ .argv = argv,
-				     .output_limit = MIN(room, OUTPUT_MAX) };
+	subject->output_limit = MIN(room, OUTPUT_MAX);
 	/* Our own descriptors must not land where the run's will be put. */
 	for (int fd = 0; fd < 3; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)

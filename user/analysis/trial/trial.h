@@ -17,7 +17,7 @@ enum stream {
 
 #define for_each_stream(s) for (enum stream s = 0; s < STREAM_COUNT; s++)
 
-/* What every run of one program shares. */
+/* What every run of one program shares. The caller gives the first three. */
 struct subject {
 	char *const *argv;
 	enum backend backend;
@@ -30,8 +30,7 @@ struct subject {
  * Every run will read the same bytes from @input_fd, which is read only as far
  * as some run does; nothing, if it is a terminal or negative.
  */
-int subject_init(struct subject *subject, char *const *argv, int input_fd,
-		 struct error *error);
+int subject_open(struct subject *subject, int input_fd, struct error *error);
 
 enum trial_end {
 	TRIAL_EXITED,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Without symbols, some functions show that they are the library's, and most
- * others that they cannot be. The rest are FUNCTION_UNTOLD.
+ * Divides a stripped static program from its C library. Without symbols, some
+ * functions show that they are the library's, and most others that they cannot
+ * be. The rest are FUNCTION_UNTOLD.
  */
 #include <string.h>
 
-#include "base/util.h"
 #include "binary/libc/division.h"
 
 #define REGISTER_COUNT 16

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * libdwfl's standard search ends by asking the debuginfod servers named in the
+ * Finds a binary's separate debug file, on this machine only. libdwfl's
+ * standard search ends by asking the debuginfod servers named in the
  * environment, which would send build ids abroad and stall a stopped program.
  */
 #include <elfutils/libdwelf.h>

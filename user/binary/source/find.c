@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "binary/source/dwarf.h"
-#include "binary/source/source_file.h"
 
 static bool unit_has_file(struct compile_unit *unit, const char *wanted)
 {

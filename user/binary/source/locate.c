@@ -4,7 +4,6 @@
 
 #include "base/order.h"
 #include "binary/source/dwarf.h"
-#include "binary/source/source_file.h"
 
 static struct compile_unit *unit_at(struct source *source, uint64_t address)
 {

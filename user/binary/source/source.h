@@ -82,6 +82,12 @@ int source_find_function(struct source *source, const char *pattern,
 /* A C++ or Rust name without parameters, or else a copy of @symbol. */
 char *source_demangle(const char *symbol);
 
+/* @file as compiled in @folder, which may be NULL; without "." and "..". */
+char *source_path(const char *folder, const char *file);
+
+/* Whether that is the file meant by @wanted, itself from source_path(). */
+bool source_path_is(const char *folder, const char *file, const char *wanted);
+
 /* A line of a source file without its indent, or NULL. The caller frees it. */
 char *source_text(const char *file, int line);
 

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "binary/source/source.h"
-#include "binary/source/source_file.h"
 
 #define TEXT_MAX 400
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode bench: its options, and its tables, JSON and CSV. */
 #include <math.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode bisect: its options and its report. */
 #include "analysis/bisect/bisect.h"
-#include "base/util.h"
 #include "cli/experiment.h"
 #include "cli/print/location.h"
 
@@ -48,10 +48,9 @@ static void print_heading(const struct bisection *bisection)
 	       baseline->runs);
 }
 
-static void print_found(const struct experiment *experiment,
-			const struct bisection *bisection)
+static void print_found(const struct bisection *bisection)
 {
-	bool more = !bisection->explains_all && !experiment->options.expect;
+	bool more = !bisection->explains_all && !bisection->baseline->report;
 
 	print_heading(bisection);
 	print_places(&bisection->found);
@@ -67,40 +66,36 @@ static void print_found(const struct experiment *experiment,
 		puts("Other places change it further.");
 	if (bisection->options) {
 		puts("To see it:");
-		print_command(experiment_command(experiment, "run",
+		print_command(experiment_command(bisection->baseline, "run",
 						 bisection->options));
-		print_command_notes(experiment, false);
+		print_command_notes(bisection->baseline, false);
 	}
 }
 
-static void print_report(const struct experiment *experiment,
-			 const struct bisection *bisection)
+static void print_report(const struct bisection *bisection)
 {
 	print_repeatability(bisection->baseline);
 	if (bisection->verdict == BISECT_FOUND)
-		print_found(experiment, bisection);
+		print_found(bisection);
 	else if (bisection->doubt)
 		printf("Inconclusive: %s.\n", bisection->doubt);
 	else
 		puts(verdicts[bisection->verdict].text);
 	if (bisection->verdict == BISECT_REGISTERS)
-		print_command(experiment_command(experiment, "trace", ""));
+		print_command(
+			experiment_command(bisection->baseline, "trace", ""));
 	if (bisection->verdict == BISECT_NO_MATCH)
 		print_miss(&bisection->difference, "rewritten");
 }
 
 static json_t *json_places(const place_list *places)
 {
-	json_t *list = json_array();
-
-	array_for_each(place, places)
-		json_add(list, json_location(&place->location, place->object,
-					     place->address));
-	return list;
+	return json_each(place, places,
+			 json_location(&place->location, place->object,
+				       place->address));
 }
 
-static json_t *json_report(const struct experiment *experiment,
-			   const struct bisection *bisection)
+static json_t *json_report(const struct bisection *bisection)
 {
 	const struct baseline *baseline = bisection->baseline;
 	const char *result = verdicts[bisection->verdict].name;
@@ -109,11 +104,11 @@ static json_t *json_report(const struct experiment *experiment,
 	if (bisection->doubt)
 		result = "inconclusive";
 	if (bisection->options)
-		command = experiment_command(experiment, "run",
+		command = experiment_command(bisection->baseline, "run",
 					     bisection->options);
 	return json_of(
 		{ "result", json_string(result) },
-		{ "escapes", json_escapes(&bisection->whole) },
+		{ "escapes", json_texts(&bisection->whole.escapes) },
 		{ "runs", json_integer(baseline->runs) },
 		{ "native", json_repeatability(baseline) },
 		{ "candidates", json_integer(bisection->candidates) },
@@ -126,32 +121,32 @@ static json_t *json_report(const struct experiment *experiment,
 
 static int bisect_main(struct arguments *args)
 {
-	struct experiment experiment = {};
-	struct bisection bisection = { .baseline = &experiment.baseline,
+	struct baseline baseline = {};
+	struct bisection bisection = { .baseline = &baseline,
 				       .mode = &args->mode };
 	struct error error;
 	int status;
 
 	for (int key; (key = next_option(args)) != -1;)
-		experiment_option(&experiment, key, args->value);
+		experiment_option(&baseline, key, args->value);
 	if (!args->mode.named)
 		die_usage(
 			"no mode given; 'fpmode compare' finds one, such as --x87-ext or --like=arm64-linux");
 	if (bisect_check_mode(&args->mode, &error))
 		die("%s", error.text);
-	experiment_begin(&experiment, args);
-	experiment_check(&experiment, bisect(&bisection));
+	experiment_begin(&baseline, args);
+	experiment_check(&baseline, bisect(&bisection));
 	array_for_each(escape, &bisection.whole.escapes)
 		say("%s", *escape);
 	if (args->json)
-		json_print(json_report(&experiment, &bisection), stdout);
+		json_print(json_report(&bisection), stdout);
 	else
-		print_report(&experiment, &bisection);
+		print_report(&bisection);
 	status = bisection.verdict != BISECT_FOUND;
 	if (bisection.doubt)
 		status = EXIT_TROUBLE;
 	bisection_free(&bisection);
-	experiment_free(&experiment);
+	baseline_free(&baseline);
 	return status;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode compare: its options and its report. */
 #include "analysis/compare/compare.h"
 #include "base/util.h"
 #include "cli/experiment.h"
@@ -135,14 +136,9 @@ static bool is_shown_under(const struct comparison *c,
 
 static void print_paragraphs(const struct comparison *c)
 {
-	static const enum candidate_result order[] = {
-		RESULT_SAME,	RESULT_NO_CODE, RESULT_ESCAPED,
-		RESULT_REFUSED, RESULT_FAILED,	RESULT_DIFFERS,
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+	for (size_t result = 0; result < ARRAY_SIZE(results); result++)
 		for_each_listed(candidate, c)
-			if (is_shown_under(c, candidate, order[i]) &&
+			if (is_shown_under(c, candidate, result) &&
 			    starts_paragraph(c, candidate))
 				print_paragraph(c, candidate);
 	/* These come last, beside the advice. */
@@ -160,7 +156,6 @@ static const char *trace_options_for(const struct plan *plan)
 	struct mode mode;
 
 	fp_state_apply(&state, &plan->registers);
-	mode_init(&mode);
 	mode_from_state(&mode, &state, HOST_ARCH);
 	if (mode_names(&mode, SETTING_TRAP))
 		return "--events=all";
@@ -168,17 +163,17 @@ static const char *trace_options_for(const struct plan *plan)
 }
 
 /* The `run` command; then the one that finds the place, or NULL. */
-static void next_commands(const struct experiment *experiment,
+static void next_commands(const struct baseline *baseline,
 			  const struct candidate *candidate, char *commands[2])
 {
 	const char *tracing = trace_options_for(&candidate->plan);
 	char *options = must(mode_format(&candidate->mode));
 
-	commands[0] = experiment_command(experiment, "run", options);
+	commands[0] = experiment_command(baseline, "run", options);
 	if (plan_rewrites(&candidate->plan))
-		commands[1] = experiment_command(experiment, "bisect", options);
+		commands[1] = experiment_command(baseline, "bisect", options);
 	else if (tracing)
-		commands[1] = experiment_command(experiment, "trace", tracing);
+		commands[1] = experiment_command(baseline, "trace", tracing);
 	else
 		commands[1] = NULL;
 	free(options);
@@ -221,8 +216,7 @@ static void print_explanations(const struct comparison *c)
 		putchar('\n');
 }
 
-static void print_report(const struct experiment *experiment,
-			 const struct comparison *c)
+static void print_report(const struct comparison *c)
 {
 	char *commands[2];
 
@@ -247,13 +241,13 @@ static void print_report(const struct experiment *experiment,
 		printf("Inconclusive: %s.\n", c->doubt);
 	if (!c->lead)
 		return;
-	next_commands(experiment, c->lead, commands);
+	next_commands(c->baseline, c->lead, commands);
 	printf("To see it%s:\n",
 	       commands[1] ? ", and to find where it comes from" : "");
 	print_command(commands[0]);
 	if (commands[1])
 		print_command(commands[1]);
-	print_command_notes(experiment, plan_rewrites(&c->lead->plan));
+	print_command_notes(c->baseline, plan_rewrites(&c->lead->plan));
 }
 
 static json_t *json_candidate(const struct comparison *c,
@@ -268,13 +262,13 @@ static json_t *json_candidate(const struct comparison *c,
 		       { "reason", json_text(trial_is_result(trial) ?
 						     NULL :
 						     trial->failure.text) },
-		       { "escapes", json_escapes(trial) });
+		       { "escapes", json_texts(&trial->escapes) });
 }
 
 static void add_group(json_t *groups, const struct comparison *c,
 		      const struct group *group)
 {
-	json_t *value = json_object(), *names = json_array();
+	json_t *names = json_array();
 	json_t *matches = json_null();
 
 	if (group == c->groups.items[0])
@@ -284,15 +278,17 @@ static void add_group(json_t *groups, const struct comparison *c,
 			json_add(names, json_text(candidate->name));
 	if (c->baseline->expectation)
 		matches = json_boolean(group->matches);
-	json_put(value, "modes", names);
-	json_put(value, "end", json_string(trial_end_text(group->run)));
-	json_put(value, "difference", json_difference(&group->difference));
-	json_put(value, "matches", matches);
 	/* Some were only met in narrowing a mode. */
 	if (json_array_size(names))
-		json_add(groups, value);
+		json_add(groups,
+			 json_of({ "modes", names },
+				 { "end",
+				   json_string(trial_end_text(group->run)) },
+				 { "difference",
+				   json_difference(&group->difference) },
+				 { "matches", matches }));
 	else
-		json_decref(value);
+		json_decref(names);
 }
 
 static json_t *json_nearest(const struct comparison *c)
@@ -306,22 +302,18 @@ static json_t *json_nearest(const struct comparison *c)
 			 json_difference(&nearest_match(c)->difference) });
 }
 
-static json_t *json_report(const struct experiment *experiment,
-			   const struct comparison *c)
+static json_t *json_report(const struct comparison *c)
 {
 	json_t *modes = json_array();
-	json_t *groups = json_array(), *settings = json_array();
-	json_t *next = json_array();
+	json_t *groups = json_array(), *next = json_array();
 	char *commands[2];
 
 	for_each_listed(candidate, c)
 		json_add(modes, json_candidate(c, candidate));
 	array_for_each(group, &c->groups)
 		add_group(groups, c, *group);
-	array_for_each(explanation, &c->explanations)
-		json_add(settings, json_mode(&(*explanation)->mode));
 	if (c->lead) {
-		next_commands(experiment, c->lead, commands);
+		next_commands(c->baseline, c->lead, commands);
 		json_add(next, json_take_text(commands[0]));
 		if (commands[1])
 			json_add(next, json_take_text(commands[1]));
@@ -330,8 +322,9 @@ static json_t *json_report(const struct experiment *experiment,
 		       { "runs", json_integer(c->baseline->runs) },
 		       { "native", json_repeatability(c->baseline) },
 		       { "modes", modes }, { "groups", groups },
-		       { "settings", settings }, { "nearest", json_nearest(c) },
-		       { "commands", next });
+		       { "settings", json_each(each, &c->explanations,
+					       json_mode(&(*each)->mode)) },
+		       { "nearest", json_nearest(c) }, { "commands", next });
 }
 
 static void append_platforms(char **names, const char *more)
@@ -344,8 +337,8 @@ static void append_platforms(char **names, const char *more)
 
 static int compare_main(struct arguments *args)
 {
-	struct experiment experiment = {};
-	struct comparison comparison = { .baseline = &experiment.baseline };
+	struct baseline baseline = {};
+	struct comparison comparison = { .baseline = &baseline };
 	char *platforms = NULL;
 	struct error error;
 	bool all = false;
@@ -359,23 +352,22 @@ static int compare_main(struct arguments *args)
 			comparison.jobs = option_number("--jobs", args->value,
 							1, TRIALS_AT_ONCE_MAX);
 		else
-			experiment_option(&experiment, key, args->value);
+			experiment_option(&baseline, key, args->value);
 	}
-	all |= experiment.options.expect && !platforms &&
-	       !mode_has_settings(&args->mode);
+	all |= baseline.report && !platforms && !mode_has_settings(&args->mode);
 	if (candidates_choose(&comparison.candidates, platforms, all,
 			      &args->mode, &error))
 		die("%s", error.text);
 	free(platforms);
 
-	experiment_begin(&experiment, args);
-	experiment_check(&experiment, compare(&comparison));
+	experiment_begin(&baseline, args);
+	experiment_check(&baseline, compare(&comparison));
 	if (args->json)
-		json_print(json_report(&experiment, &comparison), stdout);
+		json_print(json_report(&comparison), stdout);
 	else
-		print_report(&experiment, &comparison);
+		print_report(&comparison);
 	comparison_free(&comparison);
-	experiment_free(&experiment);
+	baseline_free(&baseline);
 	return verdicts[comparison.verdict].status;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "cli/print/output.h"
+/* fpmode get: shows the mode of running processes. */
 #include "cli/print/threads.h"
 
 static int get_one(const struct process_target *target, void *context,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode list: shows the platforms and settings, or explains one mode. */
 #include "base/util.h"
 #include "cli/command.h"
 #include "cli/print/output.h"
@@ -121,18 +122,14 @@ static json_t *field_json(const struct field *field, uint32_t bits,
 			  uint32_t named)
 {
 	unsigned int content = field_value(field, bits), low = field->shift;
-	json_t *value = json_object();
+	json_t *span = field->width > 1 ? json_sprintf("%u-%u", low,
+						       low + field->width - 1) :
+					  json_sprintf("%u", low);
 
-	if (field->width > 1)
-		json_put(value, "bits",
-			 json_sprintf("%u-%u", low, low + field->width - 1));
-	else
-		json_put(value, "bits", json_sprintf("%u", low));
-	json_put(value, "name", json_string(field->name));
-	json_put(value, "value", json_integer(content));
-	json_put(value, "named", json_boolean(field_value(field, named)));
-	json_put(value, "meaning", json_string(field->meanings[content]));
-	return value;
+	return json_of({ "bits", span }, { "name", json_string(field->name) },
+		       { "value", json_integer(content) },
+		       { "named", json_boolean(field_value(field, named)) },
+		       { "meaning", json_string(field->meanings[content]) });
 }
 
 static json_t *register_json(enum fp_register r, uint32_t bits, uint32_t named)
@@ -192,11 +189,10 @@ static json_t *meaning_json(const struct mode *mode,
 
 static json_t *refusal_json(const struct mode *mode)
 {
-	struct cpu here = host_cpu();
 	struct error refusal;
 	struct plan plan;
 
-	if (!mode_resolve(mode, &here, &plan, &refusal))
+	if (!plan_for_host(mode, &plan, &refusal))
 		return json_null();
 	return json_text(refusal.text);
 }

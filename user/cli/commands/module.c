@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode module: loads or unloads the kernel module. */
 #include <strings.h>
 
 #include "cli/command.h"

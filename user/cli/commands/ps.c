@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "cli/print/output.h"
+/* fpmode ps: lists the processes that are not in the default mode. */
 #include "cli/print/threads.h"
 
 static int ps_main(struct arguments *args)

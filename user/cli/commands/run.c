@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode run: becomes the program, in a mode. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode scan: its options and its report. */
 #include <inttypes.h>
 
 #include "analysis/scan/scan.h"
@@ -37,7 +38,6 @@ static char *load_options(const struct scanned *file)
 	struct mode mode;
 
 	fp_state_apply(&state, &file->startup.change);
-	mode_init(&mode);
 	mode_from_state(&mode, &state, file->arch);
 	if (!mode.named)
 		mode_from_change(&mode, &file->startup.change, file->arch);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode set: changes the mode of running processes. */
 #include "cli/print/threads.h"
 
 #ifdef __x86_64__

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode status: prints what works on this machine. */
 #include <sys/utsname.h>
 
 #include "cli/command.h"
@@ -54,10 +55,10 @@ static json_t *json_supervisor(const struct host_status *status)
 static void print_json(const struct host_status *status,
 		       const struct utsname *system)
 {
-	json_t *registers = json_object();
+	json_t *registers =
+		json_of({ "present", json_settings(status->present) },
+			{ "missing", json_settings(status->missing) });
 
-	json_put(registers, "present", json_settings(status->present));
-	json_put(registers, "missing", json_settings(status->missing));
 	json_print(json_of({ "version", json_string(VERSION) },
 			   { "architecture", json_text(system->machine) },
 			   { "kernel", json_text(system->release) },

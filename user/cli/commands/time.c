@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode time: its options and its report. */
 #include <string.h>
 
 #include "analysis/time/timing.h"
-#include "base/util.h"
 #include "cli/experiment.h"
 
 enum {
@@ -17,8 +17,7 @@ static void show_progress(unsigned int pairs, unsigned int expected)
 	progress_show("Pair %u of %u", pairs + 1, expected);
 }
 
-static void parse_options(struct arguments *args, struct experiment *experiment,
-			  struct timing *timing)
+static void parse_options(struct arguments *args, struct timing *timing)
 {
 	struct error error;
 	int key;
@@ -42,7 +41,7 @@ static void parse_options(struct arguments *args, struct experiment *experiment,
 			timing->allow_failure = true;
 			break;
 		default:
-			experiment_option(experiment, key, args->value);
+			experiment_option(timing->baseline, key, args->value);
 		}
 	}
 }
@@ -155,7 +154,7 @@ static json_t *side_json(const struct timing *timing, enum side side)
 
 	return json_of({ "name", json_text(timing->names[side]) },
 		       { "end", json_string(trial_end_text(trial)) },
-		       { "escapes", json_escapes(trial) },
+		       { "escapes", json_texts(&trial->escapes) },
 		       { "reached_no_code",
 			 json_boolean(trial_reached_no_code(trial)) });
 }
@@ -205,20 +204,20 @@ static void print_json(const struct timing *timing)
 
 static int time_main(struct arguments *args)
 {
-	static struct experiment experiment;
-	static struct timing timing = { .baseline = &experiment.baseline,
+	static struct baseline baseline;
+	static struct timing timing = { .baseline = &baseline,
 					.progress = show_progress };
 
-	parse_options(args, &experiment, &timing);
+	parse_options(args, &timing);
 	timing.modes[SIDE_MODE] = args->mode;
-	experiment_prepare(&experiment, args);
-	experiment_check(&experiment, timing_run(&timing));
+	experiment_prepare(&baseline, args);
+	experiment_check(&baseline, timing_run(&timing));
 	if (args->json)
 		print_json(&timing);
 	else
 		print_report(&timing);
 	timing_free(&timing);
-	experiment_free(&experiment);
+	baseline_free(&baseline);
 	return !timing.pairs;
 }
 

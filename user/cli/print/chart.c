@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Four panels of bars on one logarithmic scale: latency and throughput, each
- * for float and for wider types. Only plain attributes are used, which survive
- * conversion to PDF.
+ * Draws bench's penalties as SVG. Four panels of bars on one logarithmic scale:
+ * latency and throughput, each for float and for wider types. Only plain
+ * attributes are used, which survive conversion to PDF.
  */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/util.h"
 #include "cli/print/chart.h"
 
 #define WIDTH 720

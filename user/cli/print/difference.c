@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Prints where two outputs differ, as text and as JSON. */
 #include <inttypes.h>
 
 #include "base/util.h"
-#include "cli/command.h"
 #include "cli/print/difference.h"
 
 /* Up to here a double holds every whole number. */

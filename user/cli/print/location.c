@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Prints the source location of an address, as text and as JSON. */
 #include <inttypes.h>
 #include <limits.h>
 
 #include "base/util.h"
-#include "cli/command.h"
 #include "cli/print/location.h"
 
 const char *short_path(const char *path)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tables, JSON and lines of text, with what every command needs of them. */
 #include <limits.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>

@@ -62,6 +62,17 @@ struct json_member {
 #define json_of(...) json_members((struct json_member[]){ __VA_ARGS__, {} })
 json_t *json_members(const struct json_member *members);
 
+/* An array with @value for each @item of an ARRAY. */
+#define json_each(item, array, value)           \
+	({                                      \
+		json_t *list_ = json_array();   \
+		array_for_each(item, array)     \
+			json_add(list_, value); \
+		list_;                          \
+	})
+
+#define json_texts(texts) json_each(text_, texts, json_text(*text_))
+
 /* These take over @value. */
 void json_put(json_t *object, const char *key, json_t *value);
 void json_add(json_t *array, json_t *value);

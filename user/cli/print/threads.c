@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Prints the modes of threads, for get and ps. */
 #include "base/util.h"
 #include "cli/print/output.h"
 #include "cli/print/threads.h"
@@ -13,13 +14,6 @@ static char *options_of(const struct thread_state *thread,
 
 	describe(&mode, thread);
 	return must(mode_format(&mode));
-}
-
-static void read_name(pid_t pid, char *name, size_t size)
-{
-	ssize_t length = proc_read(pid, "comm", name, size);
-
-	name[MAX(length, 1) - 1] = '\0';
 }
 
 static size_t count_in_process(const struct thread_state *first,
@@ -51,12 +45,11 @@ static json_t *thread_json(const struct thread_state *thread)
 	return value;
 }
 
-static json_t *process_json(const struct thread_state *threads, size_t count)
+static json_t *process_json(const char *name,
+			    const struct thread_state *threads, size_t count)
 {
 	json_t *list = json_array();
-	char name[80];
 
-	read_name(threads->pid, name, sizeof(name));
 	for (size_t i = 0; i < count; i++)
 		json_add(list, thread_json(&threads[i]));
 	return json_of({ "pid", json_integer(threads->pid) },
@@ -122,12 +115,9 @@ static void add_row(struct text_table *table, const char *name,
 	free(policy);
 }
 
-static void add_process_rows(struct text_table *table,
+static void add_process_rows(struct text_table *table, const char *name,
 			     struct thread_state *threads, size_t total)
 {
-	char name[80];
-
-	read_name(threads->pid, name, sizeof(name));
 	qsort(threads, total, sizeof(*threads), compare_threads);
 	for (size_t first = 0, end = 1; first < total; first = end++) {
 		while (end < total &&
@@ -160,13 +150,17 @@ void print_threads(const thread_list *threads, bool json)
 
 	for (size_t first = 0, count; first < threads->count; first += count) {
 		struct thread_state *process = &threads->items[first];
+		char name[80];
+		ssize_t length =
+			proc_read(process->pid, "comm", name, sizeof(name));
 
+		name[MAX(length, 1) - 1] = '\0';
 		count = count_in_process(process,
 					 threads->items + threads->count);
 		if (json)
-			json_add(processes, process_json(process, count));
+			json_add(processes, process_json(name, process, count));
 		else
-			add_process_rows(&table, process, count);
+			add_process_rows(&table, name, process, count);
 	}
 	if (json)
 		json_print(json_pack("{so}", "processes", processes), stdout);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The timed loops for x86-64, and the name of its processor. */
 #include "analysis/bench/loops.h"
 
 #include <cpuid.h>

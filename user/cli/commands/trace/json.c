@@ -87,21 +87,18 @@ void print_trace_json(struct trace_session *session, FILE *stream)
 {
 	struct trace_report *report = &session->report;
 	const struct trace_log *log = report->log;
-	json_t *places = json_array(), *nans = json_array();
-	json_t *changes = json_array(), *notes = json_array();
+	json_t *places = json_each(row, &report->rows,
+				   json_row(row, session->options.events));
+	json_t *nans = json_each(nan, &log->nans, json_nan(report, nan));
+	json_t *changes = json_array();
 
-	array_for_each(row, &report->rows)
-		json_add(places, json_row(row, session->options.events));
-	array_for_each(nan, &log->nans)
-		json_add(nans, json_nan(report, nan));
 	array_for_each(change, &log->changes)
 		if (change->count)
 			json_add(changes, json_change(report, change));
-	array_for_each(note, &session->notes)
-		json_add(notes, json_text(*note));
 	json_print(json_of({ "pid", json_integer(session->pid) },
 			   { "complete", json_boolean(session->complete) },
 			   { "places", places }, { "first_nans", nans },
-			   { "mode_changes", changes }, { "notes", notes }),
+			   { "mode_changes", changes },
+			   { "notes", json_texts(&session->notes) }),
 		   stream);
 }

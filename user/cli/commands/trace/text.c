@@ -165,7 +165,6 @@ char *change_options(const struct mode_change *change)
 		made.mask[r] = widen(made.mask[r], r);
 		made.value[r] = change->after.control[r] & made.mask[r];
 	}
-	mode_init(&mode);
 	mode_from_change(&mode, &made, HOST_ARCH);
 	/* A whole register says what did not change, too. */
 	for_each_register(r)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* fpmode trace: its options, where its report goes, and its exit status. */
 #include "cli/commands/trace/trace.h"
 
 #include <libgen.h>
