@@ -13,7 +13,7 @@
 
 struct claim {
 	const struct bench_unit *unit;
-	enum operation op;
+	enum bench_op op;
 	enum subnormal kind;
 };
 
