@@ -61,7 +61,7 @@ static void put_operands(struct program *program, ZydisMnemonic mnemonic,
 {
 	struct instruction built;
 
-	ck_assert(instruction_build(&built, mnemonic, 0, operands, count));
+	ck_assert(instruction_build(&built, mnemonic, operands, count));
 	memcpy(program->code + program->size, built.bytes, built.length);
 	program->size += built.length;
 	program->written |= built.vectors_written;

@@ -65,7 +65,7 @@ static void put(struct generator *g, ZydisMnemonic mnemonic,
 	struct instruction built;
 	const struct operand *operand;
 
-	if (!instruction_build(&built, mnemonic, 0, operands, count) ||
+	if (!instruction_build(&built, mnemonic, operands, count) ||
 	    is_evex(&built))
 		return;
 	operand = instruction_memory(&built);

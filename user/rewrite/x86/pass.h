@@ -139,6 +139,11 @@ const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
  */
 uint64_t rewrite_allocate(struct rewrite *rewrite, size_t size);
 
+/* Zeroed memory of our own, which is freed when the pass returns; or NULL. */
+void *rewrite_calloc(const struct rewrite *rewrite, size_t count, size_t size);
+#define rewrite_array(rewrite, count, type) \
+	((type *)rewrite_calloc(rewrite, count, sizeof(type)))
+
 /*
  * Each of these chooses where emit() writes from now on, and may be called
  * again to add more. A branch to @at arrives before the code put before it.
@@ -167,14 +172,13 @@ void edit_cold_end(struct rewrite *rewrite);
 #define emit(rewrite, name, ...) \
 	emit_mnemonic(rewrite, ZYDIS_MNEMONIC_##name, __VA_ARGS__)
 #define emit_mnemonic(rewrite, mnemonic, ...)                  \
-	emit_operands(rewrite, mnemonic, 0,                    \
+	emit_operands(rewrite, mnemonic,                       \
 		      (const struct operand[]){ __VA_ARGS__ }, \
 		      ARRAY_SIZE(((const struct operand[]){ __VA_ARGS__ })))
 #define emit_bare(rewrite, name) \
-	emit_operands(rewrite, ZYDIS_MNEMONIC_##name, 0, NULL, 0)
+	emit_operands(rewrite, ZYDIS_MNEMONIC_##name, NULL, 0)
 
 void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
-		   ZydisInstructionAttributes prefixes,
 		   const struct operand *operands, unsigned int count);
 void emit_copy(struct rewrite *rewrite, const struct instruction *instruction);
 

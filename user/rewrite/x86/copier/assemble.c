@@ -39,14 +39,8 @@ static void put(struct assembler *as, const void *bytes, size_t size)
 
 static void note_reference(struct assembler *as, uint32_t low, uint32_t high)
 {
-	struct copy_reference *reference;
-
-	if (!as->output)
-		return;
-	reference = array_push(&as->copy->references);
-	if (reference)
-		*reference = (struct copy_reference){ low, high };
-	else
+	if (as->output && array_append(&as->copy->references,
+				       (struct copy_reference){ low, high }))
 		as->error = -ENOMEM;
 }
 
@@ -93,10 +87,7 @@ static void note_point(struct assembler *as, const struct instruction *what,
 		    point->in_call == in_call)
 			return;
 	}
-	point = array_push(&as->copy->points);
-	if (point)
-		*point = new;
-	else
+	if (array_append(&as->copy->points, new))
 		as->error = -ENOMEM;
 }
 
@@ -134,7 +125,7 @@ static void put_built(struct assembler *as, ZydisMnemonic mnemonic,
 {
 	struct instruction built;
 
-	if (instruction_build(&built, mnemonic, 0, operands, count))
+	if (instruction_build(&built, mnemonic, operands, count))
 		put_plain(as, &built);
 	else
 		as->error = rewrite_refuse(&as->session->rewrite,
@@ -258,53 +249,34 @@ static bool closes_loop(const struct assembler *as, const struct block *block)
 		       block_at_label(as->code, original->operands[0].value);
 }
 
-static void mark_used_blocks(struct assembler *as)
+/* Not past a call: control comes back from that by an entry. */
+static bool spread_use(struct assembler *as, size_t index)
 {
-	const struct instruction *all = as->code->instructions.items;
-	uint32_t *pending = as->offsets;
-	size_t count = 0;
+	const struct block *block = &as->code->blocks.items[index];
+	bool changed = false;
 
-	array_for_each(entry, &as->code->entries) {
-		uint32_t index = block_at_label(as->code, entry->label);
-
-		if (enters_copy(as->session, entry->origin) &&
-		    !as->used[index]) {
-			as->used[index] = true;
-			pending[count++] = index;
-		}
+	if (!as->used[index] || ends_in_call(as->code, block))
+		return false;
+	for_each_successor(next, block) {
+		changed |= !as->used[next] && next < index;
+		as->used[next] = true;
 	}
-	while (count) {
-		const struct block *block =
-			&as->code->blocks.items[pending[--count]];
-		const struct instruction *last = &all[block->end - 1];
-
-		for (int side = last->flow == FLOW_CALL; side < 2; side++) {
-			uint32_t index = side ? block->taken : block->next;
-
-			if (index != NO_BLOCK && !as->used[index]) {
-				as->used[index] = true;
-				pending[count++] = index;
-			}
-		}
-		if (closes_loop(as, block))
-			as->is_loop[block->taken] = true;
-	}
+	if (closes_loop(as, block))
+		as->is_loop[block->taken] = true;
+	return changed;
 }
 
 static int add_entry(struct assembler *as, const struct entry *entry)
 {
 	const struct fate *fate = &as->session->fates[entry->origin];
-	struct copy_entry *new = array_push(&as->copy->entries);
-
-	if (!new)
-		return -ENOMEM;
-	*new = (struct copy_entry){
+	struct copy_entry new = {
 		.original = original_offset(as->session, entry->origin),
 		.offset = as->offsets[block_at_label(as->code, entry->label)],
 		.is_jump = fate->patched,
 		.by_trampoline = fate->by_trampoline,
 	};
-	return 0;
+
+	return array_append(&as->copy->entries, new);
 }
 
 bool write_entry_jumps(struct copy *copy, int32_t trampoline)
@@ -355,7 +327,10 @@ static int assemble_twice(struct assembler *as)
 	struct copier_host *host = as->session->job->host;
 	struct copy *copy = as->copy;
 
-	mark_used_blocks(as);
+	array_for_each(entry, &as->code->entries)
+		as->used[block_at_label(as->code, entry->label)] |=
+			enters_copy(as->session, entry->origin);
+	solve_forwards(as->code->blocks.count, spread_use, as);
 	put_code(as);
 	if (as->error || !as->size)
 		return as->error;
@@ -375,21 +350,17 @@ static int assemble_twice(struct assembler *as)
 
 int assemble(struct session *session, struct copy *copy)
 {
-	const struct code *code = session->rewrite.code;
+	struct rewrite *rewrite = &session->rewrite;
+	size_t count = rewrite->code->blocks.count;
 	struct assembler as = {
 		.session = session,
-		.code = code,
+		.code = rewrite->code,
 		.copy = copy,
-		.offsets = calloc(code->blocks.count, sizeof(*as.offsets)),
-		.used = calloc(code->blocks.count, sizeof(*as.used)),
-		.is_loop = calloc(code->blocks.count, sizeof(*as.is_loop)),
+		.offsets = rewrite_array(rewrite, count, uint32_t),
+		.used = rewrite_array(rewrite, count, bool),
+		.is_loop = rewrite_array(rewrite, count, bool),
 	};
-	int ret = -ENOMEM;
 
-	if (as.offsets && as.used && as.is_loop)
-		ret = assemble_twice(&as);
-	free(as.offsets);
-	free(as.used);
-	free(as.is_loop);
-	return ret;
+	return as.offsets && as.used && as.is_loop ? assemble_twice(&as) :
+						     -ENOMEM;
 }

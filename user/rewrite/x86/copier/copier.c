@@ -15,14 +15,10 @@ bool rewrite_claim(struct rewrite *rewrite,
 		   const struct instruction *instruction)
 {
 	struct session *session = session_of(rewrite);
-	uint64_t *site;
 
 	if (!rewrite_allows(rewrite, instruction))
 		return false;
-	site = array_push(&session->sites);
-	if (site)
-		*site = instruction->address - rewrite->bias;
-	else
+	if (array_append(&session->sites, instruction->address - rewrite->bias))
 		session->error = -ENOMEM;
 	return true;
 }
@@ -79,6 +75,20 @@ uint64_t rewrite_allocate(struct rewrite *rewrite, size_t size)
 	struct copier_host *host = session_of(rewrite)->job->host;
 
 	return host->allocate(host, size, false);
+}
+
+void *rewrite_calloc(const struct rewrite *rewrite, size_t count, size_t size)
+{
+	void **slot = array_push(&session_of(rewrite)->memory);
+
+	return slot ? *slot = calloc(count, size) : NULL;
+}
+
+void session_free_memory(struct session *session)
+{
+	array_for_each(memory, &session->memory)
+		free(*memory);
+	array_free(&session->memory);
 }
 
 static void warn_of_avx512(struct session *session, const struct pass *pass)
@@ -158,5 +168,6 @@ int copy_function(const struct copier_job *job, struct copy *copy,
 	array_free(&session.sites);
 	array_free(&session.pool);
 	free(session.fates);
+	session_free_memory(&session);
 	return ret;
 }

@@ -27,11 +27,8 @@ bool mark_entry(struct session *session, uint64_t address)
 
 static struct instruction *append(struct code *code)
 {
-	uint32_t *label = array_push(&code->labels);
-
-	if (!label)
+	if (array_append(&code->labels, code->instructions.count))
 		return NULL;
-	*label = code->instructions.count;
 	return array_push(&code->instructions);
 }
 
@@ -71,7 +68,7 @@ static int decode_instructions(struct session *session)
 	}
 	/* It runs off its end, so the copy must go on from there. */
 	last = append(code);
-	if (!last || !instruction_build(last, ZYDIS_MNEMONIC_JMP, 0, &end, 1))
+	if (!last || !instruction_build(last, ZYDIS_MNEMONIC_JMP, &end, 1))
 		return -ENOMEM;
 	last->address = end.value;
 	last->origin = code->instructions.count - 1;

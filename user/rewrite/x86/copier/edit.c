@@ -126,15 +126,14 @@ void emit_copy(struct rewrite *rewrite, const struct instruction *instruction)
 }
 
 void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
-		   ZydisInstructionAttributes prefixes,
 		   const struct operand *operands, unsigned int count)
 {
 	struct session *session = session_of(rewrite);
 	const struct instruction *at = session->cursors[session->depth].at;
 	struct instruction instruction;
 
-	if (!at || !instruction_build(&instruction, mnemonic, prefixes,
-				      operands, count)) {
+	if (!at ||
+	    !instruction_build(&instruction, mnemonic, operands, count)) {
 		refuse_edit(rewrite);
 		return;
 	}
@@ -170,13 +169,9 @@ void flags_restore(struct rewrite *rewrite, uint16_t live)
 uint32_t label_new(struct rewrite *rewrite)
 {
 	struct session *session = session_of(rewrite);
-	uint32_t *label = array_push(&session->labels);
 
-	if (!label) {
+	if (array_append(&session->labels, NO_LABEL))
 		fail(session, -ENOMEM);
-		return 0;
-	}
-	*label = NO_LABEL;
 	return session->labels.count - 1;
 }
 
@@ -202,7 +197,6 @@ static struct operand op_pooled(struct rewrite *rewrite,
 {
 	struct session *session = session_of(rewrite);
 	struct operand operand = op_memory(ZYDIS_REGISTER_RIP, 0, size);
-	struct constant *slot;
 
 	operand.pooled = true;
 	array_for_each(constant, &session->pool) {
@@ -210,13 +204,10 @@ static struct operand op_pooled(struct rewrite *rewrite,
 			return operand;
 		operand.value += CONSTANT_SIZE;
 	}
-	slot = array_push(&session->pool);
-	if (!slot) {
-		fail(session, -ENOMEM);
-		return op_memory(ZYDIS_REGISTER_RSP, 0, size);
-	}
-	*slot = *wanted;
-	return operand;
+	if (!array_append(&session->pool, *wanted))
+		return operand;
+	fail(session, -ENOMEM);
+	return op_memory(ZYDIS_REGISTER_RSP, 0, size);
 }
 
 struct operand op_constant(struct rewrite *rewrite, const void *bytes,
@@ -290,11 +281,15 @@ static void fill_places(struct session *session, struct code *code,
 	}
 }
 
-static int build_code(struct session *session, struct code *code,
-		      uint32_t *starts)
+static int build_code(struct session *session, struct code *code)
 {
-	size_t total = measure_places(session, starts);
+	uint32_t *starts = rewrite_array(&session->rewrite,
+					 session->place_count, uint32_t);
+	size_t total;
 
+	if (!starts)
+		return -ENOMEM;
+	total = measure_places(session, starts);
 	code->instructions.items =
 		calloc(total + 1, sizeof(struct instruction));
 	if (!code->instructions.items)
@@ -310,12 +305,10 @@ static int build_code(struct session *session, struct code *code,
 
 static int apply_edits(struct session *session)
 {
-	uint32_t *starts = calloc(session->place_count, sizeof(*starts));
 	struct code code = { .has_indirect_jump =
 				     session->original.has_indirect_jump };
-	int ret = starts ? build_code(session, &code, starts) : -ENOMEM;
+	int ret = build_code(session, &code);
 
-	free(starts);
 	code_free(&session->edited);
 	session->edited = code;
 	session->rewrite.code = &session->edited;
@@ -326,23 +319,23 @@ static int apply_edits(struct session *session)
 
 int run_pass(struct session *session, const struct pass *pass)
 {
-	const struct code *code = session->rewrite.code;
+	struct rewrite *rewrite = &session->rewrite;
+	const struct code *code = rewrite->code;
 	size_t count = code->instructions.count;
 	int ret = array_copy(&session->labels, &code->labels);
 
-	session->rewrite.pass = pass;
+	rewrite->pass = pass;
 	session->place_count = count * PLACES;
 	session->depth = 0;
 	session->cursors[0] = (struct cursor){ 0 };
-	session->replaced = calloc(count, sizeof(*session->replaced));
-	session->entry_labels = calloc(count, sizeof(*session->entry_labels));
+	session->replaced = rewrite_array(rewrite, count, bool);
+	session->entry_labels = rewrite_array(rewrite, count, uint32_t);
 	if (!session->replaced || !session->entry_labels)
 		ret = -ENOMEM;
-	ret = ret ?: pass->run(&session->rewrite) ?: session->error;
+	ret = ret ?: pass->run(rewrite) ?: session->error;
 	if (!ret && session->cursors[0].at)
 		ret = apply_edits(session);
-	free(session->replaced);
-	free(session->entry_labels);
+	session_free_memory(session);
 	array_free(&session->edits);
 	array_free(&session->labels);
 	return ret;

@@ -3,25 +3,19 @@
  * Find the places where control may enter a function. Decoding has marked those
  * that its instructions name.
  */
-#include "isa/x86.h"
+#include "binary/elf/walk.h"
 #include "rewrite/x86/copier/session.h"
 
 /* Another part of this function may be listed as a function of its own. */
 static void scan_neighbour(struct session *session,
 			   const struct function *other)
 {
-	const uint8_t *bytes = binary_bytes(session->rewrite.binary,
-					    other->address, other->size);
-	uint64_t start = other->address + session->rewrite.bias;
-	ZydisDecodedInstruction decoded;
+	for_each_instruction(walk, session->rewrite.binary, other) {
+		uint64_t target = walk.target + session->rewrite.bias;
 
-	for (uint32_t at = 0;
-	     x86_decode(bytes + at, other->size - at, false, &decoded);) {
-		at += decoded.length;
-		if (decoded.raw.imm[0].is_relative &&
-		    is_inside(session, start + at + decoded.raw.imm[0].value.u))
-			mark_entry(session,
-				   start + at + decoded.raw.imm[0].value.u);
+		if (walk.decoded.raw.imm[0].is_relative &&
+		    is_inside(session, target))
+			mark_entry(session, target);
 	}
 }
 
@@ -34,7 +28,6 @@ static int scan_neighbours(struct session *session)
 		uint64_t target =
 			instruction->operands[0].value - session->rewrite.bias;
 		const struct function *other;
-		uint64_t *slot;
 
 		if (instruction->operands[0].kind != OPERAND_ADDRESS ||
 		    instruction->flow == FLOW_CALL)
@@ -47,12 +40,7 @@ static int scan_neighbours(struct session *session)
 		    (target == other->address &&
 		     !(other->flags & FUNCTION_FRAGMENT)))
 			continue;
-		slot = array_push(&seen);
-		if (!slot) {
-			ret = -ENOMEM;
-			break;
-		}
-		*slot = other->address;
+		ret = ret ?: array_append(&seen, other->address);
 		scan_neighbour(session, other);
 	}
 	array_free(&seen);
@@ -83,11 +71,13 @@ static int enter_unreached_code(struct session *session)
 {
 	const struct code *code = &session->original;
 	size_t count = code->instructions.count;
-	uint32_t *pending = calloc(count + 1, sizeof(*pending));
-	bool *reached = calloc(count + 1, sizeof(*reached));
-	int ret = pending && reached ? 0 : -ENOMEM;
+	uint32_t *pending =
+		rewrite_array(&session->rewrite, count + 1, uint32_t);
+	bool *reached = rewrite_array(&session->rewrite, count + 1, bool);
 
-	for (size_t i = 0; !ret && i < count; i++) {
+	if (!pending || !reached)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
 		const struct instruction *instruction =
 			&code->instructions.items[i];
 
@@ -97,9 +87,7 @@ static int enter_unreached_code(struct session *session)
 		session->fates[i].entry = ENTRY_CERTAIN;
 		flood(code, i, reached, pending);
 	}
-	free(pending);
-	free(reached);
-	return ret;
+	return 0;
 }
 
 static void add_possible_entries(struct session *session)
@@ -137,7 +125,8 @@ size_t cramped_until(const struct session *session, size_t index)
 static bool widen_cramped_entry(struct session *session, size_t index)
 {
 	const struct instruction *all = session->original.instructions.items;
-	size_t end = cramped_until(session, index);
+	bool is_entry = session->fates[index].entry == ENTRY_CERTAIN;
+	size_t end = is_entry ? cramped_until(session, index) : 0;
 	bool changed = false;
 
 	for (size_t i = index; i < end; i++) {
@@ -157,23 +146,13 @@ static bool widen_cramped_entry(struct session *session, size_t index)
 static int list_entries(struct session *session)
 {
 	struct code *code = &session->original;
-	bool changed = true;
 
-	while (changed) {
-		changed = false;
-		for (size_t i = 0; i < code->instructions.count; i++)
-			if (session->fates[i].entry == ENTRY_CERTAIN)
-				changed |= widen_cramped_entry(session, i);
-	}
+	solve_forwards(code->instructions.count, widen_cramped_entry, session);
 	for (size_t i = 0; i < code->instructions.count; i++) {
-		struct entry *entry;
+		struct entry entry = { i, i, session->fates[i].entry };
 
-		if (!session->fates[i].entry)
-			continue;
-		entry = array_push(&code->entries);
-		if (!entry)
+		if (entry.kind && array_append(&code->entries, entry))
 			return -ENOMEM;
-		*entry = (struct entry){ i, i, session->fates[i].entry };
 	}
 	return 0;
 }

@@ -8,26 +8,20 @@
 #include "rewrite/x86/copier/session.h"
 
 /* Not past a call: control leaves the copy there, and comes back by an entry. */
-static void spread_backwards(struct session *session)
+static bool spread_need(struct session *session, size_t index)
 {
-	const struct instruction *all = session->original.instructions.items;
+	const struct instruction *at =
+		&session->original.instructions.items[index];
 	struct fate *fates = session->fates;
-	bool changed = true;
 
-	while (changed) {
-		changed = false;
-		for (size_t i = session->original.instructions.count; i--;) {
-			if (fates[i].leads_on)
-				continue;
-			fates[i].leads_on =
-				fates[i].required ||
-				(falls_through(&all[i]) &&
-				 fates[i + 1].leads_on) ||
-				(branches_to_label(&all[i]) &&
-				 fates[all[i].operands[0].value].leads_on);
-			changed |= fates[i].leads_on;
-		}
-	}
+	if (fates[index].leads_on)
+		return false;
+	fates[index].leads_on =
+		fates[index].required ||
+		(falls_through(at) && fates[index + 1].leads_on) ||
+		(branches_to_label(at) &&
+		 fates[at->operands[0].value].leads_on);
+	return fates[index].leads_on;
 }
 
 static bool has_required(const struct session *session, size_t from, size_t end)
@@ -38,28 +32,19 @@ static bool has_required(const struct session *session, size_t from, size_t end)
 	return false;
 }
 
-static void spread_native(struct session *session)
+static bool spread_native(struct session *session, size_t index)
 {
-	const struct instruction *all = session->original.instructions.items;
-	size_t count = session->original.instructions.count;
+	const struct instruction *at =
+		&session->original.instructions.items[index];
 	struct fate *fates = session->fates;
-	bool changed = true;
 
-	for (size_t i = 0; i < count; i++)
-		fates[i].native = fates[i].entry == ENTRY_CERTAIN &&
-				  !fates[i].leads_on;
-	while (changed) {
-		changed = false;
-		for (size_t i = 0; i < count; i++) {
-			size_t target = all[i].operands[0].value;
-
-			if (!fates[i].native)
-				continue;
-			fates[i + 1].native |= falls_through(&all[i]);
-			if (branches_to_label(&all[i]) && !fates[target].native)
-				changed = fates[target].native = true;
-		}
-	}
+	if (!fates[index].native)
+		return false;
+	fates[index + 1].native |= falls_through(at);
+	if (!branches_to_label(at) || fates[at->operands[0].value].native)
+		return false;
+	fates[at->operands[0].value].native = true;
+	return true;
 }
 
 /* The index after the last instruction that a jump at @index would touch. */
@@ -140,17 +125,21 @@ static void place_possible_entry(struct session *session, size_t index)
 void plan_patches(struct session *session)
 {
 	const struct code *code = &session->original;
+	size_t count = code->instructions.count;
 	struct fate *fates = session->fates;
 
 	do {
-		spread_backwards(session);
-		spread_native(session);
+		solve_backwards(count, spread_need, session);
+		for (size_t i = 0; i < count; i++)
+			fates[i].native = fates[i].entry == ENTRY_CERTAIN &&
+					  !fates[i].leads_on;
+		solve_forwards(count, spread_native, session);
 	} while (evict_covered_code(session));
 
-	for (size_t i = 0; i < code->instructions.count; i++)
+	for (size_t i = 0; i < count; i++)
 		if (wants_jump(session, i))
 			place_certain_entry(session, i);
-	for (size_t i = 0; i < code->instructions.count; i++)
+	for (size_t i = 0; i < count; i++)
 		if (fates[i].entry == ENTRY_POSSIBLE && fates[i].leads_on)
 			place_possible_entry(session, i);
 	array_for_each(instruction, &code->instructions) {

@@ -53,6 +53,7 @@ struct session {
 	int error;
 
 	/* The rest lasts for one pass. */
+	ARRAY(void *) memory; /* from rewrite_calloc() */
 	ARRAY(struct edit) edits;
 	ARRAY(uint32_t) labels; /* indices in the old code, or NO_LABEL */
 	uint32_t *entry_labels; /* by index: from edit_entry(), or zero */
@@ -99,6 +100,8 @@ extern const struct pass switches_pass;
 
 /* The entry or the end that lies too near after @index for a jump, or zero. */
 size_t cramped_until(const struct session *session, size_t index);
+
+void session_free_memory(struct session *session);
 
 /* The stages, in order. */
 int decode_function(struct session *session);

@@ -84,42 +84,23 @@ uint16_t argument_vectors(const struct rewrite *rewrite,
 	return ARGUMENT_VECTORS;
 }
 
-/* A variadic function is told in al how many there are at most. */
-static uint16_t variadic_vectors(const struct code *code,
-				 const struct block *block)
-{
-	const struct instruction *last = block_last(code, block) - 1;
-
-	while (last >= block_first(code, block) &&
-	       !(last->integers_written & RAX_BIT))
-		last--;
-	if (last < block_first(code, block) ||
-	    last->operands[0].reg != ZYDIS_REGISTER_EAX)
-		return ARGUMENT_VECTORS;
-	if (last->mnemonic == ZYDIS_MNEMONIC_XOR &&
-	    last->operands[1].reg == ZYDIS_REGISTER_EAX)
-		return 0;
-	if (last->mnemonic == ZYDIS_MNEMONIC_MOV &&
-	    last->operands[1].kind == OPERAND_IMMEDIATE)
-		return BIT(MIN((uint8_t)last->operands[1].value, 8)) - 1;
-	return ARGUMENT_VECTORS;
-}
-
-/* The arguments of the call that ends @block, by the callee's name if it has one. */
+/* The arguments of @call, by the callee's name if it has one. */
 static uint16_t named_arguments(const struct rewrite *rewrite,
-				const struct block *block)
+				const struct instruction *call)
 {
-	const struct instruction *call = block_last(rewrite->code, block);
 	uint16_t vectors = argument_vectors(rewrite, call);
 	const char *name = vectors == ALL_VECTORS ? NULL :
 						    callee_name(rewrite, call);
 
 	for (size_t i = 0; name && i < ARRAY_SIZE(signatures); i++) {
+		int64_t count = signatures[i].vectors;
+
 		if (strcmp(name, signatures[i].name) != 0)
 			continue;
-		if (signatures[i].vectors == VARIADIC)
-			return variadic_vectors(rewrite->code, block);
-		return BIT(signatures[i].vectors) - 1;
+		/* A variadic function is told in al how many there are at most. */
+		if (count == VARIADIC)
+			count = code_eax_before(rewrite->code, call);
+		return BIT(MIN((uint8_t)count, 8)) - 1;
 	}
 	return vectors;
 }
@@ -152,22 +133,25 @@ static uint16_t live_before(const struct instruction *instruction,
 					  live | instruction->vectors_read;
 }
 
-int find_live_vectors(const struct rewrite *rewrite, uint16_t *live)
+uint16_t *find_live_vectors(const struct rewrite *rewrite)
 {
 	const struct code *code = rewrite->code;
-	uint16_t *live_in = calloc(2 * code->blocks.count, sizeof(*live_in));
+	const struct instruction *all = code->instructions.items;
+	uint16_t *live =
+		rewrite_array(rewrite, code->instructions.count, uint16_t);
+	/* What is live into each block, and what the call at its end takes. */
+	uint16_t *live_in =
+		rewrite_array(rewrite, code->blocks.count, uint16_t);
+	uint16_t *arguments =
+		rewrite_array(rewrite, code->blocks.count, uint16_t);
 	uint16_t at_return = results(rewrite), wide = wide_vectors(rewrite);
-	uint16_t *arguments;
-	bool changed = true;
 
-	if (!live_in)
-		return -ENOMEM;
-	arguments = live_in + code->blocks.count;
-	for (size_t b = 0; b < code->blocks.count; b++)
-		if (ends_in_call(code, &code->blocks.items[b]))
-			arguments[b] = named_arguments(rewrite,
-						       &code->blocks.items[b]);
-	while (changed) {
+	if (!live || !live_in || !arguments)
+		return NULL;
+	array_for_each(call, &code->instructions)
+		if (call->flow == FLOW_CALL)
+			arguments[call->block] = named_arguments(rewrite, call);
+	for (bool changed = true; changed;) {
 		changed = false;
 		for (size_t b = code->blocks.count; b--;) {
 			const struct block *block = &code->blocks.items[b];
@@ -175,21 +159,18 @@ int find_live_vectors(const struct rewrite *rewrite, uint16_t *live)
 
 			if (block_last(code, block)->flow == FLOW_RETURN)
 				set &= at_return;
-			if (block->next != NO_BLOCK)
-				set |= live_in[block->next];
-			if (block->taken != NO_BLOCK)
-				set |= live_in[block->taken];
+			for_each_successor(next, block)
+				set |= live_in[next];
 			for (uint32_t i = block->end; i-- > block->first;) {
 				live[i] = set;
-				set = live_before(&code->instructions.items[i],
-						  set, arguments[b], wide);
+				set = live_before(&all[i], set, arguments[b],
+						  wide);
 			}
 			changed |= set != live_in[b];
 			live_in[b] = set;
 		}
 	}
-	free(live_in);
-	return 0;
+	return live;
 }
 
 static uint32_t integer_bit(ZydisRegister reg)

@@ -38,8 +38,8 @@ uint16_t argument_vectors(const struct rewrite *rewrite,
  */
 uint16_t wide_vectors(const struct rewrite *rewrite);
 
-/* For each instruction, set @live to the registers that matter after it. */
-int find_live_vectors(const struct rewrite *rewrite, uint16_t *live);
+/* For each instruction, the registers that matter after it; or NULL. */
+uint16_t *find_live_vectors(const struct rewrite *rewrite);
 
 /*
  * Whether @operand, a source of instruction @from, still holds the same value

@@ -56,13 +56,10 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 	uint16_t unnamed;
 
 	*temporaries = (struct temporaries){ .rewrite = rewrite, .area = area };
-	temporaries->live = calloc(2 * count, sizeof(*temporaries->live));
-	if (!temporaries->live ||
-	    find_live_vectors(rewrite, temporaries->live)) {
-		free(temporaries->live);
+	temporaries->live = find_live_vectors(rewrite);
+	temporaries->reserved = rewrite_array(rewrite, count, uint16_t);
+	if (!temporaries->live || !temporaries->reserved)
 		return -ENOMEM;
-	}
-	temporaries->reserved = temporaries->live + count;
 	survey(temporaries);
 	if (temporaries->clears_upper_halves && may_need_upper_halves(rewrite))
 		return 0;
@@ -81,25 +78,22 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
  * its caller may have a use for all of it, unless @whole is false.
  */
 static void transfer(struct temporaries *temporaries, unsigned int number,
-		     unsigned int offset, bool whole, bool restore)
+		     unsigned int offset, bool whole, enum keeping way)
 {
 	enum vector_extent extent = whole ? VECTOR_WHOLE : VECTOR_LOW;
 
 	if (!temporaries->vex)
 		extent = VECTOR_LEGACY;
-	if (restore)
-		vector_restore(temporaries->rewrite, number, offset, extent);
-	else
-		vector_save(temporaries->rewrite, number, offset, extent);
+	vector_keep(temporaries->rewrite, way, number, offset, extent);
 }
 
-static void transfer_spares(struct temporaries *temporaries, bool restore)
+static void transfer_spares(struct temporaries *temporaries, enum keeping way)
 {
 	unsigned int offset = AREA(temporaries, spares);
 
 	for_each_bit(number, temporaries->spares_used) {
 		transfer(temporaries, number, offset,
-			 !temporaries->clears_upper_halves, restore);
+			 !temporaries->clears_upper_halves, way);
 		offset += ZMM_SIZE;
 	}
 }
@@ -108,7 +102,6 @@ void temporaries_finish(struct temporaries *temporaries)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
 
-	free(temporaries->live);
 	if (!temporaries->spares_used)
 		return;
 	array_for_each(block, &rewrite->code->blocks) {
@@ -117,11 +110,11 @@ void temporaries_finish(struct temporaries *temporaries)
 
 		if (block->entry != ENTRY_NONE) {
 			edit_entry(rewrite, block);
-			transfer_spares(temporaries, false);
+			transfer_spares(temporaries, SAVE);
 		}
 		if (block->leaves || last->flow == FLOW_CALL) {
 			edit_before(rewrite, last);
-			transfer_spares(temporaries, true);
+			transfer_spares(temporaries, RESTORE);
 		}
 	}
 }
@@ -208,7 +201,7 @@ struct operand temporaries_borrow(struct temporaries *temporaries, uint32_t at,
 		transfer(temporaries, number,
 			 AREA(temporaries, spills) +
 				 ZMM_SIZE * temporaries->spill_count,
-			 true, false);
+			 true, SAVE);
 		temporaries->spilled[temporaries->spill_count++] = number;
 	}
 	temporaries->borrowed |= BIT(number);
@@ -219,7 +212,8 @@ void temporaries_return(struct temporaries *temporaries)
 {
 	for (unsigned int i = 0; i < temporaries->spill_count; i++)
 		transfer(temporaries, temporaries->spilled[i],
-			 AREA(temporaries, spills) + ZMM_SIZE * i, true, true);
+			 AREA(temporaries, spills) + ZMM_SIZE * i, true,
+			 RESTORE);
 	temporaries->spill_count = 0;
 	temporaries->borrowed = 0;
 }

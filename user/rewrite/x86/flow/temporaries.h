@@ -26,7 +26,7 @@ struct temporaries {
 
 int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 		     unsigned int area);
-/* Emit the saving and restoring of spares, and free the rest. */
+/* Emit the saving and restoring of spares. */
 void temporaries_finish(struct temporaries *temporaries);
 
 /* The registers that nothing needs from before @from until after @to. */

@@ -8,13 +8,14 @@
 
 #include <string.h>
 
+#include "base/order.h"
+
 #define NO_PLACE UINT32_MAX
 #define UNSEEN UINT32_MAX
 #define UNDECIDED (UINT32_MAX - 1)
 #define NO_DEPTH INT32_MIN
 /* Bounds the tables: a function with more blocks follows fewer slots. */
 #define CELLS_MAX (1 << 20)
-#define SLOTS_MAX 496
 #define OPEN_ROUNDS 8
 #define ROUNDS_MAX 32 /* then every join is taken to merge */
 
@@ -55,7 +56,6 @@ static void find_depths(struct values *values)
 		values->of[i].stack_depth = NO_DEPTH;
 	array_for_each(block, &code->blocks) {
 		int32_t depth = values->of[block->first].stack_depth;
-		uint32_t successors[] = { block->next, block->taken };
 
 		if (depth == NO_DEPTH)
 			depth = deepest;
@@ -65,12 +65,9 @@ static void find_depths(struct values *values)
 				(1 << 30);
 		}
 		deepest = MAX(deepest, depth);
-		for (int s = 0; s < 2; s++) {
-			uint32_t first;
+		for_each_successor(next, block) {
+			uint32_t first = code->blocks.items[next].first;
 
-			if (successors[s] == NO_BLOCK)
-				continue;
-			first = code->blocks.items[successors[s]].first;
 			if (first >= block->end)
 				values->of[first].stack_depth = depth;
 		}
@@ -102,33 +99,27 @@ static uint32_t place_of(const struct values *values, uint32_t index,
 		return number < VECTOR_REGISTERS ? (uint32_t)number : NO_PLACE;
 	if (!slot_key(values, index, operand, &key))
 		return NO_PLACE;
-	for (size_t i = 0; i < values->slots.count; i++)
-		if (values->slots.items[i] == key)
-			return VECTOR_REGISTERS + i;
+	for (uint32_t i = VECTOR_REGISTERS; i < values->places; i++)
+		if (values->slots[i - VECTOR_REGISTERS] == key)
+			return i;
 	return NO_PLACE;
 }
 
-static int find_slots(struct values *values)
+static void find_slots(struct values *values)
 {
 	size_t limit =
 		MIN(SLOTS_MAX, CELLS_MAX / values->rewrite->code->blocks.count);
 
 	for (uint32_t i = 0; i < values->count; i++) {
 		const struct instruction *store = instruction_at(values, i);
-		int64_t key, *slot;
+		size_t count = values->places - VECTOR_REGISTERS;
 
-		if (values->slots.count == limit ||
-		    simd_classify(store).kind != FP_MOVE ||
-		    !slot_key(values, i, &store->operands[0], &key) ||
-		    place_of(values, i, &store->operands[0]) != NO_PLACE)
-			continue;
-		slot = array_push(&values->slots);
-		if (!slot)
-			return -ENOMEM;
-		*slot = key;
+		if (count < limit && simd_classify(store).kind == FP_MOVE &&
+		    slot_key(values, i, store->operands,
+			     &values->slots[count]) &&
+		    place_of(values, i, store->operands) == NO_PLACE)
+			values->places++;
 	}
-	values->places = VECTOR_REGISTERS + values->slots.count;
-	return 0;
 }
 
 /* What an earlier pass put in with edit_entry() is not the compiler's. */
@@ -145,26 +136,16 @@ static void find_predecessors(struct values *values)
 	const struct code *code = values->rewrite->code;
 	uint32_t *first = values->first_edge;
 
-	array_for_each(block, &code->blocks) {
-		if (is_way_in(code, block))
-			continue;
-		if (block->next != NO_BLOCK)
-			first[block->next]++;
-		if (block->taken != NO_BLOCK)
-			first[block->taken]++;
-	}
+	array_for_each(block, &code->blocks)
+		for_each_successor(next, block)
+			first[next] += !is_way_in(code, block);
 	for (size_t b = 0; b < code->blocks.count; b++)
 		first[b + 1] += first[b];
-	for (uint32_t b = 0; b < code->blocks.count; b++) {
-		const struct block *block = &code->blocks.items[b];
-
-		if (is_way_in(code, block))
-			continue;
-		if (block->next != NO_BLOCK)
-			values->edges[--first[block->next]] = b;
-		if (block->taken != NO_BLOCK)
-			values->edges[--first[block->taken]] = b;
-	}
+	array_for_each(block, &code->blocks)
+		for_each_successor(next, block)
+			if (!is_way_in(code, block))
+				values->edges[--first[next]] =
+					block - code->blocks.items;
 }
 
 static uint32_t written_by(const struct rewrite *rewrite,
@@ -241,39 +222,34 @@ static void number_blocks(struct values *values)
 #define FIRST_EDGE(values, join) \
 	((values)->first_edge[(join) / (values)->places])
 #define END_EDGE(values, join) FIRST_EDGE(values, (join) + (values)->places)
+#define for_each_edge(edge, values, join)              \
+	for (uint32_t edge = FIRST_EDGE(values, join); \
+	     edge < END_EDGE(values, join); edge++)
+/* Joins that are added on the way are visited too. */
+#define for_each_join(join, values)                  \
+	for (const uint32_t *join = (values)->joins; \
+	     join < (values)->joins + (values)->join_count; join++)
 
-static int mark_read(struct values *values, uint32_t value)
+static void mark_read(struct values *values, uint32_t value)
 {
-	uint32_t *join;
+	uint32_t join = value - values->count;
 
-	if (value < values->count)
+	if (value < values->count) {
 		values->of[value].read = true;
-	if (value < values->count || value == NO_VALUE ||
-	    values->at_start[value - values->count] != UNSEEN)
-		return 0;
-	join = array_push(&values->joins);
-	if (!join)
-		return -ENOMEM;
-	*join = value - values->count;
-	values->at_start[*join] = UNDECIDED;
-	return 0;
+	} else if (value != NO_VALUE && values->at_start[join] == UNSEEN) {
+		values->joins[values->join_count++] = join;
+		values->at_start[join] = UNDECIDED;
+	}
 }
 
-static int find_reads(struct values *values)
+static void find_reads(struct values *values)
 {
-	int err = 0;
-
 	for (uint32_t i = 0; i < values->count; i++)
-		for (unsigned int k = 0; k < SOURCES_MAX && !err; k++)
-			err = mark_read(values, values->of[i].sources[k]);
-	for (size_t j = 0; j < values->joins.count && !err; j++) {
-		uint32_t join = values->joins.items[j];
-
-		for (uint32_t edge = FIRST_EDGE(values, join);
-		     edge < END_EDGE(values, join) && !err; edge++)
-			err = mark_read(values, INPUT(values, join, edge));
-	}
-	return err;
+		for (unsigned int k = 0; k < SOURCES_MAX; k++)
+			mark_read(values, values->of[i].sources[k]);
+	for_each_join(join, values)
+		for_each_edge(edge, values, *join)
+			mark_read(values, INPUT(values, *join, edge));
 }
 
 uint32_t values_original(const struct values *values, uint32_t value)
@@ -300,8 +276,7 @@ static uint32_t meet(const struct values *values, uint32_t join)
 	if (join < values->places ||
 	    FIRST_EDGE(values, join) == END_EDGE(values, join))
 		return self;
-	for (uint32_t edge = FIRST_EDGE(values, join);
-	     edge < END_EDGE(values, join); edge++) {
+	for_each_edge(edge, values, join) {
 		uint32_t input =
 			values_original(values, INPUT(values, join, edge));
 
@@ -316,8 +291,7 @@ static uint32_t meet(const struct values *values, uint32_t join)
 
 static int by_number(const void *a, const void *b)
 {
-	return (*(const uint32_t *)a > *(const uint32_t *)b) -
-	       (*(const uint32_t *)a < *(const uint32_t *)b);
+	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 /*
@@ -326,14 +300,13 @@ static int by_number(const void *a, const void *b)
  */
 static void resolve_joins(struct values *values)
 {
-	bool changed = values->joins.count;
+	bool changed = true;
 
-	if (changed)
-		qsort(values->joins.items, values->joins.count,
-		      sizeof(*values->joins.items), by_number);
+	qsort(values->joins, values->join_count, sizeof(*values->joins),
+	      by_number);
 	for (int round = 0; changed; round++) {
 		changed = false;
-		array_for_each(join, &values->joins) {
+		for_each_join(join, values) {
 			uint32_t self = values->count + *join;
 			uint32_t *known = &values->at_start[*join];
 			uint32_t value = meet(values, *join);
@@ -361,62 +334,44 @@ static void find_escapes(struct values *values)
 	for (uint32_t i = 0; i < values->count; i++)
 		if (!values->of[i].read)
 			escape(values, i);
-	array_for_each(join, &values->joins) {
+	for_each_join(join, values) {
 		if (values->at_start[*join] != values->count + *join)
 			continue;
-		for (uint32_t edge = FIRST_EDGE(values, *join);
-		     edge < END_EDGE(values, *join); edge++)
+		for_each_edge(edge, values, *join)
 			escape(values, INPUT(values, *join, edge));
 	}
 }
 
-static int analyse(struct values *values)
+int values_find(struct values *values, const struct rewrite *rewrite)
 {
-	size_t blocks = values->rewrite->code->blocks.count, cells;
+	size_t blocks = rewrite->code->blocks.count, cells;
 
-	values->of = calloc(values->count, sizeof(*values->of));
+	*values = (struct values){ .rewrite = rewrite,
+				   .count = rewrite->code->instructions.count,
+				   .places = VECTOR_REGISTERS };
+	values->of = rewrite_array(rewrite, values->count, struct value);
 	if (!values->of)
 		return -ENOMEM;
 	find_depths(values);
-	if (find_slots(values))
-		return -ENOMEM;
+	find_slots(values);
 
 	cells = blocks * values->places;
-	values->at_end = calloc(2 * cells + 3 * blocks + 1, sizeof(uint32_t));
+	values->at_end =
+		rewrite_array(rewrite, 3 * cells + 3 * blocks + 1, uint32_t);
 	if (!values->at_end)
 		return -ENOMEM;
 	values->at_start = values->at_end + cells;
-	values->edges = values->at_start + cells;
+	values->joins = values->at_start + cells;
+	values->edges = values->joins + cells;
 	values->first_edge = values->edges + 2 * blocks;
 	memset(values->at_start, 0xff, cells * sizeof(uint32_t));
 
 	find_predecessors(values);
 	number_blocks(values);
-	if (find_reads(values))
-		return -ENOMEM;
+	find_reads(values);
 	resolve_joins(values);
 	find_escapes(values);
 	return 0;
-}
-
-int values_find(struct values *values, const struct rewrite *rewrite)
-{
-	int err;
-
-	*values = (struct values){ .rewrite = rewrite,
-				   .count = rewrite->code->instructions.count };
-	err = analyse(values);
-	if (err)
-		values_free(values);
-	return err;
-}
-
-void values_free(struct values *values)
-{
-	free(values->of);
-	free(values->at_end);
-	array_free(&values->slots);
-	array_free(&values->joins);
 }
 
 uint32_t values_source(const struct values *values, uint32_t instruction,

@@ -15,6 +15,7 @@
 
 #define NO_VALUE UINT32_MAX
 #define SOURCES_MAX 4
+#define SLOTS_MAX 496
 #define FLOAT_2_63 0x5f000000
 #define DOUBLE_2_63 0x43e0000000000000
 
@@ -36,16 +37,16 @@ struct values {
 	struct value *of; /* for each instruction */
 	uint32_t count;
 	/* The rest is private. */
-	ARRAY(int64_t) slots;
+	int64_t slots[SLOTS_MAX];
 	uint32_t places; /* registers, then slots */
 	uint32_t *at_end; /* for each block and place */
 	uint32_t *at_start; /* likewise; the original value, once it is known */
 	uint32_t *first_edge, *edges; /* the predecessors of each block */
-	ARRAY(uint32_t) joins; /* the values at a block's start that are read */
+	uint32_t *joins; /* the values at a block's start that are read */
+	uint32_t join_count;
 };
 
 int values_find(struct values *values, const struct rewrite *rewrite);
-void values_free(struct values *values);
 
 /* The value that an operand reads, after copies; or NO_VALUE. */
 uint32_t values_source(const struct values *values, uint32_t instruction,

@@ -62,32 +62,16 @@ static bool host_has_avx512(void)
 #endif
 }
 
-static unsigned int size_of(enum vector_extent extent)
-{
-	if (extent != VECTOR_WHOLE)
-		return 16;
-	return host_has_avx512() ? ZMM_SIZE : YMM_SIZE;
-}
-
-static void transfer(struct rewrite *rewrite, enum vector_extent extent,
-		     struct operand to, struct operand from)
-{
-	if (to.size == ZMM_SIZE)
-		emit(rewrite, VMOVUPS, to, REG(K0), from);
-	else
-		emit_move(rewrite, extent != VECTOR_LEGACY, to, from);
-}
-
-void vector_save(struct rewrite *rewrite, unsigned int number,
+void vector_keep(struct rewrite *rewrite, enum keeping way, unsigned int number,
 		 unsigned int offset, enum vector_extent extent)
 {
-	transfer(rewrite, extent, op_thread(offset, size_of(extent)),
-		 op_vector(number, size_of(extent)));
-}
+	unsigned int whole = host_has_avx512() ? ZMM_SIZE : YMM_SIZE;
+	unsigned int size = extent == VECTOR_WHOLE ? whole : 16;
+	struct operand to[] = { [SAVE] = op_thread(offset, size),
+				[RESTORE] = op_vector(number, size) };
 
-void vector_restore(struct rewrite *rewrite, unsigned int number,
-		    unsigned int offset, enum vector_extent extent)
-{
-	transfer(rewrite, extent, op_vector(number, size_of(extent)),
-		 op_thread(offset, size_of(extent)));
+	if (size == ZMM_SIZE)
+		emit(rewrite, VMOVUPS, to[way], REG(K0), to[!way]);
+	else
+		emit_move(rewrite, extent != VECTOR_LEGACY, to[way], to[!way]);
 }

@@ -44,10 +44,13 @@ enum vector_extent {
 	VECTOR_WHOLE,
 };
 
+enum keeping {
+	SAVE,
+	RESTORE
+};
+
 /* Keep vector register @number in the ZMM_SIZE bytes at @offset for a while. */
-void vector_save(struct rewrite *rewrite, unsigned int number,
+void vector_keep(struct rewrite *rewrite, enum keeping way, unsigned int number,
 		 unsigned int offset, enum vector_extent extent);
-void vector_restore(struct rewrite *rewrite, unsigned int number,
-		    unsigned int offset, enum vector_extent extent);
 
 #endif

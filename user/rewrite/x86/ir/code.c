@@ -72,11 +72,7 @@ static int link_reachable_blocks(struct code *code)
 		struct block *block = &blocks[pending[--count]];
 
 		link_block(code, block);
-		for (int side = 0; side < 2; side++) {
-			uint32_t index = side ? block->taken : block->next;
-
-			if (index == NO_BLOCK)
-				continue;
+		for_each_successor(index, block) {
 			blocks[index].predecessors++;
 			if (!blocks[index].reachable)
 				pending[count++] = index;
@@ -87,21 +83,14 @@ static int link_reachable_blocks(struct code *code)
 	return 0;
 }
 
-static uint16_t flags_live_into(const struct code *code, uint32_t block)
+static bool update_live_flags(struct code *code, size_t index)
 {
-	if (block == NO_BLOCK)
-		return 0;
-	return flags_live_before(
-		&code->instructions.items[code->blocks.items[block].first]);
-}
-
-static bool update_live_flags(struct code *code, const struct block *block)
-{
+	const struct block *block = &code->blocks.items[index];
 	struct instruction *all = code->instructions.items;
-	uint16_t live = flags_live_into(code, block->next) |
-			flags_live_into(code, block->taken);
-	uint16_t before = all[block->first].flags_live;
+	uint16_t live = 0, before = all[block->first].flags_live;
 
+	for_each_successor(next, block)
+		live |= flags_live_before(&all[code->blocks.items[next].first]);
 	/* A jump out may lead to another part of the same function. */
 	if (block->leaves && all[block->end - 1].flow != FLOW_RETURN)
 		live = STATUS_FLAGS;
@@ -115,17 +104,52 @@ static bool update_live_flags(struct code *code, const struct block *block)
 int code_analyse(struct code *code)
 {
 	int ret = split_into_blocks(code) ?: link_reachable_blocks(code);
-	bool changed = !ret;
 
+	if (ret)
+		return ret;
 	array_for_each(instruction, &code->instructions)
 		instruction->flags_live = 0;
-	while (changed) {
-		changed = false;
-		for (size_t i = code->blocks.count; i--;)
-			changed |=
-				update_live_flags(code, &code->blocks.items[i]);
+	solve_backwards(code->blocks.count, update_live_flags, code);
+	return 0;
+}
+
+int64_t code_eax_before(const struct code *code,
+			const struct instruction *instruction)
+{
+	const struct instruction *first =
+		block_first(code, block_of(code, instruction));
+
+	for (const struct instruction *at = instruction; at-- > first;) {
+		const struct operand *operands = at->operands;
+
+		if (at->mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+			break;
+		if (!(at->integers_written & RAX_BIT))
+			continue;
+		if (operands[0].size < 4)
+			break;
+		if (at->mnemonic == ZYDIS_MNEMONIC_XOR)
+			return same_place(&operands[0], &operands[1]) ? 0 : -1;
+		if (at->mnemonic == ZYDIS_MNEMONIC_MOV &&
+		    operands[1].kind == OPERAND_IMMEDIATE)
+			return operands[1].value;
+		break;
 	}
-	return ret;
+	return -1;
+}
+
+const struct block *code_nan_handler(const struct code *code,
+				     const struct block *block)
+{
+	ZydisMnemonic branch = block_last(code, block)->mnemonic;
+	uint32_t index = branch == ZYDIS_MNEMONIC_JP ? block->taken :
+						       block->next;
+
+	if ((branch != ZYDIS_MNEMONIC_JP && branch != ZYDIS_MNEMONIC_JNP) ||
+	    index == NO_BLOCK ||
+	    !ends_in_call(code, &code->blocks.items[index]))
+		return NULL;
+	return &code->blocks.items[index];
 }
 
 bool code_has(const struct code *code, uint64_t kinds)

@@ -53,6 +53,34 @@ void code_free(struct code *code);
 /* Has it an SSE or AVX instruction of one of the set @kinds? */
 bool code_has(const struct code *code, uint64_t kinds);
 
+/* The number that its own block leaves in eax before @instruction, or -1. */
+int64_t code_eax_before(const struct code *code,
+			const struct instruction *instruction);
+
+/* The block that ends in a call, if @block goes there only for a NaN; or NULL. */
+const struct block *code_nan_handler(const struct code *code,
+				     const struct block *block);
+
+/* For the index of each block that @block leads to. */
+#define for_each_successor(index, block)                                \
+	for (uint32_t side_ = 0, index; side_ < 2; side_++)             \
+		if ((index = side_ ? (block)->taken : (block)->next) != \
+		    NO_BLOCK)
+
+/*
+ * Solve a data-flow problem: call @visit(..., index) for each of @count blocks or
+ * instructions, round after round, until no call gives true for a change.
+ */
+#define solve_forwards(count, visit, ...) solve(count, n_, visit, __VA_ARGS__)
+#define solve_backwards(count, visit, ...) \
+	solve(count, (count)-1 - n_, visit, __VA_ARGS__)
+#define solve(count, index, visit, ...)                        \
+	for (bool changed_ = true; changed_;) {                \
+		changed_ = false;                              \
+		for (size_t n_ = 0; n_ < (count); n_++)        \
+			changed_ |= visit(__VA_ARGS__, index); \
+	}
+
 static inline const struct instruction *block_first(const struct code *code,
 						    const struct block *block)
 {

@@ -163,7 +163,6 @@ bool instruction_decode(struct instruction *instruction, const uint8_t *bytes,
 		.operand_count = decoded.operand_count_visible,
 		.flow = flow_of(&decoded),
 		.encoding = decoded.encoding,
-		.extension = decoded.meta.isa_ext,
 		.opcode_map = decoded.opcode_map,
 		.opcode = decoded.opcode,
 		.is_exotic = is_exotic(&decoded),
@@ -228,13 +227,11 @@ static bool encode(ZydisEncoderRequest *request, uint8_t *bytes, size_t *length)
 }
 
 bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
-		       ZydisInstructionAttributes prefixes,
 		       const struct operand *operands, unsigned int count)
 {
 	ZydisEncoderRequest request = {
 		.machine_mode = MODE,
 		.mnemonic = mnemonic,
-		.prefixes = prefixes,
 	};
 	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
 	size_t length = sizeof(bytes);

@@ -76,7 +76,6 @@ struct instruction {
 	uint8_t operand_count;
 	uint8_t flow;
 	uint8_t encoding; /* ZydisInstructionEncoding */
-	uint8_t extension; /* ZydisISAExt */
 	uint8_t opcode_map, opcode;
 	bool is_exotic; /* no compiler would write it in a program */
 	bool emitted; /* by a pass */
@@ -90,11 +89,10 @@ bool instruction_decode(struct instruction *instruction, const uint8_t *bytes,
 			size_t size, uint64_t address);
 
 /*
- * Encode and decode again. @prefixes are ZYDIS_ATTRIB_HAS_*. Branches and
- * RIP-relative operands get their displacements when the code is assembled.
+ * Encode and decode again. Branches and RIP-relative operands get their
+ * displacements when the code is assembled.
  */
 bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
-		       ZydisInstructionAttributes prefixes,
 		       const struct operand *operands, unsigned int count);
 
 /* Its memory operand, or NULL. */

@@ -120,30 +120,6 @@ static bool may_make_followed_call(const uint8_t *bytes, size_t size)
 	return is_in_doubt && has_followed_number(bytes, size);
 }
 
-/* The number that its own block gives @call, or else ANY. */
-static int64_t number_of(const struct code *code,
-			 const struct instruction *call)
-{
-	const struct instruction *first =
-		block_first(code, block_of(code, call));
-
-	for (const struct instruction *at = call; at-- > first;) {
-		const struct operand *operands = at->operands;
-
-		if (at->mnemonic == ZYDIS_MNEMONIC_SYSCALL)
-			return ANY;
-		if (!(at->integers_written & RAX_BIT))
-			continue;
-		if (at->mnemonic == ZYDIS_MNEMONIC_XOR)
-			return same_place(&operands[0], &operands[1]) ? 0 : ANY;
-		if (at->mnemonic != ZYDIS_MNEMONIC_MOV ||
-		    operands[1].kind != OPERAND_IMMEDIATE)
-			return ANY;
-		return operands[1].value;
-	}
-	return ANY;
-}
-
 /* A system call keeps the status flags, but overwrites %rcx. */
 static void emit_branch_if(struct rewrite *rewrite, ZydisRegister reg,
 			   int value, uint32_t label)
@@ -167,7 +143,7 @@ static void emit_trap(struct rewrite *rewrite, const struct instruction *call)
 static void trap_before(struct rewrite *rewrite, const struct instruction *call,
 			uint32_t done)
 {
-	int64_t number = number_of(rewrite->code, call);
+	int64_t number = code_eax_before(rewrite->code, call);
 	uint32_t trap = label_new(rewrite);
 
 	for (size_t i = 0; i < ARRAY_SIZE(trapped_calls); i++) {
@@ -256,7 +232,7 @@ static int follow_calls(struct rewrite *rewrite)
 
 		if (call->mnemonic != ZYDIS_MNEMONIC_SYSCALL)
 			continue;
-		number = number_of(rewrite->code, call);
+		number = code_eax_before(rewrite->code, call);
 		if (number == ANY || is_followed(number))
 			follow_call(rewrite, call);
 	}

@@ -271,12 +271,9 @@ static int convert(struct rewrite *rewrite)
 
 	if (!code_has(rewrite->code, FP_TO_INTEGER))
 		return 0;
-	if (values_find(&values, rewrite))
+	if (values_find(&values, rewrite) ||
+	    temporaries_init(&temporaries, rewrite, SCRATCH(convert)))
 		return -ENOMEM;
-	if (temporaries_init(&temporaries, rewrite, SCRATCH(convert))) {
-		values_free(&values);
-		return -ENOMEM;
-	}
 	for (uint32_t i = 0; i < values.count; i++) {
 		if (!conversion_decode(&conversion, &items[i]))
 			continue;
@@ -286,7 +283,6 @@ static int convert(struct rewrite *rewrite)
 			convert_one(&temporaries, &conversion, i);
 	}
 	temporaries_finish(&temporaries);
-	values_free(&values);
 	return 0;
 }
 

@@ -13,6 +13,10 @@
 /* Products that lie more instructions apart are seldom in swapped order. */
 #define SCHEDULING_WINDOW 4
 
+#define for_each_use(use, state, product)                                     \
+	for (uint32_t use = (state)->nodes[product].first_use; use != NO_USE; \
+	     use = term_at(state, use)->next_use)
+
 static bool is_negation(const struct choice_state *state, uint32_t value)
 {
 	return value < state->values->count &&
@@ -125,11 +129,10 @@ static unsigned int break_tie(const struct choice_state *state, uint32_t index)
 
 static bool gcc_can_fuse(const struct choice_state *state, uint32_t product)
 {
-	if (product == NO_VALUE || state->nodes[product].fate != OPEN ||
+	if (product == NO_VALUE || state->nodes[product].is_fused ||
 	    state->nodes[product].other_uses)
 		return false;
-	for (uint32_t use = state->nodes[product].first_use; use != NO_USE;
-	     use = term_at(state, use)->next_use)
+	for_each_use(use, state, product)
 		if (state->nodes[use / 2].taken ||
 		    term_at(state, use)->is_lane ||
 		    term_at(state, use ^ 1)->product == product)
@@ -142,8 +145,7 @@ static bool yields_to_rival(const struct choice_state *state, uint32_t product)
 {
 	bool yields = false;
 
-	for (uint32_t use = state->nodes[product].first_use; use != NO_USE;
-	     use = term_at(state, use)->next_use) {
+	for_each_use(use, state, product) {
 		bool loses;
 
 		if (!gcc_can_fuse(state, term_at(state, use ^ 1)->product))
@@ -161,14 +163,11 @@ static void choose_as_gcc(struct choice_state *state)
 {
 	for (int patience = 2; patience >= 0; patience--) {
 		for (uint32_t i = 0; i < state->values->count; i++) {
-			struct node *product = &state->nodes[i];
-
 			if (!gcc_can_fuse(state, i) ||
 			    (patience && yields_to_rival(state, i)))
 				continue;
-			product->fate = FUSED;
-			for (uint32_t use = product->first_use; use != NO_USE;
-			     use = term_at(state, use)->next_use) {
+			state->nodes[i].is_fused = true;
+			for_each_use(use, state, i) {
 				state->nodes[use / 2].taken = true;
 				state->nodes[use / 2].side = use % 2;
 			}
@@ -214,12 +213,9 @@ static void choose_sum_by_sum(struct choice_state *state)
 static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 {
 	for (uint32_t i = 0; i < state->values->count; i++) {
-		const struct node *product = &state->nodes[i];
-
-		if (product->simd.kind != FP_MULTIPLY)
+		if (state->nodes[i].simd.kind != FP_MULTIPLY)
 			continue;
-		for (uint32_t use = product->first_use; use != NO_USE;
-		     use = term_at(state, use)->next_use) {
+		for_each_use(use, state, i) {
 			const struct node *sum = &state->nodes[use / 2];
 			struct fusion *fusion;
 
@@ -251,9 +247,8 @@ int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
 		.rewrite = rewrite,
 		.values = values,
 		.items = rewrite->code->instructions.items,
-		.nodes = calloc(values->count, sizeof(struct node)),
+		.nodes = rewrite_array(rewrite, values->count, struct node),
 	};
-	int err;
 
 	if (!state.nodes)
 		return -ENOMEM;
@@ -261,7 +256,5 @@ int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
 	choose_sum_by_sum(&state);
 	if (rewrite->compiler == COMPILER_GCC)
 		choose_as_gcc(&state);
-	err = list_fusions(&state, fusions);
-	free(state.nodes);
-	return err;
+	return list_fusions(&state, fusions);
 }

@@ -285,7 +285,7 @@ static void emit_fused(struct fuser *fuser, const struct fusion *fusion,
 		emit_unfused(fuser, fusion, fused);
 	else
 		emit_operands(fuser->rewrite,
-			      simd_mnemonic(fused->simd, fused->simd.kind), 0,
+			      simd_mnemonic(fused->simd, fused->simd.kind),
 			      fused->operands, ARRAY_SIZE(fused->operands));
 }
 
@@ -455,13 +455,12 @@ static bool same_homes(const struct supply *a, const struct supply *b)
 
 static int apply(struct fuser *fuser, const fusion_list *fusions)
 {
-	struct supply *supplies = calloc(fusions->count, sizeof(*supplies));
+	struct supply *supplies =
+		rewrite_array(fuser->rewrite, fusions->count, struct supply);
 
-	if (!supplies || temporaries_init(&fuser->temporaries, fuser->rewrite,
-					  SCRATCH(fma))) {
-		free(supplies);
+	if (!supplies ||
+	    temporaries_init(&fuser->temporaries, fuser->rewrite, SCRATCH(fma)))
 		return -ENOMEM;
-	}
 	fuser->wide = wide_vectors(fuser->rewrite);
 	/* Every register is reserved before any is borrowed. */
 	for (size_t i = 0; i < fusions->count; i++)
@@ -481,7 +480,6 @@ static int apply(struct fuser *fuser, const fusion_list *fusions)
 		emit_cached_sum(fuser, fusion);
 	}
 	temporaries_finish(&fuser->temporaries);
-	free(supplies);
 	return 0;
 }
 
@@ -491,17 +489,13 @@ static int fuse(struct rewrite *rewrite)
 			       .items = rewrite->code->instructions.items,
 			       .cached = NO_VALUE };
 	fusion_list fusions = { 0 };
-	int err;
+	int ret = values_find(&fuser.values, rewrite) ?:
+			  fusions_choose(&fusions, rewrite, &fuser.values);
 
-	err = values_find(&fuser.values, rewrite);
-	if (err)
-		return err;
-	err = fusions_choose(&fusions, rewrite, &fuser.values);
-	if (!err && fusions.count && compiler_fuses(rewrite))
-		err = apply(&fuser, &fusions);
+	if (!ret && fusions.count && compiler_fuses(rewrite))
+		ret = apply(&fuser, &fusions);
 	array_free(&fusions);
-	values_free(&fuser.values);
-	return err;
+	return ret;
 }
 
 const struct pass fuse_pass = {

@@ -212,17 +212,12 @@ static void note_use(struct choice_state *state, uint32_t index,
 static uint32_t repair_argument(const struct choice_state *state,
 				const struct block *block)
 {
-	const struct code *code = state->rewrite->code;
-	ZydisMnemonic branch = block_last(code, block)->mnemonic;
-	uint32_t index = branch == ZYDIS_MNEMONIC_JP ? block->taken :
-						       block->next;
+	const struct block *handler =
+		code_nan_handler(state->rewrite->code, block);
 
-	if ((branch != ZYDIS_MNEMONIC_JP && branch != ZYDIS_MNEMONIC_JNP) ||
-	    index == NO_BLOCK ||
-	    !ends_in_call(code, &code->blocks.items[index]))
+	if (!handler)
 		return NO_VALUE;
-	for (uint32_t i = code->blocks.items[index].end;
-	     i-- > code->blocks.items[index].first;)
+	for (uint32_t i = handler->end; i-- > handler->first;)
 		if (state->items[i].vectors_written & BIT(0))
 			return values_original(state->values, i);
 	return values_at_end(state->values, block, 0);

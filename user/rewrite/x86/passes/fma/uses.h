@@ -7,12 +7,6 @@
 
 #define NO_USE UINT32_MAX
 
-enum fate {
-	OPEN,
-	FUSED,
-	ROUNDED
-};
-
 /* A use is named by twice the index of its sum, plus the side. */
 struct term {
 	uint32_t product; /* or NO_VALUE */
@@ -28,7 +22,7 @@ struct node {
 	uint32_t region; /* the compiler's basic block */
 	/* As a product. */
 	uint32_t first_use;
-	enum fate fate;
+	bool is_fused;
 	bool other_uses;
 	/* As a sum. */
 	struct term terms[2];

@@ -107,7 +107,7 @@ static int find_inputs(struct chains *chains, uint32_t last)
 		for (unsigned int k = 0; members & BIT(back) && k < inputs;
 		     k++) {
 			uint32_t parent = operation->parents[k];
-			struct operand home, *added;
+			struct operand home;
 
 			if (parent != NONE && !operations[parent].ends_chain) {
 				members |= BIT(last - parent);
@@ -120,10 +120,8 @@ static int find_inputs(struct chains *chains, uint32_t last)
 			if (vector_bit(&home) &&
 			    ++registers > REGISTER_HOMES_MAX)
 				home = save(chains, operation, k);
-			added = array_push(&chains->homes);
-			if (!added)
+			if (array_append(&chains->homes, home))
 				return -ENOMEM;
-			*added = home;
 		}
 	}
 	operations[last].end_home = chains->homes.count;
@@ -292,15 +290,15 @@ static int make_nans_positive(struct rewrite *rewrite)
 {
 	struct chains chains = { .rewrite = rewrite,
 				 .items = rewrite->code->instructions.items };
-	int err = temporaries_init(&chains.temporaries, rewrite, SCRATCH(nan));
+	int ret = temporaries_init(&chains.temporaries, rewrite, SCRATCH(nan));
 
-	if (err)
-		return err;
-	err = rewrite_chains(&chains);
+	if (ret)
+		return ret;
+	ret = rewrite_chains(&chains);
 	temporaries_finish(&chains.temporaries);
 	array_free(&chains.operations);
 	array_free(&chains.homes);
-	return err;
+	return ret;
 }
 
 const struct pass nan_pass = {

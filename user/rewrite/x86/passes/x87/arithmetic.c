@@ -229,7 +229,7 @@ void compute_mask(struct translator *t, const struct input *inputs,
 		{ ZYDIS_MNEMONIC_CMOVP, 0x8778 }, /* unordered */
 	};
 	const uint16_t signalling = 0x6666;
-	struct operand rax = op_rax(result.size);
+	struct operand rax = op_integer(0, result.size);
 
 	x87_compare(t, &inputs[0], &inputs[1],
 		    (signalling >> predicate % 16 ^ predicate >> 4) & 1);
@@ -264,11 +264,6 @@ void apply_effect(struct translator *t, enum effect effect)
 		put_bare(t, FABS);
 	if (effect != EFFECT_CLEAR_SIGN)
 		put_bare(t, FCHS);
-}
-
-struct operand op_rax(unsigned int size)
-{
-	return op_integer(0, size);
 }
 
 void borrow_rax(struct translator *t)

@@ -47,7 +47,7 @@ static void find_mask(struct translator *t, const struct step *step,
 static void put_inheritance(struct translator *t, struct operand bits,
 			    struct operand source, struct operand its_bits)
 {
-	struct operand rax = op_rax(bits.size);
+	struct operand rax = op_integer(0, bits.size);
 
 	put(t, MOV, rax, bits);
 	put(t, XOR, rax, its_bits);
@@ -84,7 +84,6 @@ static void finish_lane(struct translator *t, const struct step *step,
 			inherit(t, result, bits.memory, &lane->inputs[i]);
 	value->is_locked = false;
 	cell_set(t, step->target + cell, result, false);
-	unpin_value(t, result);
 }
 
 /* Apply @mask to the top, or go to @other if it is not only for the sign. */
@@ -115,7 +114,7 @@ static void finish_masked(struct translator *t, const struct step *step,
 {
 	const struct input *input = &lane->inputs[!lane->inputs[0].value];
 	struct operand bits = op_thread(AREA_VECTOR, lane->mask.size);
-	struct operand rax = op_rax(bits.size);
+	struct operand rax = op_integer(0, bits.size);
 	uint32_t other = label_new(t->rewrite), done = label_new(t->rewrite);
 	unsigned int result = x87_take(t, input);
 
@@ -132,7 +131,6 @@ static void finish_masked(struct translator *t, const struct step *step,
 	put(t, FSTP, op_stack(1));
 	label_place(t->rewrite, done);
 	cell_set(t, step->target, result, false);
-	unpin_value(t, result);
 }
 
 void translate_bitwise(struct translator *t, const struct step *step,

@@ -12,6 +12,7 @@ void cell_set(struct translator *t, unsigned int cell, unsigned int id,
 	t->machine->is_stale[cell] = is_stale;
 	t->machine->filled++;
 	value_of(t, id)->cells++;
+	value_of(t, id)->pins--;
 }
 
 void cell_clear(struct translator *t, unsigned int cell)
@@ -99,7 +100,7 @@ static void insert_high(struct translator *t, unsigned int cell,
 {
 	struct operand whole = op_vector(cell / VECTOR_CELLS, 32);
 	struct operand half = op_thread(AREA_HIGH_HALF, 16);
-	struct operand part = op_rax(memory.size);
+	struct operand part = op_integer(0, memory.size);
 
 	put(t, VEXTRACTF128, half, whole, op_immediate(1));
 	borrow_rax(t);
@@ -254,6 +255,5 @@ void move_values(struct translator *t, const struct step *step)
 			apply_effect(t, effect);
 		}
 		cell_set(t, step->target + cell, id, is_stale[cell]);
-		unpin_value(t, id);
 	}
 }

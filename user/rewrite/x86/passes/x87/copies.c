@@ -55,15 +55,10 @@ static void find_firsts(const struct names *names, uint8_t *firsts)
 }
 
 /* Keep only the twins that are so in @firsts too. */
-static bool merge_into(struct flow_facts *facts, uint32_t block,
-		       const uint8_t *firsts)
+static bool merge_into(struct twins *twins, const uint8_t *firsts)
 {
-	struct twins *twins, old;
+	struct twins old = *twins;
 
-	if (block == NO_BLOCK)
-		return false;
-	twins = &facts->twins[block];
-	old = *twins;
 	twins->is_known = true;
 	for (unsigned int cell = 0; cell < CELLS; cell++) {
 		unsigned int first = MAX(old.first[cell], firsts[cell]);
@@ -161,7 +156,7 @@ static bool follow_block(struct flow_facts *facts, size_t index)
 	const struct block *block = &facts->code->blocks.items[index];
 	struct names names;
 	uint8_t firsts[CELLS];
-	bool changed;
+	bool changed = false;
 
 	if (!facts->twins[index].is_pending ||
 	    (index && facts->twins[index - 1].is_repair))
@@ -178,8 +173,9 @@ static bool follow_block(struct flow_facts *facts, size_t index)
 	if (ends_in_call(facts->code, block))
 		return false;
 	find_firsts(&names, firsts);
-	changed = merge_into(facts, block->next, firsts);
-	return merge_into(facts, block->taken, firsts) || changed;
+	for_each_successor(next, block)
+		changed |= merge_into(&facts->twins[next], firsts);
+	return changed;
 }
 
 /* Might it give the stack's address to other code? */
@@ -220,17 +216,11 @@ static void find_repairs(struct flow_facts *facts)
 	const struct block *blocks = facts->code->blocks.items;
 
 	array_for_each(block, &facts->code->blocks) {
-		ZydisMnemonic last = block_last(facts->code, block)->mnemonic;
-		uint32_t index = last == ZYDIS_MNEMONIC_JP ? block->taken :
-							     block->next;
+		const struct block *call = code_nan_handler(facts->code, block);
 
-		if (last != ZYDIS_MNEMONIC_JP && last != ZYDIS_MNEMONIC_JNP)
-			continue;
-		if (index != NO_BLOCK && !blocks[index].entry &&
-		    ends_in_call(facts->code, &blocks[index]) &&
-		    blocks[index].next != NO_BLOCK &&
-		    blocks[index + 1].predecessors == 1)
-			facts->twins[index].is_repair = true;
+		if (call && !call->entry && call->next != NO_BLOCK &&
+		    call[1].predecessors == 1)
+			facts->twins[call - blocks].is_repair = true;
 	}
 }
 
@@ -238,21 +228,19 @@ static void find_repairs(struct flow_facts *facts)
 void find_twins(struct flow_facts *facts)
 {
 	const struct code *code = facts->code;
-	bool changed = code->blocks.count <= BLOCKS_MAX;
+	bool is_large = code->blocks.count > BLOCKS_MAX;
 
 	for (size_t i = 0; i < code->blocks.count; i++) {
 		facts->twins[i].is_known = code->blocks.items[i].entry ||
-					   !changed;
+					   is_large;
 		facts->twins[i].is_pending = facts->twins[i].is_known;
 		for (unsigned int cell = 0;
 		     facts->twins[i].is_known && cell < CELLS; cell++)
 			facts->twins[i].first[cell] = cell;
 	}
-	if (changed && has_private_frame(code))
+	if (is_large)
+		return;
+	if (has_private_frame(code))
 		find_repairs(facts);
-	while (changed) {
-		changed = false;
-		for (size_t i = 0; i < code->blocks.count; i++)
-			changed |= follow_block(facts, i);
-	}
+	solve_forwards(code->blocks.count, follow_block, facts);
 }

@@ -99,6 +99,27 @@ static inline bool is_stored_at_once(const struct flow_facts *facts,
 	       (store == FLOAT_STORE_FLOAT && width == FLOAT);
 }
 
+#define KNOWN_SPILLS 256
+
+/*
+ * The bits that seem to be set in each cell, and in cells that were spilled. This
+ * is a guess, from reading a function straight through whatever its branches.
+ */
+struct known_bits {
+	uint32_t of[CELL_COUNT];
+	struct known_spill {
+		int64_t key;
+		uint32_t bits;
+	} spills[KNOWN_SPILLS];
+};
+
+/* known_bits.c: those at a @place of step @index, which has yet to run. */
+uint32_t known_at(const struct flow_facts *facts,
+		  const struct known_bits *known, uint32_t index,
+		  unsigned int place);
+void known_step_forward(const struct flow_facts *facts,
+			struct known_bits *known, uint32_t index);
+
 /* idioms.c: exclude the steps that an i386 compiler would not have written. */
 void exclude_idioms(struct flow_facts *facts);
 

@@ -9,21 +9,13 @@
 #define RESULT_DEPTH 2 /* a complex long double */
 #define ENTRY_DEPTH 4
 
-static bool raise_depth(uint8_t *depths, uint32_t block, int depth)
-{
-	if (block == NO_BLOCK || depths[block] >= depth)
-		return false;
-	depths[block] = depth;
-	return true;
-}
-
-static bool follow_block(struct flow_facts *facts, size_t index,
-			 uint8_t *depths)
+static bool follow_block(struct flow_facts *facts, uint8_t *depths,
+			 size_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
 	const struct instruction *all = facts->code->instructions.items;
 	int depth = depths[index];
-	bool changed;
+	bool changed = false;
 
 	for (uint32_t i = block->first; i < block->end; i++) {
 		facts->steps[i].capacity = X87_REGISTERS - depth;
@@ -32,31 +24,27 @@ static bool follow_block(struct flow_facts *facts, size_t index,
 	}
 	if (ends_in_call(facts->code, block))
 		return false;
-	changed = raise_depth(depths, block->next, depth);
-	return raise_depth(depths, block->taken, depth) || changed;
+	for_each_successor(next, block) {
+		changed |= depths[next] < depth;
+		depths[next] = MAX(depths[next], depth);
+	}
+	return changed;
 }
 
 /*
  * Without any x87 code, a function can only pass on what a callee returns. Every
  * call needs an empty stack, so nothing is there in a block that may reach one.
  */
-static void find_empty_blocks(const struct code *code, bool *is_empty)
+static bool becomes_empty(const struct code *code, bool *is_empty, size_t index)
 {
-	for (bool changed = true; changed;) {
-		changed = false;
-		for (size_t i = code->blocks.count; i--;) {
-			const struct block *block = &code->blocks.items[i];
+	const struct block *block = &code->blocks.items[index];
 
-			if (is_empty[i])
-				continue;
-			is_empty[i] = ends_in_call(code, block) ||
-				      (block->next != NO_BLOCK &&
-				       is_empty[block->next]) ||
-				      (block->taken != NO_BLOCK &&
-				       is_empty[block->taken]);
-			changed |= is_empty[i];
-		}
-	}
+	if (is_empty[index])
+		return false;
+	is_empty[index] = ends_in_call(code, block);
+	for_each_successor(next, block)
+		is_empty[index] |= is_empty[next];
+	return is_empty[index];
 }
 
 /* @unknown is the depth where nothing shows it. */
@@ -75,12 +63,16 @@ static int entry_depth(const struct flow_facts *facts, size_t index,
 	return 0;
 }
 
-static void find_depths(struct flow_facts *facts, uint8_t *depths,
-			bool *is_empty)
+int find_capacities(struct flow_facts *facts)
 {
 	const struct code *code = facts->code;
+	size_t count = code->blocks.count;
+	uint8_t *depths = rewrite_array(facts->rewrite, count, uint8_t);
+	bool *is_empty = rewrite_array(facts->rewrite, count, bool);
 	int unknown = 0;
 
+	if (!depths || !is_empty)
+		return -ENOMEM;
 	for (size_t i = 0; i < code->instructions.count; i++) {
 		if (facts->steps[i].kind == STEP_X87)
 			unknown = ENTRY_DEPTH;
@@ -88,26 +80,9 @@ static void find_depths(struct flow_facts *facts, uint8_t *depths,
 			unknown = MAX(unknown, RESULT_DEPTH);
 	}
 	if (unknown == RESULT_DEPTH)
-		find_empty_blocks(code, is_empty);
-	for (size_t i = 0; i < code->blocks.count; i++)
+		solve_backwards(count, becomes_empty, code, is_empty);
+	for (size_t i = 0; i < count; i++)
 		depths[i] = is_empty[i] ? 0 : entry_depth(facts, i, unknown);
-	for (bool changed = true; changed;) {
-		changed = false;
-		for (size_t i = 0; i < code->blocks.count; i++)
-			changed |= follow_block(facts, i, depths);
-	}
-}
-
-int find_capacities(struct flow_facts *facts)
-{
-	size_t count = facts->code->blocks.count;
-	uint8_t *depths = calloc(count, sizeof(*depths));
-	bool *is_empty = calloc(count, sizeof(*is_empty));
-	int ret = depths && is_empty ? 0 : -ENOMEM;
-
-	if (!ret)
-		find_depths(facts, depths, is_empty);
-	free(is_empty);
-	free(depths);
-	return ret;
+	solve_forwards(count, follow_block, facts, depths);
+	return 0;
 }

@@ -16,7 +16,7 @@
  * truncate, which is right only if that sum is rounded. And i386 compilers round a
  * uint64_t that they convert, which x86-64 code does in several steps.
  */
-#include "rewrite/x86/passes/x87/known_bits.h"
+#include "rewrite/x86/passes/x87/flow.h"
 
 /* How far apart the compiler may schedule the parts. */
 #define WINDOW 8

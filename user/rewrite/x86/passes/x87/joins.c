@@ -160,14 +160,16 @@ void join_assume(struct translator *t, const struct join *join)
 			t->machine->slot_used[item->cell] = true;
 		}
 		cell_set(t, item->cell, id, true);
-		unpin_value(t, id);
 	}
 	for (unsigned int cell = 0;
-	     join->has_sharing && cell < FIRST_INTEGER_CELL; cell++)
-		if (join->sharing[cell])
-			cell_set(t, cell,
-				 t->machine->value_in[join->sharing[cell] - 1],
-				 true);
+	     join->has_sharing && cell < FIRST_INTEGER_CELL; cell++) {
+		unsigned int id = value_at(t, join->sharing[cell] - 1);
+
+		if (!id)
+			continue;
+		value_of(t, id)->pins++;
+		cell_set(t, cell, id, true);
+	}
 }
 
 /* Put back into the real registers what the join does not keep as it is. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "rewrite/x86/passes/x87/known_bits.h"
-
+/* Follow constants through registers and the frame, for idioms.c. */
 #include <string.h>
+
+#include "rewrite/x86/passes/x87/flow.h"
 
 /* Names a cell of the memory operand, if that is in the frame; or else zero. */
 static int64_t spill_key(const struct instruction *instruction,

@@ -59,13 +59,6 @@ static void merge(struct needs *restrict needs,
 	}
 }
 
-static void merge_successor(const struct flow_facts *facts, uint32_t block,
-			    uint8_t further, struct needs *needs)
-{
-	if (block != NO_BLOCK)
-		merge(needs, &facts->needs[block], further);
-}
-
 static void keep_as_bits(uint8_t *restrict kinds, const uint8_t *restrict later)
 {
 	for (unsigned int cell = 0; cell < FIRST_INTEGER_CELL; cell++)
@@ -82,15 +75,16 @@ void needs_at_end(const struct flow_facts *facts, const struct block *block,
 		needs_of_outside(facts, last, needs);
 	else
 		clear_needs(needs, 0, CELL_COUNT);
-	if (last->flow != FLOW_CALL) {
-		merge_successor(facts, block->taken, 0, needs);
-		merge_successor(facts, block->next, loops ? DISTANCE_FAR : 0,
-				needs);
-		return;
+	for_each_successor(next, block) {
+		bool exits = loops && next != block->taken;
+
+		/* A compiler that knows the callee keeps values in other registers. */
+		if (last->flow == FLOW_CALL)
+			keep_as_bits(needs->kinds, facts->needs[next].kinds);
+		else
+			merge(needs, &facts->needs[next],
+			      exits ? DISTANCE_FAR : 0);
 	}
-	/* A compiler that knows the callee keeps values in other registers. */
-	if (block->next != NO_BLOCK)
-		keep_as_bits(needs->kinds, facts->needs[block->next].kinds);
 }
 
 unsigned int live_lanes(const struct step *step, const struct needs *after)
@@ -192,25 +186,22 @@ void needs_step_back(const struct flow_facts *facts, uint32_t index,
 		needs->distances[cell] += needs->distances[cell] < DISTANCE_MAX;
 }
 
+/* Distances are only advice, so they need not settle. */
+static bool follow_block(struct flow_facts *facts, size_t index)
+{
+	const struct block *block = &facts->code->blocks.items[index];
+	struct needs needs, *known = &facts->needs[index];
+
+	needs_at_end(facts, block, &needs);
+	for (uint32_t i = block->end; i-- > block->first;)
+		needs_step_back(facts, i, &needs);
+	memcpy(known->distances, needs.distances, CELL_COUNT);
+	return accumulate(known->kinds, needs.kinds);
+}
+
 void find_needs(struct flow_facts *facts)
 {
-	const struct code *code = facts->code;
-	bool changed = true;
-
-	for (size_t i = 0; i < code->blocks.count; i++)
+	for (size_t i = 0; i < facts->code->blocks.count; i++)
 		clear_needs(&facts->needs[i], 0, CELL_COUNT);
-	/* Distances are only advice, so they need not settle. */
-	while (changed) {
-		changed = false;
-		for (size_t i = code->blocks.count; i--;) {
-			const struct block *block = &code->blocks.items[i];
-			struct needs needs, *known = &facts->needs[i];
-
-			needs_at_end(facts, block, &needs);
-			for (uint32_t j = block->end; j-- > block->first;)
-				needs_step_back(facts, j, &needs);
-			changed |= accumulate(known->kinds, needs.kinds);
-			memcpy(known->distances, needs.distances, CELL_COUNT);
-		}
-	}
+	solve_backwards(facts->code->blocks.count, follow_block, facts);
 }

@@ -155,6 +155,7 @@ void x87_store(struct translator *t, const struct input *input,
 	       struct operand memory);
 
 /* cells.c: the real registers. */
+/* @cell takes the pinned value @id, in place of that pin. */
 void cell_set(struct translator *t, unsigned int cell, unsigned int id,
 	      bool is_stale);
 void cell_clear(struct translator *t, unsigned int cell);
@@ -211,8 +212,6 @@ unsigned int compute_fused(struct translator *t, const struct input *inputs,
 /* Round the pinned value @id, which no cell holds yet. */
 void round_value(struct translator *t, unsigned int id, unsigned int width);
 void apply_effect(struct translator *t, enum effect effect);
-/* %eax for a @size of 4, or else %rax. */
-struct operand op_rax(unsigned int size);
 void borrow_rax(struct translator *t);
 void return_rax(struct translator *t);
 

@@ -48,16 +48,18 @@ static int describe_steps(struct flow_facts *facts)
 static int x87_run(struct rewrite *rewrite)
 {
 	const struct code *code = rewrite->code;
-	size_t count = code->instructions.count;
+	size_t count = code->blocks.count;
 	struct flow_facts facts = {
 		.rewrite = rewrite,
 		.code = code,
-		.steps = calloc(count, sizeof(*facts.steps)),
-		.follows_call = calloc(code->labels.count + 1, sizeof(bool)),
-		.contents = calloc(code->blocks.count, sizeof(*facts.contents)),
-		.needs = calloc(code->blocks.count, sizeof(*facts.needs)),
-		.twins = calloc(code->blocks.count, sizeof(*facts.twins)),
-		.loops = calloc(code->blocks.count, sizeof(*facts.loops)),
+		.steps = rewrite_array(rewrite, code->instructions.count,
+				       struct step),
+		.follows_call =
+			rewrite_array(rewrite, code->labels.count + 1, bool),
+		.contents = rewrite_array(rewrite, count, struct contents),
+		.needs = rewrite_array(rewrite, count, struct needs),
+		.twins = rewrite_array(rewrite, count, struct twins),
+		.loops = rewrite_array(rewrite, count, struct loop),
 		/* Go for the 386 returns its results in memory. */
 		.passes_long_results =
 			rewrite->compiler != COMPILER_GO &&
@@ -69,20 +71,13 @@ static int x87_run(struct rewrite *rewrite)
 	if (facts.steps && facts.follows_call && facts.contents &&
 	    facts.needs && facts.twins && facts.loops)
 		ret = describe_steps(&facts);
-	if (ret > 0) {
-		find_contents(&facts);
-		find_needs(&facts);
-		find_twins(&facts);
-		find_loops(&facts);
-		ret = find_capacities(&facts) ?: translate_function(&facts);
-	}
-	free(facts.steps);
-	free(facts.follows_call);
-	free(facts.contents);
-	free(facts.needs);
-	free(facts.twins);
-	free(facts.loops);
-	return ret;
+	if (ret <= 0)
+		return ret;
+	find_contents(&facts);
+	find_needs(&facts);
+	find_twins(&facts);
+	find_loops(&facts);
+	return find_capacities(&facts) ?: translate_function(&facts);
 }
 
 const struct pass x87_pass = {

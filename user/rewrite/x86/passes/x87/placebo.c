@@ -24,8 +24,8 @@ static void store(struct translator *t, struct operand to, struct operand from)
 {
 	if (from.kind == OPERAND_MEMORY) {
 		borrow_rax(t);
-		put(t, MOV, op_rax(to.size), from);
-		put(t, MOV, to, op_rax(to.size));
+		put(t, MOV, op_integer(0, to.size), from);
+		put(t, MOV, to, op_integer(0, to.size));
 		return_rax(t);
 		return;
 	}
@@ -42,27 +42,33 @@ static enum fp_shape shape_of(unsigned int width)
 static void compute_plainly(struct rewrite *rewrite, enum fp_kind kind,
 			    unsigned int width)
 {
-	vector_save(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_LEGACY);
+	vector_keep(rewrite, SAVE, 0, SCRATCH(placebo.vectors[0]),
+		    VECTOR_LEGACY);
 	emit_move(rewrite, false, REG(XMM0), slot(FIRST, width));
 	emit_mnemonic(rewrite, fp_mnemonic(kind, shape_of(width), 0, false),
 		      REG(XMM0), slot(SECOND, width));
 	emit_move(rewrite, false, slot(RESULT, width), REG(XMM0));
-	vector_restore(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_LEGACY);
+	vector_keep(rewrite, RESTORE, 0, SCRATCH(placebo.vectors[0]),
+		    VECTOR_LEGACY);
 }
 
 static void compute_fma(struct rewrite *rewrite, enum fp_kind kind,
 			unsigned int width)
 {
-	vector_save(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_WHOLE);
-	vector_save(rewrite, 1, SCRATCH(placebo.vectors[1]), VECTOR_WHOLE);
+	vector_keep(rewrite, SAVE, 0, SCRATCH(placebo.vectors[0]),
+		    VECTOR_WHOLE);
+	vector_keep(rewrite, SAVE, 1, SCRATCH(placebo.vectors[1]),
+		    VECTOR_WHOLE);
 	emit_move(rewrite, true, REG(XMM0), slot(FIRST, width));
 	emit_move(rewrite, true, REG(XMM1), slot(ADDEND, width));
 	emit_mnemonic(rewrite,
 		      fp_mnemonic(kind, shape_of(width), ORDER_132, true),
 		      REG(XMM0), REG(XMM1), slot(SECOND, width));
 	emit_move(rewrite, true, slot(RESULT, width), REG(XMM0));
-	vector_restore(rewrite, 0, SCRATCH(placebo.vectors[0]), VECTOR_WHOLE);
-	vector_restore(rewrite, 1, SCRATCH(placebo.vectors[1]), VECTOR_WHOLE);
+	vector_keep(rewrite, RESTORE, 0, SCRATCH(placebo.vectors[0]),
+		    VECTOR_WHOLE);
+	vector_keep(rewrite, RESTORE, 1, SCRATCH(placebo.vectors[1]),
+		    VECTOR_WHOLE);
 }
 
 void placebo_operation(struct translator *t, const struct x87_operation *what)

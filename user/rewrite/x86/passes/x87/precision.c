@@ -143,19 +143,12 @@ static void step_forward(const struct flow_facts *facts, uint32_t index,
 		       step->target_cells);
 }
 
-static bool merge_into(struct flow_facts *facts, uint32_t block,
-		       const struct contents *contents)
-{
-	return block != NO_BLOCK &&
-	       accumulate(facts->contents[block].of, contents->of);
-}
-
 /* Until the facts are @final, a mask may yet turn out to be unknown. */
-static bool follow_block(struct flow_facts *facts, size_t index, bool final)
+static bool follow_block(struct flow_facts *facts, bool final, size_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
 	struct contents contents = facts->contents[index];
-	bool changed;
+	bool changed = false;
 
 	if (!contents.of[0])
 		return false;
@@ -167,14 +160,14 @@ static bool follow_block(struct flow_facts *facts, size_t index, bool final)
 	}
 	if (ends_in_call(facts->code, block))
 		return false;
-	changed = merge_into(facts, block->next, &contents);
-	return merge_into(facts, block->taken, &contents) || changed;
+	for_each_successor(next, block)
+		changed |= accumulate(facts->contents[next].of, contents.of);
+	return changed;
 }
 
 void find_contents(struct flow_facts *facts)
 {
 	const struct code *code = facts->code;
-	bool changed = true;
 
 	for (size_t i = 0; i < code->blocks.count; i++) {
 		struct contents *contents = &facts->contents[i];
@@ -186,11 +179,7 @@ void find_contents(struct flow_facts *facts)
 		contents->of[0] |= MAY_BE_LONG;
 		contents->of[1] |= MAY_BE_LONG_DOUBLE;
 	}
-	while (changed) {
-		changed = false;
-		for (size_t i = 0; i < code->blocks.count; i++)
-			changed |= follow_block(facts, i, false);
-	}
+	solve_forwards(code->blocks.count, follow_block, facts, false);
 	for (size_t i = 0; i < code->blocks.count; i++)
-		follow_block(facts, i, true);
+		follow_block(facts, true, i);
 }

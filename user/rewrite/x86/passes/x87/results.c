@@ -60,8 +60,9 @@ void accept_result(struct translator *t, const struct needs *needs)
 	    op_immediate(width));
 	put(t, JNZ, op_label(rounded));
 	borrow_rax(t);
-	put(t, MOV, op_rax(home.size), home);
-	put(t, CMP, op_rax(home.size), op_thread(AREA_RESULT_BITS, home.size));
+	put(t, MOV, op_integer(0, home.size), home);
+	put(t, CMP, op_integer(0, home.size),
+	    op_thread(AREA_RESULT_BITS, home.size));
 	return_rax(t);
 	put(t, JNZ, op_label(rounded));
 	put(t, FLD, op_thread(AREA_RESULT, LONG_SIZE));
@@ -72,5 +73,4 @@ void accept_result(struct translator *t, const struct needs *needs)
 	label_place(t->rewrite, done);
 	id = pushed_value(t, width, true);
 	cell_set(t, 0, id, false);
-	unpin_value(t, id);
 }

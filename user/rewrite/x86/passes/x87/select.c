@@ -170,7 +170,6 @@ bool translate_selection(struct translator *t, const struct step *step,
 		settle_value(t, inputs[cell][1].value);
 		id = compute_selection(t, inputs[cell], cell);
 		cell_set(t, step->target + cell, id, true);
-		unpin_value(t, id);
 	}
 	flags_restore(t->rewrite, instruction->flags_live);
 	edit_prefer(t->rewrite, instruction);

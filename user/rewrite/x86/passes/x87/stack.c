@@ -10,7 +10,7 @@ void put_operands(struct translator *t, ZydisMnemonic mnemonic,
 {
 	t->emitted++;
 	if (!t->is_trial)
-		emit_operands(t->rewrite, mnemonic, 0, operands, count);
+		emit_operands(t->rewrite, mnemonic, operands, count);
 }
 
 struct operand op_slot(int slot, unsigned int size)

@@ -183,7 +183,6 @@ bool load_directly(struct translator *t, const struct step *step,
 		if (t->machine->depth == t->capacity)
 			spill_top(t);
 		cell_set(t, step->target + cell, id, true);
-		unpin_value(t, id);
 	}
 	return true;
 }

@@ -77,7 +77,6 @@ static void produce_number(struct translator *t, const struct step *step,
 	    (step_rounds(step) && is_stored_at_once(t->facts, step->width)))
 		round_value(t, id, step->width);
 	cell_set(t, step->target + lane * step->width, id, true);
-	unpin_value(t, id);
 }
 
 static void produce_bits(struct translator *t, const struct step *step,
@@ -156,7 +155,6 @@ static void run_later(struct translator *t, const struct step *step,
 		id = postpone(t, subtracts ? FP_SUBTRACT : step->kind,
 			      inputs.of[lane], step->width);
 		cell_set(t, step->target + lane * step->width, id, true);
-		unpin_value(t, id);
 	}
 }
 

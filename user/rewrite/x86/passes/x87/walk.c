@@ -22,7 +22,6 @@ static bool is_join(const struct block *block)
 
 static int follow_edge(struct walk *walk, uint32_t target)
 {
-	struct pending *pending;
 	struct join join;
 
 	if (is_join(&walk->code->blocks.items[target])) {
@@ -30,10 +29,8 @@ static int follow_edge(struct walk *walk, uint32_t target)
 		join_enter(&walk->t, &join);
 		return 0;
 	}
-	pending = array_push(&walk->pending);
-	if (pending)
-		*pending = (struct pending){ target, *walk->t.machine };
-	return pending ? 0 : -ENOMEM;
+	return array_append(&walk->pending,
+			    (struct pending){ target, *walk->t.machine });
 }
 
 static void leave(struct translator *t, const struct needs *needs)
@@ -292,9 +289,8 @@ int translate_function(struct flow_facts *facts)
 	}
 	array_for_each(block, &facts->code->blocks)
 		longest = MAX(longest, block->end - block->first);
-	walk.after = calloc(longest, sizeof(*walk.after));
+	walk.after = rewrite_array(facts->rewrite, longest, struct needs);
 	ret = walk.after ? translate_blocks(&walk) : -ENOMEM;
-	free(walk.after);
 	array_free(&walk.pending);
 	return ret;
 }
