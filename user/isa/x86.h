@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Decode one x86 instruction with Zydis. */
 #ifndef FPMODE_ISA_X86_H
 #define FPMODE_ISA_X86_H
 

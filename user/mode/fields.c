@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The fields of each control register, and what their values mean. */
 #include "mode/fields.h"
 
 #define ONE_BIT(name, shift, clear, set) \

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Keep the settings of a mode, and find those that describe a thread's state. */
 #include "base/util.h"
 #include "mode/mode.h"
 

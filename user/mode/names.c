@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Lists of names that can be copied as plain bytes. */
 #include <errno.h>
 
 #include "mode/names.h"

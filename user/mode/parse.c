@@ -11,18 +11,18 @@
 
 #define BLANKS " \t\r\n"
 
-struct span {
+struct slice {
 	const char *text;
 	int length;
 };
 
-static struct span trim(const char *text, size_t length)
+static struct slice trim(const char *text, size_t length)
 {
 	while (length && isspace((unsigned char)text[length - 1]))
 		length--;
 	for (; length && isspace((unsigned char)*text); length--)
 		text++;
-	return (struct span){ text, (int)length };
+	return (struct slice){ text, (int)length };
 }
 
 /* /proc/cpuinfo writes sse4_1 and gcc sse4.1; x86_64 is also x86-64. */
@@ -31,19 +31,19 @@ static int fold(char c)
 	return c == '_' || c == '.' ? '-' : tolower((unsigned char)c);
 }
 
-static bool span_is(struct span span, const char *name)
+static bool slice_is(struct slice slice, const char *name)
 {
-	for (int i = 0; i < span.length; i++)
-		if (fold(span.text[i]) != fold(name[i]))
+	for (int i = 0; i < slice.length; i++)
+		if (fold(slice.text[i]) != fold(name[i]))
 			return false;
-	return !name[span.length];
+	return !name[slice.length];
 }
 
-static int parse_choice(const struct setting *setting, struct span word,
+static int parse_choice(const struct setting *setting, struct slice word,
 			uint32_t *value, struct error *error)
 {
 	for_each_choice(choice, setting->choices) {
-		if (span_is(word, choice->name)) {
+		if (slice_is(word, choice->name)) {
 			*value = choice->value;
 			return 0;
 		}
@@ -102,7 +102,7 @@ static int check_register(const struct register_info *info, uint64_t value,
 }
 
 /* Reports write 0x9fc0, 9FC0, 9FC0h or, in Pascal, $9FC0. */
-static int parse_register(const struct register_info *info, struct span word,
+static int parse_register(const struct register_info *info, struct slice word,
 			  uint32_t *result, struct error *error)
 {
 	int prefix = !strncasecmp(word.text, "0x", 2) ? 2 : *word.text == '$';
@@ -152,14 +152,14 @@ static int add_name(struct mode *mode, enum setting_id id, const char *text,
 	return 0;
 }
 
-static int find_spelling(struct span name, struct spelling *found,
+static int find_spelling(struct slice name, struct spelling *found,
 			 struct error *error)
 {
 	struct spelling spellings[SPELLINGS_MAX];
 	size_t count = setting_spellings(spellings);
 
 	for (size_t i = 0; i < count; i++) {
-		if (span_is(name, spellings[i].name)) {
+		if (slice_is(name, spellings[i].name)) {
 			*found = spellings[i];
 			return 0;
 		}

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The platforms of --like, each as the options that it stands for. */
 #include "mode/settings.h"
 
 #define PLATFORM(index, name_, x86, options_, help_) \

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Decide by their names which executables get a mode. */
 #include <fnmatch.h>
 
 #include "base/util.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The control registers of both architectures, and changes to their bits. */
 #include "mode/registers.h"
 
 const struct register_info register_table[FPREG_COUNT] = {

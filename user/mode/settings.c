@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The table of settings: each one's option, choices and register bits. */
 #include "base/util.h"
 #include "mode/settings.h"
 

@@ -26,7 +26,7 @@ struct copy_entry {
 };
 
 /*
- * A place in a copy that refers to the file: the halves of an address or, if
+ * A field in a copy that refers to the file: the halves of an address or, if
  * @high is zero, a 32-bit distance.
  */
 struct copy_reference {

@@ -37,7 +37,7 @@ struct copier_job {
 	struct copier_host *host;
 	/* If set: the file's debug information, opened on demand and left open. */
 	struct source **source;
-	/* Places in the function that control has been seen to arrive at. */
+	/* Offsets in the function that control has been seen to arrive at. */
 	const offset_list *arrivals;
 	/* From the end of a patch to its trampoline; every byte must trap. */
 	int32_t trampoline;

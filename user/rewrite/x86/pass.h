@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a pass gives the copier, and all that it may ask of it. */
 #ifndef FPMODE_REWRITE_X86_PASS_H
 #define FPMODE_REWRITE_X86_PASS_H
 

@@ -49,7 +49,7 @@ struct temporaries_area {
  * How the passes divide THREAD_SCRATCH among them. A later pass works between an
  * earlier one's instructions, so none shares.
  */
-struct scratch {
+struct thread_scratch {
 	struct temporaries_area fma, convert, nan;
 	uint8_t factors[6][YMM_SIZE], upper_half[YMM_SIZE];
 	union {
@@ -75,8 +75,10 @@ struct scratch {
 	} placebo;
 };
 
-_Static_assert(sizeof(struct scratch) <= THREAD_SCRATCH_SIZE, "it must fit");
+_Static_assert(sizeof(struct thread_scratch) <= THREAD_SCRATCH_SIZE,
+	       "it must fit");
 
-#define SCRATCH(member) (THREAD_SCRATCH + offsetof(struct scratch, member))
+#define SCRATCH(member) \
+	(THREAD_SCRATCH + offsetof(struct thread_scratch, member))
 
 #endif

@@ -168,7 +168,7 @@ static void put_instruction(struct assembler *as,
 {
 	switch (what->flow) {
 	case FLOW_CALL:
-		/* From its own place, so that unwinders know the caller. */
+		/* From its own address, so that unwinders know the caller. */
 		if (as->session->fates[what->origin].overwritten)
 			imitate_call(as, what);
 		else
@@ -266,7 +266,7 @@ static bool spread_use(struct assembler *as, size_t index)
 	return changed;
 }
 
-static int add_entry(struct assembler *as, const struct entry *entry)
+static int add_entry(struct assembler *as, const struct code_entry *entry)
 {
 	const struct fate *fate = &as->session->fates[entry->origin];
 	struct copy_entry new = {
@@ -279,7 +279,7 @@ static int add_entry(struct assembler *as, const struct entry *entry)
 	return array_append(&as->copy->entries, new);
 }
 
-bool write_entry_jumps(struct copy *copy, int32_t trampoline)
+bool copy_write_jumps(struct copy *copy, int32_t trampoline)
 {
 	array_for_each(entry, &copy->entries) {
 		uint8_t *patch = copy->patched.items + entry->original;
@@ -316,7 +316,7 @@ static int write_patches(struct assembler *as)
 	array_for_each(entry, &as->code->entries)
 		if (enters_copy(session, entry->origin) && add_entry(as, entry))
 			return -ENOMEM;
-	if (!write_entry_jumps(as->copy, session->job->trampoline))
+	if (!copy_write_jumps(as->copy, session->job->trampoline))
 		return rewrite_refuse(&as->session->rewrite,
 				      "has no free memory within reach");
 	return 0;
@@ -348,7 +348,7 @@ static int assemble_twice(struct assembler *as)
 	return as->error ?: write_patches(as);
 }
 
-int assemble(struct session *session, struct copy *copy)
+int copy_assemble(struct session *session, struct copy *copy)
 {
 	struct rewrite *rewrite = &session->rewrite;
 	size_t count = rewrite->code->blocks.count;

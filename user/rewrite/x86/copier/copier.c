@@ -110,14 +110,14 @@ static int run_passes(struct session *session)
 	int ret;
 
 	session->rewrite.code = &session->original;
-	dump_code(session, NULL);
-	ret = run_pass(session, &switches_pass);
+	code_dump(session, NULL);
+	ret = pass_run(session, &switches_pass);
 	for (unsigned int i = 0; !ret && i < list->count; i++) {
 		if (!pass_reaches(list->passes[i], session->rewrite.binary,
 				  session->rewrite.function))
 			continue;
 		warn_of_avx512(session, list->passes[i]);
-		ret = run_pass(session, list->passes[i]);
+		ret = pass_run(session, list->passes[i]);
 	}
 	return ret;
 }
@@ -149,14 +149,15 @@ int copy_function(const struct copier_job *job, struct copy *copy,
 	*refusal = NULL;
 	if (has_nothing_to_change(job))
 		return 0;
-	ret = decode_function(&session);
-	ret = ret ?: find_entries(&session);
+	ret = session_decode(&session);
+	ret = ret ?: entries_find(&session);
 	ret = ret ?: run_passes(&session);
 	if (!ret && session.edited.instructions.count) {
-		plan_patches(&session);
-		ret = assemble(&session, copy) ?: check_copy(&session, copy);
+		patches_plan(&session);
+		ret = copy_assemble(&session, copy) ?:
+						      copy_check(&session, copy);
 	}
-	dump_patches(&session, copy);
+	patches_dump(&session, copy);
 	if (!ret && copy->bytes.count) {
 		copy->sites = session.sites.count;
 		array_for_each(site, &session.sites)

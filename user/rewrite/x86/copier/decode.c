@@ -6,7 +6,7 @@
 
 #define FUNCTION_SIZE_MAX (4 << 20)
 
-size_t index_at(const struct session *session, uint64_t address)
+size_t original_index(const struct session *session, uint64_t address)
 {
 	const struct code *code = &session->original;
 	size_t after = count_up_to(&code->instructions, address, address);
@@ -16,9 +16,9 @@ size_t index_at(const struct session *session, uint64_t address)
 	return after - 1;
 }
 
-bool mark_entry(struct session *session, uint64_t address)
+bool entry_mark(struct session *session, uint64_t address)
 {
-	size_t index = index_at(session, address);
+	size_t index = original_index(session, address);
 
 	if (index != NO_INDEX)
 		session->fates[index].entry = ENTRY_CERTAIN;
@@ -84,7 +84,7 @@ static const char *resolve_target(struct session *session,
 	if (target->kind != OPERAND_ADDRESS ||
 	    !is_inside(session, target->value))
 		return NULL;
-	index = index_at(session, target->value);
+	index = original_index(session, target->value);
 	if (index == NO_INDEX)
 		return "branches into the middle of an instruction";
 	/* Go's scheduler must be able to take a goroutine out of any loop. */
@@ -117,7 +117,7 @@ static const char *check_memory(struct session *session,
 		return NULL;
 	if (instruction->mnemonic == ZYDIS_MNEMONIC_LEA &&
 	    (may_be_label || (uint64_t)memory->value == session->start) &&
-	    mark_entry(session, memory->value))
+	    entry_mark(session, memory->value))
 		return NULL;
 	return "holds data among its code";
 }
@@ -176,7 +176,7 @@ static int resolve_operands(struct session *session)
 		if (is_tail_call(session, instruction))
 			instruction->flags_written = STATUS_FLAGS;
 		if (instruction->flow == FLOW_CALL)
-			mark_entry(session,
+			entry_mark(session,
 				   instruction->address + instruction->length);
 	}
 	return 0;
@@ -213,7 +213,7 @@ static int check_unlisted(struct session *session)
 	return 0;
 }
 
-int decode_function(struct session *session)
+int session_decode(struct session *session)
 {
 	struct code *code = &session->original;
 	int ret;
@@ -229,7 +229,7 @@ int decode_function(struct session *session)
 		return -ENOMEM;
 	session->fates[0].entry = ENTRY_CERTAIN;
 	array_for_each(offset, session->job->arrivals)
-		if (!mark_entry(session, session->start + *offset))
+		if (!entry_mark(session, session->start + *offset))
 			return rewrite_refuse(
 				&session->rewrite,
 				"is entered in the middle of an instruction");

@@ -75,7 +75,7 @@ static void format_instruction(const struct session *session,
 	}
 }
 
-void dump_code(const struct session *session, const struct pass *after)
+void code_dump(const struct session *session, const struct pass *after)
 {
 	static const char *const entries[] = {
 		[ENTRY_NONE] = "",
@@ -108,7 +108,7 @@ void dump_code(const struct session *session, const struct pass *after)
 	}
 }
 
-void dump_patches(const struct session *session, const struct copy *copy)
+void patches_dump(const struct session *session, const struct copy *copy)
 {
 	uint64_t start = session->rewrite.function->address;
 

@@ -4,12 +4,12 @@
 
 #include "rewrite/x86/copier/session.h"
 
-/* Each instruction has three places for edits; those out of line follow. */
+/* Each instruction has three gaps for edits; those out of line follow. */
 enum {
 	BEFORE,
 	INSTEAD,
 	AFTER,
-	PLACES
+	GAPS
 };
 
 static size_t index_of(const struct rewrite *rewrite,
@@ -29,13 +29,13 @@ void edit_prefer(struct rewrite *rewrite, const struct instruction *at)
 }
 
 static void move_cursor(struct rewrite *rewrite, const struct instruction *at,
-			unsigned int place)
+			unsigned int gap)
 {
 	struct session *session = session_of(rewrite);
 
 	session->depth = 0;
 	session->cursors[0] =
-		(struct cursor){ index_of(rewrite, at) * PLACES + place, at };
+		(struct edit_cursor){ index_of(rewrite, at) * GAPS + gap, at };
 	if (!rewrite->pass->states_requirements)
 		edit_require(rewrite, at);
 }
@@ -77,7 +77,7 @@ void edit_cold_begin(struct rewrite *rewrite)
 		return;
 	}
 	session->cursors[++session->depth] =
-		(struct cursor){ session->place_count++, at };
+		(struct edit_cursor){ session->gap_count++, at };
 }
 
 void edit_cold_end(struct rewrite *rewrite)
@@ -91,15 +91,16 @@ void edit_entry(struct rewrite *rewrite, const struct block *block)
 {
 	struct session *session = session_of(rewrite);
 	uint32_t *entry = &session->entry_labels[block->first];
-	uint32_t place = session->place_count;
+	uint32_t gap = session->gap_count;
 
-	/* The second of two new places holds the jump that ends the first. */
-	session->place_count += 2;
+	/* The second of two new gaps holds the jump that ends the first. */
+	session->gap_count += 2;
 	session->depth = 0;
 	session->cursors[0] =
-		(struct cursor){ place + 1, block_first(rewrite->code, block) };
+		(struct edit_cursor){ gap + 1,
+				      block_first(rewrite->code, block) };
 	emit(rewrite, JMP, op_label(*entry ?: label_of(rewrite, block)));
-	session->cursors[0].place = place;
+	session->cursors[0].gap = gap;
 	*entry = label_new(rewrite);
 	label_place(rewrite, *entry);
 }
@@ -112,7 +113,7 @@ static struct edit *new_edit(struct session *session)
 		fail(session, -ENOMEM);
 		return NULL;
 	}
-	edit->place = session->cursors[session->depth].place;
+	edit->gap = session->cursors[session->depth].gap;
 	edit->label = NO_LABEL;
 	return edit;
 }
@@ -228,21 +229,21 @@ struct operand op_pointer(struct rewrite *rewrite, uint64_t address)
 }
 
 /*
- * Give each place the index of its first instruction in the new code, and
+ * Give each gap the index of its first instruction in the new code, and
  * return how many instructions that has.
  */
-static size_t measure_places(const struct session *session, uint32_t *starts)
+static size_t measure_gaps(const struct session *session, uint32_t *starts)
 {
 	size_t old_count = session->rewrite.code->instructions.count, total = 0;
 
 	array_for_each(edit, &session->edits)
-		starts[edit->place] += edit->label == NO_LABEL;
+		starts[edit->gap] += edit->label == NO_LABEL;
 	for (size_t i = 0; i < old_count; i++)
-		starts[i * PLACES + INSTEAD] += !session->replaced[i];
-	for (size_t place = 0; place < session->place_count; place++) {
-		uint32_t size = starts[place];
+		starts[i * GAPS + INSTEAD] += !session->replaced[i];
+	for (size_t gap = 0; gap < session->gap_count; gap++) {
+		uint32_t size = starts[gap];
 
-		starts[place] = total;
+		starts[gap] = total;
 		total += size;
 	}
 	return total;
@@ -260,47 +261,47 @@ static void redirect_entries(struct session *session, struct code *code)
 	}
 }
 
-static void fill_places(struct session *session, struct code *code,
-			uint32_t *next)
+static void fill_gaps(struct session *session, struct code *code,
+		      uint32_t *next)
 {
 	const struct code *old = session->rewrite.code;
 	struct instruction *all = code->instructions.items;
 
 	array_for_each(label, &session->labels)
 		if (*label != NO_LABEL)
-			*label = next[*label * PLACES + BEFORE];
+			*label = next[*label * GAPS + BEFORE];
 	for (size_t i = 0; i < old->instructions.count; i++)
 		if (!session->replaced[i])
-			all[next[i * PLACES + INSTEAD]] =
+			all[next[i * GAPS + INSTEAD]] =
 				old->instructions.items[i];
 	array_for_each(edit, &session->edits) {
 		if (edit->label == NO_LABEL)
-			all[next[edit->place]++] = edit->instruction;
+			all[next[edit->gap]++] = edit->instruction;
 		else
-			session->labels.items[edit->label] = next[edit->place];
+			session->labels.items[edit->label] = next[edit->gap];
 	}
 }
 
 static int build_code(struct session *session, struct code *code)
 {
-	uint32_t *starts = rewrite_array(&session->rewrite,
-					 session->place_count, uint32_t);
+	uint32_t *starts =
+		rewrite_array(&session->rewrite, session->gap_count, uint32_t);
 	size_t total;
 
 	if (!starts)
 		return -ENOMEM;
-	total = measure_places(session, starts);
+	total = measure_gaps(session, starts);
 	code->instructions.items =
 		calloc(total + 1, sizeof(struct instruction));
 	if (!code->instructions.items)
 		return -ENOMEM;
 	code->instructions.count = code->instructions.capacity = total;
-	fill_places(session, code, starts);
+	fill_gaps(session, code, starts);
 	if (array_copy(&code->labels, &session->labels) ||
 	    array_copy(&code->entries, &session->rewrite.code->entries))
 		return -ENOMEM;
 	redirect_entries(session, code);
-	return check_edited_code(session, code) ?: code_analyse(code);
+	return code_check(session, code) ?: code_analyse(code);
 }
 
 static int apply_edits(struct session *session)
@@ -313,11 +314,11 @@ static int apply_edits(struct session *session)
 	session->edited = code;
 	session->rewrite.code = &session->edited;
 	if (!ret)
-		dump_code(session, session->rewrite.pass);
+		code_dump(session, session->rewrite.pass);
 	return ret;
 }
 
-int run_pass(struct session *session, const struct pass *pass)
+int pass_run(struct session *session, const struct pass *pass)
 {
 	struct rewrite *rewrite = &session->rewrite;
 	const struct code *code = rewrite->code;
@@ -325,9 +326,9 @@ int run_pass(struct session *session, const struct pass *pass)
 	int ret = array_copy(&session->labels, &code->labels);
 
 	rewrite->pass = pass;
-	session->place_count = count * PLACES;
+	session->gap_count = count * GAPS;
 	session->depth = 0;
-	session->cursors[0] = (struct cursor){ 0 };
+	session->cursors[0] = (struct edit_cursor){ 0 };
 	session->replaced = rewrite_array(rewrite, count, bool);
 	session->entry_labels = rewrite_array(rewrite, count, uint32_t);
 	if (!session->replaced || !session->entry_labels)

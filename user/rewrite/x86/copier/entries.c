@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Find the places where control may enter a function. Decoding has marked those
- * that its instructions name.
+ * Find where control may enter a function. Decoding has marked the
+ * entries that its instructions name.
  */
 #include "binary/elf/walk.h"
 #include "rewrite/x86/copier/session.h"
@@ -15,7 +15,7 @@ static void scan_neighbour(struct session *session,
 
 		if (walk.decoded.raw.imm[0].is_relative &&
 		    is_inside(session, target))
-			mark_entry(session, target);
+			entry_mark(session, target);
 	}
 }
 
@@ -92,7 +92,7 @@ static int enter_unreached_code(struct session *session)
 
 static void add_possible_entries(struct session *session)
 {
-	find_cases(session);
+	cases_find(session);
 	array_for_each(instruction, &session->original.instructions) {
 		struct fate *fate = &session->fates[instruction->origin];
 
@@ -105,7 +105,7 @@ static void add_possible_entries(struct session *session)
 	}
 }
 
-size_t cramped_until(const struct session *session, size_t index)
+size_t entry_limit(const struct session *session, size_t index)
 {
 	uint32_t limit = original_offset(session, index) + JUMP_SIZE;
 	size_t count = session->original.instructions.count;
@@ -126,7 +126,7 @@ static bool widen_cramped_entry(struct session *session, size_t index)
 {
 	const struct instruction *all = session->original.instructions.items;
 	bool is_entry = session->fates[index].entry == ENTRY_CERTAIN;
-	size_t end = is_entry ? cramped_until(session, index) : 0;
+	size_t end = is_entry ? entry_limit(session, index) : 0;
 	bool changed = false;
 
 	for (size_t i = index; i < end; i++) {
@@ -149,7 +149,7 @@ static int list_entries(struct session *session)
 
 	solve_forwards(code->instructions.count, widen_cramped_entry, session);
 	for (size_t i = 0; i < code->instructions.count; i++) {
-		struct entry entry = { i, i, session->fates[i].entry };
+		struct code_entry entry = { i, i, session->fates[i].entry };
 
 		if (entry.kind && array_append(&code->entries, entry))
 			return -ENOMEM;
@@ -157,7 +157,7 @@ static int list_entries(struct session *session)
 	return 0;
 }
 
-int find_entries(struct session *session)
+int entries_find(struct session *session)
 {
 	int ret = scan_neighbours(session) ?: enter_unreached_code(session);
 

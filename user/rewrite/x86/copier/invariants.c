@@ -34,7 +34,7 @@ static void check_emitted(struct session *session,
 	rewrite_assert(rewrite, emitted->flow != FLOW_CALL);
 }
 
-int check_edited_code(struct session *session, const struct code *code)
+int code_check(struct session *session, const struct code *code)
 {
 	struct rewrite *rewrite = &session->rewrite;
 	size_t count = code->instructions.count;
@@ -89,7 +89,7 @@ static void check_fate(struct session *session, const struct copy *copy,
 		rewrite_assert(rewrite, !fate->required);
 }
 
-int check_copy(struct session *session, const struct copy *copy)
+int copy_check(struct session *session, const struct copy *copy)
 {
 	if (!copy->bytes.count)
 		return 0;

@@ -71,7 +71,7 @@ static bool evict_covered_code(struct session *session)
 	bool changed = false;
 
 	for (size_t i = 0; i < session->original.instructions.count; i++) {
-		if (!wants_jump(session, i) || cramped_until(session, i))
+		if (!wants_jump(session, i) || entry_limit(session, i))
 			continue;
 		for (size_t j = i + 1; j < covered_end(session, i); j++)
 			if (session->fates[j].native)
@@ -96,7 +96,7 @@ static void patch(struct session *session, size_t index)
 
 static void place_certain_entry(struct session *session, size_t index)
 {
-	size_t end = cramped_until(session, index);
+	size_t end = entry_limit(session, index);
 
 	if (!end)
 		patch(session, index);
@@ -112,7 +112,7 @@ static void place_possible_entry(struct session *session, size_t index)
 {
 	const struct instruction *all = session->original.instructions.items;
 
-	if (cramped_until(session, index))
+	if (entry_limit(session, index))
 		return;
 	for (size_t i = index; i < covered_end(session, index); i++)
 		if (session->fates[i].native || session->fates[i].overwritten ||
@@ -122,7 +122,7 @@ static void place_possible_entry(struct session *session, size_t index)
 	patch(session, index);
 }
 
-void plan_patches(struct session *session)
+void patches_plan(struct session *session)
 {
 	const struct code *code = &session->original;
 	size_t count = code->instructions.count;

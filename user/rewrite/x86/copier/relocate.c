@@ -45,5 +45,5 @@ bool copy_move(struct copy *copy, uint64_t address, uint64_t original,
 		move_reference(copy, reference, file_shift, copy_shift);
 	copy->address = address;
 	copy->original = original;
-	return write_entry_jumps(copy, trampoline);
+	return copy_write_jumps(copy, trampoline);
 }

@@ -24,13 +24,13 @@ struct fate {
 
 /* An emitted instruction or a placed label, until the pass returns. */
 struct edit {
-	uint32_t place; /* edits are ordered by this, then by age */
+	uint32_t gap; /* edits are ordered by this, then by age */
 	uint32_t label;
 	struct instruction instruction;
 };
 
-struct cursor {
-	uint32_t place;
+struct edit_cursor {
+	uint32_t gap;
 	const struct instruction *at;
 };
 
@@ -58,8 +58,8 @@ struct session {
 	ARRAY(uint32_t) labels; /* indices in the old code, or NO_LABEL */
 	uint32_t *entry_labels; /* by index: from edit_entry(), or zero */
 	bool *replaced;
-	uint32_t place_count;
-	struct cursor cursors[COLD_DEPTH_MAX];
+	uint32_t gap_count;
+	struct edit_cursor cursors[COLD_DEPTH_MAX];
 	unsigned int depth;
 };
 
@@ -90,38 +90,38 @@ static inline bool is_filler(const struct instruction *instruction)
 }
 
 /* The original instruction that starts at @address, or NO_INDEX. */
-size_t index_at(const struct session *session, uint64_t address);
+size_t original_index(const struct session *session, uint64_t address);
 /* Make that instruction ENTRY_CERTAIN. False if there is none. */
-bool mark_entry(struct session *session, uint64_t address);
+bool entry_mark(struct session *session, uint64_t address);
 
 /* Set is_case. The pass, which runs first, branches to those directly. */
-void find_cases(struct session *session);
+void cases_find(struct session *session);
 extern const struct pass switches_pass;
 
 /* The entry or the end that lies too near after @index for a jump, or zero. */
-size_t cramped_until(const struct session *session, size_t index);
+size_t entry_limit(const struct session *session, size_t index);
 
 void session_free_memory(struct session *session);
 
 /* The stages, in order. */
-int decode_function(struct session *session);
-int find_entries(struct session *session);
-int run_pass(struct session *session, const struct pass *pass);
-void plan_patches(struct session *session);
-int assemble(struct session *session, struct copy *copy);
+int session_decode(struct session *session);
+int entries_find(struct session *session);
+int pass_run(struct session *session, const struct pass *pass);
+void patches_plan(struct session *session);
+int copy_assemble(struct session *session, struct copy *copy);
 
 /* Each gives COPIER_BUG if an invariant does not hold, or another failure. */
-int check_edited_code(struct session *session, const struct code *code);
-int check_copy(struct session *session, const struct copy *copy);
+int code_check(struct session *session, const struct code *code);
+int copy_check(struct session *session, const struct copy *copy);
 
 /* If the job asks for it: list the code as it is @after a pass, or at first. */
-void dump_code(const struct session *session, const struct pass *after);
-void dump_patches(const struct session *session, const struct copy *copy);
+void code_dump(const struct session *session, const struct pass *after);
+void patches_dump(const struct session *session, const struct copy *copy);
 
 /* Put the jumps into @copy->patched. False if one would be too far. */
-bool write_entry_jumps(struct copy *copy, int32_t trampoline);
+bool copy_write_jumps(struct copy *copy, int32_t trampoline);
 
-/* Has the entry at original instruction @index a place in the copy? */
+/* Does the entry at original instruction @index lead into the copy? */
 static inline bool enters_copy(const struct session *session, size_t index)
 {
 	const struct fate *fate = &session->fates[index];

@@ -40,13 +40,13 @@ static void read_table(struct session *session, uint64_t table,
 			binary_segment(rewrite->binary, target - rewrite->bias);
 		if (!segment || !(segment->flags & PF_X))
 			return;
-		index = index_at(session, target);
+		index = original_index(session, target);
 		if (index != NO_INDEX)
 			session->fates[index].is_case = true;
 	}
 }
 
-void find_cases(struct session *session)
+void cases_find(struct session *session)
 {
 	array_for_each(instruction, &session->original.instructions) {
 		const struct operand *memory = instruction_memory(instruction);
@@ -77,7 +77,7 @@ static bool list_cases(const struct session *session, struct cases *cases)
 }
 
 /* A range of the cases that is still to be searched, at @label. */
-struct search {
+struct case_range {
 	unsigned int first, end;
 	uint32_t label;
 };
@@ -111,11 +111,11 @@ static void emit_branch_to_case(struct rewrite *rewrite,
 static void emit_search(struct rewrite *rewrite, struct operand target,
 			const struct cases *cases, uint32_t missed)
 {
-	struct search pending[CASES_MAX] = { { 0, cases->count,
-					       label_new(rewrite) } };
+	struct case_range pending[CASES_MAX] = { { 0, cases->count,
+						   label_new(rewrite) } };
 
 	for (unsigned int count = 1; count;) {
-		struct search range = pending[--count];
+		struct case_range range = pending[--count];
 
 		label_place(rewrite, range.label);
 		while (range.first < range.end) {
@@ -125,9 +125,10 @@ static void emit_search(struct rewrite *rewrite, struct operand target,
 			emit_comparison(rewrite, target, one->address);
 			emit_branch_to_case(rewrite, one);
 			if (middle + 1 < range.end) {
-				pending[count] =
-					(struct search){ middle + 1, range.end,
-							 label_new(rewrite) };
+				pending[count] = (struct case_range){
+					middle + 1, range.end,
+					label_new(rewrite)
+				};
 				emit(rewrite, JNBE,
 				     op_label(pending[count++].label));
 			}

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Find how long the program needs its vector registers, and its operands last. */
 #include "rewrite/x86/flow/liveness.h"
 
 #include <string.h>
@@ -76,8 +77,8 @@ static uint16_t results(const struct rewrite *rewrite)
 }
 
 /* A callee in the same file may be assembly. */
-uint16_t argument_vectors(const struct rewrite *rewrite,
-			  const struct instruction *call)
+uint16_t vectors_passed(const struct rewrite *rewrite,
+			const struct instruction *call)
 {
 	if (!follows_c_convention(rewrite) || !calls_unknown(rewrite, call))
 		return ALL_VECTORS;
@@ -88,7 +89,7 @@ uint16_t argument_vectors(const struct rewrite *rewrite,
 static uint16_t named_arguments(const struct rewrite *rewrite,
 				const struct instruction *call)
 {
-	uint16_t vectors = argument_vectors(rewrite, call);
+	uint16_t vectors = vectors_passed(rewrite, call);
 	const char *name = vectors == ALL_VECTORS ? NULL :
 						    callee_name(rewrite, call);
 
@@ -105,7 +106,7 @@ static uint16_t named_arguments(const struct rewrite *rewrite,
 	return vectors;
 }
 
-uint16_t wide_vectors(const struct rewrite *rewrite)
+uint16_t vectors_wide(const struct rewrite *rewrite)
 {
 	uint16_t wide = 0;
 
@@ -133,7 +134,7 @@ static uint16_t live_before(const struct instruction *instruction,
 					  live | instruction->vectors_read;
 }
 
-uint16_t *find_live_vectors(const struct rewrite *rewrite)
+uint16_t *vectors_live(const struct rewrite *rewrite)
 {
 	const struct code *code = rewrite->code;
 	const struct instruction *all = code->instructions.items;
@@ -144,7 +145,7 @@ uint16_t *find_live_vectors(const struct rewrite *rewrite)
 		rewrite_array(rewrite, code->blocks.count, uint16_t);
 	uint16_t *arguments =
 		rewrite_array(rewrite, code->blocks.count, uint16_t);
-	uint16_t at_return = results(rewrite), wide = wide_vectors(rewrite);
+	uint16_t at_return = results(rewrite), wide = vectors_wide(rewrite);
 
 	if (!live || !live_in || !arguments)
 		return NULL;

@@ -4,8 +4,6 @@
 
 #include "rewrite/x86/pass.h"
 
-/* How long the program needs its vector registers, and how long operands last. */
-
 /* The vector registers that it reads or writes; vzeroupper does not count. */
 static inline uint16_t vectors_named(const struct instruction *instruction)
 {
@@ -29,17 +27,17 @@ const char *callee_name(const struct rewrite *rewrite,
 			const struct instruction *call);
 
 /* The registers from which the callee of @call may take arguments. */
-uint16_t argument_vectors(const struct rewrite *rewrite,
-			  const struct instruction *call);
+uint16_t vectors_passed(const struct rewrite *rewrite,
+			const struct instruction *call);
 
 /*
  * The registers that the function uses at more than 128 bits. Assembly may count on
  * SSE to leave their upper halves alone, which AVX in its place would clear.
  */
-uint16_t wide_vectors(const struct rewrite *rewrite);
+uint16_t vectors_wide(const struct rewrite *rewrite);
 
 /* For each instruction, the registers that matter after it; or NULL. */
-uint16_t *find_live_vectors(const struct rewrite *rewrite);
+uint16_t *vectors_live(const struct rewrite *rewrite);
 
 /*
  * Whether @operand, a source of instruction @from, still holds the same value

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Lend vector registers to emitted code, and keep the program's values safe. */
 #include "rewrite/x86/flow/temporaries.h"
 
 #include "rewrite/x86/flow/liveness.h"
@@ -56,7 +57,7 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 	uint16_t unnamed;
 
 	*temporaries = (struct temporaries){ .rewrite = rewrite, .area = area };
-	temporaries->live = find_live_vectors(rewrite);
+	temporaries->live = vectors_live(rewrite);
 	temporaries->reserved = rewrite_array(rewrite, count, uint16_t);
 	if (!temporaries->live || !temporaries->reserved)
 		return -ENOMEM;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Static single assignment for vector registers and the stack slots that they
- * are spilled to. Each block starts with a join in every place. A join that is
+ * are spilled to. Each block starts with a join in each of those homes. A join that is
  * read takes the value that all predecessors agree on, if there is one.
  */
 #include "rewrite/x86/flow/values.h"
@@ -10,7 +10,7 @@
 
 #include "base/order.h"
 
-#define NO_PLACE UINT32_MAX
+#define NO_HOME UINT32_MAX
 #define UNSEEN UINT32_MAX
 #define UNDECIDED (UINT32_MAX - 1)
 #define NO_DEPTH INT32_MIN
@@ -89,20 +89,20 @@ static bool slot_key(const struct values *values, uint32_t index,
 	       (operand->base == ZYDIS_REGISTER_RBP && operand->value < 0);
 }
 
-static uint32_t place_of(const struct values *values, uint32_t index,
-			 const struct operand *operand)
+static uint32_t home_of(const struct values *values, uint32_t index,
+			const struct operand *operand)
 {
 	int number = vector_number(operand);
 	int64_t key;
 
 	if (number >= 0)
-		return number < VECTOR_REGISTERS ? (uint32_t)number : NO_PLACE;
+		return number < VECTOR_REGISTERS ? (uint32_t)number : NO_HOME;
 	if (!slot_key(values, index, operand, &key))
-		return NO_PLACE;
-	for (uint32_t i = VECTOR_REGISTERS; i < values->places; i++)
+		return NO_HOME;
+	for (uint32_t i = VECTOR_REGISTERS; i < values->homes; i++)
 		if (values->slots[i - VECTOR_REGISTERS] == key)
 			return i;
-	return NO_PLACE;
+	return NO_HOME;
 }
 
 static void find_slots(struct values *values)
@@ -112,13 +112,13 @@ static void find_slots(struct values *values)
 
 	for (uint32_t i = 0; i < values->count; i++) {
 		const struct instruction *store = instruction_at(values, i);
-		size_t count = values->places - VECTOR_REGISTERS;
+		size_t count = values->homes - VECTOR_REGISTERS;
 
 		if (count < limit && simd_classify(store).kind == FP_MOVE &&
 		    slot_key(values, i, store->operands,
 			     &values->slots[count]) &&
-		    place_of(values, i, store->operands) == NO_PLACE)
-			values->places++;
+		    home_of(values, i, store->operands) == NO_HOME)
+			values->homes++;
 	}
 }
 
@@ -180,18 +180,18 @@ static void number_instruction(struct values *values, uint32_t index,
 	const struct operand *memory = instruction_memory(instruction);
 
 	for (unsigned int k = 0; k < SOURCES_MAX; k++) {
-		uint32_t place = NO_PLACE;
+		uint32_t home = NO_HOME;
 
 		if (reads(instruction, k))
-			place = place_of(values, index,
-					 &instruction->operands[k]);
-		sources[k] = place == NO_PLACE ? NO_VALUE : state[place];
+			home = home_of(values, index,
+				       &instruction->operands[k]);
+		sources[k] = home == NO_HOME ? NO_VALUE : state[home];
 	}
 	for_each_bit(number, written_by(values->rewrite, instruction))
 		state[number] = index;
 	if (memory && memory->written &&
-	    place_of(values, index, memory) != NO_PLACE)
-		state[place_of(values, index, memory)] = index;
+	    home_of(values, index, memory) != NO_HOME)
+		state[home_of(values, index, memory)] = index;
 }
 
 static void number_blocks(struct values *values)
@@ -200,28 +200,27 @@ static void number_blocks(struct values *values)
 
 	for (uint32_t b = 0; b < code->blocks.count; b++) {
 		const struct block *block = &code->blocks.items[b];
-		uint32_t *state = values->at_end + (size_t)b * values->places;
+		uint32_t *state = values->at_end + (size_t)b * values->homes;
 		bool continues = b && block->predecessors == 1 &&
 				 block[-1].next == b;
 
-		for (uint32_t place = 0; place < values->places; place++)
-			state[place] =
-				values->count + b * values->places + place;
+		for (uint32_t home = 0; home < values->homes; home++)
+			state[home] = values->count + b * values->homes + home;
 		if (continues)
-			memcpy(state, state - values->places,
-			       values->places * sizeof(*state));
+			memcpy(state, state - values->homes,
+			       values->homes * sizeof(*state));
 		for (uint32_t i = block->first; i < block->end; i++)
 			number_instruction(values, i, state);
 	}
 }
 
 /* Each value that flows into the join whose cell in the tables is @join. */
-#define INPUT(values, join, edge)                                    \
-	((values)->at_end[(values)->edges[edge] * (values)->places + \
-			  (join) % (values)->places])
+#define INPUT(values, join, edge)                                   \
+	((values)->at_end[(values)->edges[edge] * (values)->homes + \
+			  (join) % (values)->homes])
 #define FIRST_EDGE(values, join) \
-	((values)->first_edge[(join) / (values)->places])
-#define END_EDGE(values, join) FIRST_EDGE(values, (join) + (values)->places)
+	((values)->first_edge[(join) / (values)->homes])
+#define END_EDGE(values, join) FIRST_EDGE(values, (join) + (values)->homes)
 #define for_each_edge(edge, values, join)              \
 	for (uint32_t edge = FIRST_EDGE(values, join); \
 	     edge < END_EDGE(values, join); edge++)
@@ -273,7 +272,7 @@ static uint32_t meet(const struct values *values, uint32_t join)
 {
 	uint32_t self = values->count + join, agreed = UNDECIDED;
 
-	if (join < values->places ||
+	if (join < values->homes ||
 	    FIRST_EDGE(values, join) == END_EDGE(values, join))
 		return self;
 	for_each_edge(edge, values, join) {
@@ -348,14 +347,14 @@ int values_find(struct values *values, const struct rewrite *rewrite)
 
 	*values = (struct values){ .rewrite = rewrite,
 				   .count = rewrite->code->instructions.count,
-				   .places = VECTOR_REGISTERS };
+				   .homes = VECTOR_REGISTERS };
 	values->of = rewrite_array(rewrite, values->count, struct value);
 	if (!values->of)
 		return -ENOMEM;
 	find_depths(values);
 	find_slots(values);
 
-	cells = blocks * values->places;
+	cells = blocks * values->homes;
 	values->at_end =
 		rewrite_array(rewrite, 3 * cells + 3 * blocks + 1, uint32_t);
 	if (!values->at_end)
@@ -389,7 +388,7 @@ uint32_t values_at_end(const struct values *values, const struct block *block,
 	size_t index = block - values->rewrite->code->blocks.items;
 
 	return values_original(values,
-			       values->at_end[index * values->places + number]);
+			       values->at_end[index * values->homes + number]);
 }
 
 uint32_t values_predecessor(const struct values *values, uint32_t block)

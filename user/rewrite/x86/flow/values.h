@@ -7,7 +7,7 @@
 /*
  * Where each floating-point operand of a function comes from, through copies
  * and stack slots. A value is named by the index of the instruction that made
- * it. Higher numbers stand for what came from outside or from several places.
+ * it. Higher numbers stand for what came from outside or from several paths.
  *
  * This recovers what the compiler meant, and is no proof: a store through a
  * pointer or a call may change a stack slot unseen.
@@ -38,8 +38,8 @@ struct values {
 	uint32_t count;
 	/* The rest is private. */
 	int64_t slots[SLOTS_MAX];
-	uint32_t places; /* registers, then slots */
-	uint32_t *at_end; /* for each block and place */
+	uint32_t homes; /* registers, then slots */
+	uint32_t *at_end; /* for each block and home */
 	uint32_t *at_start; /* likewise; the original value, once it is known */
 	uint32_t *first_edge, *edges; /* the predecessors of each block */
 	uint32_t *joins; /* the values at a block's start that are read */

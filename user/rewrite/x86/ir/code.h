@@ -30,7 +30,7 @@ struct block {
 	bool reachable;
 };
 
-struct entry {
+struct code_entry {
 	uint32_t origin; /* the original instruction that control arrives at */
 	uint32_t label; /* where it goes on in this code */
 	enum entry_kind kind;
@@ -42,7 +42,7 @@ struct code {
 	ARRAY(struct block) blocks;
 	/* Indices of instructions. Label N starts at original instruction N. */
 	ARRAY(uint32_t) labels;
-	ARRAY(struct entry) entries; /* by address */
+	ARRAY(struct code_entry) entries; /* by address */
 	bool has_indirect_jump;
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Convert instructions between their bytes and the form that passes work on. */
 #include "rewrite/x86/ir/instruction.h"
 
 #include <string.h>
@@ -90,7 +91,7 @@ static struct operand convert_operand(struct instruction *instruction,
 	return to;
 }
 
-static enum flow flow_of(const ZydisDecodedInstruction *decoded)
+static enum control_flow flow_of(const ZydisDecodedInstruction *decoded)
 {
 	bool is_relative = decoded->raw.imm[0].is_relative;
 

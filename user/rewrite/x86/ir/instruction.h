@@ -30,7 +30,7 @@ struct operand {
 	bool pooled; /* from op_constant(): @value is an offset in the pool */
 };
 
-enum flow {
+enum control_flow {
 	FLOW_NEXT,
 	FLOW_BRANCH, /* conditional: to operands[0], or on */
 	FLOW_JUMP, /* to operands[0], a label or an address */

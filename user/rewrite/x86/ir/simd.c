@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tell what an SSE or AVX instruction does to the lanes of its operands. */
 #include "rewrite/x86/ir/simd.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name

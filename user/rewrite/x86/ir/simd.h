@@ -4,8 +4,7 @@
 
 #include "rewrite/x86/ir/instruction.h"
 
-/* SSE and AVX instructions, as the passes that stay in those units see them. */
-
+/* An instruction, as the passes that stay in SSE and AVX see it. */
 struct simd {
 	uint8_t kind; /* arithmetic, FP_MOVE, FP_XOR or else FP_NONE */
 	uint8_t shape; /* of arithmetic */

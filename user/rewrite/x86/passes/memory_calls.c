@@ -68,19 +68,19 @@ static struct call_range first_range(int flags)
 				    flags };
 }
 
-void test_madvise(struct rewrite *rewrite, const struct instruction *call,
+void madvise_test(struct rewrite *rewrite, const struct instruction *call,
 		  uint32_t label)
 {
 	test_range(rewrite, call, first_range(0), label);
 }
 
-void test_mmap(struct rewrite *rewrite, const struct instruction *call,
+void mmap_test(struct rewrite *rewrite, const struct instruction *call,
 	       uint32_t label)
 {
 	test_range(rewrite, call, first_range(MAP_FIXED), label);
 }
 
-void test_mremap(struct rewrite *rewrite, const struct instruction *call,
+void mremap_test(struct rewrite *rewrite, const struct instruction *call,
 		 uint32_t label)
 {
 	const struct call_range target = { ZYDIS_REGISTER_R8,

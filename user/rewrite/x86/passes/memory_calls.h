@@ -18,11 +18,11 @@ struct code_range {
 };
 
 /* Just before that @call: branch to @label if it may discard any listed code. */
-void test_madvise(struct rewrite *rewrite, const struct instruction *call,
+void madvise_test(struct rewrite *rewrite, const struct instruction *call,
 		  uint32_t label);
-void test_mmap(struct rewrite *rewrite, const struct instruction *call,
+void mmap_test(struct rewrite *rewrite, const struct instruction *call,
 	       uint32_t label);
-void test_mremap(struct rewrite *rewrite, const struct instruction *call,
+void mremap_test(struct rewrite *rewrite, const struct instruction *call,
 		 uint32_t label);
 
 #endif

@@ -37,9 +37,9 @@ static const struct trapped_call {
 	{ CALL_SIGACTION, .argument = SIGSEGV },
 	{ CALL_PRCTL, .argument = PR_SET_SECCOMP },
 	{ CALL_SECCOMP, .argument = ANY },
-	{ CALL_MADVISE, .test = test_madvise },
-	{ CALL_MMAP, .test = test_mmap },
-	{ CALL_MREMAP, .test = test_mremap },
+	{ CALL_MADVISE, .test = madvise_test },
+	{ CALL_MMAP, .test = mmap_test },
+	{ CALL_MREMAP, .test = mremap_test },
 	{ CALL_MLOCKALL, .argument = ANY },
 };
 

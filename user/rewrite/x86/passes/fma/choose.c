@@ -99,7 +99,7 @@ static bool has_factor(const struct choice_state *state,
 /* Which side of a sum of two products is fused. */
 static unsigned int break_tie(const struct choice_state *state, uint32_t index)
 {
-	const struct node *sum = &state->nodes[index];
+	const struct fma_node *sum = &state->nodes[index];
 	bool subtracts = sum->simd.kind == FP_SUBTRACT;
 	/* The left of a subtraction is known; an addition's may be swapped. */
 	unsigned int first = subtracts ? 0 : earlier_side(state, sum->terms);
@@ -178,7 +178,7 @@ static void choose_as_gcc(struct choice_state *state)
 static bool has_one_use(const struct choice_state *state,
 			const struct term *term)
 {
-	const struct node *product = &state->nodes[term->product];
+	const struct fma_node *product = &state->nodes[term->product];
 
 	return !product->other_uses && !term->is_lane &&
 	       term_at(state, product->first_use)->next_use == NO_USE;
@@ -201,7 +201,7 @@ static bool is_candidate(const struct choice_state *state,
 static void choose_sum_by_sum(struct choice_state *state)
 {
 	for (uint32_t i = 0; i < state->values->count; i++) {
-		struct node *sum = &state->nodes[i];
+		struct fma_node *sum = &state->nodes[i];
 		bool left = is_candidate(state, &sum->terms[0]);
 		bool right = is_candidate(state, &sum->terms[1]);
 
@@ -216,7 +216,7 @@ static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 		if (state->nodes[i].simd.kind != FP_MULTIPLY)
 			continue;
 		for_each_use(use, state, i) {
-			const struct node *sum = &state->nodes[use / 2];
+			const struct fma_node *sum = &state->nodes[use / 2];
 			struct fusion *fusion;
 
 			if (!sum->taken || sum->side != use % 2 ||
@@ -247,12 +247,12 @@ int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
 		.rewrite = rewrite,
 		.values = values,
 		.items = rewrite->code->instructions.items,
-		.nodes = rewrite_array(rewrite, values->count, struct node),
+		.nodes = rewrite_array(rewrite, values->count, struct fma_node),
 	};
 
 	if (!state.nodes)
 		return -ENOMEM;
-	find_uses(&state);
+	uses_find(&state);
 	choose_sum_by_sum(&state);
 	if (rewrite->compiler == COMPILER_GCC)
 		choose_as_gcc(&state);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Address the cache in which factors wait for a distant sum. */
 #include "rewrite/x86/passes/fma/factor_cache.h"
 
 /* The bits of a frame's address that last when Go moves a stack. */
@@ -26,7 +27,7 @@ struct factor_cache factor_cache_create(struct rewrite *rewrite,
 					uint32_t multiply)
 {
 	struct factor_cache cache = {
-		.site = (rewrite->function->address >> 4) * 61 + multiply * 9,
+		.hash = (rewrite->function->address >> 4) * 61 + multiply * 9,
 		.size = simd_classify(
 				&rewrite->code->instructions.items[multiply])
 				.size,
@@ -43,13 +44,13 @@ void factor_cache_emit_address(struct rewrite *rewrite,
 			       int32_t stack_depth, struct operand key,
 			       struct operand homes[2])
 {
-	/* Narrow factors have a choice of place within a thread's entry. */
+	/* Narrow factors have a choice of offset within a thread's entry. */
 	unsigned int part =
-		2 * cache->size * (cache->site >> 8) % THREAD_ENTRY_SIZE;
+		2 * cache->size * (cache->hash >> 8) % THREAD_ENTRY_SIZE;
 
 	emit(rewrite, LEA, key,
 	     op_memory(ZYDIS_REGISTER_RSP,
-		       (stack_depth + 8 * cache->site) & FRAME_BITS, 8));
+		       (stack_depth + 8 * cache->hash) & FRAME_BITS, 8));
 	emit(rewrite, AND, key, op_immediate(FRAME_BITS));
 	if (cache->table) {
 		/* Goroutines lie some 400 bytes apart, and so get 3 entries. */

@@ -10,7 +10,7 @@
  * check that the factors give its product.
  */
 struct factor_cache {
-	uint32_t site;
+	uint32_t hash;
 	unsigned int size; /* of a factor */
 	uint64_t table; /* in the process; zero for the thread's own cache */
 };

@@ -14,7 +14,7 @@
 #include "rewrite/x86/passes/list.h"
 
 #define NEAR_MAX 100 /* instructions */
-#define FACTOR_SLOTS ARRAY_SIZE(((struct scratch *)NULL)->factors)
+#define FACTOR_SLOTS ARRAY_SIZE(((struct thread_scratch *)NULL)->factors)
 
 /* How one fusion gets its factors. */
 struct supply {
@@ -23,7 +23,7 @@ struct supply {
 	bool deferred; /* the multiplication itself is taken out */
 };
 
-struct slot {
+struct factor_slot {
 	uint32_t owner; /* twice the multiplication's index, plus the factor */
 	uint32_t free_from;
 };
@@ -33,7 +33,7 @@ struct fuser {
 	const struct instruction *items;
 	struct values values;
 	struct temporaries temporaries;
-	struct slot slots[FACTOR_SLOTS];
+	struct factor_slot slots[FACTOR_SLOTS];
 	uint16_t wide;
 	uint32_t cached; /* the latest multiplication that was given... */
 	struct factor_cache cache; /* ...this */
@@ -128,13 +128,13 @@ static bool hold_in_slot(struct fuser *fuser, const struct fusion *fusion,
 {
 	unsigned int size = simd_classify(&fuser->items[fusion->multiply]).size;
 	uint32_t owner = 2 * fusion->multiply + k;
-	struct slot *chosen = NULL;
+	struct factor_slot *chosen = NULL;
 
 	/* The product takes its upper lanes from the first factor. */
 	if (!k)
 		size = MAX(size, 16);
 
-	for (struct slot *slot = fuser->slots;
+	for (struct factor_slot *slot = fuser->slots;
 	     slot < fuser->slots + FACTOR_SLOTS; slot++) {
 		bool is_free = slot->free_from <= fusion->multiply;
 
@@ -143,7 +143,7 @@ static bool hold_in_slot(struct fuser *fuser, const struct fusion *fusion,
 	}
 	if (!chosen)
 		return false;
-	*chosen = (struct slot){ owner, fusion->sum + 1 };
+	*chosen = (struct factor_slot){ owner, fusion->sum + 1 };
 	*factor = op_thread(
 		SCRATCH(factors) + (chosen - fuser->slots) * YMM_SIZE, size);
 	return true;
@@ -461,7 +461,7 @@ static int apply(struct fuser *fuser, const fusion_list *fusions)
 	if (!supplies ||
 	    temporaries_init(&fuser->temporaries, fuser->rewrite, SCRATCH(fma)))
 		return -ENOMEM;
-	fuser->wide = wide_vectors(fuser->rewrite);
+	fuser->wide = vectors_wide(fuser->rewrite);
 	/* Every register is reserved before any is borrowed. */
 	for (size_t i = 0; i < fusions->count; i++)
 		supplies[i] = arrange(fuser, &fusions->items[i]);

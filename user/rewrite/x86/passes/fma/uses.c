@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Find the sums that use each product, and could take it in unrounded. */
 #include "rewrite/x86/passes/fma/uses.h"
 
 /* To a compiler, a call does not end a block. */
@@ -12,7 +13,7 @@ static void find_regions(struct choice_state *state)
 		    state->items[block->first - 1].flow != FLOW_CALL)
 			region++;
 		for (uint32_t i = block->first; i < block->end; i++)
-			state->nodes[i] = (struct node){
+			state->nodes[i] = (struct fma_node){
 				.simd = simd_classify(&state->items[i]),
 				.region = region,
 				.first_use = NO_USE,
@@ -102,7 +103,7 @@ static bool lanes_fit(const struct choice_state *state, struct simd sum,
 static bool can_absorb(const struct choice_state *state, uint32_t index,
 		       struct term *term)
 {
-	const struct node *sum = &state->nodes[index];
+	const struct fma_node *sum = &state->nodes[index];
 	uint32_t product = term->product;
 
 	return (sum->simd.kind == FP_ADD || sum->simd.kind == FP_SUBTRACT) &&
@@ -187,7 +188,7 @@ static void note_use(struct choice_state *state, uint32_t index,
 {
 	struct term term =
 		term_of(state, values_source(state->values, index, operand));
-	struct node *user = &state->nodes[index], *product;
+	struct fma_node *user = &state->nodes[index], *product;
 	unsigned int side = operand - user->simd.first;
 
 	if (term.product == NO_VALUE || user->simd.kind == FP_MOVE)
@@ -252,7 +253,7 @@ static void note_nan_test(struct choice_state *state, uint32_t index)
 	}
 }
 
-void find_uses(struct choice_state *state)
+void uses_find(struct choice_state *state)
 {
 	find_regions(state);
 	for (uint32_t i = 0; i < state->values->count; i++)

@@ -2,7 +2,6 @@
 #ifndef FPMODE_REWRITE_X86_PASSES_FMA_USES_H
 #define FPMODE_REWRITE_X86_PASSES_FMA_USES_H
 
-/* Which sums use each product, and could take it in unrounded. */
 #include "rewrite/x86/flow/values.h"
 
 #define NO_USE UINT32_MAX
@@ -17,7 +16,7 @@ struct term {
 	uint8_t offset;
 };
 
-struct node {
+struct fma_node {
 	struct simd simd;
 	uint32_t region; /* the compiler's basic block */
 	/* As a product. */
@@ -36,7 +35,7 @@ struct choice_state {
 	struct rewrite *rewrite;
 	const struct values *values;
 	const struct instruction *items;
-	struct node *nodes;
+	struct fma_node *nodes;
 };
 
 static inline const struct term *term_at(const struct choice_state *state,
@@ -52,6 +51,6 @@ static inline uint64_t position_of(const struct choice_state *state,
 }
 
 /* Fill in @state->nodes, but for the choice itself. */
-void find_uses(struct choice_state *state);
+void uses_find(struct choice_state *state);
 
 #endif

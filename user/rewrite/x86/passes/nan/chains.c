@@ -44,20 +44,20 @@ static bool may_be_invalid(const struct chains *chains, uint32_t at,
 static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
 {
 	const struct instruction *instruction = &chains->items[at];
-	struct operation *operation = array_push(&chains->operations);
+	struct nan_operation *operation = array_push(&chains->operations);
 	uint32_t self = chains->operations.count - 1, chained = 0;
 
 	if (!operation)
 		return -ENOMEM;
-	*operation = (struct operation){ .at = at,
-					 .simd = simd,
-					 .oldest = self,
-					 .tested_at = at,
-					 .partner = NONE };
+	*operation = (struct nan_operation){ .at = at,
+					     .simd = simd,
+					     .oldest = self,
+					     .tested_at = at,
+					     .partner = NONE };
 	for (unsigned int k = 0; k < INPUTS; k++) {
 		int number =
 			vector_number(&instruction->operands[simd.first + k]);
-		const struct operation *parent;
+		const struct nan_operation *parent;
 		uint32_t index;
 
 		operation->parents[k] = operation->loads[k] = NONE;
@@ -132,8 +132,8 @@ static int follow(struct chains *chains, uint32_t at)
 }
 
 /* Can the test of @end wait until instruction @at has run? */
-static bool can_wait(const struct chains *chains, const struct operation *end,
-		     uint32_t at)
+static bool can_wait(const struct chains *chains,
+		     const struct nan_operation *end, uint32_t at)
 {
 	uint32_t result = vector_bit(&chains->items[end->at].operands[0]);
 
@@ -149,7 +149,7 @@ static bool can_wait(const struct chains *chains, const struct operation *end,
 
 /* Does the program compare @end's result with something straight away? */
 static bool is_compared(const struct chains *chains,
-			const struct operation *end)
+			const struct nan_operation *end)
 {
 	const struct instruction *last = &chains->items[end->at],
 				 *next = last + 1;
@@ -167,11 +167,11 @@ static bool is_compared(const struct chains *chains,
  */
 static void share_tests(struct chains *chains)
 {
-	struct operation *operations = chains->operations.items;
+	struct nan_operation *operations = chains->operations.items;
 	uint32_t waiting = NONE;
 
 	for (uint32_t i = 0; i < chains->operations.count; i++) {
-		struct operation *end = &operations[i];
+		struct nan_operation *end = &operations[i];
 
 		if (!end->ends_chain || !simd_is_scalar(end->simd))
 			continue;
@@ -191,7 +191,7 @@ static void share_tests(struct chains *chains)
 	}
 }
 
-int find_chains(struct chains *chains)
+int chains_find(struct chains *chains)
 {
 	array_for_each(block, &chains->rewrite->code->blocks) {
 		for (int number = 0; number < VECTOR_REGISTERS; number++)

@@ -6,11 +6,11 @@
 
 #define NONE UINT32_MAX
 #define INPUTS 3
-#define INPUT_SLOTS ARRAY_SIZE(((struct scratch *)NULL)->nan_inputs)
+#define INPUT_SLOTS ARRAY_SIZE(((struct thread_scratch *)NULL)->nan_inputs)
 /* A chain lies within this many operations, so its inputs all have a slot. */
 #define WINDOW (INPUT_SLOTS / INPUTS)
 
-struct operation {
+struct nan_operation {
 	uint32_t at; /* its instruction */
 	struct simd simd;
 	uint32_t parents[INPUTS]; /* operations of the chain that it reads */
@@ -30,13 +30,13 @@ struct chains {
 	struct rewrite *rewrite;
 	const struct instruction *items;
 	struct temporaries temporaries;
-	ARRAY(struct operation) operations;
+	ARRAY(struct nan_operation) operations;
 	ARRAY(struct operand) homes; /* where the inputs can be read again */
 	/* For each register, while a block is followed. */
 	uint32_t untested[VECTOR_REGISTERS], writers[VECTOR_REGISTERS];
 };
 
 /* List the operations, and decide which end a chain and where they are tested. */
-int find_chains(struct chains *chains);
+int chains_find(struct chains *chains);
 
 #endif

@@ -12,7 +12,8 @@
 #define REGISTER_HOMES_MAX 8
 
 static struct operand slot_of(const struct chains *chains,
-			      const struct operation *operation, unsigned int k)
+			      const struct nan_operation *operation,
+			      unsigned int k)
 {
 	size_t index = operation - chains->operations.items;
 
@@ -22,7 +23,7 @@ static struct operand slot_of(const struct chains *chains,
 }
 
 static struct operand save(const struct chains *chains,
-			   struct operation *operation, unsigned int k)
+			   struct nan_operation *operation, unsigned int k)
 {
 	operation->saved |= BIT(k);
 	return slot_of(chains, operation, k);
@@ -30,8 +31,8 @@ static struct operand save(const struct chains *chains,
 
 /* A copy in a register costs less than a store, if some can be spared. */
 static struct operand copy_or_save(struct chains *chains,
-				   struct operation *operation, unsigned int k,
-				   uint32_t end)
+				   struct nan_operation *operation,
+				   unsigned int k, uint32_t end)
 {
 	const struct instruction *instruction = &chains->items[operation->at];
 	struct temporaries *temporaries = &chains->temporaries;
@@ -50,7 +51,7 @@ static struct operand copy_or_save(struct chains *chains,
 
 /* Where input @k of @operation can be read once instruction @end has run. */
 static struct operand find_home(struct chains *chains,
-				struct operation *operation, unsigned int k,
+				struct nan_operation *operation, unsigned int k,
 				uint32_t end)
 {
 	struct operand input =
@@ -93,13 +94,13 @@ static bool is_harmless(const struct chains *chains, const struct operand *home)
 
 static int find_inputs(struct chains *chains, uint32_t last)
 {
-	struct operation *operations = chains->operations.items;
+	struct nan_operation *operations = chains->operations.items;
 	uint32_t members = 1; /* a bit for each operation, back from @last */
 	unsigned int registers = 0;
 
 	operations[last].first_home = chains->homes.count;
 	for (uint32_t back = 0; members >> back; back++) {
-		struct operation *operation = &operations[last - back];
+		struct nan_operation *operation = &operations[last - back];
 		unsigned int inputs =
 			chains->items[operation->at].operand_count -
 			operation->simd.first;
@@ -128,7 +129,8 @@ static int find_inputs(struct chains *chains, uint32_t last)
 	return 0;
 }
 
-static void emit_saves(struct chains *chains, const struct operation *operation)
+static void emit_saves(struct chains *chains,
+		       const struct nan_operation *operation)
 {
 	const struct instruction *instruction = &chains->items[operation->at];
 
@@ -167,7 +169,7 @@ static void emit_find_default(struct rewrite *rewrite, bool vex,
 			  op_lanes(rewrite, simd, 0xfff8000000000000));
 }
 
-static void emit_repair(struct chains *chains, const struct operation *end)
+static void emit_repair(struct chains *chains, const struct nan_operation *end)
 {
 	struct temporaries *temporaries = &chains->temporaries;
 	struct rewrite *rewrite = chains->rewrite;
@@ -201,7 +203,7 @@ static void emit_repair(struct chains *chains, const struct operation *end)
 	label_place(rewrite, done);
 }
 
-static void emit_test(struct chains *chains, const struct operation *end,
+static void emit_test(struct chains *chains, const struct nan_operation *end,
 		      uint32_t found)
 {
 	struct rewrite *rewrite = chains->rewrite;
@@ -240,7 +242,7 @@ static void emit_test(struct chains *chains, const struct operation *end,
 		emit(rewrite, JP, op_label(found));
 }
 
-static void emit_end(struct chains *chains, const struct operation *end)
+static void emit_end(struct chains *chains, const struct nan_operation *end)
 {
 	const struct instruction *instruction = &chains->items[end->tested_at];
 	bool is_comparison = end->tested_at != end->at;
@@ -270,7 +272,7 @@ static void emit_end(struct chains *chains, const struct operation *end)
 
 static int rewrite_chains(struct chains *chains)
 {
-	if (find_chains(chains))
+	if (chains_find(chains))
 		return -ENOMEM;
 	/* Every input has its home before any register is borrowed. */
 	for (uint32_t i = 0; i < chains->operations.count; i++)

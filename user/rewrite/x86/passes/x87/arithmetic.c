@@ -37,18 +37,19 @@ static void put_operation(struct translator *t,
 }
 
 /* Could an instruction take it straight from memory? */
-static bool is_foldable(const struct translator *t, const struct input *input)
+static bool is_foldable(const struct translator *t,
+			const struct x87_input *input)
 {
 	return !input->value || (!value_of(t, input->value)->is_long &&
 				 stack_position(t, input->value) < 0);
 }
 
 /* The higher, the cheaper it is to make this input into the result. */
-static int readiness(const struct translator *t, const struct input *input)
+static int readiness(const struct translator *t, const struct x87_input *input)
 {
 	int position = input->value ? stack_position(t, input->value) : -1;
 
-	if (position >= 0 && is_last_use(t, input))
+	if (position >= 0 && input_is_last(t, input))
 		return position ? 3 : 4;
 	if (is_foldable(t, input))
 		return 0;
@@ -56,11 +57,11 @@ static int readiness(const struct translator *t, const struct input *input)
 }
 
 /* Put @input on the stack, and keep it there until unlock(). */
-static unsigned int lock(struct translator *t, const struct input *input)
+static unsigned int lock(struct translator *t, const struct x87_input *input)
 {
 	unsigned int id = input->value ?: x87_take(t, input);
 
-	load_value(t, id);
+	value_load(t, id);
 	value_of(t, id)->is_locked = true;
 	return id;
 }
@@ -68,13 +69,13 @@ static unsigned int lock(struct translator *t, const struct input *input)
 static void unlock(struct translator *t, unsigned int id)
 {
 	value_of(t, id)->is_locked = false;
-	unpin_value(t, id);
+	value_unpin(t, id);
 }
 
 static unsigned int compute_in_registers(struct translator *t,
 					 struct x87_operation *what,
-					 const struct input *top,
-					 const struct input *other)
+					 const struct x87_input *top,
+					 const struct x87_input *other)
 {
 	unsigned int id = lock(t, other), result;
 
@@ -90,27 +91,27 @@ static unsigned int compute_in_registers(struct translator *t,
 	}
 	result = x87_take(t, top);
 	what->other = op_stack(stack_position(t, id));
-	what->pops = is_last_use(t, other);
+	what->pops = input_is_last(t, other);
 	put_operation(t, what);
 	if (!what->pops) {
 		unlock(t, id);
 		return result;
 	}
 	stack_popped(t);
-	unpin_value(t, result);
-	free_slot(t, id);
+	value_unpin(t, result);
+	slot_free(t, id);
 	value_of(t, id)->is_locked = false;
 	return id;
 }
 
 static unsigned int compute_basic(struct translator *t, enum fp_kind kind,
-				  const struct input *first,
-				  const struct input *second)
+				  const struct x87_input *first,
+				  const struct x87_input *second)
 {
 	bool reversed = readiness(t, second) > readiness(t, first);
-	const struct input *top = reversed ? second : first;
-	const struct input *other = reversed ? first : second;
-	const struct value *value = value_of(t, other->value);
+	const struct x87_input *top = reversed ? second : first;
+	const struct x87_input *other = reversed ? first : second;
+	const struct x87_value *value = value_of(t, other->value);
 	struct x87_operation what = { .kind = kind,
 				      .other = other->memory,
 				      .reversed = reversed };
@@ -124,14 +125,14 @@ static unsigned int compute_basic(struct translator *t, enum fp_kind kind,
 	if (other->value)
 		what.other = op_slot(value->slot, value->width * CELL_SIZE);
 	put_operation(t, &what);
-	unpin_value(t, other->value);
+	value_unpin(t, other->value);
 	return result;
 }
 
 /* SSE gives the second input unless the first is strictly beyond it. */
 static unsigned int choose(struct translator *t, bool maximum,
-			   const struct input *first,
-			   const struct input *second)
+			   const struct x87_input *first,
+			   const struct x87_input *second)
 {
 	unsigned int other = lock(t, maximum ? second : first);
 	unsigned int result = x87_take(t, maximum ? first : second);
@@ -146,7 +147,8 @@ static unsigned int choose(struct translator *t, bool maximum,
 }
 
 unsigned int x87_compute(struct translator *t, enum fp_kind kind,
-			 const struct input *first, const struct input *second)
+			 const struct x87_input *first,
+			 const struct x87_input *second)
 {
 	unsigned int result;
 
@@ -166,12 +168,13 @@ unsigned int x87_compute(struct translator *t, enum fp_kind kind,
 }
 
 /* An x87 has no fused form, so the product is rounded like any other. */
-unsigned int compute_fused(struct translator *t, const struct input *inputs,
-			   bool negates_product, bool subtracts)
+unsigned int x87_fuse(struct translator *t, const struct x87_input *inputs,
+		      bool negates_product, bool subtracts)
 {
-	struct input product = { .value = x87_compute(t, FP_MULTIPLY,
-						      &inputs[0], &inputs[1]) };
-	const struct value *value = value_of(t, product.value);
+	struct x87_input product = {
+		.value = x87_compute(t, FP_MULTIPLY, &inputs[0], &inputs[1])
+	};
+	const struct x87_value *value = value_of(t, product.value);
 	unsigned int result;
 
 	if (negates_product) {
@@ -179,7 +182,7 @@ unsigned int compute_fused(struct translator *t, const struct input *inputs,
 		put_bare(t, FCHS);
 	}
 	if (is_stored_at_once(t->facts, value->width))
-		round_value(t, product.value, value->width);
+		value_round(t, product.value, value->width);
 	t->fma_kind = FP_FMA + (negates_product ? FMA_MINUS_PRODUCT : 0) +
 		      (subtracts ? FMA_MINUS_ADDEND : 0);
 	result = x87_compute(t, subtracts ? FP_SUBTRACT : FP_ADD, &product,
@@ -188,23 +191,23 @@ unsigned int compute_fused(struct translator *t, const struct input *inputs,
 	return result;
 }
 
-void round_value(struct translator *t, unsigned int id, unsigned int width)
+void value_round(struct translator *t, unsigned int id, unsigned int width)
 {
-	x87_take(t, &(struct input){ .value = id });
+	x87_take(t, &(struct x87_input){ .value = id });
 	value_of(t, id)->width = width;
 	value_of(t, id)->is_long = false;
-	spill_top(t);
+	stack_spill(t);
 }
 
-void x87_compare(struct translator *t, const struct input *first,
-		 const struct input *second, bool signalling)
+void x87_compare(struct translator *t, const struct x87_input *first,
+		 const struct x87_input *second, bool signalling)
 {
 	static const ZydisMnemonic mnemonics[2][2] = {
 		{ ZYDIS_MNEMONIC_FUCOMI, ZYDIS_MNEMONIC_FUCOMIP },
 		{ ZYDIS_MNEMONIC_FCOMI, ZYDIS_MNEMONIC_FCOMIP },
 	};
 	unsigned int other = lock(t, second), top = lock(t, first);
-	bool pops = is_last_use(t, &(struct input){ .value = top });
+	bool pops = input_is_last(t, &(struct x87_input){ .value = top });
 
 	stack_exchange(t, stack_position(t, top));
 	put_mnemonic(t, mnemonics[signalling][pops], op_stack(0),
@@ -215,8 +218,8 @@ void x87_compare(struct translator *t, const struct input *first,
 	unlock(t, other);
 }
 
-void compute_mask(struct translator *t, const struct input *inputs,
-		  unsigned int predicate, struct operand result)
+void x87_mask(struct translator *t, const struct x87_input *inputs,
+	      unsigned int predicate, struct operand result)
 {
 	/* For each outcome, a bit for each of 16 predicates that it satisfies. */
 	static const struct {
@@ -233,7 +236,7 @@ void compute_mask(struct translator *t, const struct input *inputs,
 
 	x87_compare(t, &inputs[0], &inputs[1],
 		    (signalling >> predicate % 16 ^ predicate >> 4) & 1);
-	borrow_rax(t);
+	rax_borrow(t);
 	for (size_t i = 0; i < ARRAY_SIZE(outcomes); i++) {
 		int64_t mask = -(outcomes[i].predicates >> predicate % 16 & 1);
 
@@ -241,11 +244,11 @@ void compute_mask(struct translator *t, const struct input *inputs,
 			     op_constant(t->rewrite, &mask, result.size));
 	}
 	put(t, MOV, result, rax);
-	return_rax(t);
+	rax_return(t);
 }
 
-unsigned int compute_selection(struct translator *t, const struct input *inputs,
-			       unsigned int cell)
+unsigned int x87_select(struct translator *t, const struct x87_input *inputs,
+			unsigned int cell)
 {
 	unsigned int other = lock(t, &inputs[1]),
 		     result = x87_take(t, &inputs[0]);
@@ -258,7 +261,7 @@ unsigned int compute_selection(struct translator *t, const struct input *inputs,
 	return result;
 }
 
-void apply_effect(struct translator *t, enum effect effect)
+void effect_apply(struct translator *t, enum effect effect)
 {
 	if (effect != EFFECT_NEGATE)
 		put_bare(t, FABS);
@@ -266,12 +269,12 @@ void apply_effect(struct translator *t, enum effect effect)
 		put_bare(t, FCHS);
 }
 
-void borrow_rax(struct translator *t)
+void rax_borrow(struct translator *t)
 {
 	put(t, MOV, op_thread(AREA_RAX, 8), REG(RAX));
 }
 
-void return_rax(struct translator *t)
+void rax_return(struct translator *t)
 {
 	put(t, MOV, REG(RAX), op_thread(AREA_RAX, 8));
 }

@@ -25,7 +25,7 @@ void cell_clear(struct translator *t, unsigned int cell)
 	t->machine->is_stale[cell] = false;
 	t->machine->filled--;
 	value_of(t, id)->cells--;
-	release_if_unused(t, id);
+	value_release(t, id);
 }
 
 static unsigned int width_in(const struct translator *t, unsigned int cell)
@@ -33,7 +33,7 @@ static unsigned int width_in(const struct translator *t, unsigned int cell)
 	return value_of(t, t->machine->value_in[cell])->width;
 }
 
-unsigned int owner_of(const struct translator *t, unsigned int cell)
+unsigned int cell_owner(const struct translator *t, unsigned int cell)
 {
 	if (!is_cell(cell))
 		return NOWHERE;
@@ -42,13 +42,13 @@ unsigned int owner_of(const struct translator *t, unsigned int cell)
 	return cell % 2 && width_in(t, cell - 1) == DOUBLE ? cell - 1 : NOWHERE;
 }
 
-uint8_t needs_of(const struct needs *needs, unsigned int cell,
-		 unsigned int width)
+uint8_t live_kinds(const struct liveness *live, unsigned int cell,
+		   unsigned int width)
 {
-	return needs->kinds[cell] | needs->kinds[cell + (width == DOUBLE)];
+	return live->kinds[cell] | live->kinds[cell + (width == DOUBLE)];
 }
 
-void drop_dead_cells(struct translator *t)
+void cells_drop_dead(struct translator *t)
 {
 	for (unsigned int cell = 0; t->machine->filled && cell < CELL_COUNT;
 	     cell++) {
@@ -56,21 +56,21 @@ void drop_dead_cells(struct translator *t)
 
 		if (!t->machine->value_in[cell])
 			continue;
-		kinds = needs_of(t->needs, cell, width_in(t, cell));
+		kinds = live_kinds(t->live, cell, width_in(t, cell));
 		if (!t->machine->is_stale[cell])
-			kinds &= NEED_NUMBER | NEED_RESULT;
+			kinds &= LIVE_NUMBER | LIVE_RESULT;
 		if (!kinds)
 			cell_clear(t, cell);
 	}
 }
 
-void note_written(struct translator *t, unsigned int vectors)
+void homes_forget(struct translator *t, unsigned int vectors)
 {
 	for_each_bit(i, vectors)
 		t->machine->homed &= ~(3U << 2 * i);
 }
 
-void copy_half(struct translator *t, unsigned int half, unsigned int offset)
+void half_copy(struct translator *t, unsigned int half, unsigned int offset)
 {
 	struct operand copy = op_thread(offset, HALF_SIZE);
 
@@ -81,14 +81,14 @@ void copy_half(struct translator *t, unsigned int half, unsigned int offset)
 		put(t, MOVAPS, copy, op_vector(half / 2, 16));
 }
 
-struct operand home_of(struct translator *t, unsigned int cell,
-		       unsigned int width)
+struct operand cell_home(struct translator *t, unsigned int cell,
+			 unsigned int width)
 {
 	unsigned int half = cell % FIRST_INTEGER_CELL / XMM_CELLS;
 
 	if (!(t->machine->homed & BIT(half))) {
-		settle_all(t);
-		copy_half(t, half, AREA_HOMES + half * HALF_SIZE);
+		values_settle(t);
+		half_copy(t, half, AREA_HOMES + half * HALF_SIZE);
 	}
 	t->machine->homed |= BIT(half);
 	return op_thread(AREA_HOMES + cell * CELL_SIZE, width * CELL_SIZE);
@@ -103,12 +103,12 @@ static void insert_high(struct translator *t, unsigned int cell,
 	struct operand part = op_integer(0, memory.size);
 
 	put(t, VEXTRACTF128, half, whole, op_immediate(1));
-	borrow_rax(t);
+	rax_borrow(t);
 	put(t, MOV, part, memory);
 	put(t, MOV,
 	    op_part(half, (int)(cell % XMM_CELLS * CELL_SIZE), memory.size),
 	    part);
-	return_rax(t);
+	rax_return(t);
 	put(t, VINSERTF128, whole, whole, half, op_immediate(1));
 }
 
@@ -130,17 +130,17 @@ void cell_insert(struct translator *t, unsigned int cell, struct operand memory)
 
 static void write_back(struct translator *t, unsigned int cell, bool keep)
 {
-	struct input input = { .value = t->machine->value_in[cell] };
-	struct value *value = value_of(t, input.value);
+	struct x87_input input = { .value = t->machine->value_in[cell] };
+	struct x87_value *value = value_of(t, input.value);
 	struct operand bits = op_thread(AREA_NUMBER, value->width * CELL_SIZE);
 
-	settle_value(t, input.value);
+	value_settle(t, input.value);
 	value->pins++;
 	if (!keep)
 		cell_clear(t, cell);
 	if (!value->is_long && value->slot != NO_SLOT) {
 		bits = op_slot(value->slot, bits.size);
-		unpin_value(t, input.value);
+		value_unpin(t, input.value);
 	} else {
 		x87_store(t, &input, bits);
 	}
@@ -148,20 +148,20 @@ static void write_back(struct translator *t, unsigned int cell, bool keep)
 	t->machine->is_stale[cell] = false;
 }
 
-void refresh_cells(struct translator *t, unsigned int first, unsigned int count)
+void cells_refresh(struct translator *t, unsigned int first, unsigned int count)
 {
 	for (unsigned int cell = first; cell < first + count; cell++) {
-		unsigned int owner = owner_of(t, cell);
+		unsigned int owner = cell_owner(t, cell);
 
 		if (owner != NOWHERE && t->machine->is_stale[owner])
 			write_back(t, owner, true);
 	}
 }
 
-void refresh_vectors(struct translator *t, unsigned int vectors)
+void vectors_refresh(struct translator *t, unsigned int vectors)
 {
 	for_each_bit(i, vectors)
-		refresh_cells(t, i * VECTOR_CELLS, VECTOR_CELLS);
+		cells_refresh(t, i * VECTOR_CELLS, VECTOR_CELLS);
 }
 
 void cell_retire(struct translator *t, unsigned int cell)
@@ -172,22 +172,22 @@ void cell_retire(struct translator *t, unsigned int cell)
 		cell_clear(t, cell);
 }
 
-struct input input_from_cell(struct translator *t, unsigned int cell,
-			     unsigned int width)
+struct x87_input input_from_cell(struct translator *t, unsigned int cell,
+				 unsigned int width)
 {
 	unsigned int id = t->machine->value_in[cell];
 
 	if (id && value_of(t, id)->width == width) {
 		value_of(t, id)->pins++;
-		return (struct input){ .value = id };
+		return (struct x87_input){ .value = id };
 	}
-	refresh_cells(t, cell, width);
-	return (struct input){ .memory = home_of(t, cell, width) };
+	cells_refresh(t, cell, width);
+	return (struct x87_input){ .memory = cell_home(t, cell, width) };
 }
 
 /* The value that arrives whole at @cell of the target, or zero. */
 static unsigned int arriving(const struct translator *t,
-			     const struct step *step, unsigned int cell)
+			     const struct x87_step *step, unsigned int cell)
 {
 	unsigned int from = step->from[cell];
 	unsigned int id = value_at(t, from);
@@ -205,7 +205,7 @@ static unsigned int arriving(const struct translator *t,
 	return id;
 }
 
-void prepare_moves(struct translator *t, const struct step *step)
+void step_prepare_moves(struct translator *t, const struct x87_step *step)
 {
 	bool leaves_vectors = step->target >= FIRST_INTEGER_CELL;
 
@@ -217,14 +217,14 @@ void prepare_moves(struct translator *t, const struct step *step)
 		/* What a computation leaves of a double is of no use. */
 		else if (is_cell(step->from[cell]) && !step->lanes &&
 			 (leaves_vectors ||
-			  t->needs->kinds[step->target + cell]))
-			refresh_cells(t, step->from[cell], 1);
+			  t->live->kinds[step->target + cell]))
+			cells_refresh(t, step->from[cell], 1);
 	}
 }
 
-void move_values(struct translator *t, const struct step *step)
+void step_move_values(struct translator *t, const struct x87_step *step)
 {
-	struct input moved[VECTOR_CELLS] = { 0 };
+	struct x87_input moved[VECTOR_CELLS] = { 0 };
 	bool is_stale[VECTOR_CELLS];
 
 	if (!is_cell(step->target))
@@ -232,8 +232,8 @@ void move_values(struct translator *t, const struct step *step)
 	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
 		unsigned int id = arriving(t, step, cell);
 
-		if (!id || !needs_of(t->needs, step->target + cell,
-				     value_of(t, id)->width))
+		if (!id || !live_kinds(t->live, step->target + cell,
+				       value_of(t, id)->width))
 			continue;
 		moved[cell].value = id;
 		is_stale[cell] = t->machine->is_stale[step->from[cell]];
@@ -241,7 +241,7 @@ void move_values(struct translator *t, const struct step *step)
 	}
 	for (unsigned int cell = 0; cell < step->target_cells; cell++)
 		cell_clear(t, step->target + cell);
-	drop_dead_cells(t);
+	cells_drop_dead(t);
 	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
 		unsigned int id = moved[cell].value;
 		enum effect effect;
@@ -250,9 +250,9 @@ void move_values(struct translator *t, const struct step *step)
 			continue;
 		effect = step->effects[cell + value_of(t, id)->width - 1];
 		if (effect) {
-			settle_value(t, id);
+			value_settle(t, id);
 			id = x87_take(t, &moved[cell]);
-			apply_effect(t, effect);
+			effect_apply(t, effect);
 		}
 		cell_set(t, step->target + cell, id, is_stale[cell]);
 	}

@@ -13,15 +13,15 @@
 #define CELLS FIRST_INTEGER_CELL
 #define FRAME_CELLS 256
 
-/* Cells with the same name are twins. No name is zero. */
-struct names {
+/* Cells with the same name are copies. No name is zero. */
+struct cell_names {
 	uint32_t of[CELLS];
 	uint32_t unused;
 };
 
-static void step_forward(const struct step *step,
+static void step_forward(const struct x87_step *step,
 			 const struct instruction *instruction,
-			 struct names *names)
+			 struct cell_names *names)
 {
 	unsigned int count = step->target < CELLS ? step->target_cells : 0;
 	uint32_t moved[VECTOR_CELLS];
@@ -40,7 +40,7 @@ static void step_forward(const struct step *step,
 }
 
 /* For each cell, the first one with the same name. */
-static void find_firsts(const struct names *names, uint8_t *firsts)
+static void find_firsts(const struct cell_names *names, uint8_t *firsts)
 {
 	uint8_t table[2 * CELLS] = { 0 }; /* by hash: a cell, plus one */
 
@@ -54,22 +54,22 @@ static void find_firsts(const struct names *names, uint8_t *firsts)
 	}
 }
 
-/* Keep only the twins that are so in @firsts too. */
-static bool merge_into(struct twins *twins, const uint8_t *firsts)
+/* Keep only the copies that are so in @firsts too. */
+static bool merge_into(struct copies *copies, const uint8_t *firsts)
 {
-	struct twins old = *twins;
+	struct copies old = *copies;
 
-	twins->is_known = true;
+	copies->is_known = true;
 	for (unsigned int cell = 0; cell < CELLS; cell++) {
 		unsigned int first = MAX(old.first[cell], firsts[cell]);
 
 		while (old.first[first] != old.first[cell] ||
 		       firsts[first] != firsts[cell])
 			first++;
-		twins->first[cell] = first;
+		copies->first[cell] = first;
 	}
-	twins->is_pending |= memcmp(twins, &old, sizeof(old)) != 0;
-	return twins->is_pending;
+	copies->is_pending |= memcmp(copies, &old, sizeof(old)) != 0;
+	return copies->is_pending;
 }
 
 /* The cell of the frame at which @memory starts, or -1. */
@@ -100,9 +100,9 @@ static int forget_overwritten(const struct instruction *instruction,
 	return at;
 }
 
-static void step_saving(const struct step *step,
+static void step_saving(const struct x87_step *step,
 			const struct instruction *instruction,
-			struct names *names, uint32_t *frame)
+			struct cell_names *names, uint32_t *frame)
 {
 	int at = forget_overwritten(instruction, frame);
 
@@ -113,9 +113,9 @@ static void step_saving(const struct step *step,
 	step_forward(step, instruction, names);
 }
 
-static void step_restoring(const struct step *step,
+static void step_restoring(const struct x87_step *step,
 			   const struct instruction *instruction,
-			   struct names *names, uint32_t *frame)
+			   struct cell_names *names, uint32_t *frame)
 {
 	int at = forget_overwritten(instruction, frame);
 
@@ -134,10 +134,10 @@ static void step_restoring(const struct step *step,
 
 /*
  * Walk @block, which ends in a repair's call, and the next. What comes back from
- * the stack is rounded, so it is no twin of what has stayed in a register.
+ * the stack is rounded, so it is no copy of what has stayed in a register.
  */
 static void follow_repair(const struct flow_facts *facts,
-			  const struct block *block, struct names *names)
+			  const struct block *block, struct cell_names *names)
 {
 	const struct instruction *all = facts->code->instructions.items;
 	uint32_t frame[FRAME_CELLS] = { 0 };
@@ -154,18 +154,18 @@ static bool follow_block(struct flow_facts *facts, size_t index)
 {
 	const struct instruction *all = facts->code->instructions.items;
 	const struct block *block = &facts->code->blocks.items[index];
-	struct names names;
+	struct cell_names names;
 	uint8_t firsts[CELLS];
 	bool changed = false;
 
-	if (!facts->twins[index].is_pending ||
-	    (index && facts->twins[index - 1].is_repair))
+	if (!facts->copies[index].is_pending ||
+	    (index && facts->copies[index - 1].is_repair))
 		return false;
-	facts->twins[index].is_pending = false;
+	facts->copies[index].is_pending = false;
 	names.unused = CELLS + 1;
 	for (unsigned int cell = 0; cell < CELLS; cell++)
-		names.of[cell] = facts->twins[index].first[cell] + 1;
-	if (facts->twins[index].is_repair)
+		names.of[cell] = facts->copies[index].first[cell] + 1;
+	if (facts->copies[index].is_repair)
 		follow_repair(facts, block++, &names);
 	else
 		for (uint32_t i = block->first; i < block->end; i++)
@@ -174,7 +174,7 @@ static bool follow_block(struct flow_facts *facts, size_t index)
 		return false;
 	find_firsts(&names, firsts);
 	for_each_successor(next, block)
-		changed |= merge_into(&facts->twins[next], firsts);
+		changed |= merge_into(&facts->copies[next], firsts);
 	return changed;
 }
 
@@ -208,7 +208,7 @@ static bool has_private_frame(const struct code *code)
 /*
  * A complex product or quotient that comes out as NaN is repaired by a call, with
  * the registers saved on the stack around it. That hardly ever runs, and should
- * not part the twins of the loop that it returns to. Other calls are not followed,
+ * not part the copies in the loop that it returns to. Other calls are not followed,
  * as they may return twice.
  */
 static void find_repairs(struct flow_facts *facts)
@@ -220,23 +220,23 @@ static void find_repairs(struct flow_facts *facts)
 
 		if (call && !call->entry && call->next != NO_BLOCK &&
 		    call[1].predecessors == 1)
-			facts->twins[call - blocks].is_repair = true;
+			facts->copies[call - blocks].is_repair = true;
 	}
 }
 
-/* Until a block is known, all its cells count as twins of the first. */
-void find_twins(struct flow_facts *facts)
+/* Until a block is known, all its cells count as copies of the first. */
+void copies_find(struct flow_facts *facts)
 {
 	const struct code *code = facts->code;
 	bool is_large = code->blocks.count > BLOCKS_MAX;
 
 	for (size_t i = 0; i < code->blocks.count; i++) {
-		facts->twins[i].is_known = code->blocks.items[i].entry ||
-					   is_large;
-		facts->twins[i].is_pending = facts->twins[i].is_known;
+		facts->copies[i].is_known = code->blocks.items[i].entry ||
+					    is_large;
+		facts->copies[i].is_pending = facts->copies[i].is_known;
 		for (unsigned int cell = 0;
-		     facts->twins[i].is_known && cell < CELLS; cell++)
-			facts->twins[i].first[cell] = cell;
+		     facts->copies[i].is_known && cell < CELLS; cell++)
+			facts->copies[i].first[cell] = cell;
 	}
 	if (is_large)
 		return;

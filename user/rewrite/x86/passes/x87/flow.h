@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The x87 pass's analyses, and what they learn about the cells of a function. */
 #ifndef FPMODE_REWRITE_X86_PASSES_X87_FLOW_H
 #define FPMODE_REWRITE_X86_PASSES_X87_FLOW_H
 
@@ -6,28 +7,28 @@
 
 #define X87_REGISTERS 8
 /* Two inputs and a result. With fewer, an instruction is left as it is. */
-#define CAPACITY_MIN 3
+#define FREE_DEPTH_MIN 3
 
 /* How a cell may be used later. The first two equal the widths. */
-enum need {
-	NEED_FLOAT = FLOAT,
-	NEED_DOUBLE = DOUBLE,
-	NEED_NUMBER = NEED_FLOAT | NEED_DOUBLE,
-	NEED_BITS = 4,
-	NEED_RESULT = 8, /* it may be what the function returns */
-	NEED_SOON = 16, /* as a number, and certainly: within the block */
+enum live_kind {
+	LIVE_FLOAT = FLOAT,
+	LIVE_DOUBLE = DOUBLE,
+	LIVE_NUMBER = LIVE_FLOAT | LIVE_DOUBLE,
+	LIVE_BITS = 4,
+	LIVE_RESULT = 8, /* it may be what the function returns */
+	LIVE_SOON = 16, /* as a number, and certainly: within the block */
 };
 
 #define DISTANCE_MAX UINT8_MAX
 #define DISTANCE_FAR 128 /* added on leaving a loop */
 
-struct needs {
+struct liveness {
 	uint8_t kinds[CELL_COUNT];
 	uint8_t distances[CELL_COUNT]; /* to the next use, in steps */
 };
 
 /* What a cell may hold. The first two equal the widths. */
-enum content {
+enum cell_class {
 	MAY_BE_LONG_FLOAT = FLOAT,
 	MAY_BE_LONG_DOUBLE = DOUBLE,
 	MAY_BE_LONG = FLOAT | DOUBLE, /* more precise than the cell's bits */
@@ -39,11 +40,11 @@ enum content {
 	MAY_BE_ANYTHING = MAY_BE_ZEROS | MAY_BE_ONES,
 };
 
-struct contents {
+struct precision {
 	uint8_t of[CELL_COUNT];
 };
 
-struct twins {
+struct copies {
 	uint8_t first[FIRST_INTEGER_CELL]; /* with the same contents as each */
 	bool is_known;
 	bool is_pending; /* the block has not been walked since they changed */
@@ -59,11 +60,11 @@ struct loop {
 struct flow_facts {
 	struct rewrite *rewrite;
 	const struct code *code;
-	struct step *steps;
+	struct x87_step *steps;
 	bool *follows_call; /* by origin */
-	struct contents *contents; /* at the start of each block */
-	struct needs *needs; /* likewise */
-	struct twins *twins; /* likewise */
+	struct precision *precision; /* at the start of each block */
+	struct liveness *live; /* likewise */
+	struct copies *copies; /* likewise */
 	struct loop *loops; /* the innermost around each block */
 	bool passes_long_results;
 };
@@ -113,43 +114,43 @@ struct known_bits {
 	} spills[KNOWN_SPILLS];
 };
 
-/* known_bits.c: those at a @place of step @index, which has yet to run. */
+/* known_bits.c: those at a @source of step @index, which has yet to run. */
 uint32_t known_at(const struct flow_facts *facts,
 		  const struct known_bits *known, uint32_t index,
-		  unsigned int place);
+		  unsigned int source);
 void known_step_forward(const struct flow_facts *facts,
 			struct known_bits *known, uint32_t index);
 
 /* idioms.c: exclude the steps that an i386 compiler would not have written. */
-void exclude_idioms(struct flow_facts *facts);
+void idioms_exclude(struct flow_facts *facts);
 
-/* free_depth.c: fill in each step's capacity. */
-int find_capacities(struct flow_facts *facts);
+/* free_depth.c: fill in each step's free depth. */
+int free_depth_find(struct flow_facts *facts);
 
 /* precision.c: also turns logic with known masks into moves. */
-void find_contents(struct flow_facts *facts);
+void precision_find(struct flow_facts *facts);
 
 /* copies.c */
-void find_twins(struct flow_facts *facts);
+void copies_find(struct flow_facts *facts);
 
 /* joins.c */
-void find_loops(struct flow_facts *facts);
+void loops_find(struct flow_facts *facts);
 
 /* liveness.c */
-void find_needs(struct flow_facts *facts);
-void needs_at_end(const struct flow_facts *facts, const struct block *block,
-		  struct needs *needs);
-/* Turn the needs after instruction @index into those before it. */
-void needs_step_back(const struct flow_facts *facts, uint32_t index,
-		     struct needs *needs);
+void liveness_find(struct flow_facts *facts);
+void live_at_end(const struct flow_facts *facts, const struct block *block,
+		 struct liveness *live);
+/* Turn what is live after instruction @index into what is live before it. */
+void live_step_back(const struct flow_facts *facts, uint32_t index,
+		    struct liveness *live);
 /* What the code that @instruction leaves for may need. */
-void needs_of_outside(const struct flow_facts *facts,
-		      const struct instruction *instruction,
-		      struct needs *needs);
+void live_outside(const struct flow_facts *facts,
+		  const struct instruction *instruction, struct liveness *live);
 /* The lanes of @step that are worth computing, as bits. */
-unsigned int live_lanes(const struct step *step, const struct needs *after);
+unsigned int step_live_lanes(const struct x87_step *step,
+			     const struct liveness *after);
 
 /* walk.c: make the edits, once all of the above is known. */
-int translate_function(struct flow_facts *facts);
+int x87_translate(struct flow_facts *facts);
 
 #endif

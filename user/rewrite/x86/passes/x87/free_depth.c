@@ -18,7 +18,7 @@ static bool follow_block(struct flow_facts *facts, uint8_t *depths,
 	bool changed = false;
 
 	for (uint32_t i = block->first; i < block->end; i++) {
-		facts->steps[i].capacity = X87_REGISTERS - depth;
+		facts->steps[i].free_depth = X87_REGISTERS - depth;
 		depth += fp_row(&all[i])->pushes;
 		depth = MIN(MAX(depth, 0), X87_REGISTERS);
 	}
@@ -63,7 +63,7 @@ static int entry_depth(const struct flow_facts *facts, size_t index,
 	return 0;
 }
 
-int find_capacities(struct flow_facts *facts)
+int free_depth_find(struct flow_facts *facts)
 {
 	const struct code *code = facts->code;
 	size_t count = code->blocks.count;

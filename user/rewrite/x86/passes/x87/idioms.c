@@ -32,7 +32,7 @@ static uint32_t find_subtraction(const struct flow_facts *facts,
 	uint32_t subtraction = 0;
 
 	for (uint32_t i = add + 1; i < block->end && i <= add + WINDOW; i++) {
-		const struct step *step = &facts->steps[i];
+		const struct x87_step *step = &facts->steps[i];
 
 		if (step->kind == FP_SUBTRACT && !subtraction &&
 		    step->inputs[0][0] == facts->steps[add].target &&
@@ -44,14 +44,14 @@ static uint32_t find_subtraction(const struct flow_facts *facts,
 	return 0;
 }
 
-/* Does @block compare something with the register at @place just before its end? */
+/* Does @block compare something with the register at @source just before its end? */
 static bool ends_by_comparing(const struct flow_facts *facts,
-			      const struct block *block, unsigned int place)
+			      const struct block *block, unsigned int source)
 {
 	for (uint32_t i = block->end;
 	     i-- > block->first && i + WINDOW > block->end;)
 		if (facts->steps[i].kind == FP_COMPARE)
-			return facts->steps[i].inputs[0][0] == place;
+			return facts->steps[i].inputs[0][0] == source;
 	return false;
 }
 
@@ -64,7 +64,7 @@ static void exclude_rint_in(struct flow_facts *facts, const struct block *test,
 
 	for (uint32_t i = block->first;
 	     i < block->end && i < block->first + WINDOW; i++) {
-		struct step *add = &facts->steps[i];
+		struct x87_step *add = &facts->steps[i];
 		uint32_t subtraction;
 
 		if (add->logic == FP_OR)
@@ -82,36 +82,37 @@ static void exclude_rint_in(struct flow_facts *facts, const struct block *test,
 
 /* This finds the idiom even if the constant has been through the stack. */
 static bool is_taken_away(const struct flow_facts *facts, uint32_t add,
-			  unsigned int place)
+			  unsigned int source)
 {
 	const struct instruction *all = facts->code->instructions.items;
 	uint32_t end = facts->code->blocks.items[all[add].block].end;
 	unsigned int sum = facts->steps[add].target;
 
 	for (uint32_t i = add + 1;
-	     place != sum && i < end && i <= add + VECTOR_WINDOW; i++) {
-		const struct step *step = &facts->steps[i];
+	     source != sum && i < end && i <= add + VECTOR_WINDOW; i++) {
+		const struct x87_step *step = &facts->steps[i];
 
 		if (step->kind == FP_SUBTRACT && step->inputs[0][0] == sum &&
-		    step->inputs[0][1] == place)
-			return is_cell(place) ||
+		    step->inputs[0][1] == source)
+			return is_cell(source) ||
 			       same_place(instruction_memory(&all[add]),
 					  instruction_memory(&all[i]));
 		if (step->target == sum ||
-		    (is_cell(place) && step->target == place))
+		    (is_cell(source) && step->target == source))
 			break;
 	}
 	return false;
 }
 
-/* Does adding the number at @place round on purpose, as only x86-64 code would? */
+/* Does adding the number at @source round on purpose, as only x86-64 code would? */
 static bool rounds_by_adding(const struct flow_facts *facts,
 			     const struct known_bits *known, uint32_t index,
-			     unsigned int place)
+			     unsigned int source)
 {
-	const struct step *step = &facts->steps[index];
-	uint32_t high = known_at(facts, known, index, place + step->width - 1) &
-			~SIGN_BIT;
+	const struct x87_step *step = &facts->steps[index];
+	uint32_t high =
+		known_at(facts, known, index, source + step->width - 1) &
+		~SIGN_BIT;
 	bool is_float = step->width == FLOAT;
 	/* Its last bit is worth exactly 1. */
 	bool shifts = is_float ? high >> 23 == 127 + 23 :
@@ -120,7 +121,7 @@ static bool rounds_by_adding(const struct flow_facts *facts,
 	if (high == (is_float ? FLOAT_ALMOST_HALF : DOUBLE_ALMOST_HALF))
 		return true;
 	if (step->lanes > 1)
-		return shifts || is_taken_away(facts, index, place);
+		return shifts || is_taken_away(facts, index, source);
 	return shifts &&
 	       binary_compiler(facts->rewrite->binary) == COMPILER_RUST;
 }
@@ -128,7 +129,7 @@ static bool rounds_by_adding(const struct flow_facts *facts,
 static bool must_stay_exact(const struct flow_facts *facts,
 			    const struct known_bits *known, uint32_t index)
 {
-	const struct step *step = &facts->steps[index];
+	const struct x87_step *step = &facts->steps[index];
 
 	if (step->kind == FP_FMA)
 		return rounds_by_adding(facts, known, index,
@@ -139,7 +140,8 @@ static bool must_stay_exact(const struct flow_facts *facts,
 }
 
 /* The first conversion of a 64-bit integer in @block, or NULL. */
-static struct step *find_conversion(struct flow_facts *facts, uint32_t index)
+static struct x87_step *find_conversion(struct flow_facts *facts,
+					uint32_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
 
@@ -152,10 +154,12 @@ static struct step *find_conversion(struct flow_facts *facts, uint32_t index)
 }
 
 /* The next addition after @step, which is in @block, or NULL. */
-static struct step *find_addition(struct flow_facts *facts,
-				  const struct block *block, struct step *step)
+static struct x87_step *find_addition(struct flow_facts *facts,
+				      const struct block *block,
+				      struct x87_step *step)
 {
-	const struct step *end = MIN(step + WINDOW, &facts->steps[block->end]);
+	const struct x87_step *end =
+		MIN(step + WINDOW, &facts->steps[block->end]);
 
 	while (++step < end)
 		if (step->kind == FP_ADD)
@@ -167,8 +171,8 @@ static struct step *find_addition(struct flow_facts *facts,
 static void exclude_halving(struct flow_facts *facts, uint32_t large,
 			    uint32_t small)
 {
-	struct step *halved = find_conversion(facts, large), *add = NULL;
-	struct step *plain = find_conversion(facts, small);
+	struct x87_step *halved = find_conversion(facts, large), *add = NULL;
+	struct x87_step *plain = find_conversion(facts, small);
 
 	if (halved && plain)
 		add = find_addition(facts, &facts->code->blocks.items[large],
@@ -184,7 +188,7 @@ static void exclude_halves(struct flow_facts *facts,
 			   const struct known_bits *known, uint32_t index)
 {
 	const struct code *code = facts->code;
-	struct step *step = &facts->steps[index], *add;
+	struct x87_step *step = &facts->steps[index], *add;
 
 	if (step->kind != FP_SUBTRACT || step->lanes != 2 ||
 	    known_at(facts, known, index, step->inputs[1][1] + 1) >> 20 !=
@@ -196,7 +200,7 @@ static void exclude_halves(struct flow_facts *facts,
 		step->is_excluded = add->is_excluded = true;
 }
 
-void exclude_idioms(struct flow_facts *facts)
+void idioms_exclude(struct flow_facts *facts)
 {
 	struct known_bits known = { 0 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Where paths meet, each number that may be long has an agreed place. */
+/* Where paths meet, each number that may be long is held in an agreed way. */
 #include "rewrite/x86/passes/x87/machine.h"
 
 /* Registers left free at a join, for the block's first temporaries. */
@@ -7,7 +7,7 @@
 #define LOOP_BLOCKS_MAX 64
 
 /* Taken to be all that lies between a branch back and its target. */
-void find_loops(struct flow_facts *facts)
+void loops_find(struct flow_facts *facts)
 {
 	const struct code *code = facts->code;
 
@@ -50,38 +50,40 @@ static void choose_slots(const struct loop *loop, struct join *join)
 
 /* Nor need a loop copy the same register to its home each time round. */
 static void choose_homes(const struct loop *loop,
-			 const struct contents *contents, struct join *join)
+			 const struct precision *precision, struct join *join)
 {
 	for (unsigned int cell = 0; loop->blocks && cell < FIRST_INTEGER_CELL;
 	     cell++)
 		if (!(loop->vectors_written & BIT(cell / VECTOR_CELLS)) &&
-		    !(contents->of[cell] & MAY_BE_LONG) &&
-		    join->needs->kinds[cell] & NEED_NUMBER &&
-		    join->needs->distances[cell] < DISTANCE_FAR)
+		    !(precision->of[cell] & MAY_BE_LONG) &&
+		    join->live->kinds[cell] & LIVE_NUMBER &&
+		    join->live->distances[cell] < DISTANCE_FAR)
 			join->homed |= BIT(cell / XMM_CELLS);
 }
 
-static unsigned int width_at_join(const struct contents *contents,
-				  const struct needs *needs, unsigned int cell)
+static unsigned int width_at_join(const struct precision *precision,
+				  const struct liveness *live,
+				  unsigned int cell)
 {
-	unsigned int widths = contents->of[cell] & MAY_BE_LONG;
+	unsigned int widths = precision->of[cell] & MAY_BE_LONG;
 
 	if (!widths)
 		return 0;
-	if (cell % 2 || !(contents->of[cell + 1] & MAY_BE_LONG_DOUBLE))
+	if (cell % 2 || !(precision->of[cell + 1] & MAY_BE_LONG_DOUBLE))
 		widths &= ~MAY_BE_LONG_DOUBLE;
 	/*
 	 * %xmm0 may hold anything in a function that returns no number, and must
-	 * not be loaded as one. Its precision goes by offer_result() instead.
+	 * not be loaded as one. Its precision goes by result_offer() instead.
 	 */
-	if (!cell || !(needs->kinds[cell] & NEED_RESULT) ||
-	    needs->kinds[cell] & NEED_NUMBER)
-		widths &= needs->kinds[cell];
+	if (!cell || !(live->kinds[cell] & LIVE_RESULT) ||
+	    live->kinds[cell] & LIVE_NUMBER)
+		widths &= live->kinds[cell];
 	return widths == MAY_BE_LONG ? 0 : widths;
 }
 
-static struct join_item *find_twin(const struct twins *twins, struct join *join,
-				   unsigned int cell, unsigned int width)
+static struct join_item *find_copy(const struct copies *copies,
+				   struct join *join, unsigned int cell,
+				   unsigned int width)
 {
 	unsigned int last = width - 1;
 
@@ -89,19 +91,19 @@ static struct join_item *find_twin(const struct twins *twins, struct join *join,
 		struct join_item *item = &join->items[i];
 
 		if (item->width == width &&
-		    twins->first[item->cell] == twins->first[cell] &&
-		    twins->first[item->cell + last] ==
-			    twins->first[cell + last])
+		    copies->first[item->cell] == copies->first[cell] &&
+		    copies->first[item->cell + last] ==
+			    copies->first[cell + last])
 			return item;
 	}
 	return NULL;
 }
 
 /* The items stay sorted by how soon they are used. */
-static void add_item(const struct twins *twins, struct join *join,
+static void add_item(const struct copies *copies, struct join *join,
 		     unsigned int cell, unsigned int width)
 {
-	struct join_item *at = find_twin(twins, join, cell, width), item;
+	struct join_item *at = find_copy(copies, join, cell, width), item;
 
 	if (at) {
 		join->sharing[cell] = at->cell + 1;
@@ -111,7 +113,7 @@ static void add_item(const struct twins *twins, struct join *join,
 		*at = (struct join_item){ cell, width, DISTANCE_MAX, false };
 	}
 	item = *at;
-	item.distance = MIN(item.distance, join->needs->distances[cell]);
+	item.distance = MIN(item.distance, join->live->distances[cell]);
 	for (; at > join->items && at[-1].distance > item.distance; at--)
 		*at = at[-1];
 	*at = item;
@@ -121,37 +123,37 @@ void join_plan(const struct flow_facts *facts, uint32_t index,
 	       struct join *join)
 {
 	const struct block *block = &facts->code->blocks.items[index];
-	unsigned int capacity = facts->steps[block->first].capacity;
+	unsigned int free_depth = facts->steps[block->first].free_depth;
 
-	*join = (struct join){ .needs = &facts->needs[index] };
+	*join = (struct join){ .live = &facts->live[index] };
 	/* Go's scheduler moves goroutines at entries, and saves no x87 state. */
-	if (capacity < CAPACITY_MIN ||
+	if (free_depth < FREE_DEPTH_MIN ||
 	    (facts->rewrite->compiler == COMPILER_GO &&
 	     block->entry == ENTRY_CERTAIN))
 		return;
 	for (unsigned int cell = 0; cell < FIRST_INTEGER_CELL; cell++) {
-		unsigned int width = width_at_join(&facts->contents[index],
-						   join->needs, cell);
+		unsigned int width = width_at_join(&facts->precision[index],
+						   join->live, cell);
 
 		if (width)
-			add_item(&facts->twins[index], join, cell, width);
+			add_item(&facts->copies[index], join, cell, width);
 		cell += width == DOUBLE;
 	}
-	join->stacked = MIN(join->count, capacity - HEADROOM);
+	join->stacked = MIN(join->count, free_depth - HEADROOM);
 	/* What an inner loop does not use should stay out of its way. */
-	while (join->stacked > capacity / 2 &&
+	while (join->stacked > free_depth / 2 &&
 	       join->items[join->stacked - 1].distance >= DISTANCE_FAR)
 		join->stacked--;
 	choose_slots(&facts->loops[index], join);
-	choose_homes(&facts->loops[index], &facts->contents[index], join);
+	choose_homes(&facts->loops[index], &facts->precision[index], join);
 }
 
 void join_assume(struct translator *t, const struct join *join)
 {
-	*t->machine = (struct machine){ .homed = join->homed };
+	*t->machine = (struct x87_state){ .homed = join->homed };
 	for (unsigned int i = 0; i < join->count; i++) {
 		const struct join_item *item = &join->items[i];
-		unsigned int id = pushed_value(t, item->width, true);
+		unsigned int id = value_pushed(t, item->width, true);
 
 		if (i >= join->stacked)
 			stack_popped(t);
@@ -189,14 +191,14 @@ static void retire_others(struct translator *t, const struct join *join)
 	}
 	for (unsigned int cell = 0; t->machine->filled && cell < CELL_COUNT;
 	     cell++) {
-		const struct value *value =
+		const struct x87_value *value =
 			value_of(t, t->machine->value_in[cell]);
 
 		if (!value->width || value->width == widths[cell])
 			continue;
 		if (!cell && value->is_long &&
-		    join->needs->kinds[0] & NEED_RESULT)
-			offer_result(t);
+		    join->live->kinds[0] & LIVE_RESULT)
+			result_offer(t);
 		else
 			cell_retire(t, cell);
 	}
@@ -206,8 +208,8 @@ static void vacate_slot(struct translator *t, int slot)
 {
 	for (unsigned int id = 1; id < VALUES_MAX; id++) {
 		if (value_of(t, id)->width && value_of(t, id)->slot == slot) {
-			load_value(t, id);
-			free_slot(t, id);
+			value_load(t, id);
+			slot_free(t, id);
 		}
 	}
 }
@@ -216,7 +218,7 @@ static void fill_slot(struct translator *t, const struct join_item *item,
 		      bool is_stacked)
 {
 	unsigned int id = t->machine->value_in[item->cell];
-	struct input input;
+	struct x87_input input;
 
 	if (id && value_of(t, id)->slot == item->cell) {
 		if (!is_stacked)
@@ -234,17 +236,17 @@ static void fill_slot(struct translator *t, const struct join_item *item,
 static unsigned int stack_item(struct translator *t,
 			       const struct join_item *item)
 {
-	struct input input = input_from_cell(t, item->cell, item->width);
+	struct x87_input input = input_from_cell(t, item->cell, item->width);
 	unsigned int id = input.value;
 
 	cell_clear(t, item->cell);
-	if (!is_last_use(t, &input) || stack_position(t, id) < 0)
+	if (!input_is_last(t, &input) || stack_position(t, id) < 0)
 		id = x87_take(t, &input);
 	value_of(t, id)->is_locked = true;
 	return id;
 }
 
-/* Each exchange sends the top to its place, or else fetches a misplaced one. */
+/* Each exchange sends the top to its position, or else fetches a stray one. */
 static void sort_stack(struct translator *t, const uint8_t *wanted,
 		       unsigned int count)
 {
@@ -268,9 +270,9 @@ void join_enter(struct translator *t, const struct join *join)
 {
 	uint8_t wanted[X87_REGISTERS];
 
-	t->needs = join->needs;
+	t->live = join->live;
 	t->at_join = true;
-	drop_dead_cells(t);
+	cells_drop_dead(t);
 	retire_others(t, join);
 	for (unsigned int i = join->count; i--;)
 		if (join->items[i].in_slot)
@@ -280,6 +282,6 @@ void join_enter(struct translator *t, const struct join *join)
 	sort_stack(t, wanted, join->stacked);
 	for (unsigned int half = 0; half < 2 * VECTOR_REGISTERS; half++)
 		if (join->homed & BIT(half))
-			home_of(t, half * XMM_CELLS, FLOAT);
+			cell_home(t, half * XMM_CELLS, FLOAT);
 	t->at_join = false;
 }

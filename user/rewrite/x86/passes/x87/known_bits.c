@@ -20,7 +20,7 @@ static int64_t spill_key(const struct instruction *instruction,
 
 uint32_t known_at(const struct flow_facts *facts,
 		  const struct known_bits *known, uint32_t index,
-		  unsigned int place)
+		  unsigned int source)
 {
 	const struct instruction *instruction =
 		&facts->code->instructions.items[index];
@@ -28,12 +28,12 @@ uint32_t known_at(const struct flow_facts *facts,
 	uint32_t bits;
 	int64_t key;
 
-	if (is_cell(place))
-		return known->of[place];
-	if (read_constant_cell(facts->rewrite, instruction, place, &bits) ||
-	    !is_in_memory(place))
+	if (is_cell(source))
+		return known->of[source];
+	if (cell_read_constant(facts->rewrite, instruction, source, &bits) ||
+	    !is_in_memory(source))
 		return bits;
-	key = spill_key(instruction, place - IN_MEMORY);
+	key = spill_key(instruction, source - IN_MEMORY);
 	spill = &known->spills[(uint64_t)key % KNOWN_SPILLS];
 	return spill->key == key ? spill->bits : 0;
 }
@@ -45,14 +45,14 @@ static uint32_t result_bits(const struct flow_facts *facts,
 	const struct instruction *instruction =
 		&facts->code->instructions.items[index];
 	const struct operand *source = &instruction->operands[1];
-	const struct step *step = &facts->steps[index];
+	const struct x87_step *step = &facts->steps[index];
 
 	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV) {
 		if (source->kind == OPERAND_IMMEDIATE)
 			return (uint64_t)source->value >> 32 * cell;
-		if (place_of(source) == NOWHERE)
+		if (cell_of(source) == NOWHERE)
 			return 0;
-		return known_at(facts, known, index, place_of(source) + cell);
+		return known_at(facts, known, index, cell_of(source) + cell);
 	}
 	/* That is how a constant takes the sign of a number. */
 	if (step->logic == FP_OR && step->from[cell] == COMPUTED)
@@ -71,7 +71,7 @@ void known_step_forward(const struct flow_facts *facts,
 	uint32_t results[VECTOR_CELLS];
 
 	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV) {
-		target = place_of(instruction->operands);
+		target = cell_of(instruction->operands);
 		count = instruction->operands[0].size / CELL_SIZE;
 	}
 	for (unsigned int cell = 0; cell < count; cell++)

@@ -75,7 +75,7 @@ static void push_result(struct translator *t, const struct maths_function *what)
 		[LOGARITHM_2] = ZYDIS_MNEMONIC_FLD1,
 		[LOGARITHM_10] = ZYDIS_MNEMONIC_FLDLG2,
 	};
-	struct operand x = home_of(t, 0, what->width);
+	struct operand x = cell_home(t, 0, what->width);
 
 	if (what->formula >= LOGARITHM)
 		put_operands(t, scales[what->formula], NULL, 0);
@@ -87,14 +87,14 @@ static void push_result(struct translator *t, const struct maths_function *what)
 	if (what->formula == ARCTANGENT)
 		put_bare(t, FLD1);
 	if (what->formula == ARCTANGENT_OF_PAIR)
-		put(t, FLD, home_of(t, VECTOR_CELLS, what->width));
+		put(t, FLD, cell_home(t, VECTOR_CELLS, what->width));
 	if (what->formula >= LOGARITHM)
 		put_bare(t, FYL2X);
 	else
 		put_bare(t, FPATAN);
 }
 
-bool offer_library_result(struct translator *t, const struct instruction *call)
+bool libm_offer_result(struct translator *t, const struct instruction *call)
 {
 	const struct maths_function *what = callee_of(t->rewrite, call);
 
@@ -103,6 +103,6 @@ bool offer_library_result(struct translator *t, const struct instruction *call)
 		return false;
 	push_result(t, what);
 	placebo_round(t, what->width);
-	offer_top(t, what->width);
+	result_offer_top(t, what->width);
 	return true;
 }

@@ -45,7 +45,7 @@ _Static_assert(AREA_SLOTS + SLOT_COUNT * SLOT_SIZE <=
 		       THREAD_X87 + THREAD_X87_SIZE,
 	       "the slots do not fit");
 
-struct value {
+struct x87_value {
 	uint8_t width; /* zero if it is not in use */
 	bool is_long; /* it may be more precise than its width allows */
 	bool is_locked; /* on the stack */
@@ -54,8 +54,8 @@ struct value {
 	int16_t slot; /* 80 bits if it is long, or else its own width */
 };
 
-struct machine {
-	struct value values[VALUES_MAX]; /* the first means "none" */
+struct x87_state {
+	struct x87_value values[VALUES_MAX]; /* the first means "none" */
 	uint8_t value_in[CELL_COUNT]; /* only in a double's first cell */
 	bool is_stale[CELL_COUNT]; /* the real register lacks that value */
 	uint32_t homed; /* a bit for each 128 bits whose home is up to date */
@@ -66,13 +66,13 @@ struct machine {
 };
 
 /* A number that a step is about to use: a pinned value, or else in memory. */
-struct input {
+struct x87_input {
 	uint8_t value;
 	struct operand memory;
 };
 
 struct postponed {
-	struct input inputs[2];
+	struct x87_input inputs[2];
 	uint8_t value; /* that it will give; zero once it has */
 	uint8_t kind;
 };
@@ -88,9 +88,9 @@ struct selection {
 struct translator {
 	struct flow_facts *facts;
 	struct rewrite *rewrite;
-	struct machine *machine;
-	const struct needs *needs; /* after the step at hand */
-	unsigned int capacity;
+	struct x87_state *machine;
+	const struct liveness *live; /* after the step at hand */
+	unsigned int free_depth;
 	bool at_join; /* the join slots are being filled */
 	bool is_trial; /* emit nothing */
 	unsigned int emitted;
@@ -113,17 +113,17 @@ struct translator {
 #define put_bare(translator, name) \
 	put_operands(translator, ZYDIS_MNEMONIC_##name, NULL, 0)
 
-static inline struct value *value_of(const struct translator *t,
-				     unsigned int id)
+static inline struct x87_value *value_of(const struct translator *t,
+					 unsigned int id)
 {
 	return &t->machine->values[id];
 }
 
-/* The value that starts at @place, or zero. */
+/* The value that starts at @source, or zero. */
 static inline unsigned int value_at(const struct translator *t,
-				    unsigned int place)
+				    unsigned int source)
 {
-	return is_cell(place) ? t->machine->value_in[place] : 0;
+	return is_cell(source) ? t->machine->value_in[source] : 0;
 }
 
 /* stack.c: the x87 stack and the slots. */
@@ -133,25 +133,25 @@ struct operand op_slot(int slot, unsigned int size);
 /* How far below the top @id is, or -1. */
 int stack_position(const struct translator *t, unsigned int id);
 void stack_exchange(struct translator *t, unsigned int below_top);
-void make_room(struct translator *t);
+void stack_make_room(struct translator *t);
 /* A value starts with one pin. The second is for one that was just pushed. */
-unsigned int new_value(struct translator *t, unsigned int width, bool is_long);
-unsigned int pushed_value(struct translator *t, unsigned int width,
+unsigned int value_new(struct translator *t, unsigned int width, bool is_long);
+unsigned int value_pushed(struct translator *t, unsigned int width,
 			  bool is_long);
 /* An instruction has just popped the top. */
 void stack_popped(struct translator *t);
-void load_value(struct translator *t, unsigned int id);
-void free_slot(struct translator *t, unsigned int id);
+void value_load(struct translator *t, unsigned int id);
+void slot_free(struct translator *t, unsigned int id);
 /* Move the value on top into a slot, rounding it if it is not long. */
-void spill_top(struct translator *t);
-void clear_stack(struct translator *t);
-void unpin_value(struct translator *t, unsigned int id);
-void release_if_unused(struct translator *t, unsigned int id);
-bool is_last_use(const struct translator *t, const struct input *input);
+void stack_spill(struct translator *t);
+void stack_clear(struct translator *t);
+void value_unpin(struct translator *t, unsigned int id);
+void value_release(struct translator *t, unsigned int id);
+bool input_is_last(const struct translator *t, const struct x87_input *input);
 /* Use up @input, and leave its number on top as a value that may be changed. */
-unsigned int x87_take(struct translator *t, const struct input *input);
+unsigned int x87_take(struct translator *t, const struct x87_input *input);
 /* Use up @input by storing it, rounded to the size of @memory. */
-void x87_store(struct translator *t, const struct input *input,
+void x87_store(struct translator *t, const struct x87_input *input,
 	       struct operand memory);
 
 /* cells.c: the real registers. */
@@ -160,28 +160,28 @@ void cell_set(struct translator *t, unsigned int cell, unsigned int id,
 	      bool is_stale);
 void cell_clear(struct translator *t, unsigned int cell);
 /* The first cell of the value that covers @cell, or NOWHERE. */
-unsigned int owner_of(const struct translator *t, unsigned int cell);
-uint8_t needs_of(const struct needs *needs, unsigned int cell,
-		 unsigned int width);
-void drop_dead_cells(struct translator *t);
+unsigned int cell_owner(const struct translator *t, unsigned int cell);
+uint8_t live_kinds(const struct liveness *live, unsigned int cell,
+		   unsigned int width);
+void cells_drop_dead(struct translator *t);
 /* Bring the real register up to date in these cells. */
-void refresh_cells(struct translator *t, unsigned int first,
+void cells_refresh(struct translator *t, unsigned int first,
 		   unsigned int count);
-void refresh_vectors(struct translator *t, unsigned int vectors);
+void vectors_refresh(struct translator *t, unsigned int vectors);
 /* The same for the value in @cell, which then no longer holds it. */
 void cell_retire(struct translator *t, unsigned int cell);
 void cell_insert(struct translator *t, unsigned int cell,
 		 struct operand memory);
-void copy_half(struct translator *t, unsigned int half, unsigned int offset);
-void note_written(struct translator *t, unsigned int vectors);
-struct operand home_of(struct translator *t, unsigned int cell,
-		       unsigned int width);
-struct input input_from_cell(struct translator *t, unsigned int cell,
-			     unsigned int width);
+void half_copy(struct translator *t, unsigned int half, unsigned int offset);
+void homes_forget(struct translator *t, unsigned int vectors);
+struct operand cell_home(struct translator *t, unsigned int cell,
+			 unsigned int width);
+struct x87_input input_from_cell(struct translator *t, unsigned int cell,
+				 unsigned int width);
 /* Carry out the moves of @step on the values. Computed cells are left empty. */
-void move_values(struct translator *t, const struct step *step);
+void step_move_values(struct translator *t, const struct x87_step *step);
 /* What must be done in the real registers before those moves. */
-void prepare_moves(struct translator *t, const struct step *step);
+void step_prepare_moves(struct translator *t, const struct x87_step *step);
 
 /* One instruction of arithmetic, on the top of the stack and @other. */
 struct x87_operation {
@@ -199,60 +199,62 @@ void placebo_round(struct translator *t, unsigned int width);
 
 /* arithmetic.c: each uses up its inputs, and gives a pinned value. */
 unsigned int x87_compute(struct translator *t, enum fp_kind kind,
-			 const struct input *first, const struct input *second);
-void x87_compare(struct translator *t, const struct input *first,
-		 const struct input *second, bool signalling);
-void compute_mask(struct translator *t, const struct input *inputs,
-		  unsigned int predicate, struct operand result);
+			 const struct x87_input *first,
+			 const struct x87_input *second);
+void x87_compare(struct translator *t, const struct x87_input *first,
+		 const struct x87_input *second, bool signalling);
+void x87_mask(struct translator *t, const struct x87_input *inputs,
+	      unsigned int predicate, struct operand result);
 /* The first input if that @cell of AREA_MASK is set, or else the second. */
-unsigned int compute_selection(struct translator *t, const struct input *inputs,
-			       unsigned int cell);
-unsigned int compute_fused(struct translator *t, const struct input *inputs,
-			   bool negates_product, bool subtracts);
+unsigned int x87_select(struct translator *t, const struct x87_input *inputs,
+			unsigned int cell);
+unsigned int x87_fuse(struct translator *t, const struct x87_input *inputs,
+		      bool negates_product, bool subtracts);
 /* Round the pinned value @id, which no cell holds yet. */
-void round_value(struct translator *t, unsigned int id, unsigned int width);
-void apply_effect(struct translator *t, enum effect effect);
-void borrow_rax(struct translator *t);
-void return_rax(struct translator *t);
+void value_round(struct translator *t, unsigned int id, unsigned int width);
+void effect_apply(struct translator *t, enum effect effect);
+void rax_borrow(struct translator *t);
+void rax_return(struct translator *t);
 
 /* postpone.c */
-bool may_postpone(struct translator *t, const struct step *step);
+bool step_may_wait(struct translator *t, const struct x87_step *step);
 /* Fill in the inputs of those @lanes that are in registers. */
-void gather_lasting(struct translator *t, const struct step *step,
-		    unsigned int lanes, struct input (*inputs)[INPUTS_MAX]);
+void inputs_snapshot(struct translator *t, const struct x87_step *step,
+		     unsigned int lanes,
+		     struct x87_input (*inputs)[INPUTS_MAX]);
 /* Like x87_compute(), but the value is nowhere until it is settled. */
-unsigned int postpone(struct translator *t, enum fp_kind kind,
-		      const struct input *inputs, unsigned int width);
-void settle_value(struct translator *t, unsigned int id);
+unsigned int value_postpone(struct translator *t, enum fp_kind kind,
+			    const struct x87_input *inputs, unsigned int width);
+void value_settle(struct translator *t, unsigned int id);
 /* All that reads the program's memory, or just all. */
-void settle_loads(struct translator *t);
-void settle_all(struct translator *t);
+void loads_settle(struct translator *t);
+void values_settle(struct translator *t);
 
 /* transfers.c */
 struct operand memory_part(const struct instruction *instruction,
-			   unsigned int place, unsigned int width);
-void move_the_rest(struct translator *t, const struct step *step,
-		   const struct instruction *instruction);
-void run_natively(struct translator *t, const struct step *step,
-		  const struct instruction *instruction);
+			   unsigned int source, unsigned int width);
+void step_move_rest(struct translator *t, const struct x87_step *step,
+		    const struct instruction *instruction);
+void step_run_natively(struct translator *t, const struct x87_step *step,
+		       const struct instruction *instruction);
 /* Between memory and the x87. False, with nothing done, if that is no gain. */
-bool load_directly(struct translator *t, const struct step *step,
+bool transfer_load(struct translator *t, const struct x87_step *step,
 		   const struct instruction *instruction);
-bool store_directly(struct translator *t, const struct step *step,
+bool transfer_store(struct translator *t, const struct x87_step *step,
 		    const struct instruction *instruction);
 
 /* select.c: false, with nothing done, unless the step chooses a long number. */
-bool translate_selection(struct translator *t, const struct step *step,
+bool selection_translate(struct translator *t, const struct x87_step *step,
 			 const struct instruction *instruction);
 /* Call this after every step. */
-void track_selection(struct translator *t, const struct step *step,
+void selection_track(struct translator *t, const struct x87_step *step,
 		     const struct instruction *instruction);
 
 /* bitwise.c and translate.c */
-void translate_bitwise(struct translator *t, const struct step *step,
+void bitwise_translate(struct translator *t, const struct x87_step *step,
 		       const struct instruction *instruction);
 
-void translate_step(struct translator *t, const struct step *step,
+void step_translate(struct translator *t, const struct x87_step *step,
 		    const struct instruction *instruction);
 
 /* joins.c: where the numbers are at the start of a block with several ways in. */
@@ -267,8 +269,8 @@ struct join {
 	/* For a cell that shares an item's value: that item's cell, plus one. */
 	uint8_t sharing[FIRST_INTEGER_CELL];
 	bool has_sharing;
-	uint32_t homed; /* as in struct machine */
-	const struct needs *needs;
+	uint32_t homed; /* as in struct x87_state */
+	const struct liveness *live;
 };
 
 void join_plan(const struct flow_facts *facts, uint32_t block,
@@ -277,15 +279,15 @@ void join_assume(struct translator *t, const struct join *join);
 void join_enter(struct translator *t, const struct join *join);
 
 /* results.c: a function's result keeps its precision on the way back. */
-void offer_result(struct translator *t);
+void result_offer(struct translator *t);
 /* The same for what is on top of the stack, which the code pops. */
-void offer_top(struct translator *t, unsigned int width);
-void withdraw_result(struct translator *t);
-/* The width in which @needs wants a callee's result, or zero. */
-unsigned int wanted_result_width(const struct needs *needs);
-void accept_result(struct translator *t, const struct needs *needs);
+void result_offer_top(struct translator *t, unsigned int width);
+void result_withdraw(struct translator *t);
+/* The width in which @live wants a callee's result, or zero. */
+unsigned int result_wanted_width(const struct liveness *live);
+void result_accept(struct translator *t, const struct liveness *live);
 
 /* library.c: before a call or a tail call. False unless it is to libm. */
-bool offer_library_result(struct translator *t, const struct instruction *call);
+bool libm_offer_result(struct translator *t, const struct instruction *call);
 
 #endif

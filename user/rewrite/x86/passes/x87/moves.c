@@ -2,7 +2,7 @@
 /* Where each cell comes from in the moves and shuffles that compilers use. */
 #include "rewrite/x86/passes/x87/step.h"
 
-enum shape {
+enum move_shape {
 	COPY = 1,
 	ZERO_EXTEND,
 	SCALAR,
@@ -85,7 +85,7 @@ static const struct move {
 };
 
 /* A form with one source has it in both @first and @last. */
-struct sources {
+struct move_sources {
 	unsigned int first, last;
 	unsigned int control;
 	unsigned int width;
@@ -93,7 +93,7 @@ struct sources {
 };
 
 /* The lane of the same 128 bits that @control picks for the one with @cell. */
-static unsigned int picked(const struct sources *in, unsigned int cell)
+static unsigned int picked(const struct move_sources *in, unsigned int cell)
 {
 	unsigned int half = cell & XMM_CELLS;
 
@@ -102,7 +102,7 @@ static unsigned int picked(const struct sources *in, unsigned int cell)
 	return half + (in->control >> cell / 2 & 1) * 2 + cell % 2;
 }
 
-static unsigned int unpacked(const struct sources *in, unsigned int cell,
+static unsigned int unpacked(const struct move_sources *in, unsigned int cell,
 			     unsigned int start)
 {
 	unsigned int lane = cell % XMM_CELLS / in->width;
@@ -111,7 +111,8 @@ static unsigned int unpacked(const struct sources *in, unsigned int cell,
 	       lane / 2 * in->width + cell % in->width;
 }
 
-static unsigned int inserted_float(const struct sources *in, unsigned int cell)
+static unsigned int inserted_float(const struct move_sources *in,
+				   unsigned int cell)
 {
 	if (in->control & BIT(cell))
 		return ALL_ZEROS;
@@ -120,7 +121,8 @@ static unsigned int inserted_float(const struct sources *in, unsigned int cell)
 	return in->last + (is_cell(in->last) ? in->control >> 6 : 0);
 }
 
-static unsigned int permuted_half(const struct sources *in, unsigned int cell)
+static unsigned int permuted_half(const struct move_sources *in,
+				  unsigned int cell)
 {
 	unsigned int choice = in->control >> (cell & XMM_CELLS);
 
@@ -130,8 +132,8 @@ static unsigned int permuted_half(const struct sources *in, unsigned int cell)
 	       cell % XMM_CELLS;
 }
 
-static unsigned int origin_of(enum shape shape, const struct sources *in,
-			      unsigned int cell)
+static unsigned int origin_of(enum move_shape shape,
+			      const struct move_sources *in, unsigned int cell)
 {
 	unsigned int width = in->width, lane = cell / width,
 		     part = cell % width;
@@ -193,13 +195,13 @@ static unsigned int origin_of(enum shape shape, const struct sources *in,
 	return ALL_ZEROS;
 }
 
-bool describe_move(struct step *step, const struct instruction *instruction)
+bool move_describe(struct x87_step *step, const struct instruction *instruction)
 {
 	const struct move *move = &moves[instruction->mnemonic];
 	const struct operand *target = instruction->operands;
 	const struct operand *last = last_operand(instruction);
-	struct sources in = { .width = move->width,
-			      .stores = target->kind == OPERAND_MEMORY };
+	struct move_sources in = { .width = move->width,
+				   .stores = target->kind == OPERAND_MEMORY };
 	unsigned int written;
 
 	if (!move->shape)
@@ -210,8 +212,8 @@ bool describe_move(struct step *step, const struct instruction *instruction)
 		return false;
 	if (move->shape == SHIFT_DOWN && in.control % CELL_SIZE)
 		return false;
-	in.last = place_of(last);
-	in.first = place_of(last > target ? last - 1 : last);
+	in.last = cell_of(last);
+	in.first = cell_of(last > target ? last - 1 : last);
 	step_set_target(step, instruction);
 	step->kind = in.stores ? STEP_STORE : STEP_MOVE;
 	written = vector_bit(target) ? cells_in(target) : step->target_cells;

@@ -20,11 +20,11 @@ static int describe_steps(struct flow_facts *facts)
 {
 	bool has_numbers = false, has_mmx = false, sets_xmm0 = false,
 	     calls = false;
-	struct step *step = facts->steps;
+	struct x87_step *step = facts->steps;
 
 	for (size_t i = 0; i < facts->code->instructions.count; i++)
 		step_describe(&step[i], &facts->code->instructions.items[i]);
-	exclude_idioms(facts);
+	idioms_exclude(facts);
 	array_for_each(instruction, &facts->code->instructions) {
 		if (step_rounds(step) && !step->is_excluded)
 			step->is_excluded =
@@ -53,12 +53,12 @@ static int x87_run(struct rewrite *rewrite)
 		.rewrite = rewrite,
 		.code = code,
 		.steps = rewrite_array(rewrite, code->instructions.count,
-				       struct step),
+				       struct x87_step),
 		.follows_call =
 			rewrite_array(rewrite, code->labels.count + 1, bool),
-		.contents = rewrite_array(rewrite, count, struct contents),
-		.needs = rewrite_array(rewrite, count, struct needs),
-		.twins = rewrite_array(rewrite, count, struct twins),
+		.precision = rewrite_array(rewrite, count, struct precision),
+		.live = rewrite_array(rewrite, count, struct liveness),
+		.copies = rewrite_array(rewrite, count, struct copies),
 		.loops = rewrite_array(rewrite, count, struct loop),
 		/* Go for the 386 returns its results in memory. */
 		.passes_long_results =
@@ -68,16 +68,16 @@ static int x87_run(struct rewrite *rewrite)
 	};
 	int ret = -ENOMEM;
 
-	if (facts.steps && facts.follows_call && facts.contents &&
-	    facts.needs && facts.twins && facts.loops)
+	if (facts.steps && facts.follows_call && facts.precision &&
+	    facts.live && facts.copies && facts.loops)
 		ret = describe_steps(&facts);
 	if (ret <= 0)
 		return ret;
-	find_contents(&facts);
-	find_needs(&facts);
-	find_twins(&facts);
-	find_loops(&facts);
-	return find_capacities(&facts) ?: translate_function(&facts);
+	precision_find(&facts);
+	liveness_find(&facts);
+	copies_find(&facts);
+	loops_find(&facts);
+	return free_depth_find(&facts) ?: x87_translate(&facts);
 }
 
 const struct pass x87_pass = {

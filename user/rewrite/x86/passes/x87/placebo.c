@@ -6,14 +6,14 @@
  */
 #include "rewrite/x86/passes/x87/machine.h"
 
-enum slot {
+enum placebo_slot {
 	FIRST,
 	SECOND,
 	ADDEND,
 	RESULT
 };
 
-static struct operand slot(enum slot which, unsigned int width)
+static struct operand slot(enum placebo_slot which, unsigned int width)
 {
 	return op_thread(SCRATCH(placebo.numbers) + 8 * which,
 			 width * CELL_SIZE);
@@ -23,10 +23,10 @@ static struct operand slot(enum slot which, unsigned int width)
 static void store(struct translator *t, struct operand to, struct operand from)
 {
 	if (from.kind == OPERAND_MEMORY) {
-		borrow_rax(t);
+		rax_borrow(t);
 		put(t, MOV, op_integer(0, to.size), from);
 		put(t, MOV, to, op_integer(0, to.size));
-		return_rax(t);
+		rax_return(t);
 		return;
 	}
 	put(t, FXCH, from);

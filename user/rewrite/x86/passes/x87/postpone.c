@@ -25,10 +25,10 @@ static void carry_out(struct translator *t, struct postponed *work)
 		id;
 	value_of(t, result)->width = 0;
 	work->value = 0;
-	unpin_value(t, id);
+	value_unpin(t, id);
 }
 
-void settle_value(struct translator *t, unsigned int id)
+void value_settle(struct translator *t, unsigned int id)
 {
 	while (waiting_for(t, id)) {
 		struct postponed *work = waiting_for(t, id), *input;
@@ -40,28 +40,28 @@ void settle_value(struct translator *t, unsigned int id)
 	}
 }
 
-void settle_all(struct translator *t)
+void values_settle(struct translator *t)
 {
 	while (t->postponed_count) {
-		settle_value(t, t->postponed[t->postponed_count - 1].value);
+		value_settle(t, t->postponed[t->postponed_count - 1].value);
 		t->postponed_count--;
 	}
 	t->snapshot_count = 0;
 }
 
-static bool reads_program_memory(const struct input *input)
+static bool reads_program_memory(const struct x87_input *input)
 {
 	return !input->value && (input->memory.segment != ZYDIS_REGISTER_GS ||
 				 input->memory.value < THREAD_X87 ||
 				 input->memory.value >= THREAD_SAVED_SIZE);
 }
 
-void settle_loads(struct translator *t)
+void loads_settle(struct translator *t)
 {
 	for (unsigned int i = t->postponed_count; i--;)
 		if (reads_program_memory(&t->postponed[i].inputs[0]) ||
 		    reads_program_memory(&t->postponed[i].inputs[1]))
-			settle_value(t, t->postponed[i].value);
+			value_settle(t, t->postponed[i].value);
 }
 
 static unsigned int values_in_use(const struct translator *t)
@@ -73,7 +73,7 @@ static unsigned int values_in_use(const struct translator *t)
 	return count;
 }
 
-bool may_postpone(struct translator *t, const struct step *step)
+bool step_may_wait(struct translator *t, const struct x87_step *step)
 {
 	if (step->kind > FP_DIVIDE || step->lanes < POSTPONED_LANES_MIN ||
 	    is_stored_at_once(t->facts, step->width))
@@ -81,7 +81,7 @@ bool may_postpone(struct translator *t, const struct step *step)
 	if (t->postponed_count + step->lanes > POSTPONED_MAX ||
 	    t->snapshot_count + 2 * step->input_count > SNAPSHOTS_MAX ||
 	    values_in_use(t) > FIRST_INTEGER_CELL)
-		settle_all(t);
+		values_settle(t);
 	return true;
 }
 
@@ -94,28 +94,28 @@ static struct operand snapshot_of(struct translator *t, unsigned int half,
 		i++;
 	if (i == t->snapshot_count) {
 		t->snapshots[t->snapshot_count++] = half;
-		copy_half(t, half, AREA_SNAPSHOTS + i * HALF_SIZE);
+		half_copy(t, half, AREA_SNAPSHOTS + i * HALF_SIZE);
 	}
 	return op_thread(AREA_SNAPSHOTS + i * HALF_SIZE, HALF_SIZE);
 }
 
-static bool needs_bits(const struct translator *t, unsigned int place,
+static bool needs_bits(const struct translator *t, unsigned int source,
 		       unsigned int width)
 {
-	return is_cell(place) &&
-	       value_of(t, t->machine->value_in[place])->width != width;
+	return is_cell(source) &&
+	       value_of(t, t->machine->value_in[source])->width != width;
 }
 
 /* A register's home could be overwritten too soon, so it is copied elsewhere. */
-void gather_lasting(struct translator *t, const struct step *step,
-		    unsigned int lanes, struct input (*inputs)[INPUTS_MAX])
+void inputs_snapshot(struct translator *t, const struct x87_step *step,
+		     unsigned int lanes, struct x87_input (*inputs)[INPUTS_MAX])
 {
 	unsigned int width = step->width, first = t->snapshot_count;
 
 	for_each_bit(lane, lanes)
 		for (unsigned int i = 0; i < step->input_count; i++)
 			if (needs_bits(t, step->inputs[lane][i], width))
-				refresh_cells(t, step->inputs[lane][i], width);
+				cells_refresh(t, step->inputs[lane][i], width);
 	for_each_bit(lane, lanes) {
 		for (unsigned int i = 0; i < step->input_count; i++) {
 			unsigned int cell = step->inputs[lane][i],
@@ -136,10 +136,10 @@ void gather_lasting(struct translator *t, const struct step *step,
 	}
 }
 
-unsigned int postpone(struct translator *t, enum fp_kind kind,
-		      const struct input *inputs, unsigned int width)
+unsigned int value_postpone(struct translator *t, enum fp_kind kind,
+			    const struct x87_input *inputs, unsigned int width)
 {
-	unsigned int id = new_value(t, width, true);
+	unsigned int id = value_new(t, width, true);
 
 	t->postponed[t->postponed_count++] =
 		(struct postponed){ { inputs[0], inputs[1] }, id, kind };

@@ -4,7 +4,7 @@
 
 #include "rewrite/x86/passes/x87/flow.h"
 
-static uint8_t content_of_bits(uint32_t bits)
+static uint8_t class_of_bits(uint32_t bits)
 {
 	switch (bits) {
 	case 0:
@@ -20,18 +20,19 @@ static uint8_t content_of_bits(uint32_t bits)
 	}
 }
 
-static uint8_t content_at(const struct flow_facts *facts, uint32_t index,
-			  const struct contents *contents, unsigned int place)
+static uint8_t precision_at(const struct flow_facts *facts, uint32_t index,
+			    const struct precision *precision,
+			    unsigned int source)
 {
 	uint32_t bits;
 
-	if (is_cell(place))
-		return contents->of[place];
-	if (!read_constant_cell(facts->rewrite,
-				&facts->code->instructions.items[index], place,
+	if (is_cell(source))
+		return precision->of[source];
+	if (!cell_read_constant(facts->rewrite,
+				&facts->code->instructions.items[index], source,
 				&bits))
 		return MAY_BE_ANYTHING;
-	return content_of_bits(bits);
+	return class_of_bits(bits);
 }
 
 /* Zeros, ones, sign and magnitude are 0 to 3. Anything else is -1. */
@@ -45,7 +46,7 @@ static int mask_number(uint8_t content)
 
 /* Make @step a move, if its input @which is a known mask throughout. */
 static bool apply_mask(const struct flow_facts *facts, uint32_t index,
-		       const struct contents *contents, struct step *step,
+		       const struct precision *precision, struct x87_step *step,
 		       unsigned int which)
 {
 	static const uint8_t effects[FP_KIND_COUNT][4] = {
@@ -59,13 +60,13 @@ static bool apply_mask(const struct flow_facts *facts, uint32_t index,
 			     EFFECT_SCRAMBLE },
 	};
 	unsigned int mask = step->inputs[0][which];
-	struct step move = *step;
+	struct x87_step move = *step;
 
 	if (step->logic == FP_BLEND || (step->logic == FP_AND_NOT && which))
 		return false;
 	for (unsigned int cell = 0; cell < step->lanes; cell++) {
 		int number = mask_number(
-			content_at(facts, index, contents, mask + cell));
+			precision_at(facts, index, precision, mask + cell));
 
 		if (number < 0)
 			return false;
@@ -85,8 +86,9 @@ static bool apply_mask(const struct flow_facts *facts, uint32_t index,
 }
 
 static uint8_t precision_of_result(const struct flow_facts *facts,
-				   const struct contents *contents,
-				   const struct step *step, unsigned int lane)
+				   const struct precision *precision,
+				   const struct x87_step *step,
+				   unsigned int lane)
 {
 	uint8_t inputs = 0;
 
@@ -96,7 +98,7 @@ static uint8_t precision_of_result(const struct flow_facts *facts,
 		return is_stored_at_once(facts, step->width) ? 0 : step->width;
 	for (unsigned int i = 0; i < step->input_count; i++)
 		if (is_cell(step->inputs[lane][i]))
-			inputs |= contents->of[step->inputs[lane][i]] &
+			inputs |= precision->of[step->inputs[lane][i]] &
 				  MAY_BE_LONG;
 	if (step->kind == STEP_BITWISE)
 		return inputs;
@@ -105,14 +107,14 @@ static uint8_t precision_of_result(const struct flow_facts *facts,
 	return 0;
 }
 
-static void forget(struct contents *contents, unsigned int first,
+static void forget(struct precision *precision, unsigned int first,
 		   unsigned int count)
 {
-	memset(&contents->of[first], MAY_BE_ANYTHING, count);
+	memset(&precision->of[first], MAY_BE_ANYTHING, count);
 }
 
 static void step_forward(const struct flow_facts *facts, uint32_t index,
-			 struct step *step, struct contents *contents)
+			 struct x87_step *step, struct precision *precision)
 {
 	const struct instruction *instruction =
 		&facts->code->instructions.items[index];
@@ -120,26 +122,26 @@ static void step_forward(const struct flow_facts *facts, uint32_t index,
 	uint8_t results[VECTOR_CELLS];
 
 	if (step->kind == STEP_BITWISE &&
-	    !apply_mask(facts, index, contents, step, 1))
-		apply_mask(facts, index, contents, step, 0);
+	    !apply_mask(facts, index, precision, step, 1))
+		apply_mask(facts, index, precision, step, 0);
 	if (step->kind == STEP_BITWISE && step->target >= FIRST_INTEGER_CELL)
-		*step = (struct step){ .target = NOWHERE };
+		*step = (struct x87_step){ .target = NOWHERE };
 	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
 		results[cell] =
-			content_at(facts, index, contents, step->from[cell]);
+			precision_at(facts, index, precision, step->from[cell]);
 		if (step->effects[cell])
 			results[cell] |= MAY_BE_ANYTHING;
 		if (step->from[cell] == COMPUTED && step->lanes)
 			results[cell] |= precision_of_result(
-				facts, contents, step, cell / step->width);
+				facts, precision, step, cell / step->width);
 	}
 	for_each_bit(i, instruction->integers_written)
-		forget(contents, FIRST_INTEGER_CELL + i * INTEGER_CELLS,
+		forget(precision, FIRST_INTEGER_CELL + i * INTEGER_CELLS,
 		       INTEGER_CELLS);
 	for_each_bit(i, instruction->vectors_written)
-		forget(contents, i * VECTOR_CELLS + kept, VECTOR_CELLS - kept);
+		forget(precision, i * VECTOR_CELLS + kept, VECTOR_CELLS - kept);
 	if (is_cell(step->target))
-		memcpy(&contents->of[step->target], results,
+		memcpy(&precision->of[step->target], results,
 		       step->target_cells);
 }
 
@@ -147,37 +149,37 @@ static void step_forward(const struct flow_facts *facts, uint32_t index,
 static bool follow_block(struct flow_facts *facts, bool final, size_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
-	struct contents contents = facts->contents[index];
+	struct precision precision = facts->precision[index];
 	bool changed = false;
 
-	if (!contents.of[0])
+	if (!precision.of[0])
 		return false;
 	for (uint32_t i = block->first; i < block->end; i++) {
-		struct step trial = facts->steps[i];
+		struct x87_step trial = facts->steps[i];
 
 		step_forward(facts, i, final ? &facts->steps[i] : &trial,
-			     &contents);
+			     &precision);
 	}
 	if (ends_in_call(facts->code, block))
 		return false;
 	for_each_successor(next, block)
-		changed |= accumulate(facts->contents[next].of, contents.of);
+		changed |= accumulate(facts->precision[next].of, precision.of);
 	return changed;
 }
 
-void find_contents(struct flow_facts *facts)
+void precision_find(struct flow_facts *facts)
 {
 	const struct code *code = facts->code;
 
 	for (size_t i = 0; i < code->blocks.count; i++) {
-		struct contents *contents = &facts->contents[i];
+		struct precision *precision = &facts->precision[i];
 
 		if (code->blocks.items[i].entry)
-			forget(contents, 0, CELL_COUNT);
+			forget(precision, 0, CELL_COUNT);
 		if (!is_return_site(facts, &code->blocks.items[i]))
 			continue;
-		contents->of[0] |= MAY_BE_LONG;
-		contents->of[1] |= MAY_BE_LONG_DOUBLE;
+		precision->of[0] |= MAY_BE_LONG;
+		precision->of[1] |= MAY_BE_LONG_DOUBLE;
 	}
 	solve_forwards(code->blocks.count, follow_block, facts, false);
 	for (size_t i = 0; i < code->blocks.count; i++)

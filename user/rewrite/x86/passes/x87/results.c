@@ -13,7 +13,7 @@
  */
 #define MAY_BE_PAIR 0x100
 
-void offer_top(struct translator *t, unsigned int width)
+void result_offer_top(struct translator *t, unsigned int width)
 {
 	put(t, FST, op_thread(AREA_RESULT_BITS, width * CELL_SIZE));
 	put(t, FSTP, op_thread(AREA_RESULT, LONG_SIZE));
@@ -21,56 +21,56 @@ void offer_top(struct translator *t, unsigned int width)
 	    op_immediate(width | (t->changes_xmm1 ? MAY_BE_PAIR : 0)));
 }
 
-void offer_result(struct translator *t)
+void result_offer(struct translator *t)
 {
-	struct input input = { .value = t->machine->value_in[0] };
-	struct value *value = value_of(t, input.value);
+	struct x87_input input = { .value = t->machine->value_in[0] };
+	struct x87_value *value = value_of(t, input.value);
 	unsigned int width = value->width, id;
 
 	value->pins++;
 	cell_clear(t, 0);
 	id = x87_take(t, &input);
-	offer_top(t, width);
+	result_offer_top(t, width);
 	stack_popped(t);
-	unpin_value(t, id);
+	value_unpin(t, id);
 	cell_insert(t, 0, op_thread(AREA_RESULT_BITS, width * CELL_SIZE));
 }
 
-void withdraw_result(struct translator *t)
+void result_withdraw(struct translator *t)
 {
 	put(t, MOV, op_thread(AREA_RESULT_WIDTH, 8), op_immediate(0));
 }
 
-unsigned int wanted_result_width(const struct needs *needs)
+unsigned int result_wanted_width(const struct liveness *live)
 {
-	unsigned int width = needs->kinds[0] & NEED_NUMBER;
+	unsigned int width = live->kinds[0] & LIVE_NUMBER;
 
-	return width == NEED_NUMBER ? 0 : width;
+	return width == LIVE_NUMBER ? 0 : width;
 }
 
-void accept_result(struct translator *t, const struct needs *needs)
+void result_accept(struct translator *t, const struct liveness *live)
 {
-	unsigned int width = wanted_result_width(needs);
-	bool uses_xmm1 = needs->kinds[VECTOR_CELLS] & NEED_NUMBER;
+	unsigned int width = result_wanted_width(live);
+	bool uses_xmm1 = live->kinds[VECTOR_CELLS] & LIVE_NUMBER;
 	uint32_t rounded = label_new(t->rewrite), done = label_new(t->rewrite);
-	struct operand home = home_of(t, 0, width);
+	struct operand home = cell_home(t, 0, width);
 	unsigned int id;
 
 	put(t, CMP, op_thread(AREA_RESULT_WIDTH, uses_xmm1 ? 8 : 1),
 	    op_immediate(width));
 	put(t, JNZ, op_label(rounded));
-	borrow_rax(t);
+	rax_borrow(t);
 	put(t, MOV, op_integer(0, home.size), home);
 	put(t, CMP, op_integer(0, home.size),
 	    op_thread(AREA_RESULT_BITS, home.size));
-	return_rax(t);
+	rax_return(t);
 	put(t, JNZ, op_label(rounded));
 	put(t, FLD, op_thread(AREA_RESULT, LONG_SIZE));
-	withdraw_result(t);
+	result_withdraw(t);
 	put(t, JMP, op_label(done));
 	label_place(t->rewrite, rounded);
 	put(t, FLD, home);
 	label_place(t->rewrite, done);
-	id = pushed_value(t, width, true);
+	id = value_pushed(t, width, true);
 	cell_set(t, 0, id, false);
 }

@@ -6,11 +6,11 @@
  */
 #include "rewrite/x86/passes/x87/machine.h"
 
-/* Does @place start one of the vector registers in @set? */
-static bool is_in(uint32_t set, unsigned int place)
+/* Does @source start one of the vector registers in @set? */
+static bool is_in(uint32_t set, unsigned int source)
 {
-	return place < FIRST_INTEGER_CELL && place % VECTOR_CELLS == 0 &&
-	       set & BIT(place / VECTOR_CELLS);
+	return source < FIRST_INTEGER_CELL && source % VECTOR_CELLS == 0 &&
+	       set & BIT(source / VECTOR_CELLS);
 }
 
 static bool blends_by_mask(const struct selection *selection,
@@ -22,16 +22,16 @@ static bool blends_by_mask(const struct selection *selection,
 	if (by_double && selection->width != DOUBLE)
 		return false;
 	return is_in(selection->masks,
-		     is_vex(blend) ? place_of(last_operand(blend)) : 0);
+		     is_vex(blend) ? cell_of(last_operand(blend)) : 0);
 }
 
 /* Where the result comes from if the mask is set, and if it is clear. */
 struct x87_choice {
-	unsigned int places[2];
+	unsigned int sources[2];
 };
 
 static struct x87_choice choice_of(const struct selection *selection,
-				   const struct step *step,
+				   const struct x87_step *step,
 				   const struct instruction *instruction)
 {
 	unsigned int a = step->inputs[0][0], b = step->inputs[0][1];
@@ -56,7 +56,7 @@ static struct x87_choice choice_of(const struct selection *selection,
 	return (struct x87_choice){ { NOWHERE, NOWHERE } };
 }
 
-static bool copies_cells(const struct step *step, unsigned int count)
+static bool copies_cells(const struct x87_step *step, unsigned int count)
 {
 	for (unsigned int cell = 0; cell < count; cell++)
 		if (step->effects[cell] ||
@@ -65,7 +65,7 @@ static bool copies_cells(const struct step *step, unsigned int count)
 	return step->kind == STEP_MOVE;
 }
 
-void track_selection(struct translator *t, const struct step *step,
+void selection_track(struct translator *t, const struct x87_step *step,
 		     const struct instruction *instruction)
 {
 	struct selection *now = &t->selection, old = *now;
@@ -90,85 +90,85 @@ void track_selection(struct translator *t, const struct step *step,
 								      0;
 	}
 	choice = choice_of(&old, step, instruction);
-	now->if_set |= choice.places[1] == ALL_ZEROS ? target : 0;
-	now->if_clear |= choice.places[0] == ALL_ZEROS ? target : 0;
+	now->if_set |= choice.sources[1] == ALL_ZEROS ? target : 0;
+	now->if_clear |= choice.sources[0] == ALL_ZEROS ? target : 0;
 }
 
 /* The first cells of the lanes that choose from a long number, as bits. */
 static unsigned int long_lanes(const struct translator *t,
-			       const struct step *step,
+			       const struct x87_step *step,
 			       struct x87_choice choice)
 {
 	unsigned int width = t->selection.width, lanes = 0;
 
-	if (choice.places[0] == NOWHERE || t->capacity < CAPACITY_MIN)
+	if (choice.sources[0] == NOWHERE || t->free_depth < FREE_DEPTH_MIN)
 		return 0;
 	for (unsigned int cell = t->selection.cells; cell < step->lanes; cell++)
-		if (t->needs->kinds[step->target + cell] & NEED_NUMBER)
+		if (t->live->kinds[step->target + cell] & LIVE_NUMBER)
 			return 0;
 	for (unsigned int cell = 0; cell < t->selection.cells; cell += width) {
 		for (unsigned int i = 0; i < 2; i++) {
-			const struct value *value = value_of(
-				t, value_at(t, choice.places[i] + cell));
+			const struct x87_value *value = value_of(
+				t, value_at(t, choice.sources[i] + cell));
 
 			if (value->is_long && value->width == width &&
-			    needs_of(t->needs, step->target + cell, width) &
-				    (width | NEED_RESULT))
+			    live_kinds(t->live, step->target + cell, width) &
+				    (width | LIVE_RESULT))
 				lanes |= BIT(cell);
 		}
 	}
 	return lanes;
 }
 
-static struct input gather_choice(struct translator *t,
-				  const struct instruction *instruction,
-				  unsigned int place, unsigned int cell)
+static struct x87_input gather_choice(struct translator *t,
+				      const struct instruction *instruction,
+				      unsigned int source, unsigned int cell)
 {
 	static const uint64_t zero;
 	unsigned int width = t->selection.width;
-	struct input input = { 0 };
+	struct x87_input input = { 0 };
 
-	if (place == ALL_ZEROS)
+	if (source == ALL_ZEROS)
 		input.memory =
 			op_constant(t->rewrite, &zero, width * CELL_SIZE);
-	else if (is_in_memory(place))
-		input.memory = memory_part(instruction, place + cell, width);
+	else if (is_in_memory(source))
+		input.memory = memory_part(instruction, source + cell, width);
 	else
-		input = input_from_cell(t, place + cell, width);
+		input = input_from_cell(t, source + cell, width);
 	return input;
 }
 
 /* The instruction still runs, for the other lanes. */
-bool translate_selection(struct translator *t, const struct step *step,
+bool selection_translate(struct translator *t, const struct x87_step *step,
 			 const struct instruction *instruction)
 {
 	struct x87_choice choice = choice_of(&t->selection, step, instruction);
 	unsigned int lanes = long_lanes(t, step, choice);
 	unsigned int chosen =
 		t->selection.width == DOUBLE ? lanes | lanes << 1 : lanes;
-	struct input inputs[VECTOR_CELLS][2];
+	struct x87_input inputs[VECTOR_CELLS][2];
 
 	if (!lanes)
 		return false;
 	for_each_bit(number, step->vectors_seen)
 		for (unsigned int cell = 0; cell < VECTOR_CELLS; cell++)
 			if (!(chosen & BIT(cell)))
-				refresh_cells(t, number * VECTOR_CELLS + cell,
+				cells_refresh(t, number * VECTOR_CELLS + cell,
 					      1);
 	for_each_bit(cell, lanes)
 		for (unsigned int i = 0; i < 2; i++)
-			inputs[cell][i] = gather_choice(t, instruction,
-							choice.places[i], cell);
+			inputs[cell][i] = gather_choice(
+				t, instruction, choice.sources[i], cell);
 	edit_after(t->rewrite, instruction);
-	note_written(t, instruction->vectors_written);
-	move_values(t, step);
+	homes_forget(t, instruction->vectors_written);
+	step_move_values(t, step);
 	flags_save(t->rewrite, instruction->flags_live);
 	for_each_bit(cell, lanes) {
 		unsigned int id;
 
-		settle_value(t, inputs[cell][0].value);
-		settle_value(t, inputs[cell][1].value);
-		id = compute_selection(t, inputs[cell], cell);
+		value_settle(t, inputs[cell][0].value);
+		value_settle(t, inputs[cell][1].value);
+		id = x87_select(t, inputs[cell], cell);
 		cell_set(t, step->target + cell, id, true);
 	}
 	flags_restore(t->rewrite, instruction->flags_live);

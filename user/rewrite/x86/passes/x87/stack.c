@@ -18,7 +18,7 @@ struct operand op_slot(int slot, unsigned int size)
 	return op_thread(AREA_SLOTS + slot * SLOT_SIZE, size);
 }
 
-static struct operand slot_of(const struct value *value)
+static struct operand slot_of(const struct x87_value *value)
 {
 	return op_slot(value->slot,
 		       value->is_long ? LONG_SIZE : value->width * CELL_SIZE);
@@ -65,7 +65,7 @@ static void remove_from_stack(struct translator *t, unsigned int below_top)
 
 static int find_slot(const struct translator *t, unsigned int id)
 {
-	const struct machine *machine = t->machine;
+	const struct x87_state *machine = t->machine;
 	int slot = JOIN_SLOTS;
 
 	/* Where the next join would want it, if that is free. */
@@ -79,10 +79,10 @@ static int find_slot(const struct translator *t, unsigned int id)
 	return slot;
 }
 
-void spill_top(struct translator *t)
+void stack_spill(struct translator *t)
 {
 	unsigned int id = *stack_item(t, 0);
-	struct value *value = value_of(t, id);
+	struct x87_value *value = value_of(t, id);
 
 	value->slot = (int16_t)find_slot(t, id);
 	t->machine->slot_used[value->slot] = true;
@@ -90,9 +90,9 @@ void spill_top(struct translator *t)
 	stack_popped(t);
 }
 
-void free_slot(struct translator *t, unsigned int id)
+void slot_free(struct translator *t, unsigned int id)
 {
-	struct value *value = value_of(t, id);
+	struct x87_value *value = value_of(t, id);
 
 	if (value->slot != NO_SLOT)
 		t->machine->slot_used[value->slot] = false;
@@ -106,7 +106,7 @@ struct outlook {
 
 static struct outlook outlook_of(const struct translator *t, unsigned int id)
 {
-	const struct value *value = value_of(t, id);
+	const struct x87_value *value = value_of(t, id);
 	struct outlook outlook = { value->pins ? 0 : DISTANCE_MAX,
 				   value->pins };
 
@@ -114,10 +114,10 @@ static struct outlook outlook_of(const struct translator *t, unsigned int id)
 		if (t->machine->value_in[cell] != id)
 			continue;
 		outlook.distance =
-			MIN(outlook.distance, t->needs->distances[cell]);
+			MIN(outlook.distance, t->live->distances[cell]);
 		outlook.needs_precision |=
-			needs_of(t->needs, cell, value->width) &
-			(NEED_NUMBER | NEED_RESULT);
+			live_kinds(t->live, cell, value->width) &
+			(LIVE_NUMBER | LIVE_RESULT);
 	}
 	outlook.needs_precision &= value->is_long;
 	return outlook;
@@ -126,7 +126,7 @@ static struct outlook outlook_of(const struct translator *t, unsigned int id)
 static void evict(struct translator *t, unsigned int below_top)
 {
 	unsigned int id = *stack_item(t, below_top);
-	struct value *value = value_of(t, id);
+	struct x87_value *value = value_of(t, id);
 
 	if (value->slot != NO_SLOT) {
 		remove_from_stack(t, below_top);
@@ -134,17 +134,17 @@ static void evict(struct translator *t, unsigned int below_top)
 	}
 	value->is_long = outlook_of(t, id).needs_precision;
 	stack_exchange(t, below_top);
-	spill_top(t);
+	stack_spill(t);
 }
 
-void make_room(struct translator *t)
+void stack_make_room(struct translator *t)
 {
 	unsigned int victim = 0, best = 0;
 
-	if (t->machine->depth < t->capacity)
+	if (t->machine->depth < t->free_depth)
 		return;
 	for (unsigned int i = 0; i < t->machine->depth; i++) {
-		const struct value *value = value_of(t, *stack_item(t, i));
+		const struct x87_value *value = value_of(t, *stack_item(t, i));
 		struct outlook outlook = outlook_of(t, *stack_item(t, i));
 		unsigned int score = 1 + outlook.distance;
 
@@ -160,19 +160,19 @@ void make_room(struct translator *t)
 	evict(t, victim);
 }
 
-void clear_stack(struct translator *t)
+void stack_clear(struct translator *t)
 {
 	while (t->machine->depth)
 		evict(t, 0);
 }
 
-unsigned int new_value(struct translator *t, unsigned int width, bool is_long)
+unsigned int value_new(struct translator *t, unsigned int width, bool is_long)
 {
 	unsigned int id = 1;
 
 	while (value_of(t, id)->width)
 		id++;
-	*value_of(t, id) = (struct value){
+	*value_of(t, id) = (struct x87_value){
 		.width = width, .is_long = is_long, .pins = 1, .slot = NO_SLOT
 	};
 	return id;
@@ -185,92 +185,92 @@ static void note_pushed(struct translator *t, unsigned int id)
 	*stack_item(t, 0) = id;
 }
 
-unsigned int pushed_value(struct translator *t, unsigned int width,
+unsigned int value_pushed(struct translator *t, unsigned int width,
 			  bool is_long)
 {
-	unsigned int id = new_value(t, width, is_long);
+	unsigned int id = value_new(t, width, is_long);
 
 	note_pushed(t, id);
 	return id;
 }
 
-void load_value(struct translator *t, unsigned int id)
+void value_load(struct translator *t, unsigned int id)
 {
 	if (stack_position(t, id) >= 0)
 		return;
-	make_room(t);
+	stack_make_room(t);
 	put(t, FLD, slot_of(value_of(t, id)));
 	note_pushed(t, id);
 }
 
-void release_if_unused(struct translator *t, unsigned int id)
+void value_release(struct translator *t, unsigned int id)
 {
-	struct value *value = value_of(t, id);
+	struct x87_value *value = value_of(t, id);
 	int position = stack_position(t, id);
 
 	if (!id || value->cells || value->pins)
 		return;
 	if (position >= 0)
 		remove_from_stack(t, position);
-	free_slot(t, id);
+	slot_free(t, id);
 	value->width = 0;
 }
 
-void unpin_value(struct translator *t, unsigned int id)
+void value_unpin(struct translator *t, unsigned int id)
 {
 	if (!id)
 		return;
 	value_of(t, id)->pins--;
-	release_if_unused(t, id);
+	value_release(t, id);
 }
 
-bool is_last_use(const struct translator *t, const struct input *input)
+bool input_is_last(const struct translator *t, const struct x87_input *input)
 {
-	const struct value *value = value_of(t, input->value);
+	const struct x87_value *value = value_of(t, input->value);
 
 	return input->value && !value->cells && value->pins == 1;
 }
 
-unsigned int x87_take(struct translator *t, const struct input *input)
+unsigned int x87_take(struct translator *t, const struct x87_input *input)
 {
-	const struct value *value = value_of(t, input->value);
+	const struct x87_value *value = value_of(t, input->value);
 	unsigned int id = input->value;
 	int position;
 
-	if (is_last_use(t, input)) {
-		load_value(t, id);
+	if (input_is_last(t, input)) {
+		value_load(t, id);
 		stack_exchange(t, stack_position(t, id));
-		free_slot(t, id);
+		slot_free(t, id);
 		return id;
 	}
-	make_room(t);
+	stack_make_room(t);
 	if (!id) {
 		put(t, FLD, input->memory);
-		return pushed_value(t, input->memory.size / CELL_SIZE, false);
+		return value_pushed(t, input->memory.size / CELL_SIZE, false);
 	}
 	position = stack_position(t, id);
 	put(t, FLD, position >= 0 ? op_stack(position) : slot_of(value));
-	id = pushed_value(t, value->width, value->is_long);
-	unpin_value(t, input->value);
+	id = value_pushed(t, value->width, value->is_long);
+	value_unpin(t, input->value);
 	return id;
 }
 
-void x87_store(struct translator *t, const struct input *input,
+void x87_store(struct translator *t, const struct x87_input *input,
 	       struct operand memory)
 {
 	int position = input->value ? stack_position(t, input->value) : -1;
 	unsigned int id;
 
 	/* Only the form that pops can store 80 bits. */
-	if (position >= 0 && !is_last_use(t, input) &&
+	if (position >= 0 && !input_is_last(t, input) &&
 	    memory.size != LONG_SIZE) {
 		stack_exchange(t, position);
 		put(t, FST, memory);
-		unpin_value(t, input->value);
+		value_unpin(t, input->value);
 		return;
 	}
 	id = x87_take(t, input);
 	put(t, FSTP, memory);
 	stack_popped(t);
-	unpin_value(t, id);
+	value_unpin(t, id);
 }

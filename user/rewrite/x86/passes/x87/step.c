@@ -27,7 +27,7 @@ static const struct {
 	[FP_AND... FP_BLEND] = { STEP_BITWISE, 0, false },
 };
 
-uint8_t place_of(const struct operand *operand)
+uint8_t cell_of(const struct operand *operand)
 {
 	int vector = vector_number(operand), integer = integer_number(operand);
 
@@ -38,19 +38,19 @@ uint8_t place_of(const struct operand *operand)
 	return operand->kind == OPERAND_MEMORY ? IN_MEMORY : NOWHERE;
 }
 
-bool read_constant_cell(const struct rewrite *rewrite,
+bool cell_read_constant(const struct rewrite *rewrite,
 			const struct instruction *instruction,
-			unsigned int place, uint32_t *bits)
+			unsigned int source, uint32_t *bits)
 {
-	unsigned int offset = (place - IN_MEMORY) * CELL_SIZE;
+	unsigned int offset = (source - IN_MEMORY) * CELL_SIZE;
 	const struct operand *memory;
 	const uint8_t *bytes;
 
-	*bits = place == ALL_ONES ? UINT32_MAX : 0;
-	if (place == SIGN_ONLY)
+	*bits = source == ALL_ONES ? UINT32_MAX : 0;
+	if (source == SIGN_ONLY)
 		*bits = SIGN_BIT;
-	if (!is_in_memory(place))
-		return *bits || place == ALL_ZEROS;
+	if (!is_in_memory(source))
+		return *bits || source == ALL_ZEROS;
 	memory = instruction_memory(instruction);
 	bytes = rewrite_read_constant(rewrite, memory);
 	if (!bytes || offset >= memory->size)
@@ -59,12 +59,13 @@ bool read_constant_cell(const struct rewrite *rewrite,
 	return true;
 }
 
-void step_set_target(struct step *step, const struct instruction *instruction)
+void step_set_target(struct x87_step *step,
+		     const struct instruction *instruction)
 {
 	const struct operand *target = instruction->operands;
 	bool is_vector = vector_number(target) >= 0;
 
-	step->target = place_of(target);
+	step->target = cell_of(target);
 	if (step->target == IN_MEMORY)
 		step->target_cells = target->size / CELL_SIZE;
 	else
@@ -83,7 +84,7 @@ unsigned int cells_in(const struct operand *operand)
 }
 
 /* A scalar takes the rest of its 128 bits from the register at @rest. */
-static void set_results(struct step *step,
+static void set_results(struct x87_step *step,
 			const struct instruction *instruction,
 			unsigned int rest)
 {
@@ -98,7 +99,7 @@ static void set_results(struct step *step,
 }
 
 /* In each 128 bits, the pairs of the first source and then the second's. */
-static void pair_neighbours(struct step *step, unsigned int first,
+static void pair_neighbours(struct x87_step *step, unsigned int first,
 			    unsigned int second)
 {
 	for (unsigned int lane = 0; lane < step->lanes; lane++) {
@@ -131,7 +132,7 @@ static unsigned int find_inputs(const struct instruction *instruction,
 	return 2;
 }
 
-static void describe_computation(struct step *step,
+static void describe_computation(struct x87_step *step,
 				 const struct instruction *instruction,
 				 const struct fp_instruction *row)
 {
@@ -153,7 +154,7 @@ static void describe_computation(struct step *step,
 	for (unsigned int lane = 0; lane < step->lanes; lane++)
 		for (unsigned int i = 0; i < step->input_count; i++)
 			step->inputs[lane][i] =
-				place_of(in[i]) + lane * step->input_width;
+				cell_of(in[i]) + lane * step->input_width;
 	if (row->kind == FP_ADD_HORIZONTAL ||
 	    row->kind == FP_SUBTRACT_HORIZONTAL)
 		pair_neighbours(step, step->inputs[0][0], step->inputs[0][1]);
@@ -164,13 +165,13 @@ static void describe_computation(struct step *step,
 		set_results(step, instruction, NOWHERE);
 	else if (step->kind != FP_COMPARE)
 		set_results(step, instruction,
-			    place_of(step->kind == FP_FMA ?
-					     target :
-					     source_of(instruction, 0)));
+			    cell_of(step->kind == FP_FMA ?
+					    target :
+					    source_of(instruction, 0)));
 }
 
 /* Logic works cell by cell, whatever type its name has. */
-static void describe_logic(struct step *step,
+static void describe_logic(struct x87_step *step,
 			   const struct instruction *instruction,
 			   enum fp_kind kind)
 {
@@ -184,7 +185,7 @@ static void describe_logic(struct step *step,
 }
 
 /* These depend on no input, though they name one. */
-static bool describe_constant(struct step *step,
+static bool describe_constant(struct x87_step *step,
 			      const struct instruction *instruction)
 {
 	bool ones = instruction->mnemonic == ZYDIS_MNEMONIC_PCMPEQD ||
@@ -201,7 +202,7 @@ static bool describe_constant(struct step *step,
 }
 
 /* Unoptimised code from LLVM negates a number in a general register. */
-static bool describe_integer_sign(struct step *step,
+static bool describe_integer_sign(struct x87_step *step,
 				  const struct instruction *instruction)
 {
 	const struct operand *target = instruction->operands,
@@ -228,7 +229,7 @@ static bool describe_integer_sign(struct step *step,
 	return step->kind;
 }
 
-static void describe_other(struct step *step,
+static void describe_other(struct x87_step *step,
 			   const struct instruction *instruction)
 {
 	const struct operand *target = instruction->operands;
@@ -253,13 +254,13 @@ static bool uses_x87_registers(const struct instruction *instruction)
 	       instruction->mnemonic != ZYDIS_MNEMONIC_FNSTCW;
 }
 
-static void describe_vector(struct step *step,
+static void describe_vector(struct x87_step *step,
 			    const struct instruction *instruction)
 {
 	const struct fp_instruction *row = fp_row(instruction);
 
 	if (describe_constant(step, instruction) ||
-	    describe_move(step, instruction))
+	    move_describe(step, instruction))
 		return;
 	if (fp_is(row, LOGIC))
 		describe_logic(step, instruction, row->kind);
@@ -269,9 +270,9 @@ static void describe_vector(struct step *step,
 		describe_other(step, instruction);
 }
 
-void step_describe(struct step *step, const struct instruction *instruction)
+void step_describe(struct x87_step *step, const struct instruction *instruction)
 {
-	*step = (struct step){ .target = NOWHERE };
+	*step = (struct x87_step){ .target = NOWHERE };
 	if (uses_x87_registers(instruction))
 		step->kind = STEP_X87;
 	else if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)

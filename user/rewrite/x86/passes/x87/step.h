@@ -16,7 +16,7 @@ enum {
 	INTEGER_CELLS = 2,
 	FIRST_INTEGER_CELL = VECTOR_REGISTERS * VECTOR_CELLS,
 	CELL_COUNT = FIRST_INTEGER_CELL + 16 * INTEGER_CELLS,
-	/* Other places that a cell's contents may come from. */
+	/* The other sources of a cell's contents. */
 	IN_MEMORY = CELL_COUNT, /* and the 7 after it: the memory operand */
 	ALL_ZEROS = IN_MEMORY + VECTOR_CELLS,
 	ALL_ONES,
@@ -56,7 +56,7 @@ enum effect {
 #define SIGN_BIT 0x80000000U
 
 /* What one instruction does to the cells. */
-struct step {
+struct x87_step {
 	uint8_t kind;
 	uint8_t target; /* its first cell, IN_MEMORY or NOWHERE */
 	uint8_t target_cells;
@@ -70,27 +70,30 @@ struct step {
 	uint8_t logic; /* from FP_AND to FP_BLEND, or zero */
 	uint16_t vectors_seen; /* those whose real bits it needs, as bits */
 	bool is_excluded; /* it must compute as it does natively */
-	uint8_t capacity; /* how many x87 registers the program leaves free */
+	uint8_t free_depth; /* how many x87 registers the program leaves free */
 };
 
-void step_describe(struct step *step, const struct instruction *instruction);
+void step_describe(struct x87_step *step,
+		   const struct instruction *instruction);
 
 /* For step_describe(): false unless it only moves cells about. */
-bool describe_move(struct step *step, const struct instruction *instruction);
+bool move_describe(struct x87_step *step,
+		   const struct instruction *instruction);
 
 /* The first cell of a register, IN_MEMORY, or NOWHERE. */
-uint8_t place_of(const struct operand *operand);
+uint8_t cell_of(const struct operand *operand);
 
 /* How many cells a register or memory operand spans. */
 unsigned int cells_in(const struct operand *operand);
 
-/* The @bits at a @place of @instruction's step. Zero and false if they vary. */
-bool read_constant_cell(const struct rewrite *rewrite,
+/* The @bits at a @source of @instruction's step. Zero and false if they vary. */
+bool cell_read_constant(const struct rewrite *rewrite,
 			const struct instruction *instruction,
-			unsigned int place, uint32_t *bits);
+			unsigned int source, uint32_t *bits);
 
 /* Begin a step that writes @instruction's first operand and keeps the rest. */
-void step_set_target(struct step *step, const struct instruction *instruction);
+void step_set_target(struct x87_step *step,
+		     const struct instruction *instruction);
 
 /* The sources of a form with two: the target is the first unless it has VEX. */
 static inline const struct operand *
@@ -99,23 +102,23 @@ source_of(const struct instruction *instruction, unsigned int which)
 	return &instruction->operands[which + is_vex(instruction)];
 }
 
-static inline bool is_cell(unsigned int place)
+static inline bool is_cell(unsigned int source)
 {
-	return place < CELL_COUNT;
+	return source < CELL_COUNT;
 }
 
-static inline bool is_in_memory(unsigned int place)
+static inline bool is_in_memory(unsigned int source)
 {
-	return place >= IN_MEMORY && place < IN_MEMORY + VECTOR_CELLS;
+	return source >= IN_MEMORY && source < IN_MEMORY + VECTOR_CELLS;
 }
 
-static inline bool step_takes_numbers(const struct step *step)
+static inline bool step_takes_numbers(const struct x87_step *step)
 {
 	return FP_KIND(step->kind) & FP_KINDS(FP_ADD, FP_TRUNCATE);
 }
 
 /* Does it compute anything that an x87 would round differently? */
-static inline bool step_rounds(const struct step *step)
+static inline bool step_rounds(const struct x87_step *step)
 {
 	if (step->kind == FP_FROM_INTEGER)
 		return step->input_width >= step->width;

@@ -6,10 +6,11 @@
 #define DIRECT_LANES_MAX 2
 
 struct operand memory_part(const struct instruction *instruction,
-			   unsigned int place, unsigned int width)
+			   unsigned int source, unsigned int width)
 {
 	return op_part(*instruction_memory(instruction),
-		       (int)(place - IN_MEMORY) * CELL_SIZE, width * CELL_SIZE);
+		       (int)(source - IN_MEMORY) * CELL_SIZE,
+		       width * CELL_SIZE);
 }
 
 static void clear_cells(struct translator *t, unsigned int first,
@@ -20,7 +21,7 @@ static void clear_cells(struct translator *t, unsigned int first,
 }
 
 /* What the instruction does to registers that its step does not list. */
-static void clear_others(struct translator *t, const struct step *step,
+static void clear_others(struct translator *t, const struct x87_step *step,
 			 const struct instruction *instruction)
 {
 	unsigned int kept = step->kind == STEP_ZERO_UPPER ? XMM_CELLS : 0;
@@ -36,7 +37,8 @@ static void clear_others(struct translator *t, const struct step *step,
 }
 
 /* Would a move between registers carry only bits that are stale or unused? */
-static bool moves_nothing(const struct translator *t, const struct step *step,
+static bool moves_nothing(const struct translator *t,
+			  const struct x87_step *step,
 			  const struct instruction *instruction)
 {
 	unsigned int cells = t->uses_ymm ? VECTOR_CELLS : XMM_CELLS;
@@ -46,11 +48,11 @@ static bool moves_nothing(const struct translator *t, const struct step *step,
 	    instruction_memory(instruction))
 		return false;
 	for (unsigned int cell = 0; cell < cells; cell++) {
-		unsigned int owner = owner_of(t, step->from[cell]);
+		unsigned int owner = cell_owner(t, step->from[cell]);
 
 		if (owner != NOWHERE && t->machine->is_stale[owner])
 			any_stale = true;
-		else if (t->needs->kinds[step->target + cell] &&
+		else if (t->live->kinds[step->target + cell] &&
 			 (step->from[cell] != step->target + cell ||
 			  step->effects[cell]))
 			return false;
@@ -58,28 +60,28 @@ static bool moves_nothing(const struct translator *t, const struct step *step,
 	return any_stale;
 }
 
-void run_natively(struct translator *t, const struct step *step,
-		  const struct instruction *instruction)
+void step_run_natively(struct translator *t, const struct x87_step *step,
+		       const struct instruction *instruction)
 {
-	refresh_vectors(t, step->vectors_seen);
+	vectors_refresh(t, step->vectors_seen);
 	for (unsigned int lane = 0; lane < step->lanes; lane++)
 		for (unsigned int i = 0; i < step->input_count; i++)
-			refresh_cells(t, step->inputs[lane][i],
+			cells_refresh(t, step->inputs[lane][i],
 				      step->input_width);
-	prepare_moves(t, step);
+	step_prepare_moves(t, step);
 	if (instruction->flow != FLOW_NEXT)
 		return;
 	if (moves_nothing(t, step, instruction))
 		edit_replace(t->rewrite, instruction);
 	edit_after(t->rewrite, instruction);
-	note_written(t, instruction->vectors_written);
-	move_values(t, step);
+	homes_forget(t, instruction->vectors_written);
+	step_move_values(t, step);
 	clear_others(t, step, instruction);
 }
 
 /* The real register must still get the cells that the step does not compute. */
-void move_the_rest(struct translator *t, const struct step *step,
-		   const struct instruction *instruction)
+void step_move_rest(struct translator *t, const struct x87_step *step,
+		    const struct instruction *instruction)
 {
 	unsigned int cells = t->uses_ymm ? VECTOR_CELLS : XMM_CELLS;
 	struct operand target = op_vector(step->target / VECTOR_CELLS, 16);
@@ -94,7 +96,7 @@ void move_the_rest(struct translator *t, const struct step *step,
 			source = from;
 		needed |= (is_cell(from) || from == ALL_ZEROS) &&
 			  from != step->target + cell &&
-			  t->needs->kinds[step->target + cell];
+			  t->live->kinds[step->target + cell];
 	}
 	if (!needed)
 		return;
@@ -104,11 +106,11 @@ void move_the_rest(struct translator *t, const struct step *step,
 		put(t, VXORPS, target, target, target);
 	else
 		put(t, XORPS, target, target);
-	note_written(t, BIT(step->target / VECTOR_CELLS));
+	homes_forget(t, BIT(step->target / VECTOR_CELLS));
 }
 
-/* Is it a plain load, whose other cells move_the_rest() can see to? */
-static bool keeps_or_zeroes_the_rest(const struct step *step, bool vex)
+/* Is it a plain load, whose other cells step_move_rest() can see to? */
+static bool keeps_or_zeroes_the_rest(const struct x87_step *step, bool vex)
 {
 	bool keeps = false, zeroes = false;
 
@@ -129,69 +131,70 @@ static bool keeps_or_zeroes_the_rest(const struct step *step, bool vex)
 
 /* The width in which a load should go straight to the x87, or zero. */
 static unsigned int direct_load_width(const struct translator *t,
-				      const struct step *step, bool vex)
+				      const struct x87_step *step, bool vex)
 {
 	unsigned int width = 0, count = 0;
 
-	if (!keeps_or_zeroes_the_rest(step, vex) || t->capacity < CAPACITY_MIN)
+	if (!keeps_or_zeroes_the_rest(step, vex) ||
+	    t->free_depth < FREE_DEPTH_MIN)
 		return 0;
 	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
 		unsigned int from = step->from[cell];
-		uint8_t kinds = t->needs->kinds[step->target + cell];
+		uint8_t kinds = t->live->kinds[step->target + cell];
 
 		if (!is_in_memory(from) || !kinds)
 			continue;
-		if (!(kinds & NEED_SOON) ||
-		    (width && width != (kinds & NEED_NUMBER)))
+		if (!(kinds & LIVE_SOON) ||
+		    (width && width != (kinds & LIVE_NUMBER)))
 			return 0;
-		width = kinds & NEED_NUMBER;
+		width = kinds & LIVE_NUMBER;
 		if (width == DOUBLE && step->from[cell ^ 1] != (from ^ 1))
 			return 0;
 		if (width == DOUBLE && (from - IN_MEMORY) % 2 != cell % 2)
 			return 0;
 		count++;
 	}
-	if (!width || width == NEED_NUMBER ||
+	if (!width || width == LIVE_NUMBER ||
 	    count > DIRECT_LANES_MAX * width ||
-	    t->machine->depth >= t->capacity)
+	    t->machine->depth >= t->free_depth)
 		return 0;
 	return width;
 }
 
-bool load_directly(struct translator *t, const struct step *step,
+bool transfer_load(struct translator *t, const struct x87_step *step,
 		   const struct instruction *instruction)
 {
 	unsigned int width = direct_load_width(t, step, is_vex(instruction));
 
 	if (!width)
 		return false;
-	prepare_moves(t, step);
+	step_prepare_moves(t, step);
 	edit_replace(t->rewrite, instruction);
-	move_the_rest(t, step, instruction);
-	move_values(t, step);
+	step_move_rest(t, step, instruction);
+	step_move_values(t, step);
 	for (unsigned int cell = 0; cell < step->target_cells; cell += width) {
-		struct input input = { 0 };
+		struct x87_input input = { 0 };
 		unsigned int id;
 
 		if (!is_in_memory(step->from[cell]) ||
-		    !needs_of(t->needs, step->target + cell, width))
+		    !live_kinds(t->live, step->target + cell, width))
 			continue;
 		input.memory =
 			memory_part(instruction, step->from[cell], width);
 		id = x87_take(t, &input);
 		/* A slot is quicker to fill than the register, after narrower stores. */
-		if (t->machine->depth == t->capacity)
-			spill_top(t);
+		if (t->machine->depth == t->free_depth)
+			stack_spill(t);
 		cell_set(t, step->target + cell, id, true);
 	}
 	return true;
 }
 
 /* Unless all of it is on the x87, the real register is stored. */
-bool store_directly(struct translator *t, const struct step *step,
+bool transfer_store(struct translator *t, const struct x87_step *step,
 		    const struct instruction *instruction)
 {
-	struct input inputs[VECTOR_CELLS] = { 0 };
+	struct x87_input inputs[VECTOR_CELLS] = { 0 };
 	bool any_stale = false;
 
 	for (unsigned int cell = 0, width; cell < step->target_cells;
@@ -210,11 +213,11 @@ bool store_directly(struct translator *t, const struct step *step,
 	for (unsigned int cell = 0; cell < step->target_cells; cell++)
 		if (inputs[cell].value)
 			value_of(t, inputs[cell].value)->pins++;
-	drop_dead_cells(t);
+	cells_drop_dead(t);
 	for (unsigned int cell = step->target_cells; cell--;) {
 		if (!inputs[cell].value)
 			continue;
-		settle_value(t, inputs[cell].value);
+		value_settle(t, inputs[cell].value);
 		x87_store(t, &inputs[cell],
 			  memory_part(instruction, IN_MEMORY + cell,
 				      value_of(t, inputs[cell].value)->width));

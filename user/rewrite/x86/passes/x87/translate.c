@@ -3,60 +3,62 @@
 #include "rewrite/x86/passes/x87/machine.h"
 
 struct lane_inputs {
-	struct input of[VECTOR_CELLS][INPUTS_MAX];
+	struct x87_input of[VECTOR_CELLS][INPUTS_MAX];
 };
 
-static struct input gather_integer(struct translator *t,
-				   const struct step *step,
-				   const struct instruction *instruction,
-				   unsigned int place)
+static struct x87_input gather_integer(struct translator *t,
+				       const struct x87_step *step,
+				       const struct instruction *instruction,
+				       unsigned int source)
 {
-	struct input input = {
+	struct x87_input input = {
 		.memory = op_thread(AREA_VECTOR, step->input_width * CELL_SIZE)
 	};
 
-	if (place < FIRST_INTEGER_CELL)
-		input.memory = home_of(t, place, step->input_width);
+	if (source < FIRST_INTEGER_CELL)
+		input.memory = cell_home(t, source, step->input_width);
 	else
 		put(t, MOV, input.memory, *last_operand(instruction));
 	return input;
 }
 
-static void gather(struct translator *t, const struct step *step,
+static void gather(struct translator *t, const struct x87_step *step,
 		   const struct instruction *instruction, unsigned int lane,
-		   struct input *inputs)
+		   struct x87_input *inputs)
 {
 	for (unsigned int i = 0; i < step->input_count; i++) {
-		unsigned int place = step->inputs[lane][i];
+		unsigned int source = step->inputs[lane][i];
 
-		if (is_in_memory(place))
-			inputs[i] = (struct input){
-				.memory = memory_part(instruction, place,
+		if (is_in_memory(source))
+			inputs[i] = (struct x87_input){
+				.memory = memory_part(instruction, source,
 						      step->input_width)
 			};
 		else if (step->kind == FP_FROM_INTEGER)
-			inputs[i] = gather_integer(t, step, instruction, place);
+			inputs[i] =
+				gather_integer(t, step, instruction, source);
 		else
 			inputs[i] =
-				input_from_cell(t, place, step->input_width);
+				input_from_cell(t, source, step->input_width);
 	}
 }
 
 static unsigned int compute_number(struct translator *t,
-				   const struct step *step, unsigned int lane,
-				   const struct input *in)
+				   const struct x87_step *step,
+				   unsigned int lane,
+				   const struct x87_input *in)
 {
 	bool subtracts = step->subtracting_lanes & BIT(lane);
 	unsigned int id;
 
 	switch (step->kind) {
 	case FP_FMA:
-		return compute_fused(t, in, step->negates_product, subtracts);
+		return x87_fuse(t, in, step->negates_product, subtracts);
 	case FP_FROM_INTEGER:
-		make_room(t);
+		stack_make_room(t);
 		put(t, FILD, in->memory);
 		placebo_round(t, step->width);
-		return pushed_value(t, step->width, step_rounds(step));
+		return value_pushed(t, step->width, step_rounds(step));
 	case FP_WIDEN:
 	case FP_NARROW:
 		id = x87_take(t, in);
@@ -68,20 +70,20 @@ static unsigned int compute_number(struct translator *t,
 	}
 }
 
-static void produce_number(struct translator *t, const struct step *step,
-			   unsigned int lane, const struct input *in)
+static void produce_number(struct translator *t, const struct x87_step *step,
+			   unsigned int lane, const struct x87_input *in)
 {
 	unsigned int id = compute_number(t, step, lane, in);
 
 	if (step->kind == FP_NARROW ||
 	    (step_rounds(step) && is_stored_at_once(t->facts, step->width)))
-		round_value(t, id, step->width);
+		value_round(t, id, step->width);
 	cell_set(t, step->target + lane * step->width, id, true);
 }
 
-static void produce_bits(struct translator *t, const struct step *step,
+static void produce_bits(struct translator *t, const struct x87_step *step,
 			 const struct instruction *instruction,
-			 unsigned int lane, const struct input *in)
+			 unsigned int lane, const struct x87_input *in)
 {
 	const struct operand *last = last_operand(instruction);
 	struct operand bits = op_thread(AREA_VECTOR, step->width * CELL_SIZE);
@@ -89,9 +91,8 @@ static void produce_bits(struct translator *t, const struct step *step,
 
 	if (step->kind == FP_MASK) {
 		bits = op_thread(AREA_MASK + lane * bits.size, bits.size);
-		compute_mask(t, in,
-			     last->value & (is_vex(instruction) ? 31 : 7),
-			     bits);
+		x87_mask(t, in, last->value & (is_vex(instruction) ? 31 : 7),
+			 bits);
 	} else {
 		id = x87_take(t, in);
 		if (step->kind == FP_TRUNCATE)
@@ -99,7 +100,7 @@ static void produce_bits(struct translator *t, const struct step *step,
 		else
 			put(t, FISTP, bits);
 		stack_popped(t);
-		unpin_value(t, id);
+		value_unpin(t, id);
 	}
 	if (step->target < FIRST_INTEGER_CELL)
 		cell_insert(t, step->target + lane * step->width, bits);
@@ -107,9 +108,9 @@ static void produce_bits(struct translator *t, const struct step *step,
 		put(t, MOV, instruction->operands[0], bits);
 }
 
-static void produce(struct translator *t, const struct step *step,
+static void produce(struct translator *t, const struct x87_step *step,
 		    const struct instruction *instruction, unsigned int lane,
-		    const struct input *in)
+		    const struct x87_input *in)
 {
 	if (step->kind == FP_COMPARE)
 		x87_compare(t, &in[0], &in[1],
@@ -133,16 +134,16 @@ static unsigned int nearest_lane(const struct translator *t,
 	return __builtin_ctz(lanes);
 }
 
-static void run_later(struct translator *t, const struct step *step,
+static void run_later(struct translator *t, const struct x87_step *step,
 		      const struct instruction *instruction)
 {
-	unsigned int lanes = live_lanes(step, t->needs);
+	unsigned int lanes = step_live_lanes(step, t->live);
 	struct lane_inputs inputs = { 0 };
 
 	edit_replace(t->rewrite, instruction);
-	gather_lasting(t, step, lanes, inputs.of);
-	move_the_rest(t, step, instruction);
-	move_values(t, step);
+	inputs_snapshot(t, step, lanes, inputs.of);
+	step_move_rest(t, step, instruction);
+	step_move_values(t, step);
 	for_each_bit(lane, lanes) {
 		bool subtracts = step->subtracting_lanes & BIT(lane);
 		unsigned int id;
@@ -152,39 +153,39 @@ static void run_later(struct translator *t, const struct step *step,
 				inputs.of[lane][i].memory = memory_part(
 					instruction, step->inputs[lane][i],
 					step->width);
-		id = postpone(t, subtracts ? FP_SUBTRACT : step->kind,
-			      inputs.of[lane], step->width);
+		id = value_postpone(t, subtracts ? FP_SUBTRACT : step->kind,
+				    inputs.of[lane], step->width);
 		cell_set(t, step->target + lane * step->width, id, true);
 	}
 }
 
-static void run_on_x87(struct translator *t, const struct step *step,
+static void run_on_x87(struct translator *t, const struct x87_step *step,
 		       const struct instruction *instruction)
 {
-	unsigned int lanes = live_lanes(step, t->needs);
+	unsigned int lanes = step_live_lanes(step, t->live);
 	bool compares = step->kind == FP_MINIMUM || step->kind == FP_MAXIMUM ||
 			step->kind == FP_MASK;
 	uint16_t flags = compares ? instruction->flags_live : 0;
 	struct lane_inputs inputs = { 0 };
 
-	if (may_postpone(t, step)) {
+	if (step_may_wait(t, step)) {
 		run_later(t, step, instruction);
 		return;
 	}
 	edit_replace(t->rewrite, instruction);
-	refresh_vectors(t, step->vectors_seen);
+	vectors_refresh(t, step->vectors_seen);
 	for (unsigned int lane = 0; lane < step->lanes; lane++)
 		if (lanes & BIT(lane))
 			gather(t, step, instruction, lane, inputs.of[lane]);
-	move_the_rest(t, step, instruction);
-	move_values(t, step);
-	drop_dead_cells(t);
+	step_move_rest(t, step, instruction);
+	step_move_values(t, step);
+	cells_drop_dead(t);
 	flags_save(t->rewrite, flags);
 	while (lanes) {
 		unsigned int lane = nearest_lane(t, &inputs, lanes);
 
 		for (unsigned int i = 0; i < step->input_count; i++)
-			settle_value(t, inputs.of[lane][i].value);
+			value_settle(t, inputs.of[lane][i].value);
 		produce(t, step, instruction, lane, inputs.of[lane]);
 		lanes &= ~BIT(lane);
 	}
@@ -197,7 +198,7 @@ enum input_state {
 };
 
 static unsigned int state_of_inputs(const struct translator *t,
-				    const struct step *step)
+				    const struct x87_step *step)
 {
 	unsigned int state = 0;
 
@@ -217,19 +218,19 @@ static unsigned int state_of_inputs(const struct translator *t,
 }
 
 /* What is exact either way runs wherever its inputs and its uses are. */
-static bool belongs_on_x87(struct translator *t, const struct step *step,
+static bool belongs_on_x87(struct translator *t, const struct x87_step *step,
 			   const struct instruction *instruction)
 {
 	unsigned int state = state_of_inputs(t, step);
 
-	if (step->is_excluded || t->capacity < CAPACITY_MIN)
+	if (step->is_excluded || t->free_depth < FREE_DEPTH_MIN)
 		return false;
 	if (step_rounds(step)) {
 		edit_require(t->rewrite, instruction);
 		return true;
 	}
 	if (step->kind == FP_WIDEN || step->kind == FP_FROM_INTEGER)
-		if (t->needs->kinds[step->target] & NEED_SOON)
+		if (t->live->kinds[step->target] & LIVE_SOON)
 			state |= INPUT_STALE;
 	if (state & INPUT_LONG)
 		edit_prefer(t->rewrite, instruction);
@@ -237,41 +238,42 @@ static bool belongs_on_x87(struct translator *t, const struct step *step,
 }
 
 /* A result that has been through memory has lost its excess precision. */
-static void check_reloaded_result(struct translator *t, const struct step *step,
+static void check_reloaded_result(struct translator *t,
+				  const struct x87_step *step,
 				  const struct instruction *instruction)
 {
-	unsigned int target = place_of(instruction->operands);
+	unsigned int target = cell_of(instruction->operands);
 
 	if (instruction->operands[1].kind != OPERAND_MEMORY ||
 	    !is_cell(target) ||
 	    (step->kind != STEP_MOVE &&
 	     instruction->mnemonic != ZYDIS_MNEMONIC_MOV) ||
-	    !(t->needs->kinds[target] & NEED_RESULT))
+	    !(t->live->kinds[target] & LIVE_RESULT))
 		return;
-	withdraw_result(t);
+	result_withdraw(t);
 	edit_prefer(t->rewrite, instruction);
 }
 
-static void keep_mask(struct translator *t, const struct step *step)
+static void keep_mask(struct translator *t, const struct x87_step *step)
 {
 	for (unsigned int cell = 0; cell < step->lanes * step->width;
 	     cell += XMM_CELLS)
-		copy_half(t, (step->target + cell) / XMM_CELLS,
+		half_copy(t, (step->target + cell) / XMM_CELLS,
 			  AREA_MASK + cell * CELL_SIZE);
 }
 
 /* False if it is to run as it is. */
-static bool translate_by_kind(struct translator *t, const struct step *step,
+static bool translate_by_kind(struct translator *t, const struct x87_step *step,
 			      const struct instruction *instruction)
 {
 	switch (step->kind) {
 	case STEP_MOVE:
-		return load_directly(t, step, instruction);
+		return transfer_load(t, step, instruction);
 	case STEP_STORE:
-		return store_directly(t, step, instruction);
+		return transfer_store(t, step, instruction);
 	case STEP_BITWISE:
-		if (!translate_selection(t, step, instruction))
-			translate_bitwise(t, step, instruction);
+		if (!selection_translate(t, step, instruction))
+			bitwise_translate(t, step, instruction);
 		return true;
 	default:
 		if (!step_takes_numbers(step) ||
@@ -282,21 +284,21 @@ static bool translate_by_kind(struct translator *t, const struct step *step,
 	}
 }
 
-void translate_step(struct translator *t, const struct step *step,
+void step_translate(struct translator *t, const struct x87_step *step,
 		    const struct instruction *instruction)
 {
 	if (instruction->integers_written)
-		settle_all(t);
+		values_settle(t);
 	else if (step->kind == STEP_STORE)
-		settle_loads(t);
+		loads_settle(t);
 	check_reloaded_result(t, step, instruction);
 	if (step->kind == STEP_X87)
-		clear_stack(t);
+		stack_clear(t);
 	if (!translate_by_kind(t, step, instruction)) {
-		run_natively(t, step, instruction);
+		step_run_natively(t, step, instruction);
 		if (step->kind == FP_MASK)
 			keep_mask(t, step);
 	}
 	if (instruction->flow == FLOW_NEXT)
-		drop_dead_cells(t);
+		cells_drop_dead(t);
 }

@@ -3,16 +3,16 @@
 #include "rewrite/x86/passes/x87/machine.h"
 
 /* A block with only one way in starts as its predecessor ends. */
-struct pending {
+struct pending_block {
 	uint32_t block;
-	struct machine machine;
+	struct x87_state machine;
 };
 
-struct walk {
+struct x87_walk {
 	struct translator t;
 	const struct code *code;
-	ARRAY(struct pending) pending;
-	struct needs *after; /* each instruction of the block at hand */
+	ARRAY(struct pending_block) pending;
+	struct liveness *after; /* each instruction of the block at hand */
 };
 
 static bool is_join(const struct block *block)
@@ -20,7 +20,7 @@ static bool is_join(const struct block *block)
 	return block->predecessors + (block->entry != ENTRY_NONE) > 1;
 }
 
-static int follow_edge(struct walk *walk, uint32_t target)
+static int follow_edge(struct x87_walk *walk, uint32_t target)
 {
 	struct join join;
 
@@ -30,28 +30,28 @@ static int follow_edge(struct walk *walk, uint32_t target)
 		return 0;
 	}
 	return array_append(&walk->pending,
-			    (struct pending){ target, *walk->t.machine });
+			    (struct pending_block){ target, *walk->t.machine });
 }
 
-static void leave(struct translator *t, const struct needs *needs)
+static void leave(struct translator *t, const struct liveness *live)
 {
-	struct join nothing = { .needs = needs };
+	struct join nothing = { .live = live };
 
 	join_enter(t, &nothing);
 	rewrite_assert(t->rewrite, !t->machine->depth);
 }
 
 /* On a copy of the machine, since the other edge starts from the same state. */
-static int take_branch(struct walk *walk, const struct block *block,
+static int take_branch(struct x87_walk *walk, const struct block *block,
 		       const struct instruction *branch)
 {
-	struct machine *machine = walk->t.machine, copy = *machine;
-	struct needs outside;
+	struct x87_state *machine = walk->t.machine, copy = *machine;
+	struct liveness outside;
 	int ret = 0;
 
 	walk->t.machine = &copy;
 	if (block->taken == NO_BLOCK) {
-		needs_of_outside(walk->t.facts, branch, &outside);
+		live_outside(walk->t.facts, branch, &outside);
 		leave(&walk->t, &outside);
 	} else {
 		ret = follow_edge(walk, block->taken);
@@ -78,7 +78,7 @@ static ZydisMnemonic opposite_of(const struct instruction *branch)
 }
 
 /* Code for the taken edge goes in line if that closes a loop, or else aside. */
-static void reroute_branch(struct walk *walk, const struct block *block,
+static void reroute_branch(struct x87_walk *walk, const struct block *block,
 			   const struct instruction *branch)
 {
 	struct rewrite *rewrite = walk->t.rewrite;
@@ -103,7 +103,7 @@ static void reroute_branch(struct walk *walk, const struct block *block,
 		edit_cold_end(rewrite);
 }
 
-static int end_with_branch(struct walk *walk, const struct block *block,
+static int end_with_branch(struct x87_walk *walk, const struct block *block,
 			   const struct instruction *branch)
 {
 	int ret;
@@ -117,30 +117,30 @@ static int end_with_branch(struct walk *walk, const struct block *block,
 	return ret;
 }
 
-static void prepare_call(struct walk *walk, const struct block *block,
+static void prepare_call(struct x87_walk *walk, const struct block *block,
 			 const struct instruction *call)
 {
 	struct translator *t = &walk->t;
 	bool is_wanted = false, is_passed_on = call->flow != FLOW_CALL;
 
 	if (block->next != NO_BLOCK) {
-		const struct needs *after = &t->facts->needs[block->next];
+		const struct liveness *after = &t->facts->live[block->next];
 
-		is_wanted = wanted_result_width(after);
-		is_passed_on = after->kinds[0] & NEED_RESULT;
+		is_wanted = result_wanted_width(after);
+		is_passed_on = after->kinds[0] & LIVE_RESULT;
 	}
 	if (!t->facts->passes_long_results || (!is_wanted && !is_passed_on))
 		return;
-	if (offer_library_result(t, call)) {
+	if (libm_offer_result(t, call)) {
 		edit_prefer(t->rewrite, call);
 	} else if (is_wanted) {
 		/* A callee that offers nothing must not seem to offer an old one. */
-		withdraw_result(t);
+		result_withdraw(t);
 		edit_prefer(t->rewrite, call);
 	}
 }
 
-static int end_block(struct walk *walk, const struct block *block)
+static int end_block(struct x87_walk *walk, const struct block *block)
 {
 	const struct instruction *last = block_last(walk->code, block);
 	int ret = 0;
@@ -149,49 +149,48 @@ static int end_block(struct walk *walk, const struct block *block)
 		ret = end_with_branch(walk, block, last);
 	if (falls_through(last)) {
 		edit_after(walk->t.rewrite, last);
-		settle_all(&walk->t);
+		values_settle(&walk->t);
 		if (ret || block->next == NO_BLOCK)
 			return ret;
 		return follow_edge(walk, block->next);
 	}
 	if (block->taken != NO_BLOCK)
 		return follow_edge(walk, block->taken);
-	leave(&walk->t, walk->t.needs);
+	leave(&walk->t, walk->t.live);
 	if (last->flow != FLOW_RETURN && last->flow != FLOW_STOP)
 		prepare_call(walk, block, last);
 	return 0;
 }
 
-static int translate_block(struct walk *walk, uint32_t index)
+static int translate_block(struct x87_walk *walk, uint32_t index)
 {
 	const struct block *block = &walk->code->blocks.items[index];
 	const struct instruction *first = block_first(walk->code, block);
-	const struct step *steps = &walk->t.facts->steps[block->first];
+	const struct x87_step *steps = &walk->t.facts->steps[block->first];
 	uint32_t count = block->end - block->first;
 	struct translator *t = &walk->t;
 
-	needs_at_end(t->facts, block, &walk->after[count - 1]);
+	live_at_end(t->facts, block, &walk->after[count - 1]);
 	for (uint32_t i = count - 1; i; i--) {
 		walk->after[i - 1] = walk->after[i];
-		needs_step_back(t->facts, block->first + i,
-				&walk->after[i - 1]);
+		live_step_back(t->facts, block->first + i, &walk->after[i - 1]);
 	}
-	t->needs = &t->facts->needs[index];
-	t->capacity = steps->capacity;
+	t->live = &t->facts->live[index];
+	t->free_depth = steps->free_depth;
 	t->selection = (struct selection){ 0 };
 	edit_before(t->rewrite, first);
-	drop_dead_cells(t);
+	cells_drop_dead(t);
 	for (uint32_t i = 0; i < count; i++) {
 		edit_before(t->rewrite, &first[i]);
-		t->capacity = steps[i].capacity;
+		t->free_depth = steps[i].free_depth;
 		if (steps[i].kind == STEP_OTHER || steps[i].kind == STEP_X87)
-			settle_all(t);
+			values_settle(t);
 		/* Soon there may be no register left to round numbers in. */
-		if (steps[i].kind == STEP_X87 && t->capacity < CAPACITY_MIN)
-			leave(t, t->needs);
-		t->needs = &walk->after[i];
-		translate_step(t, &steps[i], &first[i]);
-		track_selection(t, &steps[i], &first[i]);
+		if (steps[i].kind == STEP_X87 && t->free_depth < FREE_DEPTH_MIN)
+			leave(t, t->live);
+		t->live = &walk->after[i];
+		step_translate(t, &steps[i], &first[i]);
+		selection_track(t, &steps[i], &first[i]);
 	}
 	return end_block(walk, block);
 }
@@ -199,16 +198,16 @@ static int translate_block(struct walk *walk, uint32_t index)
 static void arrive(struct translator *t, uint32_t index)
 {
 	const struct block *block = &t->facts->code->blocks.items[index];
-	unsigned int width = wanted_result_width(&t->facts->needs[index]);
+	unsigned int width = result_wanted_width(&t->facts->live[index]);
 	uint16_t flags = flags_live_before(block_first(t->facts->code, block));
 
-	*t->machine = (struct machine){ 0 };
+	*t->machine = (struct x87_state){ 0 };
 	if (!width || !is_return_site(t->facts, block) ||
-	    t->capacity < CAPACITY_MIN)
+	    t->free_depth < FREE_DEPTH_MIN)
 		return;
 	/* A branch may lead here too, after a call that never returns. */
 	flags_save(t->rewrite, flags);
-	accept_result(t, &t->facts->needs[index]);
+	result_accept(t, &t->facts->live[index]);
 	flags_restore(t->rewrite, flags);
 }
 
@@ -221,13 +220,13 @@ static bool has_only_entry(const struct code *code, const struct block *block)
 	return block->entry && block->predecessors == after_call;
 }
 
-static void start_root(struct walk *walk, uint32_t index)
+static void start_root(struct x87_walk *walk, uint32_t index)
 {
 	const struct block *block = &walk->code->blocks.items[index];
 	struct translator *t = &walk->t;
 	struct join join;
 
-	t->capacity = t->facts->steps[block->first].capacity;
+	t->free_depth = t->facts->steps[block->first].free_depth;
 	if (has_only_entry(walk->code, block)) {
 		edit_before(t->rewrite, block_first(walk->code, block));
 		arrive(t, index);
@@ -242,9 +241,9 @@ static void start_root(struct walk *walk, uint32_t index)
 	join_assume(t, &join);
 }
 
-static int translate_blocks(struct walk *walk)
+static int translate_blocks(struct x87_walk *walk)
 {
-	struct machine *machine = walk->t.machine;
+	struct x87_state *machine = walk->t.machine;
 	int ret = 0;
 
 	for (uint32_t i = 0; !ret && i < walk->code->blocks.count; i++) {
@@ -255,7 +254,7 @@ static int translate_blocks(struct walk *walk)
 		start_root(walk, i);
 		ret = translate_block(walk, i);
 		while (!ret && walk->pending.count) {
-			const struct pending *next =
+			const struct pending_block *next =
 				&walk->pending.items[--walk->pending.count];
 
 			*machine = next->machine;
@@ -273,10 +272,10 @@ static bool has_ymm_operand(const struct instruction *instruction)
 	return false;
 }
 
-int translate_function(struct flow_facts *facts)
+int x87_translate(struct flow_facts *facts)
 {
-	struct machine machine;
-	struct walk walk = {
+	struct x87_state machine;
+	struct x87_walk walk = {
 		.t = { facts, facts->rewrite, &machine },
 		.code = facts->code,
 	};
@@ -289,7 +288,7 @@ int translate_function(struct flow_facts *facts)
 	}
 	array_for_each(block, &facts->code->blocks)
 		longest = MAX(longest, block->end - block->first);
-	walk.after = rewrite_array(facts->rewrite, longest, struct needs);
+	walk.after = rewrite_array(facts->rewrite, longest, struct liveness);
 	ret = walk.after ? translate_blocks(&walk) : -ENOMEM;
 	array_free(&walk.pending);
 	return ret;
