@@ -42,7 +42,7 @@ START_TEST(every_case_is_measured)
 		for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 			for (enum flushing f = 0; f < FLUSHING_COUNT; f++)
 				check_figures(&report, row, metric, f);
-	bench_report_free(&report);
+	array_free(&report.rows);
 }
 END_TEST
 
@@ -60,7 +60,7 @@ START_TEST(the_thread_is_left_as_it_was)
 	ck_assert(CPU_EQUAL(&before, &after));
 	ck_assert_int_eq(fegetround(), FE_UPWARD);
 	ck_assert(smallest / 2 > 0);
-	bench_report_free(&report);
+	array_free(&report.rows);
 }
 END_TEST
 

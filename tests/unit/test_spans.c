@@ -15,7 +15,8 @@ START_TEST(the_highest_item_at_an_address_is_found)
 		uint64_t item = 1 + next_random(&seed) % 1000;
 
 		for (uint64_t at = 0; at < 2 * SPACE; at++) {
-			const struct span *found = spans_find(&spans, at);
+			const struct address_span *found =
+				spans_find(&spans, at);
 
 			if ((found ? found->item : 0) != highest[at])
 				ck_abort_msg("wrong at %d", (int)at);

@@ -8,7 +8,8 @@
 int spans_add(struct spans *spans, uint64_t start, uint64_t end, uint64_t item)
 {
 	spans->sorted = false;
-	return array_append(&spans->all, (struct span){ start, end, item, 0 });
+	return array_append(&spans->all,
+			    (struct address_span){ start, end, item, 0 });
 }
 
 void spans_free(struct spans *spans)
@@ -18,14 +19,14 @@ void spans_free(struct spans *spans)
 
 static int by_start(const void *first, const void *second)
 {
-	const struct span *a = first, *b = second;
+	const struct address_span *a = first, *b = second;
 
 	return compare_numbers(a->start, b->start);
 }
 
 static void sort(struct spans *spans)
 {
-	struct span *all = spans->all.items;
+	struct address_span *all = spans->all.items;
 
 	array_sort(&spans->all, by_start);
 	for (size_t i = 0; i < spans->all.count; i++) {
@@ -38,16 +39,16 @@ static void sort(struct spans *spans)
 	spans->sorted = true;
 }
 
-const struct span *spans_find(struct spans *spans, uint64_t address)
+const struct address_span *spans_find(struct spans *spans, uint64_t address)
 {
-	const struct span *all = spans->all.items, *best = NULL;
+	const struct address_span *all = spans->all.items, *best = NULL;
 
 	if (!spans->sorted)
 		sort(spans);
 	/* Only the last span to start, and those around it, can hold @address. */
 	for (size_t i = count_up_to(&spans->all, start, address); i;
 	     i = all[i - 1].outer) {
-		const struct span *span = &all[i - 1];
+		const struct address_span *span = &all[i - 1];
 
 		if (address < span->end && (!best || span->item > best->item))
 			best = span;

@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 
-struct span {
+struct address_span {
 	uint64_t start;
 	uint64_t end; /* one past the last address */
 	uint64_t item; /* the caller's */
@@ -16,7 +16,7 @@ struct span {
 
 /* Ranges of addresses, which may nest or overlap. All zeroes is an empty set. */
 struct spans {
-	ARRAY(struct span) all;
+	ARRAY(struct address_span) all;
 	bool sorted;
 };
 
@@ -24,6 +24,6 @@ int spans_add(struct spans *spans, uint64_t start, uint64_t end, uint64_t item);
 void spans_free(struct spans *spans);
 
 /* Of those that hold @address, the one with the highest item; or NULL. */
-const struct span *spans_find(struct spans *spans, uint64_t address);
+const struct address_span *spans_find(struct spans *spans, uint64_t address);
 
 #endif

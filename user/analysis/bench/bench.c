@@ -386,13 +386,8 @@ int bench_run(unsigned int rounds, struct bench_report *report,
 	array_free(&bench.probes);
 	free(bench.samples);
 	if (ret)
-		bench_report_free(report);
+		array_free(&report->rows);
 	return ret;
-}
-
-void bench_report_free(struct bench_report *report)
-{
-	array_free(&report->rows);
 }
 
 const struct bench_figure *bench_worst(const struct bench_row *row,

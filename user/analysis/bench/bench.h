@@ -52,10 +52,10 @@ struct bench_report {
 /*
  * Time every loop once in each of @rounds rounds; if that is 0, in as many as
  * suit a few seconds. The thread's mode and affinity are put back afterwards.
+ * The caller frees report->rows.
  */
 int bench_run(unsigned int rounds, struct bench_report *report,
 	      struct error *error);
-void bench_report_free(struct bench_report *report);
 
 /* Of the figures for subnormals, the one with the highest penalty. */
 const struct bench_figure *bench_worst(const struct bench_row *row,

@@ -73,7 +73,7 @@ static struct generated_code *generated_by(struct trace_report *report,
 static int name_generated(struct trace_report *report, struct trace_row *row)
 {
 	struct generated_code *generated = generated_by(report, row->pid);
-	const struct span *function;
+	const struct address_span *function;
 
 	if (!generated)
 		return -ENOMEM;

@@ -7,7 +7,7 @@
 
 static struct compile_unit *unit_at(struct source *source, uint64_t address)
 {
-	const struct span *found;
+	const struct address_span *found;
 
 	if (!source)
 		return NULL;
@@ -90,7 +90,7 @@ static uint64_t ranked(uint64_t rank, uint32_t index)
 	return rank << 32 | ~index;
 }
 
-static uint32_t index_in(const struct span *span)
+static uint32_t index_in(const struct address_span *span)
 {
 	return ~(uint32_t)span->item;
 }
@@ -130,7 +130,8 @@ static int add_functions(struct source_location *location,
 			 struct compile_unit *unit, uint64_t address)
 {
 	int ret = index_scopes(unit);
-	const struct span *innermost = spans_find(&unit->scope_code, address);
+	const struct address_span *innermost =
+		spans_find(&unit->scope_code, address);
 
 	for (size_t i = innermost ? index_in(innermost) : NO_SCOPE;
 	     !ret && i != NO_SCOPE; i = unit->scopes.items[i].parent) {
@@ -182,7 +183,8 @@ static int index_symbols(struct source *source)
 static const char *symbol_at(struct source *source, uint64_t address,
 			     uint64_t *offset)
 {
-	const struct span *found = spans_find(&source->symbols, address);
+	const struct address_span *found =
+		spans_find(&source->symbols, address);
 	struct go_row row;
 	GElf_Sym unused;
 

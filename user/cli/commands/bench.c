@@ -250,7 +250,7 @@ static int bench_main(struct arguments *args)
 		print_chart(&report);
 	else
 		print_report(&report);
-	bench_report_free(&report);
+	array_free(&report.rows);
 	return 0;
 }
 

@@ -65,7 +65,7 @@ static bool starts_paragraph(const struct comparison *c,
 	return false;
 }
 
-/* Add @word to a list whose line has reached @column. Zero starts a new one. */
+/* Add @word to a list whose line has reached @column. Returns the new column. */
 static int print_item(int column, bool first, const char *word)
 {
 	int length = (int)strlen(word);
@@ -259,9 +259,8 @@ static json_t *json_candidate(const struct comparison *c,
 	return json_of({ "name", json_text(candidate->name) },
 		       { "options", json_mode(&candidate->mode) },
 		       { "result", json_string(results[result].name) },
-		       { "reason", json_text(trial_is_result(trial) ?
-						     NULL :
-						     trial->failure.text) },
+		       { "reason", json_if(!trial_is_result(trial),
+					   json_text(trial->failure.text)) },
 		       { "escapes", json_texts(&trial->escapes) });
 }
 
@@ -269,15 +268,12 @@ static void add_group(json_t *groups, const struct comparison *c,
 		      const struct group *group)
 {
 	json_t *names = json_array();
-	json_t *matches = json_null();
 
 	if (group == c->groups.items[0])
 		json_add(names, json_string("native"));
 	for_each_listed(candidate, c)
 		if (candidate->same_as->group == group)
 			json_add(names, json_text(candidate->name));
-	if (c->baseline->expectation)
-		matches = json_boolean(group->matches);
 	/* Some were only met in narrowing a mode. */
 	if (json_array_size(names))
 		json_add(groups,
@@ -286,7 +282,9 @@ static void add_group(json_t *groups, const struct comparison *c,
 				   json_string(trial_end_text(group->run)) },
 				 { "difference",
 				   json_difference(&group->difference) },
-				 { "matches", matches }));
+				 { "matches",
+				   json_if(c->baseline->expectation,
+					   json_boolean(group->matches)) }));
 	else
 		json_decref(names);
 }

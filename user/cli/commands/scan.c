@@ -82,38 +82,29 @@ static void print_offender(const struct scanned *file)
 	free(options);
 }
 
-static void put_counts(json_t *value, const struct scanned *file)
+static json_t *json_file(const struct scanned *file)
 {
-	json_t *counts = file->counted ? json_object() : json_null();
-	json_t *units = file->counted ? json_array() : json_null();
+	json_t *counts = json_if(file->counted, json_object());
+	json_t *units = json_if(file->counted, json_array());
+	uint64_t constructor = file->startup.constructor;
+	bool changes = scanned_changes_mode(file);
 
 	for (int i = 0; file->counted && i < TALLY_COUNT; i++) {
 		json_put(counts, tally_names[i], json_integer(file->counts[i]));
 		if (i < UNIT_COUNT && file->counts[i])
 			json_add(units, json_string(tally_names[i]));
 	}
-	json_put(value, "units", units);
-	json_put(value, "instructions", counts);
-}
-
-static json_t *json_file(const struct scanned *file)
-{
-	char *options = scanned_changes_mode(file) ? load_options(file) : NULL;
-	json_t *value = json_object(), *constructor = json_null();
-
-	if (file->startup.constructor)
-		constructor =
-			json_sprintf("0x%" PRIx64, file->startup.constructor);
-	json_put(value, "path", json_text(file->path));
-	json_put(value, "machine", json_string(file->machine));
-	json_put(value, "size", json_integer(file->size));
-	put_counts(value, file);
-	json_put(value, "changes_mode",
-		 json_boolean(scanned_changes_mode(file)));
-	json_put(value, "undecided", json_boolean(file->startup.undecided));
-	json_put(value, "on_load", json_take_text(options));
-	json_put(value, "constructor", constructor);
-	return value;
+	return json_of({ "path", json_text(file->path) },
+		       { "machine", json_string(file->machine) },
+		       { "size", json_integer(file->size) }, { "units", units },
+		       { "instructions", counts },
+		       { "changes_mode", json_boolean(changes) },
+		       { "undecided", json_boolean(file->startup.undecided) },
+		       { "on_load",
+			 json_if(changes, json_take_text(load_options(file))) },
+		       { "constructor",
+			 json_if(constructor,
+				 json_sprintf("0x%" PRIx64, constructor)) });
 }
 
 static void report_skipped(struct report *report, const struct scanned *file)

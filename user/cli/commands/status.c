@@ -19,19 +19,16 @@ static json_t *json_settings(uint32_t settings)
 
 static json_t *json_module(const struct host_status *status)
 {
-	json_t *reason = json_null();
-	json_t *protocol = json_null(), *policies = json_null();
+	const struct module_info *info = &status->module_info;
+	bool works = !status->module;
 
-	if (status->module) {
-		reason = json_text(status->module_error.text);
-	} else {
-		protocol = json_integer(status->module_info.protocol);
-		policies = json_integer(status->module_info.policies);
-	}
-	return json_of({ "loaded", json_boolean(status->module != -ENOENT) },
-		       { "works", json_boolean(!status->module) },
-		       { "reason", reason }, { "protocol", protocol },
-		       { "policies", policies });
+	return json_of(
+		{ "loaded", json_boolean(status->module != -ENOENT) },
+		{ "works", json_boolean(works) },
+		{ "reason",
+		  json_if(!works, json_text(status->module_error.text)) },
+		{ "protocol", json_if(works, json_integer(info->protocol)) },
+		{ "policies", json_if(works, json_integer(info->policies)) });
 }
 
 /* @reason is NULL if it does. */
@@ -47,8 +44,7 @@ static json_t *json_supervisor(const struct host_status *status)
 	json_t *value = json_works(status->supervisor ? reason : NULL);
 	int scope = status->yama_scope;
 
-	json_put(value, "yama_scope",
-		 scope < 0 ? json_null() : json_integer(scope));
+	json_put(value, "yama_scope", json_if(scope >= 0, json_integer(scope)));
 	return value;
 }
 

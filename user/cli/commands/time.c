@@ -182,24 +182,23 @@ static json_t *speed_json(const struct timing *timing, enum timing_clock clock)
 
 static void print_json(const struct timing *timing)
 {
-	json_t *value = json_object(), *difference = json_null();
-	const char *output = "unknown";
+	bool known = timing->repeatability != REPEATS_NOT;
+	const char *output = timing->differs ? "changed" : "same";
 
-	if (timing->repeatability != REPEATS_NOT) {
-		output = timing->differs ? "changed" : "same";
-		difference = json_difference(&timing->difference);
-	}
-	json_put(value, "baseline", side_json(timing, SIDE_BASELINE));
-	json_put(value, "mode", side_json(timing, SIDE_MODE));
-	json_put(value, "runs", json_integer(timing->pairs));
-	json_put(value, "confidence", json_real(TIMING_CONFIDENCE));
-	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++)
-		json_put(value, clock_names[clock], speed_json(timing, clock));
-	json_put(value, "output", json_string(output));
-	json_put(value, "output_varies",
-		 json_boolean(timing->repeatability != REPEATS_EXACTLY));
-	json_put(value, "difference", difference);
-	json_print(value, stdout);
+	json_print(
+		json_of({ "baseline", side_json(timing, SIDE_BASELINE) },
+			{ "mode", side_json(timing, SIDE_MODE) },
+			{ "runs", json_integer(timing->pairs) },
+			{ "confidence", json_real(TIMING_CONFIDENCE) },
+			{ "elapsed", speed_json(timing, TIMING_ELAPSED) },
+			{ "cpu", speed_json(timing, TIMING_CPU) },
+			{ "output", json_string(known ? output : "unknown") },
+			{ "output_varies", json_boolean(timing->repeatability !=
+							REPEATS_EXACTLY) },
+			{ "difference",
+			  json_if(known,
+				  json_difference(&timing->difference)) }),
+		stdout);
 }
 
 static int time_main(struct arguments *args)

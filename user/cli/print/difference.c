@@ -51,18 +51,14 @@ void print_difference(const struct difference *difference, const char *first,
 static json_t *json_distance(const struct difference *difference)
 {
 	const struct distance *distance = &difference->distance;
-	json_t *value;
 
 	if (!difference->numbers || !distance->type)
 		return json_null();
-	value = json_object();
-	json_put(value, "type", json_string(distance->type));
-	if (distance->steps < EXACT_COUNT_MAX)
-		json_put(value, "ulps", json_integer(distance->steps));
-	else
-		json_put(value, "ulps", json_real(distance->steps));
-	json_put(value, "exact", json_boolean(!distance->rounded));
-	return value;
+	return json_of({ "type", json_string(distance->type) },
+		       { "ulps", distance->steps < EXACT_COUNT_MAX ?
+					 json_integer(distance->steps) :
+					 json_real(distance->steps) },
+		       { "exact", json_boolean(!distance->rounded) });
 }
 
 static json_t *json_pair(const char *first, const char *second)
@@ -85,13 +81,11 @@ static json_t *json_first_line(const struct difference *difference)
 
 json_t *json_difference(const struct difference *difference)
 {
-	json_t *ends = json_null();
-
 	if (!difference->lines && !difference->ends_differ)
 		return json_null();
-	if (difference->ends_differ)
-		ends = json_pair(difference->end[0], difference->end[1]);
-	return json_of({ "ends", ends },
+	return json_of({ "ends", json_if(difference->ends_differ,
+					 json_pair(difference->end[0],
+						   difference->end[1])) },
 		       { "lines", json_integer(difference->lines) },
 		       { "first", json_first_line(difference) });
 }

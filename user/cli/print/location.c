@@ -47,28 +47,27 @@ void print_location(const struct source_location *location, const char *object,
 
 static json_t *json_frame(const struct source_frame *frame)
 {
-	return json_of({ "file", json_text(frame->file) },
-		       { "line", frame->file ? json_integer(frame->line) :
-					       json_null() },
-		       { "function", json_text(frame->function) },
-		       { "source", json_take_text(source_text(frame->file,
-							      frame->line)) });
+	return json_of(
+		{ "file", json_text(frame->file) },
+		{ "line", json_if(frame->file, json_integer(frame->line)) },
+		{ "function", json_text(frame->function) },
+		{ "source",
+		  json_take_text(source_text(frame->file, frame->line)) });
 }
 
 json_t *json_location(const struct source_location *location,
 		      const char *object, uint64_t address)
 {
 	json_t *value = json_frame(&location->frames.items[0]);
-	json_t *callers = json_array(), *offset = json_null();
+	json_t *callers = json_array();
 
 	for (size_t i = 1; i < location->frames.count; i++)
 		json_add(callers, json_frame(&location->frames.items[i]));
-	if (location->symbol)
-		offset = json_integer(location->offset);
 	json_put(value, "inlined_at", callers);
 	json_put(value, "object", json_text(object));
 	json_put(value, "address", json_sprintf("0x%" PRIx64, address));
 	json_put(value, "symbol", json_text(location->symbol));
-	json_put(value, "offset", offset);
+	json_put(value, "offset",
+		 json_if(location->symbol, json_integer(location->offset)));
 	return value;
 }

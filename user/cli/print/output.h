@@ -62,6 +62,9 @@ struct json_member {
 #define json_of(...) json_members((struct json_member[]){ __VA_ARGS__, {} })
 json_t *json_members(const struct json_member *members);
 
+/* Null, without evaluating @value, unless @condition holds. */
+#define json_if(condition, value) ((condition) ? (value) : json_null())
+
 /* An array with @value for each @item of an ARRAY. */
 #define json_each(item, array, value)           \
 	({                                      \
