@@ -68,8 +68,6 @@ FOREIGN := $(if $(filter x86_64,$(MACHINE)),arm64,x86)
 find_native = $(sort $(shell find $(1) -name $(FOREIGN) -prune -o -name '$(2)' -print))
 
 SOURCES := $(call find_native,user,*.c)
-# The rewriting and tracing agents link this on every architecture.
-SOURCES := $(sort $(SOURCES) $(shell find user/rewrite/x86 -name '*.c'))
 CLI_SOURCES := $(filter user/cli/%,$(SOURCES))
 CORE_SOURCES := $(filter-out $(CLI_SOURCES),$(SOURCES))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

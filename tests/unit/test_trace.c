@@ -5,8 +5,10 @@
 
 #include "analysis/trace/report.h"
 #include "base/util.h"
-#include "binary/landmarks.h"
 #include "isa/arm64.h"
+#include "binary/control_insns.h"
+#include "binary/elf/constructors.h"
+#include "binary/loops.h"
 #include "unit.h"
 
 START_TEST(x86_operations)
@@ -196,19 +198,23 @@ START_TEST(a_write_of_the_mode_is_found)
 {
 	extern const char the_write[];
 	uint64_t offset = (uintptr_t)the_write - (uintptr_t)writes_the_mode;
-	struct landmarks landmarks;
+	struct function_finder finder = { 0 };
+	control_insn_list insns = { 0 };
 	struct binary *binary;
 	unsigned int found = 0;
 
 	ck_assert_int_eq(binary_open(&binary, "/proc/self/exe", NULL), 0);
-	ck_assert_int_eq(landmarks_read(&landmarks, binary, SITE_WRITES), 0);
-	array_for_each(site, &landmarks.sites)
-		found += site->address - site->function == offset &&
-			 !memcmp(site->context + SITE_CONTEXT, the_write,
-				 SITE_CONTEXT);
+	finder.binary = binary;
+	ck_assert_int_eq(control_insns_find(&finder, CONTROL_WRITES, &insns),
+			 0);
+	array_for_each(insn, &insns)
+		found += insn->address - insn->function == offset &&
+			 !memcmp(binary_bytes(binary, insn->address, 4),
+				 the_write, 4);
 	ck_assert_uint_eq(found, 1);
-	ck_assert(landmarks.entry && landmarks.last_constructor_slot);
-	landmarks_free(&landmarks);
+	ck_assert(last_constructor(binary).slot);
+	array_free(&insns);
+	array_free(&finder.list);
 	binary_close(binary);
 }
 END_TEST
@@ -220,7 +226,8 @@ START_TEST(damaged_files_are_survived)
 	int fd CLEANUP_CLOSE = memfd_create("damaged", 0);
 	ssize_t size = read(original, image, sizeof(image));
 	uint64_t seed = 2, exits[4];
-	struct landmarks landmarks;
+	struct function_finder finder = { 0 };
+	control_insn_list insns = { 0 };
 	struct binary *binary;
 
 	ck_assert_int_gt(size, 4096);
@@ -232,14 +239,16 @@ START_TEST(damaged_files_are_survived)
 		ck_assert_int_eq(pwrite(fd, copy, size, 0), size);
 		if (binary_open_fd(&binary, fd, "damaged", NULL))
 			continue;
-		if (!landmarks_read(&landmarks, binary, ~0U))
-			for (uint64_t address = 0; address < (uint64_t)size;
-			     address += 1499)
-				ck_assert_uint_le(
-					landmarks_loop_exits(&landmarks,
-							     address, exits, 4),
-					4);
-		landmarks_free(&landmarks);
+		finder.binary = binary;
+		ck_assert_int_eq(control_insns_find(&finder, ~0U, &insns), 0);
+		for (uint64_t address = 0; address < (uint64_t)size;
+		     address += 1499)
+			ck_assert_int_le(loops_find_exits(&finder, address,
+							  exits, 4),
+					 4);
+		last_constructor(binary);
+		array_free(&insns);
+		array_free(&finder.list);
 		binary_close(binary);
 	}
 }

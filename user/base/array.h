@@ -56,6 +56,12 @@ void *array_grow(void *items_address, size_t *count, size_t *capacity,
 				  sizeof(*(array)->items), order) :    \
 			  NULL)
 
+/* Take out the item that @item points to, and keep the others in order. */
+#define array_remove(array, item)                              \
+	memmove(item, (item) + 1,                              \
+		((array)->items + --(array)->count - (item)) * \
+			sizeof(*(item)))
+
 #define array_for_each(item, array)                          \
 	for (typeof(*(array)->items) *item = (array)->items; \
 	     item && item < (array)->items + (array)->count; item++)

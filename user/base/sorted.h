@@ -3,7 +3,7 @@
 #ifndef FPMODE_BASE_SORTED_H
 #define FPMODE_BASE_SORTED_H
 
-#include <stddef.h>
+#include "base/array.h"
 
 /* How many items of an ARRAY that is sorted by @field have it at most @key. */
 #define count_up_to(array, field, key)                              \
@@ -17,6 +17,20 @@
 				high_ = middle_;                    \
 		}                                                   \
 		low_;                                               \
+	})
+
+/* Make room for an item with that @key, after its equals. NULL without memory. */
+#define sorted_insert(array, field, key)                          \
+	({                                                        \
+		size_t index_ = count_up_to(array, field, key);   \
+		typeof((array)->items) slot_ = array_push(array); \
+		if (slot_) {                                      \
+			slot_ = (array)->items + index_;          \
+			memmove(slot_ + 1, slot_,                 \
+				((array)->count - index_ - 1) *   \
+					sizeof(*slot_));          \
+		}                                                 \
+		slot_;                                            \
 	})
 
 #endif

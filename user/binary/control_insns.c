@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Instructions that touch a control register are rare, and this runs for every
- * library of a program. So the bytes are searched first, and only a function in
- * which they look promising is decoded.
+ * Finds the instructions that touch a control register. They are rare, and this
+ * runs for every library of a program. So the bytes are searched first, and only
+ * a function in which they look promising is decoded.
  */
 #include "binary/control_insns.h"
 
@@ -12,6 +12,8 @@
 #include "base/util.h"
 #include "binary/elf/symbols.h"
 #include "isa/arm64.h"
+#include "binary/libc/c_library.h"
+#include "binary/libc/entries.h"
 #include "isa/operation.h"
 #include "isa/x86.h"
 
@@ -27,71 +29,66 @@ static const char *const fenv_functions[] = {
 /* So many at the start of that list give their caller a copy of MXCSR. */
 #define FENV_COPIERS 3
 
-struct search {
-	struct landmarks *landmarks;
+struct control_search {
+	const struct binary *binary;
+	struct function_finder *finder;
 	unsigned int kinds;
+	control_insn_list *found;
 	uint64_t fenv[ARRAY_SIZE(fenv_functions)];
 	bool fenv_known;
 };
 
-static void find_fenv(struct search *search)
+static void find_fenv(struct control_search *search)
 {
-	const struct landmarks *landmarks = search->landmarks;
-
-	if (search->fenv_known ||
-	    (landmarks->binary->has_dependencies && !landmarks->is_libm))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(fenv_functions); i++)
-		search->fenv[i] =
-			symbol_address(landmarks->binary, fenv_functions[i]);
+	if (!search->fenv_known &&
+	    (!search->binary->has_dependencies || is_libm(search->binary)))
+		symbol_addresses(search->binary, fenv_functions, search->fenv,
+				 ARRAY_SIZE(fenv_functions));
 	search->fenv_known = true;
 }
 
-static int add_site(struct search *search, const struct function *function,
-		    uint64_t address, enum site_kind kind)
+static int add_insn(struct control_search *search,
+		    const struct function *function, uint64_t address,
+		    enum control_kind kind)
 {
-	const uint8_t *context = binary_bytes(search->landmarks->binary,
-					      address - SITE_CONTEXT,
-					      2 * SITE_CONTEXT);
-	struct site *site;
+	struct control_insn *insn;
 
-	if (!(kind & search->kinds) || !context)
+	if (!(kind & search->kinds))
 		return 0;
-	site = array_push(&search->landmarks->sites);
-	if (!site)
+	insn = array_push(search->found);
+	if (!insn)
 		return -ENOMEM;
-	*site = (struct site){ .address = address,
-			       .function = function->address,
-			       .kind = kind,
-			       .keeps_copy = kind == SITE_READS };
-	memcpy(site->context, context, sizeof(site->context));
-	if (kind != SITE_COMPUTES_X87)
+	*insn = (struct control_insn){ .address = address,
+				       .function = function->address,
+				       .kind = kind,
+				       .keeps_copy = kind == CONTROL_READS };
+	if (kind != CONTROL_COMPUTES_X87)
 		find_fenv(search);
 	for (size_t i = 0; i < ARRAY_SIZE(search->fenv); i++)
 		if (search->fenv[i] == function->address) {
-			site->for_caller = true;
-			site->keeps_copy &= i < FENV_COPIERS;
+			insn->for_caller = true;
+			insn->keeps_copy &= i < FENV_COPIERS;
 		}
 	return 0;
 }
 
-static enum site_kind x86_kind(const ZydisDecodedInstruction *decoded)
+static enum control_kind x86_kind(const ZydisDecodedInstruction *decoded)
 {
 	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_LDMXCSR:
 	case ZYDIS_MNEMONIC_VLDMXCSR:
-		return SITE_WRITES;
+		return CONTROL_WRITES;
 	case ZYDIS_MNEMONIC_STMXCSR:
 	case ZYDIS_MNEMONIC_VSTMXCSR:
-		return SITE_READS;
+		return CONTROL_READS;
 	case ZYDIS_MNEMONIC_FLDCW:
 	case ZYDIS_MNEMONIC_FLDENV:
 	case ZYDIS_MNEMONIC_FNSTENV: /* which masks every trap */
 	case ZYDIS_MNEMONIC_FNINIT:
-		return SITE_WRITES_X87;
+		return CONTROL_WRITES_X87;
 	default:
 		if (x86_is_x87(decoded) && x86_operation(decoded))
-			return SITE_COMPUTES_X87;
+			return CONTROL_COMPUTES_X87;
 		return 0;
 	}
 }
@@ -103,10 +100,10 @@ static bool rounds_to_integer(const ZydisDecodedInstruction *decoded)
 }
 
 /* A cast is fldcw, fistp and fldcw, with no other x87 instruction between. */
-static int decode_x86(struct search *search, const struct function *function,
-		      const uint8_t *code)
+static int decode_x86(struct control_search *search,
+		      const struct function *function, const uint8_t *code)
 {
-	bool i386_code = search->landmarks->binary->header.e_machine == EM_386;
+	bool i386_code = search->binary->header.e_machine == EM_386;
 	ZydisDecodedInstruction decoded;
 	uint64_t undecided = 0;
 	bool in_cast = false;
@@ -115,24 +112,24 @@ static int decode_x86(struct search *search, const struct function *function,
 	for (size_t at = 0; !ret && x86_decode(code + at, function->size - at,
 					       i386_code, &decoded);
 	     at += decoded.length) {
-		enum site_kind kind = x86_kind(&decoded);
+		enum control_kind kind = x86_kind(&decoded);
 		bool after_cast = in_cast;
 
 		if (x86_is_x87(&decoded)) {
 			in_cast = undecided && rounds_to_integer(&decoded);
 			if (undecided && !in_cast)
-				ret = add_site(search, function, undecided,
-					       SITE_WRITES_X87);
+				ret = add_insn(search, function, undecided,
+					       CONTROL_WRITES_X87);
 			undecided = 0;
 		}
 		if (!ret && decoded.mnemonic != ZYDIS_MNEMONIC_FLDCW)
-			ret = add_site(search, function, function->address + at,
+			ret = add_insn(search, function, function->address + at,
 				       kind);
 		else if (!after_cast)
 			undecided = function->address + at;
 	}
 	if (!ret && undecided)
-		ret = add_site(search, function, undecided, SITE_WRITES_X87);
+		ret = add_insn(search, function, undecided, CONTROL_WRITES_X87);
 	return ret;
 }
 
@@ -144,10 +141,10 @@ static bool is_msr_fpcr(const uint8_t *code)
 	return (word & ~31) == MSR_FPCR;
 }
 
-static int decode_function(struct search *search,
+static int decode_function(struct control_search *search,
 			   const struct function *function)
 {
-	const struct binary *binary = search->landmarks->binary;
+	const struct binary *binary = search->binary;
 	const uint8_t *code =
 		binary_bytes(binary, function->address, function->size);
 	int ret = 0;
@@ -158,8 +155,8 @@ static int decode_function(struct search *search,
 		return decode_x86(search, function, code);
 	for (size_t at = 0; !ret && at + 4 <= function->size; at += 4)
 		if (is_msr_fpcr(code + at))
-			ret = add_site(search, function, function->address + at,
-				       SITE_WRITES);
+			ret = add_insn(search, function, function->address + at,
+				       CONTROL_WRITES);
 	return ret;
 }
 
@@ -217,13 +214,13 @@ static const struct clue {
 	uint8_t byte;
 	promising_fn *is_promising;
 } clues[] = {
-	{ EM_NONE, SITE_WRITES | SITE_READS, 0xae, seems_mxcsr_access },
-	{ EM_NONE, SITE_WRITES_X87, 0xd9, seems_x87_control_load },
-	{ EM_NONE, SITE_WRITES_X87, 0xdb, seems_fninit },
-	{ EM_NONE, SITE_COMPUTES_X87, 0xdb, seems_long_double_load },
-	{ EM_386, SITE_COMPUTES_X87, 0xd9, seems_x87_load },
-	{ EM_386, SITE_COMPUTES_X87, 0xdd, seems_x87_load },
-	{ EM_AARCH64, SITE_WRITES, 0x1b, seems_msr_fpcr },
+	{ EM_NONE, CONTROL_WRITES | CONTROL_READS, 0xae, seems_mxcsr_access },
+	{ EM_NONE, CONTROL_WRITES_X87, 0xd9, seems_x87_control_load },
+	{ EM_NONE, CONTROL_WRITES_X87, 0xdb, seems_fninit },
+	{ EM_NONE, CONTROL_COMPUTES_X87, 0xdb, seems_long_double_load },
+	{ EM_386, CONTROL_COMPUTES_X87, 0xd9, seems_x87_load },
+	{ EM_386, CONTROL_COMPUTES_X87, 0xdd, seems_x87_load },
+	{ EM_AARCH64, CONTROL_WRITES, 0x1b, seems_msr_fpcr },
 };
 
 /*
@@ -245,10 +242,10 @@ static bool decode_clue(const uint8_t *code, size_t size, size_t clue,
 	return false;
 }
 
-static bool is_borne_out(const struct search *search,
+static bool is_borne_out(const struct control_search *search,
 			 const struct function *function, uint64_t address)
 {
-	const struct binary *binary = search->landmarks->binary;
+	const struct binary *binary = search->binary;
 	const uint8_t *code =
 		binary_bytes(binary, function->address, function->size);
 	unsigned int machine = binary->header.e_machine;
@@ -261,13 +258,13 @@ static bool is_borne_out(const struct search *search,
 	       (x86_is_x87(&decoded) || x86_kind(&decoded));
 }
 
-static int choose(struct search *search, function_list *chosen,
+static int choose(struct control_search *search, function_list *chosen,
 		  uint64_t address, bool certain)
 {
 	struct function function = { 0 };
 
 	if (address)
-		function = landmarks_function(search->landmarks, address);
+		function = function_around(search->finder, address);
 	if (!function.size ||
 	    (chosen->count &&
 	     chosen->items[chosen->count - 1].address == function.address) ||
@@ -276,11 +273,10 @@ static int choose(struct search *search, function_list *chosen,
 	return array_append(chosen, function);
 }
 
-static int follow_clue(struct search *search, const struct clue *clue,
+static int follow_clue(struct control_search *search, const struct clue *clue,
 		       const struct segment *segment, function_list *chosen)
 {
-	const uint8_t *start =
-		search->landmarks->binary->image + segment->offset;
+	const uint8_t *start = search->binary->image + segment->offset;
 	const uint8_t *end = start + segment->file_size - 3;
 	int ret = 0;
 
@@ -292,9 +288,9 @@ static int follow_clue(struct search *search, const struct clue *clue,
 	return ret;
 }
 
-static int choose_by_clues(struct search *search, function_list *chosen)
+static int choose_by_clues(struct control_search *search, function_list *chosen)
 {
-	const struct binary *binary = search->landmarks->binary;
+	const struct binary *binary = search->binary;
 	unsigned int machine = binary->header.e_machine;
 	bool is_x86 = machine == EM_386 || machine == EM_X86_64;
 	int ret = 0;
@@ -313,21 +309,20 @@ static int choose_by_clues(struct search *search, function_list *chosen)
 	return ret;
 }
 
-size_t sites_next_write(unsigned int machine, const uint8_t *code, size_t size,
-			size_t from)
+bool code_writes_control(unsigned int machine, const uint8_t *code, size_t size)
 {
 	bool is_arm = machine == EM_AARCH64;
 	ZydisDecodedInstruction decoded;
 
-	for (size_t at = from; is_arm && at + 4 <= size; at++)
-		if (at % 4 == 0 && is_msr_fpcr(code + at))
-			return at;
-	for (size_t at = MAX(from, 3); !is_arm && at + 3 < size; at++)
+	for (size_t at = 0; is_arm && at + 4 <= size; at += 4)
+		if (is_msr_fpcr(code + at))
+			return true;
+	for (size_t at = 3; !is_arm && at + 3 < size; at++)
 		if (code[at] == 0xae && seems_mxcsr_access(code + at) &&
 		    decode_clue(code, size, at, machine == EM_386, &decoded) &&
-		    x86_kind(&decoded) == SITE_WRITES)
-			return at;
-	return size;
+		    x86_kind(&decoded) == CONTROL_WRITES)
+			return true;
+	return false;
 }
 
 static int compare_functions(const void *a, const void *b)
@@ -337,38 +332,46 @@ static int compare_functions(const void *a, const void *b)
 	return compare_numbers(x->address, y->address);
 }
 
-static int compare_sites(const void *a, const void *b)
+static int compare_insns(const void *a, const void *b)
 {
-	const struct site *x = a, *y = b;
+	const struct control_insn *x = a, *y = b;
 
 	return compare_numbers(x->address, y->address);
 }
 
-int sites_find(struct landmarks *landmarks, unsigned int kinds)
+int control_insns_find(struct function_finder *finder, unsigned int kinds,
+		       control_insn_list *insns)
 {
-	struct search search = { .landmarks = landmarks, .kinds = kinds };
+	const struct binary *binary = finder->binary;
+	struct control_search search = { .binary = binary,
+					 .finder = finder,
+					 .kinds = kinds,
+					 .found = insns };
 	function_list chosen = { 0 };
 	int ret = 0;
 
-	if (landmarks->is_libm) {
+	if (!kinds || is_dynamic_loader(binary))
+		return 0;
+	if (is_c_library(binary))
+		search.kinds &= ~CONTROL_COMPUTES_X87;
+	if (is_libm(binary)) {
 		find_fenv(&search);
 		for (size_t i = 0; !ret && i < ARRAY_SIZE(search.fenv); i++)
 			ret = choose(&search, &chosen, search.fenv[i], true);
 	} else {
 		ret = choose_by_clues(&search, &chosen);
 	}
-	if (chosen.count)
-		qsort(chosen.items, chosen.count, sizeof(struct function),
-		      compare_functions);
+	array_sort(&chosen, compare_functions);
 	for (size_t i = 0; !ret && i < chosen.count; i++)
 		if (!i ||
-		    chosen.items[i].address != chosen.items[i - 1].address)
+		    chosen.items[i].address >= chosen.items[i - 1].address +
+						       chosen.items[i - 1].size)
 			ret = decode_function(&search, &chosen.items[i]);
 	array_free(&chosen);
-	if (landmarks->sites.count)
-		qsort(landmarks->sites.items, landmarks->sites.count,
-		      sizeof(struct site), compare_sites);
-	binary_release(landmarks->binary, landmarks->binary->start,
-		       landmarks->binary->end - landmarks->binary->start);
+	array_sort(insns, compare_insns);
+	array_for_each(segment, &binary->segments)
+		if (!(segment->flags & PF_W))
+			binary_release(binary, segment->address,
+				       segment->file_size);
 	return ret;
 }

@@ -2,16 +2,36 @@
 #ifndef FPMODE_BINARY_CONTROL_INSNS_H
 #define FPMODE_BINARY_CONTROL_INSNS_H
 
-#include "binary/landmarks.h"
+#include "binary/elf/functions.h"
 
-/* Fill in landmarks->sites. Code that no table describes is left out. */
-int sites_find(struct landmarks *landmarks, unsigned int kinds);
+enum control_kind {
+	CONTROL_WRITES = 0x1, /* MXCSR or FPCR */
+	CONTROL_READS = 0x2, /* MXCSR */
+	CONTROL_WRITES_X87 =
+		0x4, /* its control word, and not just for a cast */
+	/* Sets the x87's flags, outside the C library and its maths. */
+	CONTROL_COMPUTES_X87 = 0x8,
+};
 
-/*
- * In code that is in no file: the offset of the next opcode, at @from or later,
- * that writes MXCSR or FPCR. @size if there is none.
- */
-size_t sites_next_write(unsigned int machine, const uint8_t *code, size_t size,
-			size_t from);
+/* An instruction that touches a floating-point control or status register. */
+struct control_insn {
+	uint64_t address;
+	uint64_t function;
+	enum control_kind kind;
+	bool for_caller; /* it is in fesetround() or the like */
+	bool keeps_copy; /* of MXCSR, perhaps after its function has returned */
+	bool marked; /* for the user of the list */
+};
+
+/* In the order of their addresses. */
+typedef ARRAY(struct control_insn) control_insn_list;
+
+/* Those of @kinds in a file. Code that no table describes is left out. */
+int control_insns_find(struct function_finder *finder, unsigned int kinds,
+		       control_insn_list *insns);
+
+/* Whether @code, which is in no file, seems to write MXCSR or FPCR. */
+bool code_writes_control(unsigned int machine, const uint8_t *code,
+			 size_t size);
 
 #endif

@@ -2,14 +2,18 @@
 #ifndef FPMODE_SUPERVISOR_AGENT_H
 #define FPMODE_SUPERVISOR_AGENT_H
 
+/* The hooks through which the supervisor drives an agent. */
 #include <signal.h>
 
-#include "supervisor/task.h"
+#include "supervisor/arch/abi.h"
+
+struct mapped_file;
+struct object;
 
 /*
  * An agent does the work that needs a program's memory: rewriting, holding,
- * tracing. It embeds this structure, and keeps its state for each task and
- * process in their data[slot].
+ * tracing. It embeds this structure, and keeps its state for each task,
+ * address space, object and file in their data[slot].
  */
 struct agent {
 	const struct agent_ops *ops;
@@ -19,6 +23,9 @@ struct agent {
 	bool essential;
 	/* Call tick() this often; zero for never. May change at any time. */
 	unsigned int tick_us;
+	bool needs_executing; /* that hook costs a stop, so it is off without this */
+	/* The core has its decoder from here, so that the launcher links none. */
+	typeof(abi_is_movable) *is_movable;
 };
 
 enum signal_verdict {
@@ -35,6 +42,19 @@ enum signal_verdict {
  * the agent is essential.
  */
 struct agent_ops {
+	/*
+	 * Before the other hooks: the task has a new address space. After a fork
+	 * it is a copy of that of @parent, objects and all. Otherwise @parent is
+	 * NULL, and loaded() will tell of each object.
+	 */
+	int (*new_space)(struct agent *agent, struct task *task,
+			 const struct task *parent);
+	/* Before its constructors have run, unless the process was adopted. */
+	int (*loaded)(struct agent *agent, struct task *task,
+		      struct object *object);
+	/* It has been unmapped, and is about to be forgotten. */
+	int (*unloaded)(struct agent *agent, struct task *task,
+			const struct object *object);
 	/* A new image, with its registers set, before its first instruction. */
 	int (*exec)(struct agent *agent, struct task *task);
 	/* A thread that was already running when it was seized. */
@@ -60,6 +80,8 @@ struct agent_ops {
 	/* `fpmode get` has read @state: take out what is the agent's doing. */
 	int (*shown)(struct agent *agent, struct task *task,
 		     struct fp_state *state);
+	/* It is about to call execve(), which may fail. */
+	int (*executing)(struct agent *agent, struct task *task);
 	/* It is about to exit; registers and memory are still there. */
 	int (*exiting)(struct agent *agent, struct task *task);
 	/* After that, for one thread: the whole process is about to end. */
@@ -76,15 +98,18 @@ struct agent_ops {
 	int (*detach)(struct agent *agent, struct task *task);
 	/* No task is stopped for this one. */
 	void (*tick)(struct agent *agent);
-	/* For task_code_use(); the task need not be stopped. */
-	enum code_use (*uses)(const struct agent *agent,
-			      const struct task *task, uint64_t address);
 
 	/* Free data[slot], which is not NULL: on death, exec and detach. */
 	void (*forget_task)(struct agent *agent, struct task *task);
-	void (*forget_process)(struct agent *agent, struct process *process);
+	void (*forget_space)(struct agent *agent, struct task *task);
+	void (*forget_file)(struct agent *agent, struct mapped_file *file);
 	void (*destroy)(struct agent *agent);
 };
+
+static inline void agent_init(struct agent *agent, const struct agent_ops *ops)
+{
+	*agent = (struct agent){ .ops = ops, .is_movable = abi_is_movable };
+}
 
 struct agent_list {
 	unsigned int count;

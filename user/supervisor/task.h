@@ -2,6 +2,7 @@
 #ifndef FPMODE_SUPERVISOR_TASK_H
 #define FPMODE_SUPERVISOR_TASK_H
 
+/* Threads and processes, and what agents can do to a stopped one. */
 #include <elf.h>
 #include <stdbool.h>
 #include <sys/queue.h>
@@ -15,9 +16,8 @@
 
 #define AGENTS_MAX 4
 
+struct address_space;
 struct awaited_return;
-struct breakpoint_table;
-struct journal;
 struct supervisor;
 
 /* A thread group, from one exec to the next. */
@@ -25,21 +25,17 @@ struct process {
 	pid_t pid;
 	bool compat; /* a 32-bit program */
 	bool selected; /* by --program */
-	bool locks_new_memory; /* as far as an agent has seen of mlockall() */
 	bool first; /* PROG's own image */
 	char *executable;
 	LIST_HEAD(, task) tasks;
-	void *data[AGENTS_MAX];
-	struct breakpoint_table *breakpoints;
+	struct address_space *space; /* NULL unless agents work on it */
 	struct dispositions dispositions;
 
 	/* The rest is the core's. */
-	struct journal *journal;
 	pid_t creator; /* the thread that gets SIGCHLD for it; zero if unknown */
 	int memory_fd;
-	int maps_fd; /* only while it is watched */
+	int maps_fd; /* only while it has a space */
 	uint64_t auxv[AT_SYSINFO_EHDR + 1]; /* by type; zero until it is read */
-	bool watched; /* by the agents */
 	bool ending;
 };
 
@@ -65,7 +61,7 @@ struct task {
 	struct register_change child_missed; /* made while it was cloning */
 	struct system_call slept_in; /* AArch64: when it was last interrupted */
 	uint64_t deadline_ns; /* of a restarted system call, or to be claimed */
-	uint64_t patches_seen; /* supervisor.patches when it was last resumed */
+	uint64_t resumed_at; /* supervisor.clock when it last was */
 	long timed_out; /* the result of that call once it is due */
 	ARRAY(struct awaited_return) returns; /* of signal handlers */
 	uint64_t interrupted_sp; /* the stack pointer before @delivering */
@@ -77,6 +73,7 @@ struct task {
 	bool in_sigaction; /* the dispositions are to be read after it */
 	bool woken; /* by our request to stop, which may have broken a call */
 	bool stop_again; /* this stop is no place to leave it */
+	bool is_unadopted; /* seized, but the agents have yet to hear of it */
 	bool exiting;
 	bool queued;
 	bool held; /* its stop has been served, and it waits to be detached */
@@ -132,18 +129,6 @@ int task_auxv(const struct task *task, uint64_t type, uint64_t *value);
  * is -ESRCH and the supervisor sees to the rest.
  */
 int task_step(struct task *task, int request, int signal, int *status);
-
-/* What an agent has done with the memory at some address. */
-enum code_use {
-	CODE_UNUSED,
-	CODE_OURS, /* it has mapped it for its own code */
-	CODE_PENDING, /* a trap there will make way, with breakpoints_cover() */
-};
-
-enum code_use task_code_use(const struct task *task, uint64_t address);
-
-/* Whether no other agent sets breakpoints, or may. */
-bool agent_is_alone(const struct agent *agent);
 
 /* Stop the other threads of the process. They go on after the hook returns. */
 void task_stop_siblings(struct task *task);

@@ -13,16 +13,16 @@
 #include <inttypes.h>
 
 #include "agents/hold/detour.h"
-#include "agents/hold/generated.h"
+#include "agents/interceptor.h"
 #include "base/util.h"
+#include "binary/elf/constructors.h"
 #include "mode/settings.h"
-#include "supervisor/arch/abi.h"
 
 #define HITS_TO_DETOUR 8
 #define HITS_TO_JUDGE 20000
 
 struct hold {
-	struct watcher watcher;
+	struct interceptor interceptor;
 	const struct plan *plan;
 	uint32_t pinned[FPREG_COUNT];
 };
@@ -45,7 +45,7 @@ static const struct breakpoint_ops write_ops, entry_ops, constructor_ops,
 
 static struct hold *hold_of(struct agent *agent)
 {
-	return container_of(agent, struct hold, watcher.agent);
+	return container_of(agent, struct hold, interceptor.agent);
 }
 
 static struct held_thread *thread_of(const struct agent *agent,
@@ -103,23 +103,21 @@ static int keep_pinned(const struct hold *hold, struct task *task,
 static int after_write(struct agent *agent, struct task *task, uint64_t address)
 {
 	struct hold *hold = hold_of(agent);
-	const struct watch *watch = watch_of(agent, task);
-	struct site *site = watch_site(watch, address);
+	struct control_insn *insn = interceptor_insn_at(agent, task, address);
 	int ret = keep_pinned(hold, task, thread_of(agent, task));
 
-	if (ret < 0 || !site)
+	if (ret < 0 || !insn)
 		return MIN(ret, 0);
-	site->marked |= ret; /* as one that changes the pinned bits */
+	insn->marked |= ret; /* as one that changes the pinned bits */
 	if (breakpoint_hits(task, address) != HITS_TO_JUDGE)
 		return 0;
-	if (site->marked)
+	if (insn->marked)
 		task_notice(
 			task, NOTICE_ESCAPE,
 			"%s+0x%" PRIx64
 			" keeps changing the flushing and cannot be patched, so holding it slows the program",
-			watch_object(watch, address)
-				->file->landmarks.binary->path,
-			site->address);
+			object_binary(task_object_at(task, address))->path,
+			insn->address);
 	else
 		breakpoint_clear(task, address, &write_ops);
 	return 0;
@@ -167,10 +165,10 @@ static bool is_awaited(struct agent *agent, struct process *process,
 }
 
 /* Not in a stripped static program. */
-static bool follows_loader(const struct watch *watch)
+static bool follows_loader(const struct task *task)
 {
-	array_for_each(object, &watch->objects)
-		if (object->file->landmarks.loader.hook)
+	array_for_each(object, &task_space(task)->objects)
+		if (object->file->loader.hook)
 			return true;
 	return false;
 }
@@ -194,8 +192,8 @@ static int at_return(struct agent *agent, struct task *task, uint64_t address)
 	}
 	if (!is_awaited(agent, task->process, address))
 		breakpoint_clear(task, address, &return_ops);
-	if (ret >= 0 && !follows_loader(watch_of(agent, task)))
-		ret = watch_refresh(agent, task);
+	if (ret >= 0 && !follows_loader(task))
+		ret = space_refresh(task);
 	return MIN(ret, 0);
 }
 
@@ -218,24 +216,21 @@ static int at_constructor(struct agent *agent, struct task *task,
 /* The libraries' constructors have run, and the program's own are to come. */
 static int at_entry(struct agent *agent, struct task *task, uint64_t address)
 {
-	const struct watched_object *program =
-		watch_object(watch_of(agent, task), address);
-	uint64_t slot =
-		program ? program->file->landmarks.last_constructor_slot : 0;
+	const struct object *program = task_object_at(task, address);
+	struct constructor last = last_constructor(object_binary(program));
 	uint64_t constructor;
 	int ret = put_back(task, &thread_of(agent, task)->at_exec,
 			   hold_of(agent)->plan->held);
 
 	breakpoint_clear(task, address, &entry_ops);
-	if (ret < 0 || !slot)
+	if (ret < 0 || !last.slot)
 		return MIN(ret, 0);
-	ret = task_read_word(task, program->bias + slot, &constructor);
+	ret = task_read_word(task, program->bias + last.slot, &constructor);
 	if (ret)
 		return ret;
 	/* A static PIE has yet to relocate itself. */
 	if (constructor < program->bias)
-		constructor = program->bias +
-			      program->file->landmarks.last_constructor;
+		constructor = program->bias + last.address;
 	return breakpoint_set(task, constructor, agent, &constructor_ops);
 }
 
@@ -247,30 +242,34 @@ static const struct breakpoint_ops constructor_ops = {
 };
 static const struct breakpoint_ops entry_ops = { .before = at_entry };
 
-static int hold_ending(struct agent *agent, struct task *task);
-
-/* After vfork() the memory stays, for the parent to report on. */
-static int at_execve(struct agent *agent, struct task *task,
-		     uint64_t address __attribute__((unused)))
+/* The entry point of a program, which a library's is not; or zero. */
+static uint64_t entry_of(const struct object *object)
 {
-	if (watch_of(agent, task)->references > 1)
+	const struct binary *binary = object_binary(object);
+	uint64_t entry = object->bias + binary->header.e_entry;
+
+	if (binary->soname ||
+	    (binary->has_dependencies && !binary->has_interpreter) ||
+	    entry < object->start || entry >= object->end)
 		return 0;
-	return hold_ending(agent, task);
+	return binary->header.e_entry;
 }
 
-static const struct breakpoint_ops execve_ops = { .before = at_execve };
-
-static int hold_loaded(struct agent *agent, struct task *task,
-		       const struct watched_object *object)
+static int set_hooks(struct agent *agent, struct task *task,
+		     const struct object *object)
 {
-	struct landmarks *landmarks = &object->file->landmarks;
+	const uint64_t *libc = object->file->libc;
 	const struct {
 		uint64_t address;
 		const struct breakpoint_ops *ops;
 	} hooks[] = {
-		{ landmarks->entry, &entry_ops },
-		{ landmarks_dlopen(landmarks), &dlopen_ops },
-		{ landmarks->dlmopen, &dlopen_ops },
+		{ entry_of(object), &entry_ops },
+		{ libc[LIBC_DLOPEN] ?:
+				      libc_find_unnamed_dlopen(
+					      &intercepted_file_of(agent, object)
+						       ->functions),
+		  &dlopen_ops },
+		{ libc[LIBC_DLMOPEN], &dlopen_ops },
 	};
 	int ret = 0;
 
@@ -281,13 +280,16 @@ static int hold_loaded(struct agent *agent, struct task *task,
 					     agent, hooks[i].ops);
 	if (ret)
 		return task_fail(task, ret, "cannot patch %s for --hold",
-				 landmarks->binary->path);
-	if (landmarks->execve && hold_of(agent)->watcher.kinds)
-		breakpoint_set(task, object->bias + landmarks->execve, agent,
-			       &execve_ops);
-	dispositions_follow(agent, task, landmarks->binary, object->bias,
-			    landmarks->sigaction);
+				 object_binary(object)->path);
+	dispositions_follow(task, object, FOLLOW_BY_FILTER);
 	return 0;
+}
+
+static int hold_loaded(struct agent *agent, struct task *task,
+		       struct object *object)
+{
+	return interceptor_loaded(agent, task, object) ?:
+		       set_hooks(agent, task, object);
 }
 
 static struct held_thread *create_thread(struct agent *agent, struct task *task)
@@ -300,13 +302,12 @@ static int hold_exec(struct agent *agent, struct task *task)
 {
 	struct held_thread *thread = create_thread(agent, task);
 
-	if (!thread)
-		return -ENOMEM;
-	return task_get_fp(task, &thread->at_exec) ?: watch_start(agent, task);
+	return thread ? task_get_fp(task, &thread->at_exec) : -ENOMEM;
 }
 
 static int hold_spawn(struct agent *agent, struct task *parent,
-		      struct task *child, bool shares_memory)
+		      struct task *child,
+		      bool shares_memory __attribute__((unused)))
 {
 	const struct held_thread *original = thread_of(agent, parent);
 	struct held_thread *thread = create_thread(agent, child);
@@ -321,9 +322,7 @@ static int hold_spawn(struct agent *agent, struct task *parent,
 				 hold_of(agent)->plan->held);
 		return 0;
 	}
-	if (array_copy(&thread->calls, &original->calls))
-		return -ENOMEM;
-	return watch_inherit(agent, parent, child, shares_memory);
+	return array_copy(&thread->calls, &original->calls);
 }
 
 /* `fpmode set` wins over what is waiting to be put back. */
@@ -339,22 +338,44 @@ static int hold_changed(struct agent *agent, struct task *task,
 }
 
 /* On x86 its dlopen() is found even without symbols. */
-static bool has_missed_libraries(struct agent *agent, struct task *task)
+static bool has_missed_libraries(struct task *task)
 {
-	struct watch *watch = watch_of(agent, task);
-	size_t known;
+	size_t known = task_space(task)->objects.count;
 
-	if (follows_loader(watch) || HOST_ARCH == ARCH_X86)
-		return false;
-	known = watch->objects.count;
-	return !watch_refresh(agent, task) && watch->objects.count > known;
+	return !follows_loader(task) && HOST_ARCH != ARCH_X86 &&
+	       !space_refresh(task) && task_space(task)->objects.count > known;
+}
+
+static bool writes_control(const uint8_t *code, size_t size,
+			   const void *context)
+{
+	const struct task *task = context;
+
+	if (HOST_ARCH == ARCH_ARM64)
+		return code_writes_control(EM_AARCH64, code, size);
+	return code_writes_control(task->process->compat ? EM_386 : EM_X86_64,
+				   code, size);
+}
+
+static bool generated_code_writes(const struct task *task)
+{
+	struct memory_map map;
+	bool found = false;
+
+	memory_map_read(&map, task);
+	array_for_each(mapping, &map.all)
+		if (!found && mapping_is_generated(mapping))
+			found = space_search_unknown(task, mapping,
+						     writes_control, task);
+	memory_map_free(&map);
+	return found;
 }
 
 /* Generated code may be gone by now, but what it has done may still show. */
 static bool has_lost_pinned(const struct hold *hold, struct task *task)
 {
 	const struct held_thread *thread =
-		thread_of(&hold->watcher.agent, task);
+		thread_of(&hold->interceptor.agent, task);
 	struct fp_state now;
 	uint32_t lost = 0;
 
@@ -372,13 +393,12 @@ static int hold_ending(struct agent *agent, struct task *task)
 	const struct hold *hold = hold_of(agent);
 	const char *escape = NULL;
 
-	if (!watch_of(agent, task) || !thread_of(agent, task))
+	if (!thread_of(agent, task))
 		return 0;
-	if (has_missed_libraries(agent, task))
+	if (has_missed_libraries(task))
 		escape =
 			"is static and stripped, so --hold did not reach the libraries that it loaded";
-	else if (hold->watcher.kinds &&
-		 generated_code_writes(task, watch_of(agent, task)))
+	else if (hold->interceptor.kinds && generated_code_writes(task))
 		escape =
 			"makes code as it runs (JIT) that may change the flushing, and --hold does not reach that code";
 	else if (has_lost_pinned(hold, task))
@@ -390,6 +410,11 @@ static int hold_ending(struct agent *agent, struct task *task)
 	return 0;
 }
 
+static int hold_executing(struct agent *agent, struct task *task)
+{
+	return task_owns_space(task) ? hold_ending(agent, task) : 0;
+}
+
 static void hold_forget_task(struct agent *agent, struct task *task)
 {
 	array_free(&thread_of(agent, task)->calls);
@@ -398,17 +423,21 @@ static void hold_forget_task(struct agent *agent, struct task *task)
 
 static void hold_destroy(struct agent *agent)
 {
-	watcher_release(&hold_of(agent)->watcher);
 	free(hold_of(agent));
 }
 
 static const struct agent_ops hold_ops = {
+	.new_space = interceptor_new_space,
+	.loaded = hold_loaded,
+	.unloaded = interceptor_unloaded,
 	.exec = hold_exec,
 	.spawn = hold_spawn,
 	.changed = hold_changed,
+	.executing = hold_executing,
 	.ending = hold_ending,
 	.forget_task = hold_forget_task,
-	.forget_process = watch_forget,
+	.forget_space = interceptor_forget_space,
+	.forget_file = interceptor_forget_file,
 	.destroy = hold_destroy,
 };
 
@@ -419,11 +448,11 @@ int hold_agent_create(struct agent **agent, const struct plan *plan,
 
 	if (!hold)
 		return error_no_memory(error);
-	hold->watcher = (struct watcher){
-		.agent = { .ops = &hold_ops, .essential = true },
-		.control_ops = &write_ops,
-		.loaded = hold_loaded,
-	};
+	*agent = &hold->interceptor.agent;
+	agent_init(*agent, &hold_ops);
+	(*agent)->essential = true;
+	hold->interceptor.space_size = sizeof(struct interception);
+	hold->interceptor.control_ops = &write_ops;
 	hold->plan = plan;
 	for_each_register(r) {
 		hold->pinned[r] = plan->held[r] &
@@ -431,8 +460,8 @@ int hold_agent_create(struct agent **agent, const struct plan *plan,
 				   setting_table[SETTING_FIZ].mask[r] |
 				   setting_table[SETTING_FZ16].mask[r]);
 		if (hold->pinned[r])
-			hold->watcher.kinds = SITE_WRITES;
+			hold->interceptor.kinds = CONTROL_WRITES;
 	}
-	*agent = &hold->watcher.agent;
+	(*agent)->needs_executing = hold->interceptor.kinds;
 	return 0;
 }

@@ -11,7 +11,4 @@
  */
 int detour_install(struct task *task, uint32_t pinned);
 
-/* Whether @code starts with the opcode of a detour's own write. */
-bool detour_ends_with(const uint8_t *code, size_t size);
-
 #endif

@@ -2,6 +2,7 @@
 #ifndef FPMODE_AGENTS_REWRITE_AGENT_H
 #define FPMODE_AGENTS_REWRITE_AGENT_H
 
+/* The agent that carries out the arithmetic settings, by rewriting code. */
 #include "mode/plan.h"
 #include "supervisor/agent.h"
 
@@ -43,9 +44,5 @@ int rewrite_agent_create(struct agent **agent, const struct plan *plan,
 /* Refuse a program whose own arithmetic cannot be told from its C library's. */
 int rewrite_agent_check(struct agent *agent, const char *path,
 			struct error *error);
-
-/* The address in the program's own code that @pc stands for: often itself. */
-uint64_t rewrite_agent_original(const struct agent *agent,
-				const struct task *task, uint64_t pc);
 
 #endif

@@ -37,35 +37,37 @@ static void trace_forget_task(struct agent *agent, struct task *task)
 	free(thread);
 }
 
+static int trace_new_space(struct agent *agent, struct task *task,
+			   const struct task *parent)
+{
+	const struct tracer *tracer = tracer_of(agent);
+	const struct plan *plan = tracer->options.plan;
+	int ret = interceptor_new_space(agent, task, parent);
+
+	/* The other agents replace instructions that we would stop at. */
+	if (!ret && (tracer->is_beside_rewriter || (plan && plan_holds(plan))))
+		interception_of(agent, task)->has_gaps =
+			interception_of(agent, task)->has_rested = true;
+	return ret;
+}
+
 /* For exec and adopt: whatever the registers hold is the program's own. */
 static int trace_start(struct agent *agent, struct task *task)
 {
-	const struct plan *plan = tracer_of(agent)->options.plan;
 	struct traced_thread *thread = create_thread(agent, task);
 	int ret = thread ? task_get_fp(task, &thread->expected) : -ENOMEM;
 
-	if (!ret && !watch_of(agent, task))
-		ret = watch_start(agent, task);
 	if (ret)
 		return ret;
-	/* The other agents replace instructions that we would watch. */
-	if (thread->tracer->rewriter || (plan && plan_holds(plan)))
-		watch_of(agent, task)->has_gaps =
-			watch_of(agent, task)->has_rested = true;
 	traps_adopt(thread, &thread->expected, &thread->expected, false);
 	return traps_arm(thread);
 }
 
 static int trace_adopt(struct agent *agent, struct task *task)
 {
-	struct traced_thread *thread;
-	int ret;
+	int ret = trace_start(agent, task);
+	struct traced_thread *thread = thread_of(agent, task);
 
-	/* It is in uninterruptible sleep: take it on when it stops. */
-	if (!task->queued)
-		return task_interrupt(task, agent);
-	ret = trace_start(agent, task);
-	thread = thread_of(agent, task);
 	if (ret || thread->tracer->adopted == task->process->pid ||
 	    !remote_is_parked(task))
 		return ret;
@@ -74,17 +76,18 @@ static int trace_adopt(struct agent *agent, struct task *task)
 }
 
 static int trace_spawn(struct agent *agent, struct task *parent,
-		       struct task *child, bool shares_memory)
+		       struct task *child,
+		       bool shares_memory __attribute__((unused)))
 {
 	struct traced_thread *original = thread_of(agent, parent), *thread;
-	int ret = watch_inherit(agent, parent, child, shares_memory);
+	int ret;
 
-	if (ret || !original)
-		return ret ?: trace_start(agent, child);
+	if (!original)
+		return trace_start(agent, child);
 	thread = create_thread(agent, child);
 	if (!thread)
 		return -ENOMEM;
-	jvm_watch(thread);
+	jvm_follow(thread);
 	thread->own = original->own;
 	/* What a new thread inherits has lasted, as far as it can tell. */
 	ret = traps_disarm(thread, &thread->expected);
@@ -115,55 +118,24 @@ static int trace_handler(struct agent *agent, struct task *task, int signal)
 	return ret ?: traps_arm(thread);
 }
 
-static int at_sigaction(struct agent *agent, struct task *task,
-			uint64_t address __attribute__((unused)))
-{
-	struct function_call call;
-	int ret = abi_read_call(task, &call);
-
-	if (!ret && call.args[1] &&
-	    ((int)call.args[0] == SIGFPE || (int)call.args[0] == SIGTRAP))
-		task_trace_syscalls(task, agent, true);
-	return ret;
-}
-
-/* The next system call after at_sigaction() is the one. */
-static int trace_syscall(struct agent *agent, struct task *task)
-{
-	struct traced_thread *thread = thread_of(agent, task);
-
-	thread->in_sigaction = !thread->in_sigaction;
-	if (thread->in_sigaction)
-		return 0;
-	task_trace_syscalls(task, agent, false);
-	return dispositions_read(task);
-}
-
 /* The counters are about to go with the rest of the memory. */
-static int at_execve(struct agent *agent, struct task *task,
-		     uint64_t address __attribute__((unused)))
+static int trace_executing(struct agent *agent, struct task *task)
 {
 	return counters_harvest(thread_of(agent, task), true);
 }
 
 static int trace_loaded(struct agent *agent, struct task *task,
-			const struct watched_object *object)
+			struct object *object)
 {
-	static const struct breakpoint_ops sigaction_ops = {
-		.before = at_sigaction
-	};
-	static const struct breakpoint_ops execve_ops = { .before = at_execve };
-	const struct landmarks *landmarks = &object->file->landmarks;
 	const struct tracer *tracer = tracer_of(agent);
+	unsigned int means = FOLLOW_BY_BREAKPOINT;
 
-	if (landmarks->sigaction && tracer->trapped &&
-	    !breakpoint_set(task, object->bias + landmarks->sigaction, agent,
-			    &sigaction_ops))
-		task->process->dispositions.followed = true;
-	if (landmarks->execve && tracer->options.count)
-		breakpoint_set(task, object->bias + landmarks->execve, agent,
-			       &execve_ops);
-	return 0;
+	if (!tracer->options.attached)
+		means |= FOLLOW_BY_FILTER;
+	if (tracer->trapped)
+		dispositions_follow(task, object, means);
+	jvm_notice(agent, task, object);
+	return interceptor_loaded(agent, task, object);
 }
 
 static int look(struct traced_thread *thread, bool last)
@@ -175,7 +147,7 @@ static int look(struct traced_thread *thread, bool last)
 		return ret;
 	thread->tracer->log->raised |= state.raised;
 	thread->tracer->log->flagged |= steps_flags(thread) &
-					thread->tracer->watched;
+					thread->tracer->wanted;
 	changes_look(thread, &state, last);
 	return 0;
 }
@@ -184,12 +156,10 @@ static int trace_interrupted(struct agent *agent, struct task *task)
 {
 	struct traced_thread *thread = thread_of(agent, task);
 
-	if (!thread)
-		return trace_start(agent, task);
 	/* It has trapped: that stop is next, and needs these registers. */
-	if (remote_has_fault_waiting(task))
+	if (!thread || remote_has_fault_waiting(task))
 		return 0;
-	jvm_watch(thread);
+	jvm_follow(thread);
 	return look(thread, false) ?: traps_arm(thread) ?: steps_sample(thread);
 }
 
@@ -254,13 +224,12 @@ static bool is_running(const struct task *task)
 static bool take_turn(struct traced_thread *thread, uint64_t now,
 		      unsigned int period_us)
 {
-	struct agent *agent = &thread->tracer->watcher.agent;
+	struct agent *agent = thread_agent(thread);
 	bool due = now - thread->looked_ns >= period_us * 900ULL;
 
-	if (thread_watch(thread) &&
-	    thread->task == LIST_FIRST(&thread->task->process->tasks))
-		watch_wake(agent, thread->task, false);
-	if (!thread_watch(thread) || !(budget_wake(thread) || due))
+	if (thread->task == LIST_FIRST(&thread->task->process->tasks))
+		interceptor_wake(agent, thread->task, false);
+	if (!budget_wake(thread) && !due)
 		return false;
 	thread->looked_ns = now;
 	if (thread->armed != traps_wanted(thread) || is_running(thread->task))
@@ -309,26 +278,30 @@ static void trace_destroy(struct agent *agent)
 	struct tracer *tracer = tracer_of(agent);
 
 	unwinder_release(tracer);
-	watcher_release(&tracer->watcher);
 	array_free(&tracer->counted);
+	free(tracer->counting);
 	free(tracer);
 }
 
 static const struct agent_ops trace_ops = {
+	.new_space = trace_new_space,
+	.loaded = trace_loaded,
+	.unloaded = interceptor_unloaded,
 	.exec = trace_start,
 	.adopt = trace_adopt,
 	.spawn = trace_spawn,
 	.signal = trace_signal,
 	.handler = trace_handler,
-	.syscall = trace_syscall,
 	.interrupted = trace_interrupted,
 	.changed = trace_changed,
 	.shown = trace_shown,
+	.executing = trace_executing,
 	.exiting = trace_exiting,
 	.detach = trace_detach,
 	.tick = trace_tick,
 	.forget_task = trace_forget_task,
-	.forget_process = watch_forget,
+	.forget_space = interceptor_forget_space,
+	.forget_file = interceptor_forget_file,
 	.destroy = trace_destroy,
 };
 
@@ -340,34 +313,33 @@ int trace_agent_create(struct agent **agent,
 
 	if (!tracer)
 		return error_no_memory(error);
-	tracer->watcher = (struct watcher){
-		.agent = { .ops = &trace_ops,
-			   .essential = !options->attached,
-			   .tick_us = FIRST_LOOK_US },
-		.kinds = SITE_WRITES | SITE_READS | SITE_WRITES_X87 |
-			 SITE_COMPUTES_X87,
+	tracer->interceptor = (struct interceptor){
+		.kinds = CONTROL_WRITES | CONTROL_READS | CONTROL_WRITES_X87 |
+			 CONTROL_COMPUTES_X87,
+		.space_size = sizeof(struct traced_space),
 		.control_ops = &control_ops,
 		.compute_ops = &probe_ops,
-		.loaded = trace_loaded,
-		.before_copier_rests = options->attached ? traps_recall : NULL,
+		.before_saver_rests = options->attached ? traps_recall : NULL,
 	};
+	*agent = &tracer->interceptor.agent;
+	agent_init(*agent, &trace_ops);
+	(*agent)->essential = !options->attached;
+	(*agent)->tick_us = FIRST_LOOK_US;
+	(*agent)->needs_executing = options->count;
+	tracer->is_beside_rewriter =
+		options->count ||
+		(options->plan && plan_rewrites(options->plan));
 	tracer->options = *options;
 	tracer->log = log;
-	tracer->watched = exceptions_of_events(options->events);
+	tracer->wanted = exceptions_of_events(options->events);
 	/* Beside counters, traps find the code that cannot be rewritten. */
 	if (HOST_ARCH == ARCH_X86)
-		tracer->trapped = tracer->watched;
+		tracer->trapped = tracer->wanted;
 	if (options->count &&
 	    (options->plan->only.count || options->plan->skip.count))
 		tracer->trapped &= ~exceptions_of_events(EVENTS_SUBNORMAL);
 	tracer->started_ns = monotonic_ns();
 	tracer->probes_left = PROBES_MAX;
 	TAILQ_INIT(&tracer->threads);
-	*agent = &tracer->watcher.agent;
 	return 0;
-}
-
-void trace_agent_follow(struct agent *agent, const struct agent *rewriter)
-{
-	tracer_of(agent)->rewriter = rewriter;
 }

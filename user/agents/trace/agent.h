@@ -18,10 +18,7 @@ int trace_agent_create(struct agent **agent,
 		       struct trace_log *log, struct error *error);
 
 /* For options.count: what to create the rewriting agent with. */
-void trace_agent_rewrite_options(struct agent *agent,
-				 struct rewrite_options *options);
-
-/* Tell it of the rewriting agent, which must come before it in the list. */
-void trace_agent_follow(struct agent *agent, const struct agent *rewriter);
+int trace_agent_rewrite_options(struct agent *agent,
+				struct rewrite_options *options);
 
 #endif

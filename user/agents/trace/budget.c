@@ -61,13 +61,13 @@ void budget_charge(struct traced_thread *thread, struct trace_place *place,
 		return;
 	thread->resting |= spent;
 	tracer->log->sampled |= spent;
-	tracer->watcher.agent.tick_us = RESTING_TICK_US;
+	tracer->interceptor.agent.tick_us = RESTING_TICK_US;
 	/* These have spent it between them. */
 	for (size_t i = 0; i < MIN(thread->streak, ARRAY_SIZE(thread->recent));
 	     i++)
 		if (thread->recent[i])
 			thread->recent[i]->sampled = true;
-	exits_watch(thread, pc);
+	exits_set(thread, pc);
 }
 
 bool budget_wake(struct traced_thread *thread)

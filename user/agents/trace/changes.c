@@ -74,7 +74,7 @@ static bool apply_if_lasting(const struct traced_thread *thread,
 	struct register_change made =
 		fp_state_difference(&change->before, &change->after);
 
-	if ((thread_watch(thread)->has_rested || thread->cut_short) &&
+	if ((thread_interception(thread)->has_rested || thread->cut_short) &&
 	    acquaintance(thread->tracer->log, change) == ORIGIN_BRIEF)
 		return false;
 	fp_state_apply(state, &made);
@@ -116,15 +116,26 @@ void changes_settle(struct traced_thread *thread)
 }
 
 /* The function that holds a live address, by its start. */
-static uint64_t function_at(const struct watch *watch, uint64_t address)
+static uint64_t function_at(const struct traced_thread *thread,
+			    uint64_t address)
 {
-	const struct watched_object *object = watch_object(watch, address);
+	const struct object *object = task_object_at(thread->task, address);
 	struct function function = { 0 };
 
 	if (object)
-		function = landmarks_function(&object->file->landmarks,
-					      address - object->bias);
+		function = function_around(functions_of(thread, object),
+					   address - object->bias);
 	return function.address ? object->bias + function.address : address;
+}
+
+/* Whether that function is fesetround() or the like. */
+static bool is_fenv(const struct traced_thread *thread,
+		    const struct object *object, uint64_t address)
+{
+	const struct control_insn *insn = interceptor_first_insn(
+		thread_agent(thread), object, function_at(thread, address));
+
+	return insn && insn->for_caller;
 }
 
 /* Fill in who asked for a change. False if it is libm's, for its own ends. */
@@ -132,34 +143,32 @@ static bool attribute(struct traced_thread *thread, uint64_t address,
 		      struct pending_change *pending)
 {
 	struct mode_change *change = &pending->change;
-	const struct watch *watch = thread_watch(thread);
-	const struct watched_object *object;
+	const struct object *object;
 	uint64_t frames[BACKTRACE_MAX];
-	unsigned int count = unwind(thread, address, frames, BACKTRACE_MAX),
+	unsigned int count = trace_unwind(thread, address, frames,
+					  BACKTRACE_MAX),
 		     first = 0;
 
 	/* feupdateenv() calls fesetenv(), so there may be several to pass. */
-	while ((object = watch_object(watch, frames[first])) &&
-	       first + 1 < count &&
-	       landmarks_is_fenv(&object->file->landmarks,
-				 frames[first] - object->bias))
+	while ((object = task_object_at(thread->task, frames[first])) &&
+	       first + 1 < count && is_fenv(thread, object, frames[first]))
 		first++;
-	if (first && object && object->file->landmarks.is_libm)
+	if (first && object && is_libm(object_binary(object)))
 		return false;
 	/* A backtrace starts within an instruction, not after a call. */
 	frames[first] -= first > 0;
 
 	for (unsigned int i = 0; first + i < count; i++) {
-		object = watch_object(watch, frames[first + i]);
-		change->in_constructor = i && object &&
-					 object->file->landmarks.is_loader;
+		object = task_object_at(thread->task, frames[first + i]);
+		change->in_constructor =
+			i && object && is_dynamic_loader(object_binary(object));
 		if (change->in_constructor)
 			break;
 		change->backtrace.frames[change->backtrace.count++] =
-			locate(thread, frames[first + i]);
+			trace_locate(thread, frames[first + i]);
 		if (i < ARRAY_SIZE(pending->functions))
 			pending->functions[i] =
-				function_at(watch, frames[first + i]);
+				function_at(thread, frames[first + i]);
 	}
 	return true;
 }
@@ -232,7 +241,7 @@ static int note_change(struct traced_thread *thread, uint64_t address,
 		       const struct fp_state *after)
 {
 	struct pending_change next = {
-		.change = { .before = thread->before_site,
+		.change = { .before = thread->before_control,
 			    .after = *after,
 			    .pid = thread->task->process->pid },
 		.running_ns = running_time_ns(thread->task),
@@ -267,39 +276,40 @@ static int before_control(struct agent *agent, struct task *task,
 {
 	struct traced_thread *thread = thread_of(agent, task);
 
-	thread->at_site = true;
-	return traps_disarm(thread, &thread->before_site);
+	thread->at_control = true;
+	return traps_disarm(thread, &thread->before_control);
 }
 
 static void begin_rest(struct traced_thread *thread, uint64_t address)
 {
 	thread->tracer->log->changes_missed = true;
-	thread->tracer->watcher.agent.tick_us = RESTING_TICK_US;
-	exits_watch(thread, address);
+	thread->tracer->interceptor.agent.tick_us = RESTING_TICK_US;
+	exits_set(thread, address);
 }
 
 static int after_control(struct agent *agent, struct task *task,
 			 uint64_t address)
 {
 	struct traced_thread *thread = thread_of(agent, task);
-	const struct watch *watch = thread_watch(thread);
-	const struct site *site = watch_site(watch, address);
+	const struct control_insn *insn =
+		interceptor_insn_at(agent, task, address);
 	struct fp_state after;
 	int ret = task_get_fp(task, &after);
 
-	thread->at_site = false;
-	if (ret || !site)
+	thread->at_control = false;
+	if (ret || !insn)
 		return ret;
 	/* libm hands fesetenv() copies that it has taken by itself. */
-	if (site->kind == SITE_WRITES)
-		traps_adopt(thread, &thread->before_site, &after,
-			    watch->has_gaps || site->for_caller);
+	if (insn->kind == CONTROL_WRITES)
+		traps_adopt(thread, &thread->before_control, &after,
+			    thread_interception(thread)->has_gaps ||
+				    insn->for_caller);
 	ret = traps_disarm(thread, &after);
-	if (!ret && !is_same_mode(&thread->before_site, &after))
+	if (!ret && !is_same_mode(&thread->before_control, &after))
 		ret = note_change(thread, address, &after);
 	if (thread->free_hits)
 		thread->free_hits--;
-	else if (watch_charge(agent, task, address))
+	else if (interceptor_charge(agent, task, address))
 		begin_rest(thread, address);
 	return ret ?: traps_arm(thread);
 }
@@ -309,14 +319,14 @@ const struct breakpoint_ops control_ops = { before_control, after_control };
 /* Where a breakpoint would cost too much, a brief change looks the same. */
 static bool may_be_brief(struct traced_thread *thread)
 {
-	const struct watched_object *object;
+	const struct object *object;
 	struct user_regs_struct regs;
 
-	if (thread_watch(thread)->resting ||
+	if (thread_interception(thread)->resting ||
 	    task_get_registers(thread->task, &regs))
 		return true;
-	object = watch_object(thread_watch(thread), REGS_PC(&regs));
-	return object && object->file->landmarks.is_libm;
+	object = task_object_at(thread->task, REGS_PC(&regs));
+	return object && is_libm(object_binary(object));
 }
 
 /* Code that was moved to the x87 copies MXCSR's rounding to it. */

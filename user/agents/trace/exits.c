@@ -4,6 +4,7 @@
  * ways out of the loops that it is in get breakpoints, which end the rest.
  */
 #include "agents/trace/tracer.h"
+#include "binary/loops.h"
 
 #define EXITS_MAX 32
 #define EXITS_PER_FRAME 8
@@ -55,7 +56,7 @@ static int at_exit(struct agent *agent, struct task *task, uint64_t address)
 		exit->set = false;
 	}
 	thread->resting = thread->streak = 0;
-	watch_wake(agent, task, true);
+	interceptor_wake(agent, task, true);
 	return traps_arm(thread);
 }
 
@@ -74,28 +75,28 @@ static void add_exit(struct loop_exits *exits, struct loop_exits *earlier,
 /* The loop may be in the function itself, or in any that leads to it. */
 static void find_exits(struct traced_thread *thread, uint64_t pc)
 {
-	const struct watch *watch = thread_watch(thread);
-	struct loop_exits exits = { .generation = watch->generation,
-				    .found_ns = monotonic_ns() };
+	struct loop_exits exits = {
+		.generation = task_space(thread->task)->generation,
+		.found_ns = monotonic_ns()
+	};
 	uint64_t frames[FRAMES_MAX], linked[EXITS_PER_FRAME];
-	unsigned int count = unwind(thread, pc, frames, FRAMES_MAX);
+	unsigned int count = trace_unwind(thread, pc, frames, FRAMES_MAX);
 
 	for (unsigned int i = 0; i < count; i++) {
-		const struct watched_object *object =
-			watch_object(watch, frames[i]);
-		size_t found;
+		const struct object *object =
+			task_object_at(thread->task, frames[i]);
+		int found = -ENOENT;
 
+		if (object)
+			found = loops_find_exits(functions_of(thread, object),
+						 frames[i] - object->bias,
+						 linked, EXITS_PER_FRAME);
 		/* Past code without tables, a frame is only a guess. */
-		if (!object ||
-		    !landmarks_starts_instruction(&object->file->landmarks,
-						  frames[i] - object->bias))
+		if (found < 0)
 			break;
 		if (i)
 			add_exit(&exits, thread->exits, frames[i]);
-		found = landmarks_loop_exits(&object->file->landmarks,
-					     frames[i] - object->bias, linked,
-					     EXITS_PER_FRAME);
-		for (size_t n = 0; n < found; n++)
+		for (int n = 0; n < found; n++)
 			add_exit(&exits, thread->exits,
 				 object->bias + linked[n]);
 	}
@@ -120,21 +121,22 @@ static void set_exit(struct traced_thread *thread, struct loop_exit *exit)
 	if (exit->set)
 		exit->backoff = 0;
 	exit->set = true;
-	breakpoint_set(thread->task, exit->address,
-		       &thread->tracer->watcher.agent, &exit_ops);
+	breakpoint_set(thread->task, exit->address, thread_agent(thread),
+		       &exit_ops);
 }
 
-void exits_watch(struct traced_thread *thread, uint64_t pc)
+void exits_set(struct traced_thread *thread, uint64_t pc)
 {
 	struct tracer *tracer = thread->tracer;
 	struct loop_exits *exits;
 
-	if (HOST_ARCH != ARCH_X86 || tracer->rewriter || !has_credit(tracer))
+	if (HOST_ARCH != ARCH_X86 || tracer->is_beside_rewriter ||
+	    !has_credit(tracer))
 		return;
 	exits = thread->exits = thread->exits ?: calloc(1, sizeof(*exits));
 	if (!exits)
 		return;
-	if (exits->generation != thread_watch(thread)->generation ||
+	if (exits->generation != task_space(thread->task)->generation ||
 	    monotonic_ns() - exits->found_ns > SAME_LOOPS_NS) {
 		find_exits(thread, pc);
 		tracer->exits_spent++;

@@ -4,8 +4,6 @@
  * own MXCSR and so turns our traps off. A breakpoint there turns them on again.
  */
 #include "agents/trace/tracer.h"
-#include "isa/x86.h"
-#include "supervisor/space/maps.h"
 
 #define SEARCH_BYTES (256 << 10) /* the stub is among the first things made */
 #define INSTRUCTIONS_TO_WRITE 8
@@ -82,24 +80,30 @@ static uint64_t find_stub(const struct task *task)
 	return found;
 }
 
-static bool has_jvm(const struct watch *watch)
+static struct traced_space *space_of(const struct agent *agent,
+				     const struct task *task)
 {
-	array_for_each(object, &watch->objects)
-		if (!strcmp(object->file->landmarks.binary->soname ?: "",
-			    "libjvm.so"))
-			return true;
-	return false;
+	return container_of(interception_of(agent, task), struct traced_space,
+			    interception);
 }
 
-void jvm_watch(struct traced_thread *thread)
+void jvm_notice(struct agent *agent, const struct task *task,
+		const struct object *object)
 {
-	struct watch *watch = thread_watch(thread);
+	space_of(agent, task)->has_jvm |=
+		!strcmp(object_binary(object)->soname ?: "", "libjvm.so");
+}
 
-	if (!thread->tracer->trapped || thread->task->process->compat)
+void jvm_follow(struct traced_thread *thread)
+{
+	struct traced_space *space =
+		space_of(thread_agent(thread), thread->task);
+
+	if (!space->has_jvm || !thread->tracer->trapped ||
+	    thread->task->process->compat)
 		return;
-	if (!watch->jvm_stub && has_jvm(watch))
-		watch->jvm_stub = find_stub(thread->task);
-	if (watch->jvm_stub && has_credit(thread, watch->jvm_stub))
-		breakpoint_set(thread->task, watch->jvm_stub,
-			       &thread->tracer->watcher.agent, &stub_ops);
+	space->jvm_stub = space->jvm_stub ?: find_stub(thread->task);
+	if (space->jvm_stub && has_credit(thread, space->jvm_stub))
+		breakpoint_set(thread->task, space->jvm_stub,
+			       thread_agent(thread), &stub_ops);
 }

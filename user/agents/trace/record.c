@@ -2,28 +2,32 @@
 /* From a live address to a place in the log. */
 #include "agents/trace/tracer.h"
 
-struct code_address locate(struct traced_thread *thread, uint64_t address)
+struct code_address trace_locate(struct traced_thread *thread, uint64_t address)
 {
-	const struct watched_object *object =
-		watch_object(thread_watch(thread), address);
+	const struct object *object = task_object_at(thread->task, address);
+	struct intercepted_file *file =
+		object ? intercepted_file_of(thread_agent(thread), object) :
+			 NULL;
 
-	if (object && !object->file->data)
-		object->file->data =
-			log_object(thread->tracer->log,
-				   object->file->landmarks.binary->path);
-	if (!object || !object->file->data)
+	if (file && !file->data)
+		file->data = log_object(thread->tracer->log,
+					object_binary(object)->path);
+	if (!file || !file->data)
 		return (struct code_address){ NULL, address };
-	return (struct code_address){ object->file->data,
-				      address - object->bias };
+	return (struct code_address){ file->data, address - object->bias };
 }
 
-int read_next_instruction(const struct task *task,
-			  struct user_regs_struct *regs,
-			  struct instruction_bytes *code)
+bool trace_decode(const struct task *task, uint64_t address,
+		  ZydisDecodedInstruction *decoded)
 {
-	int ret = task_get_registers(task, regs);
+	const struct object *object = task_object_at(task, address);
+	const uint8_t *code = NULL;
+	size_t size = INSTRUCTION_MAX + 1;
 
-	return ret ?: abi_read_instruction(task, REGS_PC(regs), code);
+	while (object && !code && --size)
+		code = binary_bytes(object_binary(object),
+				    address - object->bias, size);
+	return code && x86_decode(code, size, task->process->compat, decoded);
 }
 
 /* Comparisons and conversions to integers only consume a NaN. */
@@ -42,26 +46,20 @@ static void note_nan(struct traced_thread *thread, struct trace_place *place,
 		return;
 	nan->pid = thread->task->process->pid;
 	nan->operation = place->operation;
-	take_backtrace(thread, pc, &nan->backtrace);
+	trace_backtrace(thread, pc, &nan->backtrace);
 }
 
 /* Rewritten code has comparisons of its own, which are not the program's. */
-static bool compares(struct traced_thread *thread, uint64_t pc)
+static bool compares(const struct task *task, uint64_t pc)
 {
-	const struct watched_object *object =
-		watch_object(thread_watch(thread), pc);
-	struct function around = { .address = object ? pc - object->bias : 0,
-				   .size = INSTRUCTION_MAX };
 	ZydisDecodedInstruction decoded;
 
-	return !object ||
-	       !landmarks_decode(&object->file->landmarks, &around,
-				 around.address, &decoded) ||
+	return !trace_decode(task, pc, &decoded) ||
 	       x86_operation(&decoded) == OPERATION_COMPARE;
 }
 
-struct trace_place *record(struct traced_thread *thread, uint64_t pc,
-			   enum operation operation, uint32_t exceptions)
+struct trace_place *trace_record(struct traced_thread *thread, uint64_t pc,
+				 enum operation operation, uint32_t exceptions)
 {
 	struct tracer *tracer = thread->tracer;
 	unsigned int events = events_of_exceptions(exceptions, operation) &
@@ -70,12 +68,11 @@ struct trace_place *record(struct traced_thread *thread, uint64_t pc,
 
 	if (!events)
 		return NULL;
-	if (tracer->rewriter)
-		pc = rewrite_agent_original(tracer->rewriter, thread->task, pc);
-	if (tracer->rewriter && operation == OPERATION_COMPARE &&
-	    !compares(thread, pc))
+	pc = task_original_address(thread->task, pc);
+	if (tracer->is_beside_rewriter && operation == OPERATION_COMPARE &&
+	    !compares(thread->task, pc))
 		return NULL;
-	place = log_place(tracer->log, locate(thread, pc));
+	place = log_place(tracer->log, trace_locate(thread, pc));
 	if (place && place->counted)
 		events &= ~EVENTS_SUBNORMAL;
 	if (!place || !events)

@@ -5,10 +5,10 @@
 /* What the files of the tracing agent share. */
 #include <string.h>
 
-#include "agents/control_writes.h"
+#include "agents/interceptor.h"
 #include "agents/trace/agent.h"
 #include "base/util.h"
-#include "rewrite/x86/passes/count.h"
+#include "isa/x86.h"
 #include "supervisor/space/remote.h"
 
 #define MILLISECOND 1000000ULL
@@ -24,11 +24,11 @@ struct budget {
 };
 
 struct tracer {
-	struct watcher watcher;
+	struct interceptor interceptor;
 	struct trace_options options;
 	struct trace_log *log;
-	const struct agent *rewriter; /* may be NULL */
-	uint32_t watched; /* the enum fp_exception of the events */
+	bool is_beside_rewriter;
+	uint32_t wanted; /* the enum fp_exception of the events */
 	uint32_t trapped; /* those of them that are found by trapping */
 	TAILQ_HEAD(, traced_thread) threads; /* in the order of their turns */
 	uint64_t started_ns;
@@ -45,9 +45,14 @@ struct tracer {
 	struct Dwfl *unwinder;
 	uint64_t unwinder_generation;
 
-	struct pass count_pass;
-	struct count_sink count_sink;
+	struct counting *counting; /* NULL without options.count */
 	ARRAY(struct trace_place *) counted; /* by counter number */
+};
+
+struct traced_space {
+	struct interception interception;
+	bool has_jvm;
+	uint64_t jvm_stub; /* its write of MXCSR, which is in no object */
 };
 
 #define PENDING_MAX 4
@@ -79,20 +84,19 @@ struct traced_thread {
 	uint32_t x87_exact; /* what it will not flag */
 	enum operation x87_operation;
 
-	struct fp_state before_site;
+	struct fp_state before_control;
 	struct fp_state expected; /* after the changes that have lasted */
 	unsigned int unexpected; /* looks in a row that found otherwise */
 	struct pending_change *pending; /* PENDING_MAX of them, or NULL */
 	unsigned int pending_count;
 	unsigned int free_hits;
-	bool at_site; /* to run one instruction with the program's masks */
+	bool at_control; /* to run one instruction with the program's masks */
 	bool cut_short; /* it has been killed or let go, wherever it was */
-	bool in_sigaction;
 };
 
 static inline struct tracer *tracer_of(struct agent *agent)
 {
-	return container_of(agent, struct tracer, watcher.agent);
+	return container_of(agent, struct tracer, interceptor.agent);
 }
 
 static inline struct traced_thread *thread_of(const struct agent *agent,
@@ -101,25 +105,38 @@ static inline struct traced_thread *thread_of(const struct agent *agent,
 	return task->data[agent->slot];
 }
 
-static inline struct watch *thread_watch(const struct traced_thread *thread)
+static inline struct agent *thread_agent(const struct traced_thread *thread)
 {
-	return watch_of(&thread->tracer->watcher.agent, thread->task);
+	return &thread->tracer->interceptor.agent;
+}
+
+static inline struct interception *
+thread_interception(const struct traced_thread *thread)
+{
+	return interception_of(thread_agent(thread), thread->task);
+}
+
+static inline struct function_finder *
+functions_of(const struct traced_thread *thread, const struct object *object)
+{
+	return &intercepted_file_of(thread_agent(thread), object)->functions;
 }
 
 /* record.c */
-struct code_address locate(struct traced_thread *thread, uint64_t address);
-int read_next_instruction(const struct task *task,
-			  struct user_regs_struct *regs,
-			  struct instruction_bytes *code);
+struct code_address trace_locate(struct traced_thread *thread,
+				 uint64_t address);
+/* The x86 instruction at @address, as it was before anything was patched. */
+bool trace_decode(const struct task *task, uint64_t address,
+		  ZydisDecodedInstruction *decoded);
 /* The instruction at @pc has raised @exceptions. NULL if none is wanted. */
-struct trace_place *record(struct traced_thread *thread, uint64_t pc,
-			   enum operation operation, uint32_t exceptions);
+struct trace_place *trace_record(struct traced_thread *thread, uint64_t pc,
+				 enum operation operation, uint32_t exceptions);
 
 /* unwind.c: live addresses, from @pc in place of the task's own. */
-unsigned int unwind(struct traced_thread *thread, uint64_t pc, uint64_t *frames,
-		    unsigned int room);
-void take_backtrace(struct traced_thread *thread, uint64_t pc,
-		    struct backtrace *backtrace);
+unsigned int trace_unwind(struct traced_thread *thread, uint64_t pc,
+			  uint64_t *frames, unsigned int room);
+void trace_backtrace(struct traced_thread *thread, uint64_t pc,
+		     struct backtrace *backtrace);
 void unwinder_release(struct tracer *tracer);
 
 /* traps.c. On AArch64 these do nothing, bar reading the registers. */
@@ -144,15 +161,18 @@ void budget_charge(struct traced_thread *thread, struct trace_place *place,
 bool budget_wake(struct traced_thread *thread);
 
 /* exits.c: a rest has begun, with the thread at or just past @pc. */
-void exits_watch(struct traced_thread *thread, uint64_t pc);
+void exits_set(struct traced_thread *thread, uint64_t pc);
 
 /* steps.c */
 extern const struct breakpoint_ops probe_ops;
 int steps_sample(struct traced_thread *thread);
 uint32_t steps_flags(const struct traced_thread *thread);
+/* Like trace_record(), for a sample. True if any of the events is wanted. */
+bool steps_record(struct traced_thread *thread, uint64_t pc,
+		  enum operation operation, uint32_t exceptions);
 #define STEP_REFUSED (-EAGAIN)
 /* Like remote_step(); *@found tells whether there was an event. */
-int steps_watch_one(struct traced_thread *thread, bool *found);
+int steps_observe_one(struct traced_thread *thread, bool *found);
 
 /* changes.c */
 extern const struct breakpoint_ops control_ops;
@@ -161,7 +181,9 @@ void changes_look(struct traced_thread *thread, const struct fp_state *state,
 void changes_settle(struct traced_thread *thread);
 
 /* jvm.c: a JVM starts threads between making its stubs and running main(). */
-void jvm_watch(struct traced_thread *thread);
+void jvm_follow(struct traced_thread *thread);
+void jvm_notice(struct agent *agent, const struct task *task,
+		const struct object *object);
 
 /* counters.c */
 int counters_harvest(struct traced_thread *thread, bool keep);

@@ -33,7 +33,7 @@ static Dwfl *open_unwinder(struct traced_thread *thread)
 		.find_debuginfo = find_no_debug_file,
 	};
 	struct tracer *tracer = thread->tracer;
-	uint64_t generation = thread_watch(thread)->generation;
+	uint64_t generation = task_space(thread->task)->generation;
 	pid_t pid = thread->task->process->pid;
 
 	if (tracer->unwinder && tracer->unwinder_generation == generation &&
@@ -61,8 +61,8 @@ static int visit_frame(Dwfl_Frame *frame, void *context)
 	return walk->count < walk->room ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-unsigned int unwind(struct traced_thread *thread, uint64_t pc, uint64_t *frames,
-		    unsigned int room)
+unsigned int trace_unwind(struct traced_thread *thread, uint64_t pc,
+			  uint64_t *frames, unsigned int room)
 {
 	struct walk walk = { frames, 0, room };
 	Dwfl *unwinder = open_unwinder(thread);
@@ -80,12 +80,12 @@ unsigned int unwind(struct traced_thread *thread, uint64_t pc, uint64_t *frames,
 	return MAX(walk.count, 1);
 }
 
-void take_backtrace(struct traced_thread *thread, uint64_t pc,
-		    struct backtrace *backtrace)
+void trace_backtrace(struct traced_thread *thread, uint64_t pc,
+		     struct backtrace *backtrace)
 {
 	uint64_t frames[BACKTRACE_MAX];
 
-	backtrace->count = unwind(thread, pc, frames, BACKTRACE_MAX);
+	backtrace->count = trace_unwind(thread, pc, frames, BACKTRACE_MAX);
 	for (unsigned int i = 0; i < backtrace->count; i++)
-		backtrace->frames[i] = locate(thread, frames[i]);
+		backtrace->frames[i] = trace_locate(thread, frames[i]);
 }

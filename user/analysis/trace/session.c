@@ -95,7 +95,8 @@ static int add_agents(struct trace_session *session, struct error *error)
 	options->plan = &launch->plan;
 	ret = trace_agent_create(&tracer, options, &session->log, error);
 	if (!ret && options->count) {
-		trace_agent_rewrite_options(tracer, &launch->rewrite);
+		if (trace_agent_rewrite_options(tracer, &launch->rewrite))
+			return error_no_memory(error);
 		ret = rewrite_agent_create(&list->agents[list->count++],
 					   &launch->plan, &launch->rewrite,
 					   error);
@@ -103,8 +104,6 @@ static int add_agents(struct trace_session *session, struct error *error)
 	ret = ret ?: launch_add_agents(launch, error);
 	if (ret)
 		return ret;
-	if (options->count || plan_rewrites(&launch->plan))
-		trace_agent_follow(tracer, list->agents[0]);
 	list->agents[list->count++] = tracer;
 	return 0;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Opens an ELF file, and reads its segments and sections safely. */
 #include "binary/elf/binary.h"
 
 #include <fcntl.h>

@@ -42,6 +42,12 @@ struct binary {
 	const char *soname; /* may be NULL */
 };
 
+/* Of a pointer in the file. */
+static inline size_t binary_word_size(const struct binary *binary)
+{
+	return binary->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+}
+
 /* -ENOEXEC if it is no ELF executable or library, or a damaged one. */
 int binary_open(struct binary **binary, const char *path, struct error *error);
 /* The same for an open file, which the caller may then close. */

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* libdw splits .eh_frame into entries, but leaves their addresses encoded. */
+/*
+ * Finds functions by their unwind tables. libdw splits .eh_frame into entries,
+ * but leaves their addresses encoded.
+ */
 #include "binary/elf/eh_frame.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <string.h>
 
+#include "base/sorted.h"
+
 #define FORMAT_MASK 0x0f
 #define BASE_MASK 0x70
 
-struct reader {
+struct frame_reader {
 	const struct binary *binary;
 	Elf_Data data;
 	uint64_t address; /* of data.d_buf */
@@ -20,12 +25,12 @@ struct reader {
 	bool is_signal_frame;
 };
 
-struct cursor {
+struct frame_cursor {
 	const uint8_t *at, *end;
 	bool failed;
 };
 
-static uint64_t take(struct cursor *cursor, unsigned int size)
+static uint64_t take(struct frame_cursor *cursor, unsigned int size)
 {
 	uint64_t value = 0;
 
@@ -38,10 +43,9 @@ static uint64_t take(struct cursor *cursor, unsigned int size)
 	return value;
 }
 
-static uint64_t take_pointer(const struct reader *reader, struct cursor *cursor,
-			     uint8_t encoding)
+static uint64_t take_pointer(const struct frame_reader *reader,
+			     struct frame_cursor *cursor, uint8_t encoding)
 {
-	bool wide = reader->binary->header.e_ident[EI_CLASS] == ELFCLASS64;
 	uint64_t base = 0;
 
 	if ((encoding & BASE_MASK) == DW_EH_PE_pcrel)
@@ -52,7 +56,7 @@ static uint64_t take_pointer(const struct reader *reader, struct cursor *cursor,
 
 	switch (encoding & FORMAT_MASK) {
 	case DW_EH_PE_absptr:
-		return base + take(cursor, wide ? 8 : 4);
+		return base + take(cursor, binary_word_size(reader->binary));
 	case DW_EH_PE_udata4:
 		return base + take(cursor, 4);
 	case DW_EH_PE_sdata4:
@@ -66,7 +70,7 @@ static uint64_t take_pointer(const struct reader *reader, struct cursor *cursor,
 	}
 }
 
-static bool next_entry(struct reader *reader, Dwarf_Off *offset,
+static bool next_entry(struct frame_reader *reader, Dwarf_Off *offset,
 		       Dwarf_CFI_Entry *entry)
 {
 	Dwarf_Off at = *offset;
@@ -77,11 +81,11 @@ static bool next_entry(struct reader *reader, Dwarf_Off *offset,
 	       *offset > at;
 }
 
-static bool select_cie(struct reader *reader, Dwarf_Off offset)
+static bool select_cie(struct frame_reader *reader, Dwarf_Off offset)
 {
 	Dwarf_Off next = offset;
 	Dwarf_CFI_Entry entry;
-	struct cursor cursor;
+	struct frame_cursor cursor;
 
 	if (reader->cie == offset)
 		return true;
@@ -90,8 +94,8 @@ static bool select_cie(struct reader *reader, Dwarf_Off offset)
 	reader->has_augmentation = *entry.cie.augmentation == 'z';
 	reader->is_signal_frame = strchr(entry.cie.augmentation, 'S');
 	reader->encoding = DW_EH_PE_absptr;
-	cursor = (struct cursor){ .at = entry.cie.augmentation_data,
-				  .end = entry.cie.initial_instructions };
+	cursor = (struct frame_cursor){ .at = entry.cie.augmentation_data,
+					.end = entry.cie.initial_instructions };
 	for (const char *letter = entry.cie.augmentation;
 	     reader->has_augmentation && *letter; letter++) {
 		if (*letter == 'R')
@@ -106,7 +110,7 @@ static bool select_cie(struct reader *reader, Dwarf_Off offset)
 }
 
 /* A true function has no frame yet, so its first rule is for a later byte. */
-static bool starts_in_a_frame(struct cursor *cursor)
+static bool starts_in_a_frame(struct frame_cursor *cursor)
 {
 	uint8_t rule = take(cursor, 1);
 
@@ -114,10 +118,10 @@ static bool starts_in_a_frame(struct cursor *cursor)
 	       (rule & 0xc0) != DW_CFA_advance_loc;
 }
 
-static bool read_fde(struct reader *reader, const Dwarf_FDE *fde,
+static bool read_fde(struct frame_reader *reader, const Dwarf_FDE *fde,
 		     struct function *function)
 {
-	struct cursor cursor = { .at = fde->start, .end = fde->end };
+	struct frame_cursor cursor = { .at = fde->start, .end = fde->end };
 	uint64_t size;
 
 	if (fde->CIE_pointer == DW_CIE_ID_64 ||
@@ -137,7 +141,8 @@ static bool read_fde(struct reader *reader, const Dwarf_FDE *fde,
 	return true;
 }
 
-static bool set_range(struct reader *reader, uint64_t address, uint64_t size)
+static bool set_range(struct frame_reader *reader, uint64_t address,
+		      uint64_t size)
 {
 	reader->address = address;
 	reader->data = (Elf_Data){
@@ -147,34 +152,83 @@ static bool set_range(struct reader *reader, uint64_t address, uint64_t size)
 	return reader->data.d_buf;
 }
 
-/* A file without sections still has the header that the unwinder starts from. */
-static bool locate(struct reader *reader)
+/* The sorted table in .eh_frame_hdr. Its offsets count from @base. */
+struct frame_index {
+	uint64_t base;
+	const struct {
+		int32_t function, entry;
+	} __attribute__((packed)) * items;
+	size_t count;
+};
+
+/* Point @reader at what the header leads to. Few files have no usable @index. */
+static bool follow_header(struct frame_reader *reader,
+			  struct frame_index *index)
 {
 	const struct segment *segment;
-	struct cursor cursor = { 0 };
-	GElf_Shdr section;
+	struct frame_cursor cursor = { 0 };
 	GElf_Phdr header;
-	uint64_t address;
-	uint8_t encoding;
+	uint64_t address, encodings, count;
 
-	if (binary_section(reader->binary, ".eh_frame", &section))
-		return set_range(reader, section.sh_addr, section.sh_size);
 	if (!binary_program_header(reader->binary, PT_GNU_EH_FRAME, &header) ||
 	    !set_range(reader, header.p_vaddr, header.p_filesz))
 		return false;
 	cursor.at = reader->data.d_buf;
 	cursor.end = cursor.at + reader->data.d_size;
-	encoding = take(&cursor, 4) >> 8;
-	address = take_pointer(reader, &cursor, encoding);
+	encodings = take(&cursor, 4);
+	address = take_pointer(reader, &cursor, encodings >> 8);
 	segment = binary_segment(reader->binary, address);
-	return !cursor.failed && segment &&
-	       set_range(reader, address,
+	if (cursor.failed || !segment)
+		return false;
+
+	count = take_pointer(reader, &cursor, encodings >> 16);
+	if (!cursor.failed &&
+	    encodings >> 24 == (DW_EH_PE_datarel | DW_EH_PE_sdata4) &&
+	    count <= (cursor.end - cursor.at) / sizeof(*index->items))
+		*index = (struct frame_index){ header.p_vaddr,
+					       (const void *)cursor.at, count };
+	return set_range(reader, address,
 			 segment->address + segment->file_size - address);
+}
+
+/* A file without sections still has the header that the unwinder starts from. */
+static bool locate(struct frame_reader *reader)
+{
+	struct frame_index unused;
+	GElf_Shdr section;
+
+	if (binary_section(reader->binary, ".eh_frame", &section))
+		return set_range(reader, section.sh_addr, section.sh_size);
+	return follow_header(reader, &unused);
+}
+
+int eh_frame_find(const struct binary *binary, uint64_t address,
+		  struct function *function)
+{
+	struct frame_reader reader = { .binary = binary, .cie = DW_CIE_ID_64 };
+	struct frame_index index = { 0 };
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off offset;
+	size_t after;
+
+	if (binary->header.e_ident[EI_DATA] != ELFDATA2LSB ||
+	    !follow_header(&reader, &index) || !index.count)
+		return -ENODATA;
+	after = count_up_to(&index, function, (int64_t)(address - index.base));
+	if (!after)
+		return -ENOENT;
+	offset = index.base + index.items[after - 1].entry - reader.address;
+	if (!next_entry(&reader, &offset, &entry) || dwarf_cfi_cie_p(&entry) ||
+	    !read_fde(&reader, &entry.fde, function) ||
+	    address - function->address >= function->size ||
+	    !binary_bytes(binary, function->address, function->size))
+		return -ENOENT;
+	return 0;
 }
 
 int eh_frame_read(const struct binary *binary, function_list *functions)
 {
-	struct reader reader = { .binary = binary, .cie = DW_CIE_ID_64 };
+	struct frame_reader reader = { .binary = binary, .cie = DW_CIE_ID_64 };
 	struct function found = { 0 };
 	uint64_t previous = 0;
 	Dwarf_CFI_Entry entry;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Divides a file's code into functions, with every table that describes it. */
 #include "binary/elf/functions.h"
 
 #include <string.h>
@@ -12,6 +13,8 @@
 
 #define PADDING_MAX 15
 #define ALIGNMENT_MAX 4096
+/* In a file up to this size, symbols are searched for what the index lacks. */
+#define SMALL_FILE (1 << 20)
 
 static int add(function_list *functions, uint64_t address, uint64_t size,
 	       uint8_t flags)
@@ -248,6 +251,28 @@ struct function *functions_find(const function_list *functions,
 	if (!function || address - function->address >= function->size)
 		return NULL;
 	return function;
+}
+
+struct function function_around(struct function_finder *finder,
+				uint64_t address)
+{
+	const struct binary *binary = finder->binary;
+	const struct function *listed;
+	struct function function = { 0 };
+	GElf_Shdr unused;
+	int ret = eh_frame_find(binary, address, &function);
+
+	if (!ret)
+		return function;
+	if (!finder->list.count &&
+	    (ret == -ENODATA || binary->end - binary->start < SMALL_FILE ||
+	     binary_section(binary, ".gopclntab", &unused)) &&
+	    functions_read(binary, &finder->list))
+		array_free(&finder->list);
+	listed = functions_find(&finder->list, address);
+	if (!listed || listed->flags & FUNCTION_UNLISTED)
+		return (struct function){ 0 };
+	return *listed;
 }
 
 unsigned int function_padding(const struct binary *binary,

@@ -38,6 +38,16 @@ int functions_read(const struct binary *binary, function_list *functions);
 struct function *functions_find(const function_list *functions,
 				uint64_t address);
 
+/* For a few look-ups, which are far quicker than reading a large file's list. */
+struct function_finder {
+	const struct binary *binary;
+	function_list list; /* read only where the file's own index fails */
+};
+
+/* The function that holds @address. It is empty if no table describes one. */
+struct function function_around(struct function_finder *finder,
+				uint64_t address);
+
 /* How many unused bytes follow an x86-64 function of the list, up to 15. */
 unsigned int function_padding(const struct binary *binary,
 			      const function_list *functions,

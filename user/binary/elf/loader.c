@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds the interface that a dynamic loader offers to debuggers. */
 #include "binary/elf/loader.h"
 
 #include "binary/elf/symbols.h"
 
 /* _r_debug is data, which symbol_address() does not find. */
-static uint64_t find_state(const struct binary *binary)
+static uint64_t find_r_debug(const struct binary *binary)
 {
 	GElf_Shdr header;
 	Elf_Data *data =
 		elf_getdata(binary_section(binary, ".dynsym", &header), NULL);
-	size_t word = gelf_fsize(binary->elf, ELF_T_ADDR, 1, EV_CURRENT);
 	GElf_Sym symbol;
 
 	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
@@ -17,7 +17,7 @@ static uint64_t find_state(const struct binary *binary)
 			elf_strptr(binary->elf, header.sh_link, symbol.st_name);
 
 		if (name && symbol.st_shndx && !strcmp(name, "_r_debug"))
-			return symbol.st_value + 3 * word;
+			return symbol.st_value;
 	}
 	return 0;
 }
@@ -29,6 +29,6 @@ struct loader loader_find(const struct binary *binary)
 	if (!binary->has_dependencies)
 		loader.hook = symbol_address(binary, "_dl_debug_state");
 	if (loader.hook)
-		loader.state = find_state(binary);
+		loader.r_debug = find_r_debug(binary);
 	return loader;
 }

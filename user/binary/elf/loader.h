@@ -7,7 +7,7 @@
 /* What a dynamic loader offers to debuggers. Zero for what a file lacks. */
 struct loader {
 	uint64_t hook; /* called before and after a change of libraries */
-	uint64_t state; /* 32 bits that are zero when the change is complete */
+	uint64_t r_debug; /* its list of objects, and the state of a change */
 };
 
 struct loader loader_find(const struct binary *binary);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The names of a file's functions. */
 #include "binary/elf/symbols.h"
 
 #include <string.h>
@@ -92,13 +93,28 @@ const struct symbol *symbols_find(const symbol_list *symbols, uint64_t address)
 	return NULL;
 }
 
-uint64_t symbol_address(const struct binary *binary, const char *name)
+void symbol_addresses(const struct binary *binary, const char *const *names,
+		      uint64_t *addresses, size_t count)
 {
 	struct symbol_walk walk = { .binary = binary };
 	struct symbol symbol;
+	size_t missing = count;
 
-	while (next_symbol(&walk, &symbol))
-		if (!strcmp(symbol.name, name))
-			return symbol.address;
-	return 0;
+	memset(addresses, 0, count * sizeof(*addresses));
+	while (missing && next_symbol(&walk, &symbol))
+		for (size_t i = 0; i < count; i++) {
+			if (addresses[i] || *symbol.name != *names[i] ||
+			    strcmp(symbol.name, names[i]) != 0)
+				continue;
+			addresses[i] = symbol.address;
+			missing--;
+		}
+}
+
+uint64_t symbol_address(const struct binary *binary, const char *name)
+{
+	uint64_t address;
+
+	symbol_addresses(binary, &name, &address, 1);
+	return address;
 }

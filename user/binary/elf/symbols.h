@@ -24,4 +24,8 @@ const struct symbol *symbols_find(const symbol_list *symbols, uint64_t address);
 /* The address of the function that ELF's tables call @name, or zero. */
 uint64_t symbol_address(const struct binary *binary, const char *name);
 
+/* The same for each of @count names, in one walk through the tables. */
+void symbol_addresses(const struct binary *binary, const char *const *names,
+		      uint64_t *addresses, size_t count);
+
 #endif

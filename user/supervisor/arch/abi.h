@@ -54,8 +54,11 @@ bool abi_is_movable(const struct task *task, struct instruction_bytes *code);
 /* Whether it is in exit() or exit_group(). */
 bool abi_is_exiting(const struct task *task);
 
-/* As many bytes as an instruction can have, or up to the end of the page. */
-int abi_read_instruction(const struct task *task, uint64_t address,
-			 struct instruction_bytes *code);
+/*
+ * If the first instruction of @code is a simple one that functions often begin
+ * with, do to @regs what it would do, and give true.
+ */
+bool abi_emulate(const struct task *task, const struct instruction_bytes *code,
+		 struct user_regs_struct *regs);
 
 #endif

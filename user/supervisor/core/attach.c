@@ -196,12 +196,25 @@ struct process *process_seize(struct supervisor *supervisor,
 	return *code ? NULL : process;
 }
 
+/* It fails for a thread in uninterruptible sleep, and is repeated when that stops. */
+int task_adopt(struct task *task)
+{
+	int ret = trace_request(PTRACE_SETOPTIONS, task->tid, 0,
+				trace_options(task->supervisor));
+
+	if (ret)
+		return ret;
+	task->is_unadopted = false;
+	restart_interrupted_call(task);
+	return call_agents(task, adopt);
+}
+
 int supervisor_adopt(struct supervisor *supervisor, pid_t pid,
 		     struct error *error)
 {
 	struct proc_status status;
+	struct task *task, *stopped = NULL;
 	struct process *process;
-	struct task *task;
 	int ret;
 
 	if (!proc_status(pid, &status))
@@ -213,16 +226,21 @@ int supervisor_adopt(struct supervisor *supervisor, pid_t pid,
 		return ret;
 	}
 	supervisor->root = supervisor->root ?: pid;
-	supervisor->anything_selected = process->watched = true;
+	supervisor->anything_selected = true;
 	process_read_executable(process);
 	dispositions_init(LIST_FIRST(&process->tasks));
-	for_each_thread(task, process) {
-		if (trace_request(PTRACE_SETOPTIONS, task->tid, 0,
-				  trace_options(supervisor)))
-			continue;
-		restart_interrupted_call(task);
-		call_agents(task, adopt);
+	if (space_create(LIST_FIRST(&process->tasks))) {
+		supervisor_detach(supervisor);
+		return error_no_memory(error);
 	}
+	for_each_thread(task, process) {
+		task->is_unadopted = true;
+		if (!task_adopt(task))
+			stopped = task;
+	}
+	/* A leader that has exited shows no memory. */
+	task = stopped ?: LIST_FIRST(&process->tasks);
+	check_hook(task, NULL, space_refresh(task));
 	return 0;
 }
 
@@ -262,7 +280,7 @@ void supervisor_detach(struct supervisor *supervisor)
 		if (task->held)
 			call_agents(task, detach);
 	LIST_FOREACH(task, &supervisor->tasks, link)
-		if (task->process->breakpoints)
+		if (task_space(task))
 			breakpoints_detach(task);
 	/* Any that never stopped are let go by the kernel when this thread ends. */
 	while ((task = any_task(supervisor)))

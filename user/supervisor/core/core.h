@@ -11,8 +11,7 @@
 #include "mode/programs.h"
 #include "supervisor/requests/get_set.h"
 #include "supervisor/signals/frames.h"
-#include "supervisor/space/breakpoint.h"
-#include "supervisor/space/journal.h"
+#include "supervisor/space/space.h"
 #include "supervisor/supervisor.h"
 
 #define ESCAPES_MAX 1024
@@ -34,7 +33,8 @@ struct supervisor {
 	bool anything_selected;
 	bool has_inner_run; /* whose programs are out of sight */
 	bool detaching;
-	uint64_t patches; /* how often any code has been written to */
+	uint64_t clock; /* counts the changes to all address spaces */
+	struct file_cache files;
 	uint64_t next_tick_ns[AGENTS_MAX];
 
 	struct error failure; /* from task_fail() */
@@ -63,7 +63,7 @@ static inline struct agent *agent_at(const struct supervisor *supervisor,
 	({                                                                 \
 		int result = 0;                                            \
 		for_each_agent(agent_, (task)->supervisor)                 \
-			if (!result && (task)->process->watched &&         \
+			if (!result && (task)->process->space &&           \
 			    agent_->ops->hook)                             \
 				result = check_hook(                       \
 					task, agent_,                      \
@@ -94,6 +94,7 @@ static inline bool is_spawn_stop(int status)
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
 /* supervisor.c */
+bool agents_are_essential(const struct supervisor *supervisor);
 unsigned long trace_options(const struct supervisor *supervisor);
 
 /* notice.c */
@@ -101,7 +102,7 @@ bool task_was_killed(const struct task *task);
 void task_kill(struct task *task, const char *reason);
 int check_hook(struct task *task, const struct agent *agent, int result);
 
-/* table.c */
+/* tasks.c */
 struct task *task_find(const struct supervisor *supervisor, pid_t tid);
 struct task *task_create(struct supervisor *supervisor, pid_t tid);
 struct process *process_create(pid_t pid, const char *executable);
@@ -129,7 +130,7 @@ void serve_stop(struct task *task);
 void task_resume(struct task *task, int signal);
 int task_settle(struct task *task, struct unwinder *unwinder);
 
-/* spawn.c */
+/* fork.c */
 int serve_spawn(struct task *parent);
 uint64_t rescue_unclaimed(struct supervisor *supervisor);
 
@@ -153,10 +154,11 @@ void process_stop_for(struct process *process,
 struct process *process_seize(struct supervisor *supervisor,
 			      const struct live_request *request, int *code,
 			      struct error *error);
+int task_adopt(struct task *task);
 bool task_is_alive(const struct task *task);
 void task_detach(struct task *task);
 
-/* live.c */
+/* get_set.c */
 int live_serve(struct process *process, const struct live_request *request,
 	       thread_list *threads, struct error *error);
 

@@ -173,7 +173,7 @@ int serve_exec(struct task *task)
 			process->executable);
 		return 0;
 	}
-	process->watched = true;
 	dispositions_init(task);
-	return call_agents(task, exec);
+	ret = space_create(task) ?: call_agents(task, exec);
+	return check_hook(task, NULL, ret ?: space_refresh(task));
 }

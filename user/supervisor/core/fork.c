@@ -21,7 +21,6 @@ static int inherit(struct task *child, const struct task *parent,
 		process->creator = parent->tid;
 		process->compat = parent->process->compat;
 		process->selected = parent->process->selected;
-		process->watched = parent->process->watched;
 		process->dispositions = parent->process->dispositions;
 		memcpy(process->auxv, parent->process->auxv,
 		       sizeof(process->auxv));
@@ -44,34 +43,32 @@ static bool shares_memory(const struct task *parent, const struct task *child)
 	return !order;
 }
 
-static int watch_process(struct task *parent, struct task *child, bool shared)
+static int inherit_space(struct task *parent, struct task *child, bool shared)
 {
 	int ret = process_open_files(child->process);
 
 	if (ret == -EACCES)
 		ret = open_undumpable_child(child);
-	ret = ret ?: journal_inherit(parent, child, shared);
-	if (!ret && parent->process->breakpoints)
-		ret = breakpoints_inherit(parent, child, shared);
-	return ret;
+	return ret ?: space_inherit(parent, child, shared);
 }
 
 /* Whatever becomes of the child, the parent goes on. */
-static void watch_child(struct task *parent, struct task *child)
+static void show_to_agents(struct task *parent, struct task *child)
 {
 	bool is_thread = child->process == parent->process;
 	bool shared = is_thread || shares_memory(parent, child);
-	int ret = is_thread ? 0 : watch_process(parent, child, shared);
+	int ret = is_thread ? 0 : inherit_space(parent, child, shared);
 
 	/* Workers tend to block signals, so this is the last chance to look. */
 	if (is_thread && !child->process->dispositions.followed)
 		dispositions_read(child);
 	if (!ret) {
 		call_agents(parent, spawn, child, shared);
-	} else if (ret != -ESRCH || !task_was_killed(child)) {
-		child->process->watched = false;
-		task_kill(child, "its memory cannot be reached");
+		return;
 	}
+	space_leave(child);
+	if (ret != -ESRCH || !task_was_killed(child))
+		task_kill(child, "its memory cannot be reached");
 }
 
 static struct task *find_child(struct supervisor *supervisor, pid_t tid)
@@ -103,8 +100,8 @@ int serve_spawn(struct task *parent)
 	if (ret) {
 		kill(child->tid, SIGKILL);
 		task_destroy(child);
-	} else if (parent->process->watched && !task_await(child)) {
-		watch_child(parent, child);
+	} else if (task_space(parent) && !task_await(child)) {
+		show_to_agents(parent, child);
 	}
 	return 0;
 }
@@ -127,7 +124,7 @@ static void take_in_orphan(struct task *orphan)
 	struct supervisor *supervisor = orphan->supervisor;
 	struct process *process = process_create(orphan->tid, "");
 
-	if (!process || trace_options(supervisor) & PTRACE_O_EXITKILL)
+	if (!process || agents_are_essential(supervisor))
 		kill(orphan->tid, SIGKILL);
 	if (!process)
 		return;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tells the user of failures and escapes, and kills what cannot go on. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -70,7 +71,7 @@ static int deal_with_failure(struct task *task, const struct agent *agent,
 	/* Whatever went wrong with a task that has been killed is no failure. */
 	if (task_was_killed(task))
 		return -ESRCH;
-	if (agent->essential) {
+	if (agent ? agent->essential : agents_are_essential(task->supervisor)) {
 		task_kill(task, reason);
 		return -ESRCH;
 	}
@@ -79,7 +80,7 @@ static int deal_with_failure(struct task *task, const struct agent *agent,
 	return 0;
 }
 
-/* A hook's @result, once a failure has been reported and dealt with. */
+/* A hook's @result, once a failure has been dealt with. No @agent is the core. */
 int check_hook(struct task *task, const struct agent *agent, int result)
 {
 	char *reason = task->supervisor->failure.text;

@@ -44,12 +44,12 @@ void task_resume(struct task *task, int signal)
 	/* A signal that an agent caused must not outlast the agent. */
 	if (task->supervisor->detaching && !task->delivering &&
 	    !task->stop_again &&
-	    !(task->process->watched && task_has_signal_waiting(task, false))) {
+	    !(task->process->space && task_has_signal_waiting(task, false))) {
 		task->held = true;
 		task->parting_signal = signal;
 		return;
 	}
-	task->patches_seen = task->supervisor->patches;
+	task->resumed_at = task->supervisor->clock;
 	if (task->interrupters || task->delivering || task->stop_again)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 	trace_request(syscalls ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
@@ -97,7 +97,7 @@ static int ask_about_signal(struct task *task, const siginfo_t *info)
 {
 	int verdict = SIGNAL_DELIVER;
 
-	if (task->process->breakpoints)
+	if (task_space(task))
 		verdict = breakpoints_serve(task, info);
 	if (verdict == SIGNAL_DELIVER)
 		verdict = call_agents(task, signal, info);
@@ -214,7 +214,7 @@ static bool is_all_over(const struct supervisor *supervisor)
 
 	LIST_FOREACH(task, &supervisor->tasks, link)
 		if (!task->process->ending &&
-		    (task->process->watched ||
+		    (task->process->space ||
 		     task->process->pid == supervisor->root))
 			return false;
 	return true;
@@ -226,7 +226,8 @@ static void serve_ending(struct task *task)
 
 	task->process->ending = true;
 	call_agents(task, ending);
-	journal_audit(task);
+	if (task_space(task))
+		journal_audit(task);
 	if (supervisor->has_inner_run)
 		return;
 	/* Now, because afterwards there is no standard error to say it on. */
@@ -264,6 +265,8 @@ void serve_stop(struct task *task)
 	enum stop stop = classify(task->status);
 	int ret = 0;
 
+	if (task->is_unadopted && stop != STOP_DEATH)
+		task_adopt(task);
 	task_dequeue(task);
 	if (stop != STOP_DEATH && stop != STOP_EXEC && stop != STOP_EXITING &&
 	    (settle_alone(task) || task->queued)) {

@@ -19,6 +19,7 @@ int supervisor_create(struct supervisor **result,
 	for (size_t i = 0; i < CLIENTS_MAX; i++)
 		supervisor->clients[i] = -1;
 	TAILQ_INIT(&supervisor->stops);
+	TAILQ_INIT(&supervisor->files.spares);
 	if (options->plan)
 		program_rules_from_plan(&supervisor->rules, options->plan);
 	for (unsigned int slot = 0; slot < options->agents.count; slot++) {
@@ -35,6 +36,7 @@ void supervisor_destroy(struct supervisor *supervisor)
 
 	while ((task = any_task(supervisor)))
 		task_destroy(task);
+	files_trim(supervisor, 0);
 	for (unsigned int slot = 0; slot < supervisor->options.agents.count;
 	     slot++) {
 		struct agent *agent = agent_at(supervisor, slot);
@@ -46,6 +48,14 @@ void supervisor_destroy(struct supervisor *supervisor)
 	free(supervisor);
 }
 
+bool agents_are_essential(const struct supervisor *supervisor)
+{
+	for_each_agent(agent, supervisor)
+		if (agent->essential)
+			return true;
+	return false;
+}
+
 unsigned long trace_options(const struct supervisor *supervisor)
 {
 	const struct plan *plan = supervisor->options.plan;
@@ -55,12 +65,11 @@ unsigned long trace_options(const struct supervisor *supervisor)
 
 	if (plan && plan->programs.count)
 		options |= PTRACE_O_TRACEEXIT;
-	for_each_agent(agent, supervisor) {
-		if (agent->essential)
-			options |= PTRACE_O_EXITKILL;
+	if (agents_are_essential(supervisor))
+		options |= PTRACE_O_EXITKILL;
+	for_each_agent(agent, supervisor)
 		if (agent->ops->exiting || agent->ops->ending)
 			options |= PTRACE_O_TRACEEXIT;
-	}
 	return options;
 }
 

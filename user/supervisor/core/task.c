@@ -289,21 +289,6 @@ int task_step(struct task *task, int request, int signal, int *status)
 	return 0;
 }
 
-enum code_use task_code_use(const struct task *task, uint64_t address)
-{
-	enum code_use use = CODE_UNUSED;
-
-	for_each_agent(agent, task->supervisor)
-		if (!use && agent->ops->uses)
-			use = agent->ops->uses(agent, task, address);
-	return use;
-}
-
-bool agent_is_alone(const struct agent *agent)
-{
-	return agent->supervisor->options.agents.count == 1;
-}
-
 void task_stop_siblings(struct task *task)
 {
 	process_stop(task->process, task);

@@ -81,18 +81,10 @@ void process_forget_image(struct task *task)
 	struct process *process = task->process;
 
 	forget_task(task);
-	for_each_agent(agent, task->supervisor) {
-		if (process->data[agent->slot] && agent->ops->forget_process)
-			agent->ops->forget_process(agent, process);
-		process->data[agent->slot] = NULL;
-	}
-	if (process->breakpoints)
-		breakpoints_forget(process);
-	journal_forget(process);
+	space_leave(task);
 	process_close_files(process);
 	memset(process->auxv, 0, sizeof(process->auxv));
-	process->watched = process->selected = false;
-	process->first = process->ending = process->locks_new_memory = false;
+	process->selected = process->first = process->ending = false;
 }
 
 static void leave_process(struct task *task)

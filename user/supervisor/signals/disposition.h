@@ -13,8 +13,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct agent;
-struct binary;
+struct object;
 struct task;
 
 struct disposition {
@@ -46,14 +45,15 @@ struct dispositions {
 void dispositions_init(struct task *task);
 int dispositions_read(struct task *task);
 
-/*
- * Follow changes of SIGTRAP's action, through the C library's sigaction() at
- * @address in @binary. Does nothing but in an x86-64 program whose changes are
- * not reported already.
- */
-void dispositions_follow(struct agent *agent, struct task *task,
-			 const struct binary *binary, uint64_t bias,
-			 uint64_t address);
+enum follow_means {
+	FOLLOW_BY_FILTER =
+		1, /* x86-64 only, and it cannot be taken out again */
+	FOLLOW_BY_BREAKPOINT = 2, /* which stops the program at every call */
+};
+
+/* Follow the sigaction() of @object, if it has one, by the first of @means that works. */
+void dispositions_follow(struct task *task, const struct object *object,
+			 unsigned int means);
 
 /* Bring the record up to date, after a change that the task has not made. */
 int dispositions_record_mask(const struct task *task);

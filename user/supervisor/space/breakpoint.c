@@ -1,67 +1,67 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "supervisor/space/breakpoint.h"
-
+/* Plants and lifts breakpoints, and serves a task that has hit one. */
 #include "base/sorted.h"
 #include "supervisor/core/core.h"
 #include "supervisor/space/remote.h"
 
-#define USERS_MAX 6
-
-/* It outlives its users, since a thread may have hit it just before the end. */
-struct breakpoint {
-	uint64_t address;
-	uint64_t name; /* the address that its users know it by */
-	uint64_t moved_to; /* by breakpoints_cover() */
-	uint64_t hits;
-	uint8_t original[TRAP_SIZE];
-	uint8_t replaced; /* so many bytes, which may take no other breakpoint */
-	bool planted; /* while it has users, and after a failure to lift it */
-	unsigned int user_count;
-	struct breakpoint_user {
-		struct agent *agent;
-		const struct breakpoint_ops *ops;
-	} users[USERS_MAX];
-};
-
-/* Of one address space, in the order of their addresses. */
-struct breakpoint_table {
-	ARRAY(struct breakpoint) all;
-	unsigned int references;
-};
-
-static size_t first_from(const struct breakpoint_table *table, uint64_t address)
+static breakpoint_list *list_of(const struct task *task)
 {
-	return address ? count_up_to(&table->all, address, address - 1) : 0;
+	return &task_space(task)->breakpoints;
 }
 
-static struct breakpoint_table *table_of(const struct task *task)
+static size_t first_from(const breakpoint_list *list, uint64_t address)
 {
-	return task->process->breakpoints;
+	return address ? count_up_to(list, address, address - 1) : 0;
 }
+
+/* Each whose trap lies wholly within those bytes. None may be added meanwhile. */
+#define for_each_breakpoint_in(each, task, start, size)                       \
+	for (size_t index_ = first_from(list_of(task), start);                \
+	     index_ < list_of(task)->count &&                                 \
+	     ((each) = &list_of(task)->items[index_])->address + TRAP_SIZE <= \
+		     (start) + (size);                                        \
+	     index_++)
 
 static struct breakpoint *find(const struct task *task, uint64_t address)
 {
-	const struct breakpoint_table *table = table_of(task);
-	size_t index = table ? first_from(table, address) : 0;
+	struct breakpoint *breakpoint;
 
-	if (!table || index == table->all.count ||
-	    table->all.items[index].address != address)
-		return NULL;
-	return &table->all.items[index];
+	for_each_breakpoint_in(breakpoint, task, address,
+			       TRAP_SIZE) return breakpoint;
+	return NULL;
 }
 
-static struct breakpoint *find_named(const struct task *task, uint64_t name)
+static struct breakpoint *find_or_create(const struct task *task,
+					 uint64_t address)
 {
-	struct breakpoint *breakpoint = find(task, name);
+	struct breakpoint *breakpoint = find(task, address);
 
-	if (breakpoint && breakpoint->moved_to)
-		return find(task, breakpoint->moved_to);
+	if (breakpoint)
+		return breakpoint;
+	breakpoint = sorted_insert(list_of(task), address, address);
+	if (breakpoint)
+		*breakpoint = (struct breakpoint){ .address = address };
 	return breakpoint;
+}
+
+/* The one whose users a trap in a copy serves besides its own, or NULL. */
+static struct breakpoint *origin_of(const struct task *task,
+				    const struct breakpoint *breakpoint)
+{
+	return breakpoint->origin ? find(task, breakpoint->origin) : NULL;
+}
+
+static bool is_wanted(const struct task *task,
+		      const struct breakpoint *breakpoint)
+{
+	const struct breakpoint *origin = origin_of(task, breakpoint);
+
+	return breakpoint->user_count || (origin && origin->user_count);
 }
 
 uint64_t breakpoint_hits(const struct task *task, uint64_t address)
 {
-	const struct breakpoint *breakpoint = find_named(task, address);
+	const struct breakpoint *breakpoint = find(task, address);
 
 	return breakpoint ? breakpoint->hits : 0;
 }
@@ -71,59 +71,33 @@ bool breakpoint_is_known(const struct task *task, uint64_t address)
 	return find(task, address);
 }
 
-static struct breakpoint_table *create_table(struct process *process)
+bool breakpoint_is_planted(const struct task *task, uint64_t address)
 {
-	process->breakpoints = calloc(1, sizeof(*process->breakpoints));
-	if (process->breakpoints)
-		process->breakpoints->references = 1;
-	return process->breakpoints;
-}
+	const struct breakpoint *breakpoint = find(task, address);
 
-static struct breakpoint *create(struct task *task, uint64_t address)
-{
-	struct breakpoint_table *table = table_of(task);
-	struct breakpoint *place;
-	size_t index;
-
-	table = table ?: create_table(task->process);
-	if (!table)
-		return NULL;
-	index = first_from(table, address);
-	if (!array_push(&table->all))
-		return NULL;
-	place = &table->all.items[index];
-	memmove(place + 1, place,
-		(table->all.count - index - 1) * sizeof(*place));
-	*place = (struct breakpoint){ .address = address, .name = address };
-	return place;
+	return breakpoint && breakpoint->planted;
 }
 
 int breakpoints_prepare(struct task *task, const uint64_t *addresses,
 			size_t count)
 {
-	struct breakpoint_table *table = table_of(task) ?:
-						 create_table(task->process);
-	struct breakpoint *items;
-	size_t old;
+	breakpoint_list *list = list_of(task);
+	size_t old = list->count;
 
-	if (!table)
-		return -ENOMEM;
-	old = table->all.count;
-	while (table->all.count < old + count) {
-		if (!array_push(&table->all)) {
-			table->all.count = old;
+	while (list->count < old + count) {
+		if (!array_push(list)) {
+			list->count = old;
 			return -ENOMEM;
 		}
 	}
 	/* Merge from the end. */
-	for (items = table->all.items; count; count--) {
+	for (struct breakpoint *items = list->items; count; count--) {
 		uint64_t address = addresses[count - 1];
 
 		for (; old && items[old - 1].address > address; old--)
 			items[old + count - 1] = items[old - 1];
 		items[old + count - 1] =
-			(struct breakpoint){ .address = address,
-					     .name = address };
+			(struct breakpoint){ .address = address };
 	}
 	return 0;
 }
@@ -140,7 +114,7 @@ static bool memory_holds(const struct task *task, uint64_t address,
 static bool is_within_replacement(const struct task *task,
 				  const struct breakpoint *breakpoint)
 {
-	const struct breakpoint *first = table_of(task)->all.items;
+	const struct breakpoint *first = list_of(task)->items;
 
 	for (const struct breakpoint *other = breakpoint;
 	     other-- > first &&
@@ -150,24 +124,29 @@ static bool is_within_replacement(const struct task *task,
 	return false;
 }
 
-/* Such a trap is the program's or another agent's, and comes first. */
-static bool is_beneath_trap(const struct breakpoint *breakpoint)
+/* The trap that it covers is the program's or the rewriter's, and comes first. */
+static bool covers_trap(const struct breakpoint *breakpoint)
 {
-	return !memcmp(breakpoint->original, TRAP_INSTRUCTION, TRAP_SIZE);
+	return !memcmp(breakpoint->beneath, TRAP_INSTRUCTION, TRAP_SIZE);
 }
 
 static int plant(const struct task *task, struct breakpoint *breakpoint)
 {
-	int ret = task_read(task, breakpoint->address, breakpoint->original,
-			    TRAP_SIZE);
+	uint64_t address = breakpoint->address;
+	int ret;
 
+	if (breakpoint->planted)
+		return 0;
+	if (is_within_replacement(task, breakpoint))
+		return -ENOSPC;
+	ret = task_read(task, address, breakpoint->beneath, TRAP_SIZE);
 	if (ret)
 		return ret;
-	if (is_beneath_trap(breakpoint) &&
-	    task_code_use(task, breakpoint->address) != CODE_PENDING)
+	/* The rewriter's will make way, when its function first runs. */
+	if (covers_trap(breakpoint) &&
+	    !journal_overlaps(task, address, address + TRAP_SIZE))
 		return -EEXIST;
-	ret = task_patch(task, breakpoint->address, TRAP_INSTRUCTION,
-			 TRAP_SIZE);
+	ret = journal_write(task, address, TRAP_INSTRUCTION, TRAP_SIZE);
 	breakpoint->planted = !ret;
 	if (ret && ret != -ESRCH)
 		task_notice(
@@ -177,14 +156,15 @@ static int plant(const struct task *task, struct breakpoint *breakpoint)
 	return ret;
 }
 
-/* Unless the code has been patched since. */
+/* Unless the program has replaced the code since. */
 static int lift(const struct task *task, struct breakpoint *breakpoint)
 {
 	int ret = 0;
 
-	if (memory_holds(task, breakpoint->address, TRAP_INSTRUCTION))
-		ret = task_patch(task, breakpoint->address,
-				 breakpoint->original, TRAP_SIZE);
+	if (breakpoint->planted &&
+	    memory_holds(task, breakpoint->address, TRAP_INSTRUCTION))
+		ret = journal_write(task, breakpoint->address,
+				    breakpoint->beneath, TRAP_SIZE);
 	breakpoint->planted = ret;
 	return ret;
 }
@@ -199,33 +179,69 @@ static int pass_or_kill(struct task *task, int result)
 	return -ESRCH;
 }
 
+static int plant_in_copy(const struct task *task,
+			 const struct installed_copy *installed,
+			 uint64_t origin)
+{
+	uint64_t address = copy_address_of(installed, origin);
+	struct breakpoint *breakpoint;
+
+	if (!address)
+		return copy_entry_over(installed, origin) ? -EEXIST : 0;
+	breakpoint = find_or_create(task, address);
+	if (!breakpoint)
+		return -ENOMEM;
+	breakpoint->origin = origin;
+	return plant(task, breakpoint);
+}
+
+/* Control may pass through the original too, unless a patch covers it. */
+static int plant_everywhere(const struct task *task, uint64_t address)
+{
+	const struct installed_copy *installed = task_copy_of(task, address);
+	int ret = installed ? plant_in_copy(task, installed, address) : 0;
+
+	if (ret || (installed && copy_entry_over(installed, address)))
+		return ret;
+	return plant(task, find(task, address));
+}
+
 int breakpoint_set(struct task *task, uint64_t address, struct agent *agent,
 		   const struct breakpoint_ops *ops)
 {
-	struct breakpoint *breakpoint = find_named(task, address);
+	struct breakpoint *breakpoint = find_or_create(task, address);
 	int ret;
 
-	breakpoint = breakpoint ?: create(task, address);
 	if (!breakpoint)
 		return -ENOMEM;
 	for (unsigned int i = 0; i < breakpoint->user_count; i++)
 		if (breakpoint->users[i].ops == ops &&
 		    breakpoint->users[i].agent == agent)
 			return 0;
-	if (breakpoint->user_count == USERS_MAX ||
-	    is_within_replacement(task, breakpoint))
+	if (breakpoint->user_count == BREAKPOINT_USERS_MAX)
 		return -ENOSPC;
-	ret = breakpoint->user_count ? 0 : plant(task, breakpoint);
+	ret = breakpoint->user_count ? 0 : plant_everywhere(task, address);
+	breakpoint = find(task, address);
 	if (!ret)
 		breakpoint->users[breakpoint->user_count++] =
 			(struct breakpoint_user){ agent, ops };
 	return ret;
 }
 
+/* If this fails, it is tried again at a hit and on detaching. */
+static void lift_if_unwanted(const struct task *task, uint64_t address)
+{
+	struct breakpoint *breakpoint = find(task, address);
+
+	if (breakpoint && !is_wanted(task, breakpoint))
+		lift(task, breakpoint);
+}
+
 void breakpoint_clear(struct task *task, uint64_t address,
 		      const struct breakpoint_ops *ops)
 {
-	struct breakpoint *breakpoint = find_named(task, address);
+	const struct installed_copy *installed = task_copy_of(task, address);
+	struct breakpoint *breakpoint = find(task, address);
 	unsigned int kept = 0;
 
 	if (!breakpoint || !breakpoint->user_count)
@@ -234,123 +250,128 @@ void breakpoint_clear(struct task *task, uint64_t address,
 		if (breakpoint->users[i].ops != ops)
 			breakpoint->users[kept++] = breakpoint->users[i];
 	breakpoint->user_count = kept;
-	/* If this fails, it is tried again at a hit and on detaching. */
-	if (!kept)
-		lift(task, breakpoint);
+	lift_if_unwanted(task, address);
+	if (installed)
+		lift_if_unwanted(task, copy_address_of(installed, address));
 }
 
 int breakpoint_replace(struct task *task, uint64_t address, const uint8_t *code,
 		       size_t size)
 {
-	struct breakpoint *breakpoint = find(task, address);
-	int ret = breakpoint && breakpoint->user_count ? 0 : -ENOENT;
+	struct breakpoint *breakpoint = find(task, address), *other;
+	int ret = breakpoint && breakpoint->planted ? 0 : -ENOENT;
 
-	for (size_t i = TRAP_SIZE; !ret && i < size; i++) {
-		const struct breakpoint *other = find(task, address + i);
+	for_each_breakpoint_in(other, task, address,
+			       size) if (other != breakpoint &&
+					 (other->planted ||
+					  other->replaced)) return -EBUSY;
+	ret = ret ?: task_patch(task, address, code, size);
+	if (!ret)
+		breakpoint->replaced = size;
+	return ret;
+}
 
-		if (other && (other->user_count || other->replaced))
-			return -EBUSY;
+int task_patch(const struct task *task, uint64_t address, const void *code,
+	       size_t size)
+{
+	struct breakpoint *breakpoint;
+	uint8_t *merged = NULL;
+	int ret;
+
+	for_each_breakpoint_in(breakpoint, task, address, size)
+	{
+		size_t offset = breakpoint->address - address;
+
+		if (!breakpoint->planted)
+			continue;
+		if (!merged) {
+			merged = malloc(size);
+			if (!merged)
+				return -ENOMEM;
+			memcpy(merged, code, size);
+		}
+		memcpy(breakpoint->beneath, merged + offset, TRAP_SIZE);
+		memcpy(merged + offset, TRAP_INSTRUCTION, TRAP_SIZE);
 	}
-	if (!ret && size > TRAP_SIZE)
-		ret = task_patch(task, address + TRAP_SIZE, code + TRAP_SIZE,
-				 size - TRAP_SIZE);
-	if (ret)
-		return ret;
-	memcpy(breakpoint->original, code, TRAP_SIZE);
-	breakpoint->replaced = size;
-	return 0;
+	ret = journal_write(task, address, merged ?: code, size);
+	free(merged);
+	return ret;
 }
 
-/* A function may be copied again, so the breakpoint may have moved before. */
-static void move(struct task *task, uint64_t from, uint64_t to)
+int breakpoints_follow_copy(struct task *task,
+			    const struct installed_copy *installed)
 {
-	struct breakpoint *copy = find(task, to) ?: create(task, to);
-	const struct breakpoint *current = find_named(task, from);
+	uint64_t end = installed->original + installed->function->size;
 
-	if (!copy || !current || copy->user_count)
-		return;
-	*copy = *current;
-	copy->address = to;
-	copy->planted = false;
-	find(task, from)->moved_to = to;
-	if (copy->user_count && plant(task, copy))
-		copy->user_count = 0;
-}
-
-void breakpoints_cover(struct task *task, uint64_t address, uint8_t *code,
-		       size_t size,
-		       uint64_t (*place_of)(uint64_t address,
-					    const void *context),
-		       const void *context)
-{
-	struct breakpoint_table *table = table_of(task);
-
-	for (uint64_t at = address; table; at++) {
-		size_t index = first_from(table, at);
+	/* Planting moves the list, so each is looked for anew. */
+	for (uint64_t at = installed->original; at < end; at++) {
+		size_t index = first_from(list_of(task), at);
 		struct breakpoint *breakpoint;
-		uint64_t place;
 
-		if (index == table->all.count)
+		if (index == list_of(task)->count)
 			break;
-		at = table->all.items[index].address;
-		if (at - address + TRAP_SIZE > size)
+		breakpoint = &list_of(task)->items[index];
+		at = breakpoint->address;
+		if (at >= end)
 			break;
-		place = place_of(at, context);
-		if (place && place != at)
-			move(task, at, place);
-		breakpoint = &table->all.items[first_from(table, at)];
-		if (place != at)
-			breakpoint->user_count = 0;
-		breakpoint->planted = breakpoint->user_count;
-		memcpy(breakpoint->original, code + (at - address), TRAP_SIZE);
-		for (size_t i = 0; breakpoint->user_count && i < TRAP_SIZE; i++)
-			code[at - address + i] = TRAP_INSTRUCTION[i];
+		/* The patch is about to take the place of its trap. */
+		if (copy_entry_over(installed, at))
+			breakpoint->planted = false;
+		if (breakpoint->user_count &&
+		    plant_in_copy(task, installed, at) == -ENOMEM)
+			return -ENOMEM;
 	}
+	return 0;
 }
 
 void breakpoints_drop(struct task *task, uint64_t start, uint64_t end)
 {
-	struct breakpoint_table *table = table_of(task);
-	size_t first, last;
+	breakpoint_list *list = list_of(task);
+	size_t first = first_from(list, start), last = first_from(list, end);
 
-	journal_drop(task, start, end);
-	if (!table || !table->all.count)
+	if (first == last)
 		return;
-	first = first_from(table, start);
-	last = first_from(table, end);
-	memmove(&table->all.items[first], &table->all.items[last],
-		(table->all.count - last) * sizeof(struct breakpoint));
-	table->all.count -= last - first;
+	memmove(&list->items[first], &list->items[last],
+		(list->count - last) * sizeof(*list->items));
+	list->count -= last - first;
 }
 
 void breakpoints_hide(const struct task *task, uint64_t address, void *code,
 		      size_t size)
 {
-	const struct breakpoint_table *table = table_of(task);
+	const struct breakpoint *breakpoint;
 
-	for (size_t i = table ? first_from(table, address) : 0;
-	     table && i < table->all.count; i++) {
-		const struct breakpoint *breakpoint = &table->all.items[i];
-		uint64_t offset = breakpoint->address - address;
+	for_each_breakpoint_in(breakpoint, task, address,
+			       size) if (breakpoint->planted)
+		memcpy((char *)code + (breakpoint->address - address),
+		       breakpoint->beneath, TRAP_SIZE);
+}
 
-		if (offset + TRAP_SIZE > size)
-			break;
-		if (breakpoint->planted)
-			memcpy((char *)code + offset, breakpoint->original,
-			       TRAP_SIZE);
+int task_read_instruction(const struct task *task, uint64_t address,
+			  struct instruction_bytes *code)
+{
+	uint64_t page = getpagesize();
+	int ret;
+
+	code->size = INSTRUCTION_MAX;
+	ret = task_read(task, address, code->bytes, code->size);
+	if (ret) {
+		code->size = MIN(code->size, page - address % page);
+		ret = task_read(task, address, code->bytes, code->size);
 	}
+	breakpoints_hide(task, address, code->bytes, code->size);
+	return ret;
 }
 
 /* Where it can, this leaves the breakpoint in, for the other threads to hit. */
 static int step_over(struct task *task, struct breakpoint *breakpoint)
 {
 	struct instruction_bytes code;
-	int ret = abi_read_instruction(task, breakpoint->address, &code);
+	int ret = task_read_instruction(task, breakpoint->address, &code);
 
 	if (ret)
 		return ret;
-	breakpoints_hide(task, breakpoint->address, code.bytes, code.size);
-	if (abi_is_movable(task, &code))
+	if (agent_at(task->supervisor, 0)->is_movable(task, &code))
 		return remote_step_instead(task, &code);
 	task_stop_siblings(task);
 	ret = lift(task, breakpoint);
@@ -369,58 +390,99 @@ int breakpoints_step(struct task *task)
 	if (ret)
 		return ret;
 	breakpoint = find(task, REGS_PC(&regs));
-	if (breakpoint && breakpoint->user_count)
+	if (breakpoint && breakpoint->planted)
 		ret = pass_or_kill(task, step_over(task, breakpoint));
 	else
 		ret = remote_step(task);
 	return ret ?: dispositions_repair_step(task, SIGTRAP);
 }
 
-static int call_users(struct task *task, const struct breakpoint *hit,
+/* Copies of the breakpoints whose users hear of a hit, since they may be changed. */
+struct hit {
+	struct breakpoint own, origin;
+};
+
+static int call_users(struct task *task, const struct breakpoint *breakpoint,
 		      bool after)
 {
 	int ret = 0;
 
-	for (unsigned int i = 0; !ret && i < hit->user_count; i++) {
-		const struct breakpoint_user *user = &hit->users[i];
-		const struct breakpoint_ops *ops = user->ops;
-		breakpoint_fn *hook = after ? ops->after : ops->before;
+	for (unsigned int i = 0; !ret && i < breakpoint->user_count; i++) {
+		const struct breakpoint_user *user = &breakpoint->users[i];
+		breakpoint_fn *hook = after ? user->ops->after :
+					      user->ops->before;
 
 		if (hook)
 			ret = check_hook(task, user->agent,
-					 hook(user->agent, task, hit->name));
+					 hook(user->agent, task,
+					      breakpoint->address));
 	}
 	return ret;
 }
 
-/* @hit is a copy, because its users may set and clear breakpoints. */
-static int serve_hit(struct task *task, struct breakpoint hit)
+static bool has_after_hook(const struct breakpoint *breakpoint)
+{
+	for (unsigned int i = 0; i < breakpoint->user_count; i++)
+		if (breakpoint->users[i].ops->after)
+			return true;
+	return false;
+}
+
+/* This saves a second stop, at the hooks that every program passes. */
+static bool emulate(struct task *task, struct user_regs_struct *regs)
+{
+	struct instruction_bytes code;
+
+	return !task_read_instruction(task, REGS_PC(regs), &code) &&
+	       abi_emulate(task, &code, regs) &&
+	       !task_set_registers(task, regs);
+}
+
+static int serve_hit(struct task *task, const struct hit *hit)
 {
 	struct user_regs_struct regs;
 	struct breakpoint *breakpoint;
-	bool needs_step;
-	int ret = call_users(task, &hit, false);
+	int ret = call_users(task, &hit->own, false) ?:
+			  call_users(task, &hit->origin, false);
 
 	ret = ret ?: task_get_registers(task, &regs);
-	breakpoint = find(task, hit.address);
-	if (ret || !breakpoint || REGS_PC(&regs) != hit.address)
+	breakpoint = find(task, hit->own.address);
+	if (ret || !breakpoint || REGS_PC(&regs) != breakpoint->address)
 		return ret;
-	needs_step = breakpoint->user_count;
-	for (unsigned int i = 0; i < hit.user_count; i++)
-		needs_step |= hit.users[i].ops->after != NULL;
-	if (!needs_step)
+	if (!has_after_hook(&hit->own) && !has_after_hook(&hit->origin) &&
+	    (!breakpoint->planted || emulate(task, &regs)))
 		return 0;
 
 	ret = breakpoints_step(task);
 	if (ret > 0)
 		remote_defer_signal(task, ret);
-	return ret < 0 ? ret : call_users(task, &hit, true);
+	if (ret < 0)
+		return ret;
+	return call_users(task, &hit->own, true) ?:
+		       call_users(task, &hit->origin, true);
+}
+
+/*
+ * A breakpoint that has just been lifted may still be hit. But a trap that stays
+ * without it is not its own, and neither is any where the rewriter has patched.
+ */
+static bool is_anothers_trap(const struct task *task,
+			     const struct breakpoint *breakpoint)
+{
+	const struct installed_copy *installed;
+
+	if (breakpoint->planted)
+		return covers_trap(breakpoint);
+	installed = task_copy_of(task, breakpoint->address);
+	return (installed && copy_entry_over(installed, breakpoint->address)) ||
+	       memory_holds(task, breakpoint->address, TRAP_INSTRUCTION);
 }
 
 int breakpoints_serve(struct task *task, const siginfo_t *info)
 {
+	struct breakpoint *breakpoint, *origin;
 	struct user_regs_struct regs;
-	struct breakpoint *breakpoint;
+	struct hit hit = { 0 };
 	int ret;
 
 	if (info->si_signo != SIGTRAP || info->si_code != TRAP_CODE ||
@@ -428,41 +490,32 @@ int breakpoints_serve(struct task *task, const siginfo_t *info)
 		return SIGNAL_DELIVER;
 	REGS_PC(&regs) -= TRAP_PC_OFFSET;
 	breakpoint = find(task, REGS_PC(&regs));
-	if (!breakpoint || is_beneath_trap(breakpoint))
+	if (!breakpoint || is_anothers_trap(task, breakpoint))
 		return SIGNAL_DELIVER;
-	if (!breakpoint->user_count &&
+	if (!is_wanted(task, breakpoint) &&
 	    pass_or_kill(task, lift(task, breakpoint)))
 		return -ESRCH;
 	breakpoint->hits++;
+	hit.own = *breakpoint;
+	origin = origin_of(task, breakpoint);
+	if (origin) {
+		origin->hits++;
+		hit.origin = *origin;
+	}
 
 	ret = task_set_registers(task, &regs);
 	ret = ret ?: dispositions_repair(task, SIGTRAP);
 	if (ret != -ESRCH)
-		ret = serve_hit(task, *breakpoint);
+		ret = serve_hit(task, &hit);
 	return ret == -ESRCH ? ret : SIGNAL_CONSUMED;
-}
-
-int breakpoints_inherit(struct task *parent, struct task *child,
-			bool shares_memory)
-{
-	struct breakpoint_table *table = table_of(parent), *copy;
-
-	if (shares_memory) {
-		table->references++;
-		child->process->breakpoints = table;
-		return 0;
-	}
-	copy = create_table(child->process);
-	return copy ? array_copy(&copy->all, &table->all) : -ENOMEM;
 }
 
 void breakpoints_detach(struct task *task)
 {
-	struct breakpoint_table *table = table_of(task);
 	size_t left = 0;
 
-	array_for_each(breakpoint, &table->all) {
-		int ret = breakpoint->planted ? lift(task, breakpoint) : 0;
+	array_for_each(breakpoint, list_of(task)) {
+		int ret = lift(task, breakpoint);
 
 		left += ret && ret != -ESRCH;
 	}
@@ -471,16 +524,5 @@ void breakpoints_detach(struct task *task)
 			task, NOTICE_FAILURE,
 			"%s: cannot take %zu breakpoints out of its code; it will get SIGTRAP if it reaches one",
 			task->process->executable, left);
-	array_free(&table->all);
-}
-
-void breakpoints_forget(struct process *process)
-{
-	struct breakpoint_table *table = process->breakpoints;
-
-	if (!--table->references) {
-		array_free(&table->all);
-		free(table);
-	}
-	process->breakpoints = NULL;
+	array_free(list_of(task));
 }

@@ -3,11 +3,15 @@
 #define FPMODE_SUPERVISOR_SPACE_BREAKPOINT_H
 
 /*
- * Breakpoints, which the agents share. They hold for all threads, are inherited
- * by fork, and go at exec and detach. One that is left behind kills the program,
- * so an agent that sets any in a program that it launched is essential.
+ * Breakpoints, which the agents share. They hold for all threads and in the copy
+ * of a rewritten function, are inherited by fork, and go at exec and detach. One
+ * that is left behind kills the program, so an agent that sets any in a program
+ * that it launched is essential.
  */
 #include "supervisor/agent.h"
+#include "supervisor/arch/abi.h"
+
+struct installed_copy;
 
 /* It returns what hooks of agent_ops do. */
 typedef int breakpoint_fn(struct agent *agent, struct task *task,
@@ -20,6 +24,27 @@ struct breakpoint_ops {
 	/* The instruction has been run, or else a signal is on its way. */
 	breakpoint_fn *after;
 };
+
+#define BREAKPOINT_USERS_MAX 6
+
+/* It outlives its users, since a thread may have hit it just before the end. */
+struct breakpoint {
+	uint64_t address;
+	/* In a copy: the original instruction, whose users it serves as well. */
+	uint64_t origin;
+	uint64_t hits;
+	uint8_t beneath[TRAP_SIZE]; /* what the trap covers */
+	uint8_t replaced; /* so many bytes, which may take no other breakpoint */
+	bool planted;
+	unsigned int user_count;
+	struct breakpoint_user {
+		struct agent *agent; /* NULL for the core */
+		const struct breakpoint_ops *ops;
+	} users[BREAKPOINT_USERS_MAX];
+};
+
+/* In the order of their addresses. */
+typedef ARRAY(struct breakpoint) breakpoint_list;
 
 /*
  * @task only names the process, and need not be stopped. Those at one address
@@ -49,17 +74,17 @@ int breakpoint_replace(struct task *task, uint64_t address, const uint8_t *code,
 
 /* Whether one has ever been prepared or set there. */
 bool breakpoint_is_known(const struct task *task, uint64_t address);
+bool breakpoint_is_planted(const struct task *task, uint64_t address);
 
-/*
- * @code is about to be written at @address. Each breakpoint there goes to where
- * @place_of says, and keeps its name; zero ends it. Any that stay are put into
- * @code.
- */
-void breakpoints_cover(struct task *task, uint64_t address, uint8_t *code,
-		       size_t size,
-		       uint64_t (*place_of)(uint64_t address,
-					    const void *context),
-		       const void *context);
+/* task_write() for code. Breakpoints stay, with @code beneath them. */
+__attribute__((warn_unused_result)) int task_patch(const struct task *task,
+						   uint64_t address,
+						   const void *code,
+						   size_t size);
+
+/* For object_add_copy(). */
+int breakpoints_follow_copy(struct task *task,
+			    const struct installed_copy *installed);
 
 /* The memory from @start up to @end has been unmapped. */
 void breakpoints_drop(struct task *task, uint64_t start, uint64_t end);
@@ -68,19 +93,15 @@ void breakpoints_drop(struct task *task, uint64_t start, uint64_t end);
 void breakpoints_hide(const struct task *task, uint64_t address, void *code,
 		      size_t size);
 
+/* As many bytes as an instruction can have, or up to the end of the page. */
+int task_read_instruction(const struct task *task, uint64_t address,
+			  struct instruction_bytes *code);
+
 /* Like remote_step(), also where the next instruction has a breakpoint. */
 int breakpoints_step(struct task *task);
 
-/*
- * For the core, if process->breakpoints is set. They are weak so that a program
- * without agents links no decoder. The first is like agent_ops.signal.
- */
-__attribute__((weak)) int breakpoints_serve(struct task *task,
-					    const siginfo_t *info);
-__attribute__((weak)) int breakpoints_inherit(struct task *parent,
-					      struct task *child,
-					      bool shares_memory);
-__attribute__((weak)) void breakpoints_detach(struct task *task);
-__attribute__((weak)) void breakpoints_forget(struct process *process);
+/* For the core. The first is like agent_ops.signal. */
+int breakpoints_serve(struct task *task, const siginfo_t *info);
+void breakpoints_detach(struct task *task);
 
 #endif

@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The journal of an address space says where and when its code was written to.
+ * The other records take those writes for granted, but two things can undo them:
+ * a fork that has copied the memory just before, and a system call that brings
+ * back a file's own pages.
+ */
 #include "supervisor/space/journal.h"
 
 #include <fcntl.h>
@@ -10,18 +16,6 @@
 
 #define PART_SIZE 4096 /* which divides the size of any page */
 #define UNMERGED_MIN 256
-
-struct entry {
-	uint64_t start, end;
-	uint64_t time; /* supervisor.patches, after the last write to it */
-};
-
-struct journal {
-	unsigned int references;
-	ARRAY(struct entry) entries;
-	size_t merged; /* how many there were after the last merge */
-	uint64_t time; /* of the last write */
-};
 
 /* Some patched bytes within one page. */
 struct saved_part {
@@ -40,17 +34,14 @@ static size_t part_size(uint64_t at, uint64_t end)
 #define for_each_part(at, start, end) \
 	for (uint64_t at = (start); at < (end); at += part_size(at, end))
 
-static struct journal *create(struct process *process)
+static struct journal *journal_of(const struct task *task)
 {
-	process->journal = calloc(1, sizeof(*process->journal));
-	if (process->journal)
-		process->journal->references = 1;
-	return process->journal;
+	return &task_space(task)->journal;
 }
 
 static int by_start(const void *first, const void *second)
 {
-	const struct entry *a = first, *b = second;
+	const struct journal_entry *a = first, *b = second;
 
 	return compare_numbers(a->start, b->start);
 }
@@ -58,7 +49,7 @@ static int by_start(const void *first, const void *second)
 /* Afterwards the entries ascend, and none touches another. */
 static void merge(struct journal *journal)
 {
-	struct entry *last = journal->entries.items;
+	struct journal_entry *last = journal->entries.items;
 
 	if (!journal->entries.count)
 		return;
@@ -73,21 +64,18 @@ static void merge(struct journal *journal)
 	journal->entries.count = journal->merged;
 }
 
-int task_patch(const struct task *task, uint64_t address, const void *code,
-	       size_t size)
+int journal_write(const struct task *task, uint64_t address, const void *code,
+		  size_t size)
 {
-	struct journal *journal = task->process->journal;
+	struct journal *journal = journal_of(task);
 	int ret;
 
-	journal = journal ?: create(task->process);
-	if (!journal)
-		return -ENOMEM;
 	if (journal->entries.count >= 2 * journal->merged + UNMERGED_MIN)
 		merge(journal);
-	journal->time = ++task->supervisor->patches;
+	journal->time = ++task->supervisor->clock;
 	if (array_append(&journal->entries,
-			 (struct entry){ address, address + size,
-					 journal->time }))
+			 (struct journal_entry){ address, address + size,
+						 journal->time }))
 		return -ENOMEM;
 	ret = task_write(task, address, code, size);
 	if (ret)
@@ -97,11 +85,9 @@ int task_patch(const struct task *task, uint64_t address, const void *code,
 
 void journal_drop(const struct task *task, uint64_t start, uint64_t end)
 {
-	struct journal *journal = task->process->journal;
+	struct journal *journal = journal_of(task);
 	size_t kept = 0;
 
-	if (!journal)
-		return;
 	array_for_each(entry, &journal->entries) {
 		if (entry->start >= start && entry->start < end)
 			entry->start = end;
@@ -115,9 +101,7 @@ void journal_drop(const struct task *task, uint64_t start, uint64_t end)
 
 static bool is_ahead(const struct task *parent)
 {
-	const struct journal *journal = parent->process->journal;
-
-	return journal && journal->time > parent->patches_seen;
+	return journal_of(parent)->time > parent->resumed_at;
 }
 
 bool journal_may_lead_child(const struct task *parent)
@@ -153,10 +137,6 @@ static int copy_part(const struct task *from, const struct task *to,
 		       task_write(to, address, bytes, size);
 }
 
-/*
- * The kernel copied the memory at some moment since @parent was last resumed,
- * and the supervisor may have served other threads both before and after it.
- */
 int journal_catch_up(const struct task *parent, const struct task *child)
 {
 	struct memory_map now, then;
@@ -166,8 +146,8 @@ int journal_catch_up(const struct task *parent, const struct task *child)
 		return 0;
 	memory_map_read(&now, parent);
 	ret = memory_map_read(&then, child);
-	array_for_each(entry, &parent->process->journal->entries) {
-		if (entry->time <= parent->patches_seen)
+	array_for_each(entry, &journal_of(parent)->entries) {
+		if (entry->time <= parent->resumed_at)
 			continue;
 		for_each_part(at, entry->start, entry->end)
 			if (!ret && has_same_code(&now, &then, at))
@@ -203,7 +183,7 @@ static int save(const struct task *task, const struct memory_map *map,
 {
 	int ret = 0;
 
-	array_for_each(entry, &task->process->journal->entries) {
+	array_for_each(entry, &journal_of(task)->entries) {
 		uint64_t stop = MIN(end, entry->end);
 
 		for_each_part(at, MAX(start, entry->start), stop)
@@ -265,10 +245,9 @@ static int restore(const struct task *task, const struct memory_map *before,
 	return ret;
 }
 
-static bool overlaps(const struct journal *journal, uint64_t start,
-		     uint64_t end)
+bool journal_overlaps(const struct task *task, uint64_t start, uint64_t end)
 {
-	array_for_each(entry, &journal->entries)
+	array_for_each(entry, &journal_of(task)->entries)
 		if (entry->start < end && start < entry->end)
 			return true;
 	return false;
@@ -277,12 +256,12 @@ static bool overlaps(const struct journal *journal, uint64_t start,
 int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
 			int (*run)(struct task *task))
 {
-	struct journal *journal = task->process->journal;
+	struct journal *journal = journal_of(task);
 	saved_list saved = { 0 };
 	struct memory_map before;
 	int ret;
 
-	if (!journal || !overlaps(journal, start, end))
+	if (!journal_overlaps(task, start, end))
 		return 0;
 	/* They would run the code as it is in between. */
 	task_stop_siblings(task);
@@ -314,12 +293,12 @@ static bool is_file_code(const struct mapping *mapping)
 /* A page that has been written to is the process's own, and no longer the file's. */
 void journal_audit(const struct task *task)
 {
-	struct journal *journal = task->process->journal;
+	struct journal *journal = journal_of(task);
 	struct pagemap pagemap;
 	struct memory_map map = { 0 };
 	const struct mapping *lost = NULL;
 
-	if (!journal || pagemap_open(&pagemap, task))
+	if (!journal->entries.count || pagemap_open(&pagemap, task))
 		return;
 	merge(journal);
 	array_for_each(entry, &journal->entries)
@@ -334,34 +313,4 @@ void journal_audit(const struct task *task)
 		journal_report_loss(task, lost->path);
 	memory_map_free(&map);
 	close(pagemap.fd);
-}
-
-int journal_inherit(const struct task *parent, struct task *child,
-		    bool shares_memory)
-{
-	struct journal *journal = parent->process->journal, *copy;
-
-	if (!journal)
-		return 0;
-	if (shares_memory) {
-		journal->references++;
-		child->process->journal = journal;
-		return 0;
-	}
-	copy = create(child->process);
-	if (!copy || array_copy(&copy->entries, &journal->entries))
-		return -ENOMEM;
-	copy->merged = journal->merged;
-	return journal_catch_up(parent, child);
-}
-
-void journal_forget(struct process *process)
-{
-	struct journal *journal = process->journal;
-
-	if (journal && !--journal->references) {
-		array_free(&journal->entries);
-		free(journal);
-	}
-	process->journal = NULL;
 }

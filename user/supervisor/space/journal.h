@@ -2,19 +2,25 @@
 #ifndef FPMODE_SUPERVISOR_SPACE_JOURNAL_H
 #define FPMODE_SUPERVISOR_SPACE_JOURNAL_H
 
-/*
- * The journal of an address space says where and when its code was written to.
- * The agents' records take those writes for granted, but two things can undo
- * them: a fork that has copied the memory just before, and a system call that
- * brings back a file's own pages.
- */
 #include "supervisor/task.h"
 
-/* task_write() for code. */
-__attribute__((warn_unused_result)) int task_patch(const struct task *task,
-						   uint64_t address,
-						   const void *code,
-						   size_t size);
+struct journal_entry {
+	uint64_t start, end;
+	uint64_t time; /* supervisor.clock, after the last write to it */
+};
+
+struct journal {
+	ARRAY(struct journal_entry) entries;
+	size_t merged; /* how many there were after the last merge */
+	uint64_t time; /* of the last write */
+};
+
+/* task_write() for code. It ignores breakpoints, so agents use task_patch(). */
+int journal_write(const struct task *task, uint64_t address, const void *code,
+		  size_t size);
+
+/* Whether any of the code from @start up to @end has been written to. */
+bool journal_overlaps(const struct task *task, uint64_t start, uint64_t end);
 
 /* The memory from @start up to @end has been unmapped. */
 void journal_drop(const struct task *task, uint64_t start, uint64_t end);
@@ -36,10 +42,5 @@ int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
 void journal_audit(const struct task *task);
 /* The same words, for a loss in the file at @path that the caller has found. */
 void journal_report_loss(const struct task *task, const char *path);
-
-/* For the core. */
-int journal_inherit(const struct task *parent, struct task *child,
-		    bool shares_memory);
-void journal_forget(struct process *process);
 
 #endif

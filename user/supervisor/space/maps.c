@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reads what the kernel tells of a process's memory, in /proc/PID. */
 #include "supervisor/space/maps.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,39 +16,11 @@
 #include "base/util.h"
 
 #define PART_SIZE (64 << 10)
-#define SEARCHED_MAX (16 << 20)
 
 #define PAGE_IS_FILE (1ULL << 61)
 #define PAGE_IS_SWAPPED (1ULL << 62)
 #define PAGE_IS_PRESENT (1ULL << 63)
 #define PAGE_IS_IN_USE (PAGE_IS_PRESENT | PAGE_IS_SWAPPED)
-
-static uint32_t loader_state(const struct task *task,
-			     const struct loader *loader, uint64_t bias)
-{
-	uint32_t state = RT_CONSISTENT;
-
-	if (loader->state)
-		task_read(task, bias + loader->state, &state, sizeof(state));
-	return state;
-}
-
-bool loader_is_busy(const struct task *task, const struct loader *loader,
-		    uint64_t bias)
-{
-	return loader_state(task, loader, bias) != RT_CONSISTENT;
-}
-
-bool loader_begins_change(struct task *task, const struct loader *loader,
-			  uint64_t bias)
-{
-	uint32_t state = loader_state(task, loader, bias);
-
-	/* A child that keeps the library needs its patches from the parent. */
-	if (state == RT_DELETE)
-		task_settle_forks(task);
-	return state != RT_CONSISTENT;
-}
 
 static char *skip_field(char *text)
 {
@@ -83,8 +55,16 @@ static void parse_line(struct mapping *mapping, char *text)
 	mapping->path = restore_newlines(text + strspn(text, " "));
 }
 
+/* The start of the last mapping in @text. */
+static uint64_t last_start(const char *text, size_t length)
+{
+	const char *newline = memrchr(text, '\n', length - 1);
+
+	return strtoull(newline ? newline + 1 : text, NULL, 16);
+}
+
 /* NULL if it is empty, as that of a dead process is. */
-static char *read_text(int fd)
+static char *read_text(int fd, uint64_t limit)
 {
 	size_t length = 0, room = PART_SIZE;
 	char *text = malloc(room), *larger;
@@ -94,6 +74,9 @@ static char *read_text(int fd)
 				    (off_t)length)) > 0) {
 		length += got;
 		text[length] = '\0';
+		if (text[length - 1] == '\n' &&
+		    last_start(text, length) >= limit)
+			break;
 		if (length < room / 2)
 			continue;
 		larger = realloc(text, room *= 2);
@@ -107,7 +90,8 @@ static char *read_text(int fd)
 	return NULL;
 }
 
-int memory_map_read(struct memory_map *map, const struct task *task)
+int memory_map_read_below(struct memory_map *map, const struct task *task,
+			  uint64_t limit)
 {
 	int opened CLEANUP_CLOSE = -1, fd = task->process->maps_fd;
 	char *line, *rest;
@@ -119,7 +103,7 @@ int memory_map_read(struct memory_map *map, const struct task *task)
 	}
 	if (fd < 0)
 		return fd;
-	rest = map->text = read_text(fd);
+	rest = map->text = read_text(fd, limit);
 	if (!rest)
 		return -ESRCH;
 	while ((line = strsep(&rest, "\n")) && *line) {
@@ -134,6 +118,11 @@ int memory_map_read(struct memory_map *map, const struct task *task)
 	return 0;
 }
 
+int memory_map_read(struct memory_map *map, const struct task *task)
+{
+	return memory_map_read_below(map, task, UINT64_MAX);
+}
+
 void memory_map_free(struct memory_map *map)
 {
 	array_free(&map->all);
@@ -141,18 +130,13 @@ void memory_map_free(struct memory_map *map)
 	map->text = NULL;
 }
 
-struct mapping *memory_map_from(const struct memory_map *map, uint64_t address)
-{
-	size_t index = count_up_to(&map->all, end, address);
-
-	return index < map->all.count ? &map->all.items[index] : NULL;
-}
-
 struct mapping *memory_map_at(const struct memory_map *map, uint64_t address)
 {
-	struct mapping *mapping = memory_map_from(map, address);
+	size_t after = count_up_to(&map->all, start, address);
 
-	return mapping && mapping->start <= address ? mapping : NULL;
+	if (!after || address >= map->all.items[after - 1].end)
+		return NULL;
+	return &map->all.items[after - 1];
 }
 
 /* Opening a device or a FIFO may have effects, so look first. */
@@ -239,25 +223,6 @@ bool mapping_is_generated(const struct mapping *mapping)
 		return false;
 	return !mapping->inode || *path == '[' || strstr(path, "/memfd:") ||
 	       strstr(path, "/dev/zero");
-}
-
-bool mapping_search(const struct mapping *mapping, const struct task *task,
-		    bool (*holds)(uint64_t address, const uint8_t *bytes,
-				  size_t size, const void *context),
-		    const void *context)
-{
-	uint64_t end = MIN(mapping->end, mapping->start + SEARCHED_MAX);
-	uint8_t part[PART_SIZE];
-
-	for (uint64_t at = mapping->start; at < end; at += sizeof(part)) {
-		size_t size = MIN(sizeof(part), end - at);
-
-		if (task_read(task, at, part, size))
-			break;
-		if (holds(at, part, size, context))
-			return true;
-	}
-	return false;
 }
 
 int pagemap_open(struct pagemap *pagemap, const struct task *task)

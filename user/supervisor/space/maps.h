@@ -3,7 +3,6 @@
 #define FPMODE_SUPERVISOR_SPACE_MAPS_H
 
 #include "base/array.h"
-#include "binary/elf/loader.h"
 #include "supervisor/task.h"
 
 struct mapping {
@@ -14,7 +13,6 @@ struct mapping {
 	bool writable;
 	bool executable;
 	bool shared;
-	bool known; /* for the user of the map */
 	const char *path; /* may be empty, or such as "[stack]" */
 };
 
@@ -24,28 +22,14 @@ struct memory_map {
 	char *text;
 };
 
-/* Whether it has begun a change of the libraries, and not yet finished. */
-bool loader_is_busy(const struct task *task, const struct loader *loader,
-		    uint64_t bias);
-
-/* At its hook: the same, after preparing for the change. */
-bool loader_begins_change(struct task *task, const struct loader *loader,
-			  uint64_t bias);
-
 int memory_map_read(struct memory_map *map, const struct task *task);
+/* The same, but it may stop once it has every mapping that starts below @limit. */
+int memory_map_read_below(struct memory_map *map, const struct task *task,
+			  uint64_t limit);
 void memory_map_free(struct memory_map *map);
-
-/* The first mapping that ends above @address, or NULL. */
-struct mapping *memory_map_from(const struct memory_map *map, uint64_t address);
 
 /* The one that holds @address, or NULL. */
 struct mapping *memory_map_at(const struct memory_map *map, uint64_t address);
-
-/* Each mapping with any part from @low up to @high. */
-#define for_each_mapping(each, map, low, high)                 \
-	for (struct mapping *each = memory_map_from(map, low); \
-	     each && each->start < (high);                     \
-	     each = memory_map_from(map, each->end))
 
 /* A descriptor of the regular file behind @mapping, or a negative errno. */
 int mapping_open(const struct mapping *mapping, const struct task *task);
@@ -56,12 +40,6 @@ bool mapping_is_generated(const struct mapping *mapping);
 /* Whether none of its pages is in the process's memory. */
 bool mapping_is_untouched(const struct mapping *mapping,
 			  const struct task *task);
-
-/* Offer the first megabytes of @mapping to @holds, in parts, until it agrees. */
-bool mapping_search(const struct mapping *mapping, const struct task *task,
-		    bool (*holds)(uint64_t address, const uint8_t *bytes,
-				  size_t size, const void *context),
-		    const void *context);
 
 /* What is behind a process's pages. The caller closes @fd. */
 struct pagemap {

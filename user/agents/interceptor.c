@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Keeps breakpoints on the instructions that touch a control register, for the
+ * holding and tracing agents. A function that reaches them too often rests: it
+ * runs without them for a while, so that the cost stays bounded.
+ */
+#include "agents/interceptor.h"
+
+#include "base/sorted.h"
+#include "base/util.h"
+
+/* A function has this many hits in hand, and earns one more so often. */
+#define HITS_MAX 128
+#define HIT_EARNED_NS 5000000
+/* Each rest is twice as long as the one before, so many times. */
+#define FIRST_REST_NS 40000000ULL
+#define REST_DOUBLINGS 5
+#define HITS_AFTER_REST 16
+/* Each costs some system calls to set, whether or not it is ever hit. */
+#define COMPUTE_INSNS_MAX 8192
+/* So many bytes on each side show that the memory is what the file has. */
+#define CONTEXT_SIZE 4
+
+static struct interceptor *interceptor_of(struct agent *agent)
+{
+	return container_of(agent, struct interceptor, agent);
+}
+
+static const control_insn_list *insns_of(const struct agent *agent,
+					 const struct object *object)
+{
+	static const control_insn_list none;
+	const struct intercepted_file *file =
+		intercepted_file_of(agent, object);
+
+	return file ? &file->insns : &none;
+}
+
+struct control_insn *interceptor_insn_at(const struct agent *agent,
+					 const struct task *task,
+					 uint64_t address)
+{
+	const struct object *object = task_object_at(task, address);
+	const control_insn_list *insns;
+	size_t after;
+
+	if (!object)
+		return NULL;
+	insns = insns_of(agent, object);
+	address -= object->bias;
+	after = count_up_to(insns, address, address);
+	if (!after || insns->items[after - 1].address != address)
+		return NULL;
+	return &insns->items[after - 1];
+}
+
+struct control_insn *interceptor_first_insn(const struct agent *agent,
+					    const struct object *object,
+					    uint64_t start)
+{
+	const control_insn_list *insns = insns_of(agent, object);
+	size_t before = count_up_to(insns, function, start - object->bias - 1);
+
+	if (before == insns->count ||
+	    insns->items[before].function != start - object->bias)
+		return NULL;
+	return &insns->items[before];
+}
+
+static struct control_insn *next_in_function(const control_insn_list *insns,
+					     struct control_insn *insn)
+{
+	bool is_last = insn + 1 == insns->items + insns->count;
+
+	return !is_last && insn[1].function == insn->function ? insn + 1 : NULL;
+}
+
+#define for_each_insn_of(insn, agent, object, start)               \
+	for (struct control_insn *insn =                           \
+		     interceptor_first_insn(agent, object, start); \
+	     insn; insn = next_in_function(insns_of(agent, object), insn))
+
+static bool can_break_at(const struct task *task, const struct object *object,
+			 uint64_t address)
+{
+	return breakpoint_is_known(task, address) ||
+	       object_is_intact(task, object, address - CONTEXT_SIZE,
+				2 * CONTEXT_SIZE);
+}
+
+static void plant(struct agent *agent, struct task *task,
+		  const struct object *object, const struct control_insn *insn)
+{
+	const struct interceptor *interceptor = interceptor_of(agent);
+	bool computes = insn->kind == CONTROL_COMPUTES_X87;
+	uint64_t address = object->bias + insn->address;
+	bool planted = can_break_at(task, object, address) &&
+		       !breakpoint_set(task, address, agent,
+				       computes ? interceptor->compute_ops :
+						  interceptor->control_ops);
+
+	if (!planted && !computes)
+		interception_of(agent, task)->has_gaps = true;
+}
+
+/* Only for speed: plant() does without, should memory be short. */
+static void prepare(struct task *task, const struct object *object,
+		    const control_insn_list *insns)
+{
+	ARRAY(uint64_t) addresses = {};
+
+	array_for_each(insn, insns) {
+		uint64_t address = object->bias + insn->address;
+
+		if (!breakpoint_is_known(task, address) &&
+		    can_break_at(task, object, address) &&
+		    array_append(&addresses, address))
+			break;
+	}
+	breakpoints_prepare(task, addresses.items, addresses.count);
+	array_free(&addresses);
+}
+
+static int read_file(struct agent *agent, struct mapped_file *mapped)
+{
+	struct intercepted_file *file = calloc(1, sizeof(*file));
+	size_t kept = 0;
+	int ret;
+
+	if (!file)
+		return -ENOMEM;
+	mapped->data[agent->slot] = file;
+	file->functions.binary = mapped->binary;
+	ret = control_insns_find(&file->functions, interceptor_of(agent)->kinds,
+				 &file->insns);
+	array_for_each(insn, &file->insns)
+		if (insn->kind != CONTROL_COMPUTES_X87 ||
+		    file->insns.count <= COMPUTE_INSNS_MAX)
+			file->insns.items[kept++] = *insn;
+	file->insns.count = kept;
+	return ret;
+}
+
+int interceptor_loaded(struct agent *agent, struct task *task,
+		       struct object *object)
+{
+	int ret = intercepted_file_of(agent, object) ?
+			  0 :
+			  read_file(agent, object->file);
+
+	if (ret)
+		return ret;
+	prepare(task, object, insns_of(agent, object));
+	array_for_each(insn, insns_of(agent, object))
+		plant(agent, task, object, insn);
+	return 0;
+}
+
+static void set_resting(struct interception *state,
+			struct hit_function *function, bool resting)
+{
+	int step = resting - function->resting;
+
+	function->resting = resting;
+	state->resting += step;
+	state->resting_savers += function->keeps_copy ? step : 0;
+}
+
+int interceptor_unloaded(struct agent *agent, struct task *task,
+			 const struct object *object)
+{
+	struct interception *state = interception_of(agent, task);
+	size_t kept = 0;
+
+	array_for_each(function, &state->functions) {
+		if (function->start >= object->start &&
+		    function->start < object->end)
+			set_resting(state, function, false);
+		else
+			state->functions.items[kept++] = *function;
+	}
+	state->functions.count = kept;
+	return 0;
+}
+
+int interceptor_new_space(struct agent *agent, struct task *task,
+			  const struct task *parent)
+{
+	size_t size = interceptor_of(agent)->space_size;
+	struct interception *state = calloc(1, size);
+
+	if (!state)
+		return -ENOMEM;
+	task_space(task)->data[agent->slot] = state;
+	if (!parent)
+		return 0;
+	memcpy(state, interception_of(agent, parent), size);
+	return array_copy(&state->functions,
+			  &interception_of(agent, parent)->functions);
+}
+
+void interceptor_forget_space(struct agent *agent, struct task *task)
+{
+	array_free(&interception_of(agent, task)->functions);
+	free(interception_of(agent, task));
+}
+
+void interceptor_forget_file(struct agent *agent, struct mapped_file *mapped)
+{
+	struct intercepted_file *file = mapped->data[agent->slot];
+
+	array_free(&file->insns);
+	array_free(&file->functions.list);
+	free(file);
+}
+
+static void start_rest(struct agent *agent, struct task *task,
+		       const struct object *object,
+		       struct hit_function *function)
+{
+	const struct interceptor *interceptor = interceptor_of(agent);
+	struct interception *state = interception_of(agent, task);
+
+	if (function->keeps_copy && interceptor->before_saver_rests)
+		interceptor->before_saver_rests(agent, task);
+	for_each_insn_of(insn, agent, object, function->start) breakpoint_clear(
+		task, object->bias + insn->address, interceptor->control_ops);
+	function->until_ns += FIRST_REST_NS << function->rests;
+	/* While one of these rests, so may the tracing of an adopted process. */
+	if (!function->keeps_copy)
+		function->rests = MIN(function->rests + 1, REST_DOUBLINGS);
+	set_resting(state, function, true);
+	state->has_gaps = state->has_rested = true;
+}
+
+static struct hit_function *find_or_add(struct agent *agent, struct task *task,
+					const struct object *object,
+					uint64_t start)
+{
+	struct interception *state = interception_of(agent, task);
+	size_t after = count_up_to(&state->functions, start, start);
+	struct hit_function *function;
+
+	if (after && state->functions.items[after - 1].start == start)
+		return &state->functions.items[after - 1];
+	function = sorted_insert(&state->functions, start, start);
+	if (!function)
+		return NULL;
+	*function =
+		(struct hit_function){ .start = start, .hits_left = HITS_MAX };
+	for_each_insn_of(insn, agent, object, start)
+		function->keeps_copy |= insn->keeps_copy;
+	return function;
+}
+
+bool interceptor_charge(struct agent *agent, struct task *task,
+			uint64_t address)
+{
+	const struct control_insn *insn =
+		interceptor_insn_at(agent, task, address);
+	const struct object *object = task_object_at(task, address);
+	uint64_t now = monotonic_ns(), earned;
+	struct hit_function *function =
+		insn ? find_or_add(agent, task, object,
+				   object->bias + insn->function) :
+		       NULL;
+
+	if (!function || function->resting)
+		return false;
+	earned = (now - function->until_ns) / HIT_EARNED_NS;
+	function->hits_left = MIN(function->hits_left + earned, HITS_MAX);
+	if (earned)
+		function->until_ns = now;
+	if (!--function->hits_left)
+		start_rest(agent, task, object, function);
+	return function->resting;
+}
+
+void interceptor_wake(struct agent *agent, struct task *task, bool all)
+{
+	struct interception *state = interception_of(agent, task);
+	uint64_t now = state->resting ? monotonic_ns() : 0;
+
+	array_for_each(function, &state->functions) {
+		const struct object *object;
+
+		if (!function->resting || (!all && now < function->until_ns))
+			continue;
+		function->until_ns = now;
+		function->hits_left = HITS_AFTER_REST;
+		set_resting(state, function, false);
+		/* A forked child may lack an object that its parent had. */
+		object = task_object_at(task, function->start);
+		if (!object)
+			continue;
+		for_each_insn_of(insn, agent, object,
+				 function->start) if (insn->kind !=
+						      CONTROL_COMPUTES_X87)
+			plant(agent, task, object, insn);
+	}
+}

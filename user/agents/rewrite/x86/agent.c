@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The life of the rewriting agent, and of its state for each task. */
+#include "agents/rewrite/x86/rewriter.h"
+
+void update_syscall_stops(struct rewriter *rewriter, struct task *task)
+{
+	const struct rewritten_thread *thread = thread_of(rewriter, task);
+
+	task_trace_syscalls(task, &rewriter->agent,
+			    thread->return_stops || thread->in_loader ||
+				    thread->gs_stops);
+}
+
+static int inherit_space(struct rewriter *rewriter, struct task *child,
+			 const struct task *parent)
+{
+	const struct rewritten_space *from = space_of(rewriter, parent);
+	struct rewritten_space *to = space_of(rewriter, child);
+	int ret;
+
+	*to = (struct rewritten_space){
+		.code_ranges = from->code_ranges,
+		.code_range_count = from->code_range_count,
+		.protections_seen = from->protections_seen,
+		.forked = true,
+		.is_ready_for_sandbox = from->is_ready_for_sandbox,
+		.abandoned = from->abandoned
+	};
+	ret = array_copy(&to->excused, &from->excused) ?:
+		      interruptions_copy(&to->interruptions,
+					 &from->interruptions);
+	array_for_each(area, &from->spare_areas)
+		if (!ret && task_region_at(child, *area))
+			ret = array_append(&to->spare_areas, *area);
+	array_for_each(object, &task_space(child)->objects) {
+		if (ret ||
+		    !image_of(rewriter, task_object_at(parent, object->start)))
+			continue;
+		object->data[rewriter->agent.slot] =
+			calloc(1, sizeof(struct tally));
+		ret = tally_of(rewriter, object) ? 0 : -ENOMEM;
+	}
+	if (ret || !journal_may_lead_child(parent))
+		return ret;
+	return escapes_excuse_inherited(to, child) ?:
+		       code_ranges_renew(child, to, NULL);
+}
+
+static int on_new_space(struct agent *agent, struct task *task,
+			const struct task *parent)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+	struct rewritten_space *space;
+
+	/* It computes on the x87 already, and needs only the register. */
+	if (task->process->compat)
+		return 0;
+	space = calloc(1, sizeof(*space));
+	if (!space)
+		return -ENOMEM;
+	task_space(task)->data[agent->slot] = space;
+	rewriter->has_had_program = true;
+	if (parent)
+		return inherit_space(rewriter, task, parent);
+	return code_ranges_create(task, space);
+}
+
+static int on_unloaded(struct agent *agent, struct task *task,
+		       const struct object *object)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+
+	if (!space_of(rewriter, task))
+		return 0;
+	report_object(rewriter, task, object);
+	return code_ranges_renew(task, space_of(rewriter, task), object);
+}
+
+/* After a fork it keeps @area, its parent's. Otherwise that is zero. */
+static int start_thread(struct rewriter *rewriter, struct task *task,
+			uint64_t area)
+{
+	struct rewritten_thread *thread = calloc(1, sizeof(*thread));
+	int ret = 0;
+
+	if (!thread)
+		return -ENOMEM;
+	task->data[rewriter->agent.slot] = thread;
+	thread->area = area;
+	if (!area && !space_of(rewriter, task)->abandoned)
+		ret = thread_give_area(rewriter, task);
+	return ret ?: calls_follow(rewriter, task);
+}
+
+static int on_exec(struct agent *agent, struct task *task)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+	int ret;
+
+	if (!space_of(rewriter, task))
+		return 0;
+	ret = start_thread(rewriter, task, 0);
+	if (!ret && rewriter->forbids_shadow_stacks)
+		ret = shadow_stack_forbid(task);
+	return ret;
+}
+
+static int on_spawn(struct agent *agent, struct task *parent,
+		    struct task *child, bool shares_memory)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+	int ret;
+
+	if (!thread_of(rewriter, parent))
+		return 0;
+	ret = start_thread(rewriter, child,
+			   shares_memory ? 0 :
+					   thread_of(rewriter, parent)->area);
+	/* The supervisor would end only the parent. */
+	if (ret && ret != -ESRCH && child->process != parent->process)
+		kill(child->tid, SIGKILL);
+	return ret;
+}
+
+static int on_signal(struct agent *agent, struct task *task,
+		     const siginfo_t *info)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+	int verdict;
+
+	if (!thread_of(rewriter, task))
+		return SIGNAL_DELIVER;
+	verdict = serve_return(rewriter, task, info);
+	verdict = verdict ?: serve_call_trap(rewriter, task, info);
+	verdict = verdict ?: serve_trap(rewriter, task, info);
+	return verdict ?: prepare_signal(rewriter, task, info);
+}
+
+static int on_handler(struct agent *agent, struct task *task, int signal)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+
+	if (!thread_of(rewriter, task))
+		return 0;
+	return enter_handler(rewriter, task, signal);
+}
+
+static int on_syscall(struct agent *agent, struct task *task)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+	const struct rewritten_thread *thread = thread_of(rewriter, task);
+	struct user_regs_struct regs;
+	int ret = task_get_registers(task, &regs);
+
+	ret = ret ?: handler_syscall(rewriter, task, &regs);
+	if (!ret && thread->in_loader)
+		ret = loader_syscall(rewriter, task, &regs);
+	if (!ret && thread->gs_stops)
+		ret = gs_syscall(rewriter, task, &regs);
+	update_syscall_stops(rewriter, task);
+	return ret;
+}
+
+static int on_exiting(struct agent *agent __attribute__((unused)),
+		      struct task *task)
+{
+	if (is_in_loader(task))
+		task_space(task)->load_was_cut_short = true;
+	return 0;
+}
+
+static int on_executing(struct agent *agent, struct task *task)
+{
+	if (task_owns_space(task))
+		escapes_report(rewriter_of(agent), task);
+	return 0;
+}
+
+static int on_ending(struct agent *agent, struct task *task)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+
+	escapes_report(rewriter, task);
+	if (task_owns_space(task) && space_of(rewriter, task))
+		report_objects(rewriter, task);
+	return 0;
+}
+
+static void conclude(struct agent *agent, const struct task *task)
+{
+	if (rewriter_of(agent)->has_had_program)
+		report_unmatched_places(rewriter_of(agent), task);
+}
+
+/* Its traps and its new threads would go unserved. */
+static int on_detach(struct agent *agent, struct task *task)
+{
+	if (!space_of(rewriter_of(agent), task))
+		return 0;
+	return task_fail(task, -ECANCELED,
+			 "rewritten code cannot run without its supervisor");
+}
+
+static void forget_task(struct agent *agent, struct task *task)
+{
+	struct rewriter *rewriter = rewriter_of(agent);
+	struct rewritten_thread *thread = thread_of(rewriter, task);
+
+	if (thread->area)
+		(void)array_append(&space_of(rewriter, task)->spare_areas,
+				   thread->area);
+	free(thread);
+}
+
+static void forget_space(struct agent *agent, struct task *task)
+{
+	struct rewritten_space *space = space_of(rewriter_of(agent), task);
+
+	/* An exec gives no warning. */
+	report_objects(rewriter_of(agent), task);
+	array_free(&space->spare_areas);
+	array_free(&space->excused);
+	interruptions_free(&space->interruptions);
+	free(space);
+}
+
+static void destroy(struct agent *agent)
+{
+	free(rewriter_of(agent));
+}
+
+static const struct agent_ops rewriter_ops = {
+	.new_space = on_new_space,
+	.loaded = object_loaded,
+	.unloaded = on_unloaded,
+	.exec = on_exec,
+	.spawn = on_spawn,
+	.signal = on_signal,
+	.handler = on_handler,
+	.syscall = on_syscall,
+	.executing = on_executing,
+	.exiting = on_exiting,
+	.ending = on_ending,
+	.conclude = conclude,
+	.detach = on_detach,
+	.forget_task = forget_task,
+	.forget_space = forget_space,
+	.forget_file = image_forget,
+	.destroy = destroy,
+};
+
+static void choose_passes(struct rewriter *rewriter)
+{
+	struct pass_list *list = &rewriter->passes;
+
+	if (rewriter->options.pass)
+		list->passes[list->count++] = rewriter->options.pass;
+	if (getenv("FPMODE_COPY_ALL"))
+		list->passes[list->count++] = &copy_pass;
+	else
+		passes_select(list, &rewriter->plan->arithmetic);
+	list->passes[list->count++] = &signal_calls_pass;
+	for (unsigned int i = 0; i < list->count; i++)
+		rewriter->follows_loader |=
+			list->passes[i]->precedes_relocation;
+}
+
+int rewrite_agent_create(struct agent **agent, const struct plan *plan,
+			 const struct rewrite_options *options,
+			 struct error *error)
+{
+	struct rewriter *rewriter = calloc(1, sizeof(*rewriter));
+
+	if (!rewriter)
+		return error_no_memory(error);
+	agent_init(&rewriter->agent, &rewriter_ops);
+	rewriter->agent.essential = rewriter->agent.needs_executing = true;
+	rewriter->plan = plan;
+	if (options)
+		rewriter->options = *options;
+	if (getenv("FPMODE_PLACEBO"))
+		rewriter->options.is_placebo = true;
+	rewriter->forbids_shadow_stacks = kernel_has_shadow_stacks();
+	scope_search_init(&rewriter->search, plan);
+	choose_passes(rewriter);
+	scanner_init(&rewriter->scanner, &rewriter->passes, false);
+	scanner_init(&rewriter->c_library_scanner, &rewriter->passes, true);
+	gs_scanner_init(&rewriter->gs_scanner);
+	*agent = &rewriter->agent;
+	return 0;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Learn from the system calls that passes/system_calls.c follows. */
+#include "agents/rewrite/x86/rewriter.h"
+
+int calls_follow(struct rewriter *rewriter, struct task *task)
+{
+	const struct rewritten_thread *thread = thread_of(rewriter, task);
+	uint64_t record = thread->area + THREAD_BLOCKED;
+	int ret;
+
+	if (space_of(rewriter, task)->abandoned)
+		return 0;
+	task->process->dispositions.followed = true;
+	task->process->dispositions.reported = true;
+	task->mask_record = record;
+	ret = task_write(task, thread->area + THREAD_BLOCKED_ADDRESS, &record,
+			 sizeof(record));
+	return ret ?: dispositions_record_mask(task);
+}
+
+/* A copy also has the program's own traps, but those stand for themselves. */
+static bool is_call_trap(const struct task *task, uint64_t pc)
+{
+	uint64_t address = task_original_address(task, pc);
+	const struct object *object = task_object_at(task, address);
+	const uint8_t *original;
+
+	if (!task_copy_at(task, pc))
+		return false;
+	original =
+		binary_bytes(object_binary(object), address - object->bias, 2);
+	return original && !memcmp(original, "\x0f\x05", 2);
+}
+
+/* Its filter may forbid what we would ask for later. */
+static int prepare_for_sandbox(struct rewriter *rewriter, struct task *task)
+{
+	struct rewritten_space *space = space_of(rewriter, task);
+
+	if (space->is_ready_for_sandbox)
+		return 0;
+	space->is_ready_for_sandbox = true;
+	return reserve_thread_areas(rewriter, task);
+}
+
+static int serve_call(struct rewriter *rewriter, struct task *task,
+		      const struct user_regs_struct *regs)
+{
+	/* The register for the result holds the call's number until then. */
+	switch ((int)regs->rax) {
+	case CALL_SIGACTION:
+		return dispositions_serve_call(task, (int)regs->rdi, regs->rsi);
+	case CALL_MADVISE:
+	case CALL_MMAP:
+	case CALL_MREMAP:
+		return serve_discard(task, regs);
+	case CALL_MLOCKALL:
+		return serve_mlockall(task, (int)regs->rdi);
+	default:
+		return prepare_for_sandbox(rewriter, task);
+	}
+}
+
+int serve_call_trap(struct rewriter *rewriter, struct task *task,
+		    const siginfo_t *info)
+{
+	struct user_regs_struct regs;
+	int ret;
+
+	if (info->si_signo != SIGTRAP || info->si_code != SI_KERNEL)
+		return SIGNAL_DELIVER;
+	ret = task_get_registers(task, &regs);
+	if (ret || !is_call_trap(task, regs.rip - 1))
+		return ret;
+	if (dispositions_repair(task, SIGTRAP) == -ESRCH)
+		return -ESRCH;
+	return serve_call(rewriter, task, &regs) ?: SIGNAL_CONSUMED;
+}

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Looks for code that the rewriting has not reached, and tells the user of it. */
+#include <sys/mman.h>
+
+#include "agents/rewrite/x86/rewriter.h"
+#include "binary/libc/c_library.h"
+
+#define PROTECTIONS_FOLLOWED 200
+#define COMPARED_SIZE 65536
+
+static void report_jit(const struct task *task)
+{
+	task_notice(
+		task, NOTICE_ESCAPE,
+		"%s makes code as it runs (JIT), which computes as it does natively",
+		task->process->executable);
+}
+
+static int on_mprotect(struct agent *agent, struct task *task,
+		       uint64_t address);
+
+static const struct breakpoint_ops mprotect_ops = { .before = on_mprotect };
+
+static int on_mprotect(struct agent *agent, struct task *task, uint64_t address)
+{
+	struct rewritten_space *space = space_of(rewriter_of(agent), task);
+	struct user_regs_struct regs;
+	int ret = task_get_registers(task, &regs);
+	bool is_jit = !ret && regs.rdx & PROT_EXEC &&
+		      !task_object_at(task, regs.rdi);
+
+	if (is_jit)
+		report_jit(task);
+	if (is_jit || ++space->protections_seen >= PROTECTIONS_FOLLOWED)
+		breakpoint_clear(task, address, &mprotect_ops);
+	return ret;
+}
+
+/*
+ * Generated code may be gone again when the process ends. Most compilers start
+ * early, so the first calls of mprotect() find them at a fixed cost.
+ */
+void escapes_follow_mprotect(struct rewriter *rewriter, struct task *task,
+			     const struct object *object)
+{
+	if (is_c_library(object_binary(object)))
+		object_break_at(task, object, LIBC_MPROTECT, &rewriter->agent,
+				&mprotect_ops);
+}
+
+/*
+ * A fork catches the other threads wherever they are: a library may be half
+ * loaded, or the memory for its copies half mapped. None of that has run, and
+ * whatever else is there is the parent's to report.
+ */
+int escapes_excuse_inherited(struct rewritten_space *space,
+			     const struct task *child)
+{
+	struct memory_map map;
+	int ret = memory_map_read(&map, child);
+
+	array_for_each(mapping, &map.all)
+		if (!ret && mapping->executable && !mapping->writable)
+			ret = array_append(&space->excused, mapping->start);
+	memory_map_free(&map);
+	return ret;
+}
+
+/* A memfd that is mapped privately is a library's, as any other file would be. */
+static bool is_jit_code(const struct mapping *mapping)
+{
+	return mapping_is_generated(mapping) &&
+	       (mapping->shared || !strstr(mapping->path, "/memfd:"));
+}
+
+/*
+ * Whether the loader had yet to announce @mapping, and so to run it. It maps a
+ * file before it says that it is busy, and is done a moment before its hook.
+ */
+static bool is_being_loaded(struct task *task, const struct mapping *mapping)
+{
+	const struct object *loader = NULL;
+	const struct task *thread;
+
+	array_for_each(object, &task_space(task)->objects)
+		if (object->file->loader.hook)
+			loader = object;
+	if (!loader)
+		return false;
+	task_stop_siblings(task);
+	for_each_thread(thread, task->process)
+		if (is_in_loader(thread))
+			return true;
+	return task_space(task)->load_was_cut_short ||
+	       loader_is_busy(task, loader) ||
+	       mapping_is_untouched(mapping, task);
+}
+
+static bool is_excused(const struct rewritten_space *space, struct task *task,
+		       const struct mapping *mapping)
+{
+	array_for_each(start, &space->excused)
+		if (*start == mapping->start)
+			return true;
+	return !is_jit_code(mapping) && is_being_loaded(task, mapping);
+}
+
+static bool holds_changed_code(const uint8_t *bytes, size_t size,
+			       const void *context)
+{
+	const struct rewriter *rewriter = context;
+
+	return scanner_matches(&rewriter->scanner, bytes, size) &&
+	       holds_listed_code(&rewriter->passes, bytes, size, false, false);
+}
+
+/* Of code that has been moved to huge pages, say, by reading the file again. */
+static bool has_lost_patches(const struct task *task,
+			     const struct object *object,
+			     const struct image *image,
+			     const struct mapping *mapping)
+{
+	bool lost = false;
+
+	array_for_each(function, &image->functions) {
+		uint64_t start = object->bias + function->address;
+		uint8_t code[COMPARED_SIZE];
+		size_t size = MIN(function->size, sizeof(code));
+
+		if (interest_in(image, function) != INTEREST_PASS ||
+		    start < mapping->start || start >= mapping->end)
+			continue;
+		if (task_read(task, start, code, size) ||
+		    memcmp(code, function_bytes(image, function), size))
+			return false;
+		lost = true;
+	}
+	return lost;
+}
+
+static void check_x86_64_mapping(const struct rewriter *rewriter,
+				 struct task *task,
+				 const struct mapping *mapping)
+{
+	const struct object *object = task_object_at(task, mapping->start);
+	const struct image *image = image_of(rewriter, object);
+
+	if (image && mapping->inode != object->inode &&
+	    has_lost_patches(task, object, image, mapping))
+		journal_report_loss(task, image->binary->path);
+	if ((object && mapping->inode == object->inode) ||
+	    is_excused(space_of(rewriter, task), task, mapping) ||
+	    !space_search_unknown(task, mapping, holds_changed_code, rewriter))
+		return;
+	if (is_jit_code(mapping))
+		report_jit(task);
+	else
+		task_notice(
+			task, NOTICE_ESCAPE,
+			"%s could not be read or was not loaded in the usual way, so it computed as it does natively",
+			mapping->path);
+}
+
+static void check_i386_mapping(struct rewriter *rewriter,
+			       const struct task *task,
+			       const struct mapping *mapping)
+{
+	struct mapped_file *file;
+	const struct image *image;
+	bool found = false;
+
+	if (!mapping->inode || file_get(task, mapping, &file))
+		return;
+	image = image_get(rewriter, file);
+	for (size_t i = 0; image && !image->is_damaged && !found &&
+			   i < image->functions.count;
+	     i++) {
+		const struct function *function = &image->functions.items[i];
+
+		found = interest_in(image, function) & INTEREST_PASS &&
+			holds_listed_code(&rewriter->passes,
+					  function_bytes(image, function),
+					  function->size, true, true);
+	}
+	file_put(task->supervisor, file);
+	if (found)
+		task_notice(
+			task, NOTICE_ESCAPE,
+			"%s is i386 code that uses SSE, which computes as it does natively",
+			mapping->path);
+}
+
+void escapes_report(struct rewriter *rewriter, struct task *task)
+{
+	const struct rewritten_space *space = space_of(rewriter, task);
+	struct memory_map map;
+
+	if ((space && space->abandoned) || memory_map_read(&map, task))
+		return;
+	array_for_each(mapping, &map.all) {
+		if (!mapping_is_generated(mapping) &&
+		    !(mapping->executable && mapping->inode))
+			continue;
+		if (task->process->compat)
+			check_i386_mapping(rewriter, task, mapping);
+		else
+			check_x86_64_mapping(rewriter, task, mapping);
+	}
+	memory_map_free(&map);
+}

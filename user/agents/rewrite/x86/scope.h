@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef FPMODE_AGENTS_REWRITE_X86_SCOPE_H
+#define FPMODE_AGENTS_REWRITE_X86_SCOPE_H
+
+#include <limits.h>
+
+#include "binary/elf/binary.h"
+#include "binary/source/source.h"
+#include "mode/plan.h"
+
+/* What --only, --skip and FPMODE_DUMP come to in one file. Ranges are sorted and apart. */
+struct scope {
+	bool restricted; /* to @only */
+	source_ranges only, skip, dump;
+};
+
+/* What lasts from one file to the next. */
+struct scope_search {
+	const struct plan *plan;
+	const char *dump; /* a place, or NULL */
+	char directory[PATH_MAX]; /* that relative paths start from */
+	/* Which places have been found, by their offset in the list. */
+	bool only[NAME_LIST_BYTES], skip[NAME_LIST_BYTES];
+};
+
+void scope_search_init(struct scope_search *search, const struct plan *plan);
+
+int scope_read(struct scope *scope, struct scope_search *search,
+	       const struct binary *binary);
+void scope_free(struct scope *scope);
+
+bool scope_allows(const struct scope *scope, uint64_t address);
+/* Does --only name any of the @size bytes at @address? */
+bool scope_names(const struct scope *scope, uint64_t address, uint64_t size);
+/* The same for FPMODE_DUMP. */
+bool scope_dumps(const struct scope *scope, uint64_t address, uint64_t size);
+bool scope_is_empty(const struct scope *scope);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds the events of one x87 instruction, by its flags. See ../steps.c. */
+#include <sys/ptrace.h>
+
+#include "agents/trace/tracer.h"
+
+#define PROBES_IF_DULL 8
+#define PROBES_IF_EVENTFUL 32
+#define X87_BIAS 16383
+
+static int access_fpu(const struct task *task, int request,
+		      struct user_fpregs_struct *fpu)
+{
+	return trace_request(request, task->tid, 0, (uintptr_t)fpu);
+}
+
+uint32_t steps_flags(const struct traced_thread *thread)
+{
+	struct user_fpregs_struct fpu = { 0 };
+
+	access_fpu(thread->task, PTRACE_GETFPREGS, &fpu);
+	return fpu.swd & EXCEPTION_ALL;
+}
+
+/* A store that is exact raises no flag, however small its result. */
+static bool stores_subnormal(const ZydisDecodedInstruction *decoded,
+			     const struct user_fpregs_struct *fpu)
+{
+	int exponent = (int)(fpu->st_space[2] & 0x7fff) - X87_BIAS;
+
+	return (decoded->mnemonic == ZYDIS_MNEMONIC_FST ||
+		decoded->mnemonic == ZYDIS_MNEMONIC_FSTP) &&
+	       (fpu->st_space[0] || fpu->st_space[1]) &&
+	       exponent < (decoded->opcode == 0xd9 ? -126 : -1022);
+}
+
+/* Clear the flags that do not trap, so the next instruction's will show. */
+static int begin_x87(struct traced_thread *thread,
+		     const ZydisDecodedInstruction *decoded)
+{
+	struct user_fpregs_struct fpu = { 0 };
+	int ret = access_fpu(thread->task, PTRACE_GETFPREGS, &fpu);
+
+	thread->x87_flags = fpu.swd & fpu.cwd & EXCEPTION_ALL;
+	thread->x87_exact =
+		stores_subnormal(decoded, &fpu) ? EXCEPTION_UNDERFLOW : 0;
+	thread->x87_operation = x86_operation(decoded);
+	fpu.swd &= ~thread->x87_flags;
+	return ret ?: access_fpu(thread->task, PTRACE_SETFPREGS, &fpu);
+}
+
+static int end_x87(struct traced_thread *thread, uint32_t *raised)
+{
+	struct user_fpregs_struct fpu = { 0 };
+	int ret = access_fpu(thread->task, PTRACE_GETFPREGS, &fpu);
+
+	*raised = (fpu.swd | thread->x87_exact) & EXCEPTION_ALL;
+	fpu.swd |= thread->x87_flags;
+	return ret ?: access_fpu(thread->task, PTRACE_SETFPREGS, &fpu);
+}
+
+/* These could block, or would see the trap flag. */
+static bool can_step(const ZydisDecodedInstruction *decoded)
+{
+	return decoded->meta.category != ZYDIS_CATEGORY_SYSCALL &&
+	       decoded->meta.category != ZYDIS_CATEGORY_INTERRUPT &&
+	       (decoded->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT ||
+		(decoded->opcode != 0x9c && decoded->opcode != 0x9d));
+}
+
+int steps_observe_one(struct traced_thread *thread, bool *found)
+{
+	struct task *task = thread->task;
+	ZydisDecodedInstruction decoded;
+	struct user_regs_struct regs;
+	struct instruction_bytes code;
+	uint32_t raised = 0;
+	int ret;
+
+	/* In a system call, a step would restart it. */
+	if (task_get_registers(task, &regs) || (int)regs.orig_rax >= 0 ||
+	    breakpoint_is_planted(task, regs.rip) ||
+	    task_read_instruction(task, regs.rip, &code) ||
+	    !x86_decode(code.bytes, code.size, task->process->compat,
+			&decoded) ||
+	    !can_step(&decoded))
+		return STEP_REFUSED;
+	if (!x86_is_x87(&decoded) || !x86_operation(&decoded))
+		return breakpoints_step(task);
+	ret = begin_x87(thread, &decoded) ?: breakpoints_step(task);
+	if (ret < 0 || end_x87(thread, &raised))
+		return -ESRCH;
+	if (!ret &&
+	    steps_record(thread, regs.rip, thread->x87_operation, raised))
+		*found = true;
+	return ret;
+}
+
+static int before_probe(struct agent *agent, struct task *task,
+			uint64_t address)
+{
+	ZydisDecodedInstruction decoded = { 0 };
+
+	trace_decode(task, address, &decoded);
+	return begin_x87(thread_of(agent, task), &decoded);
+}
+
+static int after_probe(struct agent *agent, struct task *task, uint64_t address)
+{
+	struct traced_thread *thread = thread_of(agent, task);
+	struct tracer *tracer = thread->tracer;
+	struct trace_place *place = NULL;
+	uint32_t raised = 0;
+	int ret = end_x87(thread, &raised);
+
+	if (!ret && !task->queued)
+		place = trace_record(thread, address, thread->x87_operation,
+				     raised);
+	if (place)
+		place->by_flags = true;
+	/* One that has events is worth watching for longer. */
+	if (breakpoint_hits(task, address) >=
+		    (place ? PROBES_IF_EVENTFUL : PROBES_IF_DULL) ||
+	    !tracer->probes_left) {
+		breakpoint_clear(task, address, &probe_ops);
+		if (place)
+			place->sampled = true;
+	}
+	tracer->probes_left -= tracer->probes_left > 0;
+	return ret;
+}
+
+const struct breakpoint_ops probe_ops = { before_probe, after_probe };

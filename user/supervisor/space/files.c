@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Keeps the files that processes map, so that each is read only once. */
+#include <search.h>
+
+#include "base/order.h"
+#include "supervisor/core/core.h"
+
+#define SPARE_FILES_MAX 64
+
+/* The time of modification would not do: cp -p puts it back. */
+static int compare_files(const void *first, const void *second)
+{
+	const struct mapped_file *x = first, *y = second;
+	const struct stat *a = &x->identity, *b = &y->identity;
+
+	return compare_numbers(a->st_ino, b->st_ino)			     ?:
+		       compare_numbers(a->st_dev, b->st_dev)		     ?:
+		       compare_numbers(a->st_size, b->st_size)		     ?:
+		       compare_numbers(a->st_ctim.tv_sec, b->st_ctim.tv_sec) ?:
+		       compare_numbers(a->st_ctim.tv_nsec, b->st_ctim.tv_nsec) ?:
+		       strcmp(x->binary->path, y->binary->path);
+}
+
+static int open_file(struct file_cache *cache, int fd,
+		     const struct mapped_file *key, struct mapped_file **result)
+{
+	struct mapped_file *file = calloc(1, sizeof(*file));
+	int ret;
+
+	if (!file)
+		return -ENOMEM;
+	file->identity = key->identity;
+	ret = binary_open_fd(&file->binary, fd, key->binary->path, NULL);
+	if (!ret && !tsearch(file, &cache->by_identity, compare_files))
+		ret = -ENOMEM;
+	if (ret) {
+		binary_close(file->binary);
+		free(file);
+		return ret;
+	}
+	file->loader = loader_find(file->binary);
+	libc_find_functions(file->binary, file->libc);
+	file->references = 1;
+	*result = file;
+	return 0;
+}
+
+int file_get(const struct task *task, const struct mapping *mapping,
+	     struct mapped_file **file)
+{
+	struct file_cache *cache = &task->supervisor->files;
+	struct binary name = { .path = (char *)mapping->path };
+	struct mapped_file key = { .binary = &name }, **node;
+	int fd CLEANUP_CLOSE = mapping_open(mapping, task);
+
+	if (fd < 0 || fstat(fd, &key.identity))
+		return -ENOENT;
+	node = tfind(&key, &cache->by_identity, compare_files);
+	if (!node) {
+		files_trim(task->supervisor, SPARE_FILES_MAX);
+		return open_file(cache, fd, &key, file);
+	}
+	*file = *node;
+	if (!(*file)->references++) {
+		TAILQ_REMOVE(&cache->spares, *file, spare_link);
+		cache->spare_count--;
+	}
+	return 0;
+}
+
+void file_put(struct supervisor *supervisor, struct mapped_file *file)
+{
+	if (--file->references)
+		return;
+	TAILQ_INSERT_TAIL(&supervisor->files.spares, file, spare_link);
+	supervisor->files.spare_count++;
+}
+
+void files_trim(struct supervisor *supervisor, unsigned int kept)
+{
+	struct file_cache *cache = &supervisor->files;
+
+	for (; cache->spare_count > kept; cache->spare_count--) {
+		struct mapped_file *file = TAILQ_FIRST(&cache->spares);
+
+		TAILQ_REMOVE(&cache->spares, file, spare_link);
+		tdelete(file, &cache->by_identity, compare_files);
+		for_each_agent(agent, supervisor)
+			if (file->data[agent->slot])
+				agent->ops->forget_file(agent, file);
+		binary_close(file->binary);
+		free(file);
+	}
+}

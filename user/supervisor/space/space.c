@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The life of an address space: exec, fork and the end. */
+#include "base/sorted.h"
+#include "supervisor/core/core.h"
+
+#define COMPARED_MAX 16
+#define PART_SIZE (64 << 10)
+#define SEARCHED_MAX (16 << 20)
+
+struct object *task_object_at(const struct task *task, uint64_t address)
+{
+	const struct address_space *space = task_space(task);
+	size_t after = count_up_to(&space->objects, start, address);
+
+	if (!after || address >= space->objects.items[after - 1].end)
+		return NULL;
+	return &space->objects.items[after - 1];
+}
+
+bool object_is_intact(const struct task *task, const struct object *object,
+		      uint64_t address, size_t size)
+{
+	const uint8_t *file = binary_bytes(object_binary(object),
+					   address - object->bias, size);
+	uint8_t now[COMPARED_MAX];
+
+	if (!file || size > sizeof(now) || task_read(task, address, now, size))
+		return false;
+	breakpoints_hide(task, address, now, size);
+	for (size_t i = 0; i < size; i++)
+		if (now[i] != file[i] &&
+		    !journal_overlaps(task, address + i, address + i + 1))
+			return false;
+	return true;
+}
+
+/* The end of what is known at @address, or else @address. */
+static uint64_t skip_known(const struct task *task, uint64_t address)
+{
+	const struct region *region = task_region_at(task, address);
+	const struct object *object = task_object_at(task, address);
+
+	if (region)
+		return region->end;
+	/* A gap between an object's segments is anybody's. */
+	if (object &&
+	    (address == object->start ||
+	     binary_segment(object_binary(object), address - object->bias)))
+		return object->end;
+	return address;
+}
+
+/* The kernel merges neighbours, so one mapping may be both ours and a JIT's. */
+bool space_search_unknown(const struct task *task,
+			  const struct mapping *mapping,
+			  bool (*holds)(const uint8_t *bytes, size_t size,
+					const void *context),
+			  const void *context)
+{
+	uint64_t at = mapping->start, searched = 0;
+	uint8_t part[PART_SIZE];
+
+	while (at < mapping->end && searched < SEARCHED_MAX) {
+		size_t size = 0;
+
+		while (size < sizeof(part) && at + size < mapping->end &&
+		       skip_known(task, at + size) == at + size)
+			size += getpagesize();
+		if (size && task_read(task, at, part, size))
+			break;
+		if (size && holds(part, size, context))
+			return true;
+		searched += size;
+		at = skip_known(task, at + size);
+	}
+	return false;
+}
+
+int object_break_at(struct task *task, const struct object *object,
+		    enum libc_function function, struct agent *agent,
+		    const struct breakpoint_ops *ops)
+{
+	uint64_t address = object->file->libc[function];
+
+	if (!address)
+		return -ENOENT;
+	return breakpoint_set(task, object->bias + address, agent, ops);
+}
+
+void object_free(struct supervisor *supervisor, struct object *object)
+{
+	for (size_t slot = 0; slot < AGENTS_MAX; slot++)
+		free(object->data[slot]);
+	array_for_each(installed, &object->copies)
+		shared_copy_put(installed->shared);
+	array_free(&object->copies);
+	file_put(supervisor, object->file);
+}
+
+static int allocate(struct task *task)
+{
+	struct address_space *space = calloc(1, sizeof(*space));
+
+	if (!space)
+		return -ENOMEM;
+	space->references = 1;
+	space->owner = task->process->pid;
+	space->generation = ++task->supervisor->clock;
+	task->process->space = space;
+	return 0;
+}
+
+int space_create(struct task *task)
+{
+	return allocate(task) ?: call_agents(task, new_space, NULL);
+}
+
+static int inherit_object(struct address_space *space,
+			  const struct object *original)
+{
+	struct object *object = array_push(&space->objects);
+
+	if (!object)
+		return -ENOMEM;
+	*object = *original;
+	memset(object->data, 0, sizeof(object->data));
+	object->file->references++;
+	if (array_copy(&object->copies, &original->copies))
+		return -ENOMEM;
+	array_for_each(installed, &object->copies)
+		installed->shared->references++;
+	return 0;
+}
+
+static int inherit_records(const struct task *parent, struct task *child)
+{
+	const struct address_space *from = task_space(parent);
+	struct address_space *to = task_space(child);
+	int ret = array_copy(&to->breakpoints, &from->breakpoints) ?:
+			  array_copy(&to->journal.entries,
+				     &from->journal.entries);
+
+	to->journal.merged = from->journal.merged;
+	/* The kernel may have copied the memory before the newest were mapped. */
+	array_for_each(region, &from->regions)
+		if (!ret && region->time <= parent->resumed_at)
+			ret = array_append(&to->regions, *region);
+	/* The child will find for itself one that no agent has begun to patch. */
+	array_for_each(object, &from->objects)
+		if (!ret &&
+		    (object->is_announced ||
+		     journal_overlaps(parent, object->start, object->end)))
+			ret = inherit_object(to, object);
+	return ret;
+}
+
+/*
+ * The kernel copied the memory at some moment since @parent was last resumed,
+ * and the supervisor may have served other threads both before and after it.
+ */
+static int catch_up(const struct task *parent, struct task *child)
+{
+	struct memory_map map;
+	int ret = memory_map_read(&map, child);
+
+	if (ret)
+		return ret;
+	objects_match_child(child, &map);
+	ret = regions_catch_up(parent, child, &map);
+	memory_map_free(&map);
+	return ret ?: journal_catch_up(parent, child);
+}
+
+int space_inherit(struct task *parent, struct task *child, bool shares_memory)
+{
+	int ret;
+
+	if (shares_memory) {
+		child->process->space = task_space(parent);
+		task_space(child)->references++;
+		return 0;
+	}
+	ret = allocate(child) ?: inherit_records(parent, child);
+	if (!ret && journal_may_lead_child(parent))
+		ret = catch_up(parent, child);
+	return ret ?: call_agents(child, new_space, parent);
+}
+
+void space_leave(struct task *task)
+{
+	struct address_space *space = task_space(task);
+
+	if (space && !--space->references) {
+		for_each_agent(agent, task->supervisor)
+			if (space->data[agent->slot])
+				agent->ops->forget_space(agent, task);
+		array_for_each(object, &space->objects)
+			object_free(task->supervisor, object);
+		array_free(&space->objects);
+		array_free(&space->regions);
+		array_free(&space->breakpoints);
+		array_free(&space->journal.entries);
+		free(space);
+	}
+	task->process->space = NULL;
+}
