@@ -195,13 +195,13 @@ static int step(struct climb *c)
  */
 static int sweep(struct climb *c, bool value)
 {
-	struct interval {
+	struct stretch {
 		size_t start, end;
 	} stack[2 * 64] = { { 0, c->search->count } };
 	size_t depth = 1;
 
 	while (depth && !climb_is_over(c)) {
-		struct interval block = stack[--depth];
+		struct stretch block = stack[--depth];
 		size_t size = block.end - block.start;
 		int result = STEP_OTHER;
 
@@ -216,9 +216,9 @@ static int sweep(struct climb *c, bool value)
 		if (result != STEP_OTHER || size == 1)
 			continue;
 		stack[depth++] =
-			(struct interval){ block.start + size / 2, block.end };
+			(struct stretch){ block.start + size / 2, block.end };
 		stack[depth++] =
-			(struct interval){ block.start, block.start + size / 2 };
+			(struct stretch){ block.start, block.start + size / 2 };
 	}
 	return 0;
 }
