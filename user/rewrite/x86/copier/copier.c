@@ -91,17 +91,25 @@ void session_free_memory(struct session *session)
 	array_free(&session->memory);
 }
 
-static void warn_of_avx512(struct session *session, const struct pass *pass)
+/* Gives whether @pass may find anything to do, and tells of what it cannot. */
+static bool survey_for(struct session *session, const struct pass *pass)
 {
-	array_for_each(instruction, &session->original.instructions) {
-		if (is_evex(instruction) &&
-		    has_kind(instruction, pass->kinds)) {
-			rewrite_notice(
-				&session->rewrite,
-				"has AVX-512 code, which computes as it does natively; build it without AVX-512, or try --hide-cpu=avx512 if it chooses at run time");
-			return;
-		}
+	bool has_evex = false, has_other = false;
+
+	if (!pass_reaches(pass, session->rewrite.binary,
+			  session->rewrite.function))
+		return false;
+	array_for_each(instruction, &session->rewrite.code->instructions) {
+		if (!has_kind(instruction, pass->kinds))
+			continue;
+		has_evex |= is_evex(instruction);
+		has_other |= !is_evex(instruction);
 	}
+	if (has_evex)
+		rewrite_notice(
+			&session->rewrite,
+			"has AVX-512 code, which computes as it does natively; build it without AVX-512, or try --hide-cpu=avx512 if it chooses at run time");
+	return has_other || pass->sequences->count || pass->every_function;
 }
 
 static int run_passes(struct session *session)
@@ -112,13 +120,9 @@ static int run_passes(struct session *session)
 	session->rewrite.code = &session->original;
 	code_dump(session, NULL);
 	ret = pass_run(session, &switches_pass);
-	for (unsigned int i = 0; !ret && i < list->count; i++) {
-		if (!pass_reaches(list->passes[i], session->rewrite.binary,
-				  session->rewrite.function))
-			continue;
-		warn_of_avx512(session, list->passes[i]);
-		ret = pass_run(session, list->passes[i]);
-	}
+	for (unsigned int i = 0; !ret && i < list->count; i++)
+		if (survey_for(session, list->passes[i]))
+			ret = pass_run(session, list->passes[i]);
 	return ret;
 }
 

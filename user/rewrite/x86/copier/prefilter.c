@@ -26,10 +26,12 @@ static uint64_t new_step(struct scanner *scanner)
 static uint64_t add_step(struct scanner *scanner, uint8_t value, uint8_t mask)
 {
 	uint64_t step = new_step(scanner);
+	uint8_t others = 0;
 
-	for (unsigned int byte = 0; byte <= UINT8_MAX; byte++)
-		if ((byte & mask) == value)
-			scanner->allowed[byte] |= step;
+	/* Count through the bits outside the mask. */
+	do
+		scanner->allowed[value | others] |= step;
+	while ((others = ((others | mask) + 1) & ~mask));
 	return step;
 }
 
@@ -99,30 +101,23 @@ static void add_kinds(struct scanner *scanner, uint64_t kinds)
 			add_map(scanner, map, opcodes[map], encodings[map]);
 }
 
-static uint8_t mask_at(const struct byte_list *sequence, size_t index)
-{
-	return sequence->masks ? sequence->masks[index] : UINT8_MAX;
-}
-
 void scanner_add_sequence(struct scanner *scanner, struct byte_list sequence)
 {
 	for (size_t i = 0; i < sequence.count; i++) {
 		uint64_t step = add_step(scanner, sequence.bytes[i],
-					 mask_at(&sequence, i));
+					 sequence.masks ? sequence.masks[i] :
+							  UINT8_MAX);
 
 		scanner->first_steps |= i ? 0 : step;
 		scanner->last_steps |= i + 1 < sequence.count ? 0 : step;
 	}
 }
 
-static bool is_of_kinds(const struct pass_list *passes,
-			const ZydisDecodedInstruction *decoded)
+static void add_sequences(struct scanner *scanner, const struct pass *pass)
 {
-	uint64_t kinds = 0;
-
-	for (unsigned int i = 0; i < passes->count; i++)
-		kinds |= passes->passes[i]->kinds;
-	return fp_is(fp_find(decoded->mnemonic, decoded->opcode_map), kinds);
+	scanner->matches_all |= pass->every_function;
+	for (size_t i = 0; i < ARRAY_SIZE(pass->sequences); i++)
+		scanner_add_sequence(scanner, pass->sequences[i]);
 }
 
 static uint8_t find_last_byte(const struct scanner *scanner)
@@ -152,18 +147,17 @@ void scanner_init(struct scanner *scanner, const struct pass_list *passes,
 		    (c_library && !pass->reaches_c_library))
 			continue;
 		kinds |= pass->kinds;
-		scanner->matches_all |= pass->every_function;
-		for (size_t j = 0; j < ARRAY_SIZE(pass->sequences); j++)
-			scanner_add_sequence(scanner, pass->sequences[j]);
+		add_sequences(scanner, pass);
 	}
 	add_kinds(scanner, kinds);
 	scanner->last_byte = find_last_byte(scanner);
 }
 
+/* Adding is quicker than an "or" here, and carries only after a match. */
 static uint64_t advance(const struct scanner *scanner, uint64_t state,
 			uint8_t byte)
 {
-	return (state << 1 | scanner->first_steps) & scanner->allowed[byte];
+	return (2 * state + scanner->first_steps) & scanner->allowed[byte];
 }
 
 unsigned int scanners_match(const struct scanner *one,
@@ -236,14 +230,24 @@ bool is_c_library_exception(const struct pass_list *passes,
 	return false;
 }
 
+static uint64_t kinds_of(const struct pass_list *passes)
+{
+	uint64_t kinds = 0;
+
+	for (unsigned int i = 0; i < passes->count; i++)
+		kinds |= passes->passes[i]->kinds;
+	return kinds;
+}
+
 bool holds_listed_code(const struct pass_list *passes, const uint8_t *bytes,
 		       size_t size, bool i386_code, bool may_be_data)
 {
 	size_t instructions = 0, faults = 0;
+	uint64_t kinds = kinds_of(passes);
 	ZydisDecodedInstruction decoded;
 	bool listed = false;
 
-	for (size_t at = 0; at < size;) {
+	for (size_t at = 0; at < size && (may_be_data || !listed);) {
 		if (!x86_decode(bytes + at, size - at, i386_code, &decoded)) {
 			faults++;
 			at++;
@@ -251,57 +255,48 @@ bool holds_listed_code(const struct pass_list *passes, const uint8_t *bytes,
 		}
 		instructions++;
 		at += decoded.length;
-		listed |= is_of_kinds(passes, &decoded);
+		listed |= fp_is(fp_find(decoded.mnemonic, decoded.opcode_map),
+				kinds);
 	}
 	return listed && (!may_be_data ||
 			  faults * INSTRUCTIONS_PER_FAULT <= instructions);
 }
 
 /* A sequence may start at any prefix of an instruction, or at its opcode. */
-static bool starts_with(const struct byte_list *sequence, const uint8_t *bytes,
-			const ZydisDecodedInstruction *decoded)
+static bool starts_sequence(const struct scanner *scanner, const uint8_t *bytes,
+			    const ZydisDecodedInstruction *decoded)
 {
-	for (size_t at = 0; at <= decoded->raw.prefix_count &&
-			    at + sequence->count <= decoded->length;
-	     at++) {
-		size_t i = 0;
+	uint64_t state = 0, seen = 0;
 
-		while (i < sequence->count &&
-		       (bytes[at + i] & mask_at(sequence, i)) ==
-			       sequence->bytes[i])
-			i++;
-		if (i && i == sequence->count)
-			return true;
+	for (size_t i = 0;
+	     i < decoded->length && (state || i <= decoded->raw.prefix_count);
+	     i++) {
+		state = state << 1 |
+			(i <= decoded->raw.prefix_count ? scanner->first_steps :
+							  0);
+		seen |= state &= scanner->allowed[bytes[i]];
 	}
-	return false;
-}
-
-static bool is_wanted_by(const struct pass *pass, const uint8_t *bytes,
-			 const ZydisDecodedInstruction *decoded)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(pass->sequences); i++)
-		if (starts_with(&pass->sequences[i], bytes, decoded))
-			return true;
-	return pass->every_function ||
-	       fp_is(fp_find(decoded->mnemonic, decoded->opcode_map),
-		     pass->kinds);
+	return seen & scanner->last_steps;
 }
 
 bool is_false_candidate(const struct pass_list *passes, const uint8_t *bytes,
 			size_t size)
 {
 	ZydisDecoder decoder = x86_decoder(false);
+	uint64_t kinds = kinds_of(passes);
 	ZydisDecodedInstruction decoded;
+	struct scanner sequences = { 0 };
 
+	for (unsigned int i = 0; i < passes->count; i++)
+		add_sequences(&sequences, passes->passes[i]);
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, true);
-	for (size_t at = 0; at < size; at += decoded.length) {
-		if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(
-			    &decoder, NULL, bytes + at, size - at, &decoded)))
+	for (size_t at = 0; at < size; at += decoded.length)
+		if (sequences.matches_all ||
+		    ZYAN_FAILED(ZydisDecoderDecodeInstruction(
+			    &decoder, NULL, bytes + at, size - at, &decoded)) ||
+		    fp_is(fp_find(decoded.mnemonic, decoded.opcode_map),
+			  kinds) ||
+		    starts_sequence(&sequences, bytes + at, &decoded))
 			return false;
-		for (unsigned int i = 0; i < passes->count; i++)
-			if (is_wanted_by(passes->passes[i], bytes + at,
-					 &decoded))
-				return false;
-	}
 	return true;
 }

@@ -152,14 +152,6 @@ const struct block *code_nan_handler(const struct code *code,
 	return &code->blocks.items[index];
 }
 
-bool code_has(const struct code *code, uint64_t kinds)
-{
-	array_for_each(instruction, &code->instructions)
-		if (has_kind(instruction, kinds) && !is_evex(instruction))
-			return true;
-	return false;
-}
-
 void code_free(struct code *code)
 {
 	array_free(&code->instructions);

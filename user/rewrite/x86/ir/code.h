@@ -50,9 +50,6 @@ struct code {
 int code_analyse(struct code *code);
 void code_free(struct code *code);
 
-/* Has it an SSE or AVX instruction of one of the set @kinds? */
-bool code_has(const struct code *code, uint64_t kinds);
-
 /* The number that its own block leaves in eax before @instruction, or -1. */
 int64_t code_eax_before(const struct code *code,
 			const struct instruction *instruction);

@@ -7,6 +7,7 @@
 #include "isa/x86.h"
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
+#define RECENT_BITS 9
 
 static int vector_of(ZydisRegister reg)
 {
@@ -214,41 +215,69 @@ static void request_operand(ZydisEncoderRequest *request,
 	}
 }
 
-/* Zydis has to be told that a fourth register goes in the immediate byte. */
-static bool encode(ZydisEncoderRequest *request, uint8_t *bytes, size_t *length)
+static bool encode(struct instruction *instruction, ZydisMnemonic mnemonic,
+		   const struct operand *operands, unsigned int count)
 {
-	ZydisEncoderOperand *fourth = &request->operands[3];
-	ZyanUSize size = *length;
+	ZydisEncoderRequest request = { .machine_mode = MODE,
+					.mnemonic = mnemonic };
+	ZydisEncoderOperand *fourth = &request.operands[3];
+	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+	ZyanUSize size = sizeof(bytes);
 
+	for (unsigned int i = 0; i < count; i++)
+		request_operand(&request, &operands[i]);
+	/* Zydis has to be told that a fourth register goes in the immediate byte. */
 	fourth->reg.is4 = fourth->type == ZYDIS_OPERAND_TYPE_REGISTER;
-	if (ZYAN_FAILED(ZydisEncoderEncodeInstruction(request, bytes, &size)))
-		return false;
-	*length = size;
-	return true;
+	return ZYAN_SUCCESS(
+		       ZydisEncoderEncodeInstruction(&request, bytes, &size)) &&
+	       instruction_decode(instruction, bytes, size, 0);
 }
 
+/* Its value is no part of the bytes until the code is assembled. */
+static bool is_relative(const struct operand *operand)
+{
+	return operand->kind >= OPERAND_LABEL ||
+	       operand->base == ZYDIS_REGISTER_RIP;
+}
+
+/* Encoding is slow, and passes emit the same few instructions over and over. */
 bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
 		       const struct operand *operands, unsigned int count)
 {
-	ZydisEncoderRequest request = {
-		.machine_mode = MODE,
-		.mnemonic = mnemonic,
-	};
-	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-	size_t length = sizeof(bytes);
+	static struct recent_instruction {
+		uint64_t key[1 + 3 * OPERANDS_MAX];
+		struct instruction instruction;
+	} recent[1 << RECENT_BITS];
+	uint64_t key[ARRAY_SIZE(recent->key)] = { (uint64_t)mnemonic << 8 |
+						  count },
+		 hash = 0;
+	struct recent_instruction *slot;
 
 	if (count > OPERANDS_MAX)
 		return false;
-	for (unsigned int i = 0; i < count; i++)
-		request_operand(&request, &operands[i]);
-	if (!encode(&request, bytes, &length) ||
-	    !instruction_decode(instruction, bytes, length, 0))
-		return false;
+	for (unsigned int i = 0; i < count; i++) {
+		const struct operand *o = &operands[i];
+
+		key[3 * i + 1] = is_relative(o) ? 0 : o->value;
+		key[3 * i + 2] = (uint64_t)o->reg << 32 | o->base << 16 |
+				 o->index;
+		key[3 * i + 3] = (uint64_t)o->segment << 32 | o->size << 16 |
+				 o->kind << 8 | o->scale;
+	}
+	for (unsigned int i = 0; i <= 3 * count; i++)
+		hash = (hash + key[i]) * 0x9e3779b97f4a7c15;
+	slot = &recent[hash >> (64 - RECENT_BITS)];
+	if (!slot->instruction.length ||
+	    memcmp(slot->key, key, sizeof(key)) != 0) {
+		if (!encode(&slot->instruction, mnemonic, operands, count))
+			return false;
+		memcpy(slot->key, key, sizeof(key));
+	}
+	*instruction = slot->instruction;
 	for (unsigned int i = 0; i < count; i++) {
 		struct operand *operand = &instruction->operands[i];
 
-		if (operand->kind != OPERAND_ADDRESS &&
-		    operand->base != ZYDIS_REGISTER_RIP)
+		if (!is_relative(operand))
 			continue;
 		operand->kind = operands[i].kind;
 		operand->value = operands[i].value;

@@ -269,8 +269,6 @@ static int convert(struct rewrite *rewrite)
 	struct conversion conversion;
 	struct values values;
 
-	if (!code_has(rewrite->code, FP_TO_INTEGER))
-		return 0;
 	if (values_find(&values, rewrite) ||
 	    temporaries_init(&temporaries, rewrite, SCRATCH(convert)))
 		return -ENOMEM;

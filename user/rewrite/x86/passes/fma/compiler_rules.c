@@ -138,8 +138,9 @@ bool compiler_fuses(struct rewrite *rewrite)
 	if (rewrite->compiler == COMPILER_GO)
 		return !is_go_assembly(rewrite);
 	/* A compiler that had FMA has already made its choices. */
-	if (code_has(rewrite->code, FP_FUSED))
-		return false;
+	array_for_each(instruction, &rewrite->code->instructions)
+		if (simd_is_fma(simd_classify(instruction)))
+			return false;
 	if (arithmetic->of[SETTING_FMA_TIE])
 		return true;
 	if (rewrite->compiler == COMPILER_RUST) {
