@@ -5,7 +5,7 @@
 #include "binary/elf/functions.h"
 
 /* Kinds of x86 instruction. Moves and integer vectors are in none. */
-enum tally {
+enum scan_tally {
 	TALLY_X87,
 	TALLY_SSE,
 	TALLY_AVX,

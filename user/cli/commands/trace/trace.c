@@ -22,22 +22,25 @@ static struct {
 
 static unsigned int parse_events(const char *text)
 {
-	static const struct choice choices[] = {
-		{ .name = "subnormal", .value = EVENTS_SUBNORMAL },
-		{ .name = "denormal", .value = EVENTS_SUBNORMAL },
-		{ .name = "invalid", .value = BIT(EVENT_INVALID) },
-		{ .name = "nan", .value = BIT(EVENT_INVALID) },
-		{ .name = "divide", .value = BIT(EVENT_DIVIDE) },
-		{ .name = "overflow", .value = BIT(EVENT_OVERFLOW) },
-		{ .name = "convert", .value = BIT(EVENT_CONVERT) },
-		{ .name = "all", .value = EVENTS_ALL },
+	static const struct event_name {
+		const char *name;
+		unsigned int value;
+	} choices[] = {
+		{ "subnormal", EVENTS_SUBNORMAL },
+		{ "denormal", EVENTS_SUBNORMAL },
+		{ "invalid", BIT(EVENT_INVALID) },
+		{ "nan", BIT(EVENT_INVALID) },
+		{ "divide", BIT(EVENT_DIVIDE) },
+		{ "overflow", BIT(EVENT_OVERFLOW) },
+		{ "convert", BIT(EVENT_CONVERT) },
+		{ "all", EVENTS_ALL },
 		{},
 	};
 	char *copy = must(strdup(text)), *rest = copy, *word;
 	unsigned int events = 0;
 
 	while ((word = strsep(&rest, ", \t\r\n"))) {
-		const struct choice *choice = choices;
+		const struct event_name *choice = choices;
 
 		while (choice->name && strcasecmp(choice->name, word) != 0)
 			choice++;
