@@ -21,6 +21,9 @@ int symbols_read(const struct binary *binary, symbol_list *symbols);
 /* A symbol that holds @address, or NULL. */
 const struct symbol *symbols_find(const symbol_list *symbols, uint64_t address);
 
+/* symtab.c: append what ELF's own tables name, unsorted. */
+int symtab_read(const struct binary *binary, symbol_list *symbols);
+
 /* The address of the function that ELF's tables call @name, or zero. */
 uint64_t symbol_address(const struct binary *binary, const char *name);
 
