@@ -90,19 +90,15 @@ bool program_rules_select(const struct program_rules *rules,
 	return !rules->count;
 }
 
-static bool matches_any(const char *const *globs, const char *path)
-{
-	while (*globs && !path_matches(*globs, path))
-		globs++;
-	return *globs;
-}
-
 bool program_starts_jvm(const char *name)
 {
 	static const char *const launchers[] = {
-		"java", "mvn",	  "mvnw",  "gradle", "gradlew", "ant", "sbt",
-		"lein", "kotlin", "scala", "groovy", "clojure", NULL,
+		"java", "mvn",	"mvnw",	  "gradle", "gradlew", "ant",
+		"sbt",	"lein", "kotlin", "scala",  "groovy",  "clojure",
 	};
 
-	return matches_any(launchers, name);
+	for (size_t i = 0; i < ARRAY_SIZE(launchers); i++)
+		if (path_matches(launchers[i], name))
+			return true;
+	return false;
 }

@@ -219,7 +219,7 @@ static void check_prefilter(const struct sample *sample)
 		return;
 	tried.changes++;
 	ck_assert_msg(scanner_matches(&tried.scanner, sample->bytes, size) &&
-			      !is_false_candidate(&passes, sample->bytes, size),
+			      !prefilter_rejects(&passes, sample->bytes, size),
 		      "the pass %s would miss %s", tried.pass.name,
 		      sample->name);
 }

@@ -47,6 +47,12 @@ struct rewrite {
 	bool is_placebo;
 };
 
+static inline const struct instruction *
+instruction_at(const struct rewrite *rewrite, uint32_t index)
+{
+	return &rewrite->code->instructions.items[index];
+}
+
 #define SEQUENCES_MAX 5
 
 /* Machine code to look for, as in BYTES(0x0f, 0xa2). */
@@ -161,9 +167,9 @@ void edit_require(struct rewrite *rewrite, const struct instruction *at);
 /* The same, unless that would cost a trap each time. */
 void edit_prefer(struct rewrite *rewrite, const struct instruction *at);
 
-/* Between these, emit() writes out of line. That code must end in a jump. */
-void edit_cold_begin(struct rewrite *rewrite);
-void edit_cold_end(struct rewrite *rewrite);
+/* Between these, emit() writes out of line: from @label, to a jump to @exit. */
+void edit_cold_begin(struct rewrite *rewrite, uint32_t label);
+void edit_cold_end(struct rewrite *rewrite, struct operand exit);
 
 /*
  * emit(rewrite, MULSD, op_vector(0, 16), op_thread(THREAD_SCRATCH, 8));

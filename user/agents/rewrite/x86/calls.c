@@ -48,13 +48,13 @@ static int serve_call(struct rewriter *rewriter, struct task *task,
 {
 	/* The register for the result holds the call's number until then. */
 	switch ((int)regs->rax) {
-	case CALL_SIGACTION:
+	case SYS_rt_sigaction:
 		return dispositions_serve_call(task, (int)regs->rdi, regs->rsi);
-	case CALL_MADVISE:
-	case CALL_MMAP:
-	case CALL_MREMAP:
+	case SYS_madvise:
+	case SYS_mmap:
+	case SYS_mremap:
 		return serve_discard(task, regs);
-	case CALL_MLOCKALL:
+	case SYS_mlockall:
 		return serve_mlockall(task, (int)regs->rdi);
 	default:
 		return prepare_for_sandbox(rewriter, task);

@@ -61,7 +61,7 @@ int serve_discard(struct task *task, const struct user_regs_struct *regs)
 	uint64_t start = regs->rdi, size = regs->rsi;
 
 	/* Unless it moves code away and leaves its file behind, it covers code. */
-	if ((int)regs->rax == CALL_MREMAP &&
+	if ((int)regs->rax == SYS_mremap &&
 	    !(regs->r10 & MREMAP_DONTUNMAP && task_object_at(task, start))) {
 		start = regs->r8;
 		size = regs->rdx;

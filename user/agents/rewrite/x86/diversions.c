@@ -55,7 +55,7 @@ static bool is_same_instruction(const struct instruction *a,
 				const struct instruction *b)
 {
 	for (unsigned int i = 0; i < a->operand_count; i++)
-		if (!same_place(&a->operands[i], &b->operands[i]))
+		if (!op_equal(&a->operands[i], &b->operands[i]))
 			return false;
 	return a->mnemonic == b->mnemonic;
 }

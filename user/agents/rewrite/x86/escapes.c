@@ -111,7 +111,7 @@ static bool holds_changed_code(const uint8_t *bytes, size_t size,
 	const struct rewriter *rewriter = context;
 
 	return scanner_matches(&rewriter->scanner, bytes, size) &&
-	       holds_listed_code(&rewriter->passes, bytes, size, false, false);
+	       prefilter_holds(&rewriter->passes, bytes, size, false, false);
 }
 
 /* Of code that has been moved to huge pages, say, by reading the file again. */
@@ -178,9 +178,9 @@ static void check_i386_mapping(struct rewriter *rewriter,
 		const struct function *function = &image->functions.items[i];
 
 		found = interest_in(image, function) & INTEREST_PASS &&
-			holds_listed_code(&rewriter->passes,
-					  function_bytes(image, function),
-					  function->size, true, true);
+			prefilter_holds(&rewriter->passes,
+					function_bytes(image, function),
+					function->size, true, true);
 	}
 	file_put(task->supervisor, file);
 	if (found)

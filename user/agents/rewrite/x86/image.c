@@ -17,7 +17,7 @@ static uint8_t interest_of(const struct rewriter *rewriter,
 		return 0;
 	if (function->flags & FUNCTION_C_LIBRARY &&
 	    !(function->flags & FUNCTION_UNTOLD) &&
-	    !is_c_library_exception(&rewriter->passes, image->binary, function))
+	    !passes_make_exception(&rewriter->passes, image->binary, function))
 		interest = scanner_matches(&rewriter->c_library_scanner, bytes,
 					   function->size);
 	else

@@ -43,10 +43,9 @@ static bool refusal_matters(const struct rewrite_target *target)
 	const struct image *image = target->image;
 	const struct function *function = target->function;
 
-	return holds_listed_code(&target->rewriter->passes,
-				 function_bytes(image, function),
-				 function->size, false,
-				 function->flags & FUNCTION_UNLISTED);
+	return prefilter_holds(&target->rewriter->passes,
+			       function_bytes(image, function), function->size,
+			       false, function->flags & FUNCTION_UNLISTED);
 }
 
 void report_refusal(const struct rewrite_target *target, const char *reason)

@@ -9,7 +9,6 @@
 #include "rewrite/x86/copier.h"
 #include "rewrite/x86/copier/prefilter.h"
 #include "rewrite/x86/passes/list.h"
-#include "rewrite/x86/passes/memory_calls.h"
 #include "rewrite/x86/passes/system_calls.h"
 #include "supervisor/space/remote.h"
 #include "supervisor/space/space.h"

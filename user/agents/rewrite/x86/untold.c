@@ -39,8 +39,8 @@ static uint64_t find_doubt(const struct rewriter *rewriter,
 		size_t length = walk.decoded.length;
 
 		if (scope_allows(scope, walk.next - length) &&
-		    holds_listed_code(&passes, walk.bytes - length, length,
-				      false, false))
+		    prefilter_holds(&passes, walk.bytes - length, length, false,
+				    false))
 			return walk.next - length;
 	}
 	return 0;

@@ -132,11 +132,11 @@ static bool has_nothing_to_change(const struct copier_job *job)
 	const struct function *function = job->subject.function;
 
 	return !(function->flags & FUNCTION_UNLISTED) && !job->dumps &&
-	       is_false_candidate(job->passes,
-				  binary_bytes(job->subject.binary,
-					       function->address,
-					       function->size),
-				  function->size);
+	       prefilter_rejects(job->passes,
+				 binary_bytes(job->subject.binary,
+					      function->address,
+					      function->size),
+				 function->size);
 }
 
 int copy_function(const struct copier_job *job, struct copy *copy,

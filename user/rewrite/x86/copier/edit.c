@@ -67,7 +67,7 @@ static void refuse_edit(struct rewrite *rewrite)
 	     rewrite_refuse(rewrite, "needs code that fpmode cannot encode"));
 }
 
-void edit_cold_begin(struct rewrite *rewrite)
+void edit_cold_begin(struct rewrite *rewrite, uint32_t label)
 {
 	struct session *session = session_of(rewrite);
 	const struct instruction *at = session->cursors[session->depth].at;
@@ -78,12 +78,14 @@ void edit_cold_begin(struct rewrite *rewrite)
 	}
 	session->cursors[++session->depth] =
 		(struct edit_cursor){ session->gap_count++, at };
+	label_place(rewrite, label);
 }
 
-void edit_cold_end(struct rewrite *rewrite)
+void edit_cold_end(struct rewrite *rewrite, struct operand exit)
 {
 	struct session *session = session_of(rewrite);
 
+	emit(rewrite, JMP, exit);
 	session->depth -= session->depth > 0;
 }
 

@@ -220,9 +220,9 @@ bool pass_reaches(const struct pass *pass, const struct binary *binary,
 	       is_exception_of(pass, binary, function);
 }
 
-bool is_c_library_exception(const struct pass_list *passes,
-			    const struct binary *binary,
-			    const struct function *function)
+bool passes_make_exception(const struct pass_list *passes,
+			   const struct binary *binary,
+			   const struct function *function)
 {
 	for (unsigned int i = 0; i < passes->count; i++)
 		if (is_exception_of(passes->passes[i], binary, function))
@@ -239,8 +239,8 @@ static uint64_t kinds_of(const struct pass_list *passes)
 	return kinds;
 }
 
-bool holds_listed_code(const struct pass_list *passes, const uint8_t *bytes,
-		       size_t size, bool i386_code, bool may_be_data)
+bool prefilter_holds(const struct pass_list *passes, const uint8_t *bytes,
+		     size_t size, bool i386_code, bool may_be_data)
 {
 	size_t instructions = 0, faults = 0;
 	uint64_t kinds = kinds_of(passes);
@@ -279,8 +279,8 @@ static bool starts_sequence(const struct scanner *scanner, const uint8_t *bytes,
 	return seen & scanner->last_steps;
 }
 
-bool is_false_candidate(const struct pass_list *passes, const uint8_t *bytes,
-			size_t size)
+bool prefilter_rejects(const struct pass_list *passes, const uint8_t *bytes,
+		       size_t size)
 {
 	ZydisDecoder decoder = x86_decoder(false);
 	uint64_t kinds = kinds_of(passes);

@@ -31,23 +31,23 @@ unsigned int scanners_match(const struct scanner *one,
 bool pass_reaches(const struct pass *pass, const struct binary *binary,
 		  const struct function *function);
 /* Does one of @passes reach this function of the C library by exception? */
-bool is_c_library_exception(const struct pass_list *passes,
-			    const struct binary *binary,
-			    const struct function *function);
+bool passes_make_exception(const struct pass_list *passes,
+			   const struct binary *binary,
+			   const struct function *function);
 
 /*
  * Decode @bytes, stepping over any that are no instruction: is an opcode of the
  * passes there? With @may_be_data, they must also look like code.
  */
-bool holds_listed_code(const struct pass_list *passes, const uint8_t *bytes,
-		       size_t size, bool i386_code, bool may_be_data);
+bool prefilter_holds(const struct pass_list *passes, const uint8_t *bytes,
+		     size_t size, bool i386_code, bool may_be_data);
 
 /*
  * Whether a function is sound code in which the scanner can only have matched
  * parts of operands. About half of its matches are, and this tells them ten
  * times faster than the passes would.
  */
-bool is_false_candidate(const struct pass_list *passes, const uint8_t *bytes,
-			size_t size);
+bool prefilter_rejects(const struct pass_list *passes, const uint8_t *bytes,
+		       size_t size);
 
 #endif

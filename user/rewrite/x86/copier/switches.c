@@ -101,11 +101,9 @@ static void emit_branch_to_case(struct rewrite *rewrite,
 	emit(rewrite, JZ, op_label(label));
 	if (!flags)
 		return;
-	edit_cold_begin(rewrite);
-	label_place(rewrite, label);
+	edit_cold_begin(rewrite, label);
 	flags_restore(rewrite, flags);
-	emit(rewrite, JMP, op_label(first->origin));
-	edit_cold_end(rewrite);
+	edit_cold_end(rewrite, op_label(first->origin));
 }
 
 static void emit_search(struct rewrite *rewrite, struct operand target,

@@ -77,9 +77,8 @@ int values_unsigned_offset(const struct values *values, uint32_t instruction)
 		[SHAPE_PS] = FLOAT_2_31,
 		[SHAPE_PD] = DOUBLE_2_31,
 	};
-	const struct code *code = values->rewrite->code;
 	struct simd simd =
-		simd_classify(&code->instructions.items[instruction]);
+		simd_classify(instruction_at(values->rewrite, instruction));
 	uint64_t bits = offsets[simd.shape];
 
 	if (simd.kind == FP_ADD)

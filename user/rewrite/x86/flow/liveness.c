@@ -174,14 +174,6 @@ uint16_t *vectors_live(const struct rewrite *rewrite)
 	return live;
 }
 
-static uint32_t integer_bit(ZydisRegister reg)
-{
-	struct operand operand = op_register(reg);
-	int number = integer_number(&operand);
-
-	return number < 0 ? 0 : BIT(number);
-}
-
 static bool may_overlap(const struct operand *a, const struct operand *b)
 {
 	if ((a->segment == ZYDIS_REGISTER_GS) !=

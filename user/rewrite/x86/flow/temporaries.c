@@ -187,7 +187,7 @@ struct operand temporaries_borrow(struct temporaries *temporaries, uint32_t at,
 				  unsigned int size, uint32_t avoid, bool rare)
 {
 	const struct instruction *instruction =
-		&temporaries->rewrite->code->instructions.items[at];
+		instruction_at(temporaries->rewrite, at);
 	int number;
 
 	avoid |= temporaries->borrowed | vectors_named(instruction);
@@ -207,6 +207,20 @@ struct operand temporaries_borrow(struct temporaries *temporaries, uint32_t at,
 	}
 	temporaries->borrowed |= BIT(number);
 	return op_vector(number, size);
+}
+
+struct operand temporaries_load(struct temporaries *temporaries, uint32_t at,
+				struct operand operand, bool vex,
+				uint32_t avoid)
+{
+	struct operand reg = operand;
+
+	if (!vector_bit(&operand)) {
+		reg = temporaries_borrow(temporaries, at, operand.size, avoid,
+					 false);
+		emit_move(temporaries->rewrite, vex, reg, operand);
+	}
+	return reg;
 }
 
 void temporaries_return(struct temporaries *temporaries)

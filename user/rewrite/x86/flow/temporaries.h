@@ -53,6 +53,10 @@ bool temporaries_keep(struct temporaries *temporaries,
  */
 struct operand temporaries_borrow(struct temporaries *temporaries, uint32_t at,
 				  unsigned int size, uint32_t avoid, bool rare);
+/* @operand if it is a register; otherwise a borrowed one that is loaded from it. */
+struct operand temporaries_load(struct temporaries *temporaries, uint32_t at,
+				struct operand operand, bool vex,
+				uint32_t avoid);
 /* Give back all that was borrowed. No branch may lie between the two. */
 void temporaries_return(struct temporaries *temporaries);
 

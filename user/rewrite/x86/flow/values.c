@@ -19,12 +19,6 @@
 #define OPEN_ROUNDS 8
 #define ROUNDS_MAX 32 /* then every join is taken to merge */
 
-static const struct instruction *instruction_at(const struct values *values,
-						uint32_t index)
-{
-	return &values->rewrite->code->instructions.items[index];
-}
-
 static int32_t depth_after(const struct instruction *instruction, int32_t depth)
 {
 	const struct operand *amount = &instruction->operands[1];
@@ -61,7 +55,8 @@ static void find_depths(struct values *values)
 			depth = deepest;
 		for (uint32_t i = block->first; i < block->end; i++) {
 			values->of[i].stack_depth = depth;
-			depth = depth_after(instruction_at(values, i), depth) %
+			depth = depth_after(instruction_at(values->rewrite, i),
+					    depth) %
 				(1 << 30);
 		}
 		deepest = MAX(deepest, depth);
@@ -111,7 +106,8 @@ static void find_slots(struct values *values)
 		MIN(SLOTS_MAX, CELLS_MAX / values->rewrite->code->blocks.count);
 
 	for (uint32_t i = 0; i < values->count; i++) {
-		const struct instruction *store = instruction_at(values, i);
+		const struct instruction *store =
+			instruction_at(values->rewrite, i);
 		size_t count = values->homes - VECTOR_REGISTERS;
 
 		if (count < limit && simd_classify(store).kind == FP_MOVE &&
@@ -175,7 +171,8 @@ static bool reads(const struct instruction *instruction, unsigned int k)
 static void number_instruction(struct values *values, uint32_t index,
 			       uint32_t *state)
 {
-	const struct instruction *instruction = instruction_at(values, index);
+	const struct instruction *instruction =
+		instruction_at(values->rewrite, index);
 	uint32_t *sources = values->of[index].sources;
 	const struct operand *memory = instruction_memory(instruction);
 
@@ -255,7 +252,8 @@ uint32_t values_original(const struct values *values, uint32_t value)
 {
 	/* Within a block's numbering a copy comes after what it copies. */
 	while (value < values->count) {
-		struct simd simd = simd_classify(instruction_at(values, value));
+		struct simd simd =
+			simd_classify(instruction_at(values->rewrite, value));
 		uint32_t source = values->of[value].sources[simd.first];
 
 		if (simd.kind != FP_MOVE || source == NO_VALUE)

@@ -53,19 +53,11 @@ void emit_result(struct rewrite *rewrite, struct simd simd,
 		emit(rewrite, VMOVAPS, result, value);
 }
 
-static bool host_has_avx512(void)
-{
-#ifdef __x86_64__
-	return __builtin_cpu_supports("avx512f");
-#else
-	return false;
-#endif
-}
-
 void vector_keep(struct rewrite *rewrite, enum keeping way, unsigned int number,
 		 unsigned int offset, enum vector_extent extent)
 {
-	unsigned int whole = host_has_avx512() ? ZMM_SIZE : YMM_SIZE;
+	unsigned int whole = __builtin_cpu_supports("avx512f") ? ZMM_SIZE :
+								 YMM_SIZE;
 	unsigned int size = extent == VECTOR_WHOLE ? whole : 16;
 	struct operand to[] = { [SAVE] = op_thread(offset, size),
 				[RESTORE] = op_vector(number, size) };

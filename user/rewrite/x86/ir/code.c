@@ -36,12 +36,17 @@ static int split_into_blocks(struct code *code)
 	return 0;
 }
 
-static void link_block(const struct code *code, struct block *block)
+/* Once for each block that control reaches. True if it reaches an earlier one. */
+static bool link_block(struct code *code, size_t index)
 {
+	struct block *blocks = code->blocks.items, *block = &blocks[index];
 	const struct instruction *last = block_last(code, block);
 
+	if (block->reachable || (!block->entry && !block->predecessors))
+		return false;
+	block->reachable = true;
 	if (goes_on(last) && block->end < code->instructions.count)
-		block->next = last->block + 1;
+		block->next = index + 1;
 	if (branches_to_label(last))
 		block->taken = block_at_label(code, last->operands[0].value);
 	block->leaves = last->flow == FLOW_RETURN ||
@@ -49,38 +54,9 @@ static void link_block(const struct code *code, struct block *block)
 			last->flow == FLOW_STOP ||
 			(last->flow != FLOW_CALL &&
 			 last->operands[0].kind == OPERAND_ADDRESS);
-}
-
-static int link_reachable_blocks(struct code *code)
-{
-	uint32_t *pending = calloc(code->blocks.count + 1, sizeof(*pending));
-	struct block *blocks = code->blocks.items;
-	size_t count = 0;
-
-	if (!pending)
-		return -ENOMEM;
-	array_for_each(entry, &code->entries) {
-		uint32_t index = block_at_label(code, entry->label);
-
-		if (entry->kind > blocks[index].entry)
-			blocks[index].entry = entry->kind;
-		if (!blocks[index].reachable)
-			pending[count++] = index;
-		blocks[index].reachable = true;
-	}
-	while (count) {
-		struct block *block = &blocks[pending[--count]];
-
-		link_block(code, block);
-		for_each_successor(index, block) {
-			blocks[index].predecessors++;
-			if (!blocks[index].reachable)
-				pending[count++] = index;
-			blocks[index].reachable = true;
-		}
-	}
-	free(pending);
-	return 0;
+	for_each_successor(next, block)
+		blocks[next].predecessors++;
+	return block->taken < index && !blocks[block->taken].reachable;
 }
 
 static bool update_live_flags(struct code *code, size_t index)
@@ -103,10 +79,17 @@ static bool update_live_flags(struct code *code, size_t index)
 
 int code_analyse(struct code *code)
 {
-	int ret = split_into_blocks(code) ?: link_reachable_blocks(code);
+	int ret = split_into_blocks(code);
 
 	if (ret)
 		return ret;
+	array_for_each(entry, &code->entries) {
+		struct block *block =
+			&code->blocks.items[block_at_label(code, entry->label)];
+
+		block->entry = MAX(block->entry, entry->kind);
+	}
+	solve_forwards(code->blocks.count, link_block, code);
 	array_for_each(instruction, &code->instructions)
 		instruction->flags_live = 0;
 	solve_backwards(code->blocks.count, update_live_flags, code);
@@ -129,7 +112,7 @@ int64_t code_eax_before(const struct code *code,
 		if (operands[0].size < 4)
 			break;
 		if (at->mnemonic == ZYDIS_MNEMONIC_XOR)
-			return same_place(&operands[0], &operands[1]) ? 0 : -1;
+			return op_equal(&operands[0], &operands[1]) ? 0 : -1;
 		if (at->mnemonic == ZYDIS_MNEMONIC_MOV &&
 		    operands[1].kind == OPERAND_IMMEDIATE)
 			return operands[1].value;

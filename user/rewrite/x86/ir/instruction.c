@@ -35,6 +35,11 @@ int integer_number(const struct operand *operand)
 	return integer_of(operand->reg);
 }
 
+uint32_t integer_bit(ZydisRegister reg)
+{
+	return integer_of(reg) < 0 ? 0 : BIT(integer_of(reg));
+}
+
 static void note_register(struct instruction *instruction, ZydisRegister reg,
 			  bool read, bool written)
 {
@@ -295,7 +300,7 @@ const struct operand *instruction_memory(const struct instruction *instruction)
 	return NULL;
 }
 
-bool same_place(const struct operand *a, const struct operand *b)
+bool op_equal(const struct operand *a, const struct operand *b)
 {
 	return a->reg == b->reg && a->base == b->base && a->index == b->index &&
 	       a->scale == b->scale && a->segment == b->segment &&

@@ -160,6 +160,8 @@ int vector_number(const struct operand *operand);
 /* The number of a general register operand of any width, or -1. */
 int integer_number(const struct operand *operand);
 
+/* The bit of a general register in a set of them, or zero. */
+uint32_t integer_bit(ZydisRegister reg);
 /* The bit of a vector register operand in a set of them, or zero. */
 static inline uint32_t vector_bit(const struct operand *operand)
 {
@@ -174,7 +176,7 @@ static inline bool is_ymm(const struct operand *operand)
 }
 
 /* The same register, or an address that is written the same. */
-bool same_place(const struct operand *a, const struct operand *b);
+bool op_equal(const struct operand *a, const struct operand *b);
 
 #define REG(name) op_register(ZYDIS_REGISTER_##name)
 struct operand op_register(ZydisRegister reg);

@@ -210,8 +210,7 @@ static void instrument(struct counting *counting, struct tested *tested)
 	temporaries_return(&counting->temporaries);
 	flags_restore(rewrite, flags);
 
-	edit_cold_begin(rewrite);
-	label_place(rewrite, input);
+	edit_cold_begin(rewrite, input);
 	increment(rewrite, tested, offsetof(struct counter, inputs));
 	run_and_test(counting, tested, both);
 	emit(rewrite, JMP, op_label(done));
@@ -220,8 +219,7 @@ static void instrument(struct counting *counting, struct tested *tested)
 	emit(rewrite, JMP, op_label(done));
 	label_place(rewrite, result);
 	increment(rewrite, tested, offsetof(struct counter, only_results));
-	emit(rewrite, JMP, op_label(done));
-	edit_cold_end(rewrite);
+	edit_cold_end(rewrite, op_label(done));
 }
 
 static void read_format(struct tested *tested, enum operation operation)

@@ -4,15 +4,7 @@
  * Allocators make them too often for a stop, so the program itself first looks
  * whether they concern code. %rcx and %r11 are free, as the call overwrites them.
  */
-#include "rewrite/x86/passes/memory_calls.h"
-
-#include <sys/mman.h>
-
-/* A range in two registers, which the call replaces if it has one of @flags. */
-struct call_range {
-	ZydisRegister start, size;
-	int flags; /* in the fourth argument; zero for always */
-};
+#include "rewrite/x86/passes/system_calls.h"
 
 static void emit_search(struct rewrite *rewrite, const struct call_range *range,
 			uint32_t found)
@@ -46,46 +38,16 @@ static void emit_search(struct rewrite *rewrite, const struct call_range *range,
 	label_place(rewrite, done);
 }
 
-static void test_range(struct rewrite *rewrite, const struct instruction *call,
-		       struct call_range range, uint32_t label)
+void call_range_test(struct rewrite *rewrite, const struct instruction *call,
+		     const struct call_range *range, uint32_t label)
 {
 	uint32_t found = label_new(rewrite);
 
 	flags_save(rewrite, call->flags_live);
-	emit_search(rewrite, &range, found);
+	emit_search(rewrite, range, found);
 	flags_restore(rewrite, call->flags_live);
 
-	edit_cold_begin(rewrite);
-	label_place(rewrite, found);
+	edit_cold_begin(rewrite, found);
 	flags_restore(rewrite, call->flags_live);
-	emit(rewrite, JMP, op_label(label));
-	edit_cold_end(rewrite);
-}
-
-static struct call_range first_range(int flags)
-{
-	return (struct call_range){ ZYDIS_REGISTER_RDI, ZYDIS_REGISTER_RSI,
-				    flags };
-}
-
-void madvise_test(struct rewrite *rewrite, const struct instruction *call,
-		  uint32_t label)
-{
-	test_range(rewrite, call, first_range(0), label);
-}
-
-void mmap_test(struct rewrite *rewrite, const struct instruction *call,
-	       uint32_t label)
-{
-	test_range(rewrite, call, first_range(MAP_FIXED), label);
-}
-
-void mremap_test(struct rewrite *rewrite, const struct instruction *call,
-		 uint32_t label)
-{
-	const struct call_range target = { ZYDIS_REGISTER_R8,
-					   ZYDIS_REGISTER_RDX, MREMAP_FIXED };
-
-	test_range(rewrite, call, first_range(MREMAP_DONTUNMAP), label);
-	test_range(rewrite, call, target, label);
+	edit_cold_end(rewrite, op_label(label));
 }

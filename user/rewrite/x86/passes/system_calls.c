@@ -9,10 +9,10 @@
 #include "rewrite/x86/passes/system_calls.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "rewrite/x86/copier.h"
-#include "rewrite/x86/passes/memory_calls.h"
 
 #define OPCODE_MOV_EAX 0xb8 /* the low three bits choose the register */
 #define OPCODE_MOV_IMMEDIATE 0xc7
@@ -24,23 +24,26 @@
 #define NUMBER_DISTANCE_MAX 48
 #define WRAPPER_SIZE_MAX 4096
 #define ANY (-1)
+#define RANGE(start, size, flags)                                    \
+	{                                                            \
+		ZYDIS_REGISTER_##start, ZYDIS_REGISTER_##size, flags \
+	}
 
 static const struct trapped_call {
 	int number, argument;
-	/* If set, it takes the place of the argument's test. */
-	void (*test)(struct rewrite *rewrite, const struct instruction *call,
-		     uint32_t trap);
+	struct call_range ranges[2]; /* if set, these are tested instead */
 } trapped_calls[] = {
-	{ CALL_SIGACTION, .argument = SIGTRAP },
-	{ CALL_SIGACTION, .argument = SIGILL },
-	{ CALL_SIGACTION, .argument = SIGFPE },
-	{ CALL_SIGACTION, .argument = SIGSEGV },
-	{ CALL_PRCTL, .argument = PR_SET_SECCOMP },
-	{ CALL_SECCOMP, .argument = ANY },
-	{ CALL_MADVISE, .test = madvise_test },
-	{ CALL_MMAP, .test = mmap_test },
-	{ CALL_MREMAP, .test = mremap_test },
-	{ CALL_MLOCKALL, .argument = ANY },
+	{ SYS_rt_sigaction, .argument = SIGTRAP },
+	{ SYS_rt_sigaction, .argument = SIGILL },
+	{ SYS_rt_sigaction, .argument = SIGFPE },
+	{ SYS_rt_sigaction, .argument = SIGSEGV },
+	{ SYS_prctl, .argument = PR_SET_SECCOMP },
+	{ SYS_seccomp, .argument = ANY },
+	{ SYS_madvise, .ranges = { RANGE(RDI, RSI, 0) } },
+	{ SYS_mmap, .ranges = { RANGE(RDI, RSI, MAP_FIXED) } },
+	{ SYS_mremap, .ranges = { RANGE(RDI, RSI, MREMAP_DONTUNMAP),
+				  RANGE(R8, RDX, MREMAP_FIXED) } },
+	{ SYS_mlockall, .argument = ANY },
 };
 
 static bool is_followed(int64_t number)
@@ -48,7 +51,7 @@ static bool is_followed(int64_t number)
 	for (size_t i = 0; i < ARRAY_SIZE(trapped_calls); i++)
 		if (trapped_calls[i].number == number)
 			return true;
-	return number == CALL_SIGPROCMASK;
+	return number == SYS_rt_sigprocmask;
 }
 
 /* The number that the bytes before @end seem to move to register @reg, or -1. */
@@ -161,22 +164,20 @@ static void trap_before(struct rewrite *rewrite, const struct instruction *call,
 		next = label_new(rewrite);
 		emit_branch_if(rewrite, ZYDIS_REGISTER_RAX, row->number, test);
 		label_place(rewrite, next);
-		edit_cold_begin(rewrite);
-		label_place(rewrite, test);
-		if (row->test)
-			row->test(rewrite, call, trap);
-		else
+		edit_cold_begin(rewrite, test);
+		for (size_t k = 0; k < ARRAY_SIZE(row->ranges); k++)
+			if (row->ranges[k].start)
+				call_range_test(rewrite, call, &row->ranges[k],
+						trap);
+		if (!row->ranges->start)
 			emit_branch_if(rewrite, ZYDIS_REGISTER_RDI,
 				       row->argument, trap);
-		emit(rewrite, JMP, op_label(next));
-		edit_cold_end(rewrite);
+		edit_cold_end(rewrite, op_label(next));
 	}
-	edit_cold_begin(rewrite);
-	label_place(rewrite, trap);
+	edit_cold_begin(rewrite, trap);
 	emit_trap(rewrite, call);
 	emit_copy(rewrite, call);
-	emit(rewrite, JMP, op_label(done));
-	edit_cold_end(rewrite);
+	edit_cold_end(rewrite, op_label(done));
 }
 
 /*
@@ -197,7 +198,7 @@ static void emit_recording_call(struct rewrite *rewrite)
 	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
 		emit(rewrite, MOV, op_thread(THREAD_CALL_REGISTERS + 8 * i, 8),
 		     op_register(kept[i]));
-	emit(rewrite, MOV, REG(EAX), op_immediate(CALL_SIGPROCMASK));
+	emit(rewrite, MOV, REG(EAX), op_immediate(SYS_rt_sigprocmask));
 	emit(rewrite, MOV, REG(ESI), op_immediate(0));
 	emit(rewrite, MOV, REG(R10D), op_immediate(sizeof(uint64_t)));
 	emit(rewrite, MOV, REG(RDX), op_thread(THREAD_BLOCKED_ADDRESS, 8));
@@ -212,17 +213,15 @@ static void follow_call(struct rewrite *rewrite, const struct instruction *call)
 	uint32_t record = label_new(rewrite), done = label_new(rewrite);
 
 	edit_before(rewrite, call);
-	emit_branch_if(rewrite, ZYDIS_REGISTER_RAX, CALL_SIGPROCMASK, record);
+	emit_branch_if(rewrite, ZYDIS_REGISTER_RAX, SYS_rt_sigprocmask, record);
 	trap_before(rewrite, call, done);
 
 	/* A signal that the call lets in must be shown the next instruction. */
 	edit_before(rewrite, call + 1);
 	label_place(rewrite, done);
-	edit_cold_begin(rewrite);
-	label_place(rewrite, record);
+	edit_cold_begin(rewrite, record);
 	emit_recording_call(rewrite);
-	emit(rewrite, JMP, op_label(done));
-	edit_cold_end(rewrite);
+	edit_cold_end(rewrite, op_label(done));
 }
 
 static int follow_calls(struct rewrite *rewrite)

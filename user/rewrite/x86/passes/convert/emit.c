@@ -135,8 +135,7 @@ static void emit_input_save(struct temporaries *temporaries,
 			    const struct conversion *conversion, uint32_t at)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
-	const struct instruction *original =
-		&rewrite->code->instructions.items[at];
+	const struct instruction *original = instruction_at(rewrite, at);
 	struct operand input = original->operands[1];
 
 	if (input.kind == OPERAND_MEMORY) {
@@ -157,8 +156,7 @@ static void emit_test(struct temporaries *temporaries,
 		      uint32_t slow)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
-	const struct instruction *original =
-		&rewrite->code->instructions.items[at];
+	const struct instruction *original = instruction_at(rewrite, at);
 	struct operand result = original->operands[0], found = result, lowest;
 	bool is_unsigned = ranges[conversion->kind].min == 0;
 	bool vex = is_vex(original);
@@ -235,8 +233,7 @@ static void convert_one(struct temporaries *temporaries,
 			const struct conversion *conversion, uint32_t at)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
-	const struct instruction *original =
-		&rewrite->code->instructions.items[at];
+	const struct instruction *original = instruction_at(rewrite, at);
 	bool input_lasts =
 		operand_survives(rewrite, &original->operands[1], at, at + 1);
 	uint32_t slow = label_new(rewrite), done = label_new(rewrite);
@@ -253,13 +250,11 @@ static void convert_one(struct temporaries *temporaries,
 	label_place(rewrite, done);
 	flags_restore(rewrite, original->flags_live);
 
-	edit_cold_begin(rewrite);
-	label_place(rewrite, slow);
+	edit_cold_begin(rewrite, slow);
 	if (input_lasts)
 		emit_input_save(temporaries, conversion, at);
 	emit_slow(temporaries, conversion, original);
-	emit(rewrite, JMP, op_label(done));
-	edit_cold_end(rewrite);
+	edit_cold_end(rewrite, op_label(done));
 }
 
 static int convert(struct rewrite *rewrite)

@@ -41,9 +41,7 @@ struct readers {
 
 static uint32_t register_bit(const struct operand *operand)
 {
-	int number = integer_number(operand);
-
-	return number < 0 ? vector_bit(operand) << 16 : BIT(number);
+	return integer_bit(operand->reg) | vector_bit(operand) << 16;
 }
 
 static struct readers readers_of(const struct code *code, uint32_t at)
@@ -217,7 +215,7 @@ static bool compares_with_limit(const struct values *values, uint32_t at,
 				struct simd source)
 {
 	const struct instruction *comparison =
-		&values->rewrite->code->instructions.items[at];
+		instruction_at(values->rewrite, at);
 	uint64_t limit = source.shape == SHAPE_SS ? FLOAT_2_63 : DOUBLE_2_63;
 
 	return has_kind(comparison, FP_KIND(FP_COMPARE)) &&
@@ -291,8 +289,7 @@ static enum conversion_kind interpret_packed(const struct values *values,
 	if (!is_mended)
 		return wraps ? TO_WRAPPED32 : TO_INT32;
 	if (input >= values->count ||
-	    simd_classify(&rewrite->code->instructions.items[input]).kind !=
-		    FP_SUBTRACT)
+	    simd_classify(instruction_at(rewrite, input)).kind != FP_SUBTRACT)
 		return TO_X86_INTEGER;
 	/* gcc's packed uint32_t: it takes 2^31 from large lanes, and flips it in. */
 	return TO_UINT31;

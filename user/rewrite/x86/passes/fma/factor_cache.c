@@ -28,9 +28,7 @@ struct factor_cache factor_cache_create(struct rewrite *rewrite,
 {
 	struct factor_cache cache = {
 		.hash = (rewrite->function->address >> 4) * 61 + multiply * 9,
-		.size = simd_classify(
-				&rewrite->code->instructions.items[multiply])
-				.size,
+		.size = simd_classify(instruction_at(rewrite, multiply)).size,
 	};
 
 	/* A goroutine may change threads between any two iterations of a loop. */

@@ -189,18 +189,10 @@ static struct supply arrange(struct fuser *fuser, const struct fusion *fusion)
 	return supply;
 }
 
-/* @operand if it is a register; otherwise one that is loaded from it. */
 static struct operand in_register(struct fuser *fuser, uint32_t at,
 				  struct operand operand, uint32_t avoid)
 {
-	struct operand reg;
-
-	if (vector_bit(&operand))
-		return operand;
-	reg = temporaries_borrow(&fuser->temporaries, at, operand.size, avoid,
-				 false);
-	emit_move(fuser->rewrite, true, reg, operand);
-	return reg;
+	return temporaries_load(&fuser->temporaries, at, operand, true, avoid);
 }
 
 /* Keep the factors of the multiplication at @at in @homes. */
@@ -214,7 +206,7 @@ static void emit_saves(struct fuser *fuser, uint32_t at,
 	for (unsigned int k = 0; k < 2; k++) {
 		struct operand factor = factors[k];
 
-		if (same_place(&homes[k], &factor))
+		if (op_equal(&homes[k], &factor))
 			continue;
 		if (!vector_bit(&homes[k]))
 			factor = in_register(fuser, at, factor, 0);
@@ -407,11 +399,9 @@ static void emit_cached_sum(struct fuser *fuser, const struct fusion *fusion)
 	label_place(rewrite, done);
 	emit_cache_end(fuser, fusion->sum, key);
 
-	edit_cold_begin(rewrite);
-	label_place(rewrite, stale);
+	edit_cold_begin(rewrite, stale);
 	emit_copy(rewrite, sum);
-	emit(rewrite, JMP, op_label(done));
-	edit_cold_end(rewrite);
+	edit_cold_end(rewrite, op_label(done));
 }
 
 static void emit_near(struct fuser *fuser, const struct fusion *fusion,
@@ -449,8 +439,8 @@ static void emit_near(struct fuser *fuser, const struct fusion *fusion,
 
 static bool same_homes(const struct supply *a, const struct supply *b)
 {
-	return !a->cached && same_place(&a->factors[0], &b->factors[0]) &&
-	       same_place(&a->factors[1], &b->factors[1]);
+	return !a->cached && op_equal(&a->factors[0], &b->factors[0]) &&
+	       op_equal(&a->factors[1], &b->factors[1]);
 }
 
 static int apply(struct fuser *fuser, const fusion_list *fusions)

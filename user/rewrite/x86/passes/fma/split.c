@@ -30,7 +30,6 @@ static void emit_sum(struct temporaries *temporaries, uint32_t at,
 		     struct operand product, struct operand addend)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
-	struct operand loaded;
 
 	switch (simd.kind) {
 	case FP_FMA:
@@ -40,12 +39,7 @@ static void emit_sum(struct temporaries *temporaries, uint32_t at,
 			emit_as(rewrite, simd, FP_ADD, to, product, addend);
 		break;
 	case FP_FNMA:
-		if (!vector_bit(&addend)) {
-			loaded = temporaries_borrow(temporaries, at, simd.size,
-						    0, false);
-			emit_move(rewrite, true, loaded, addend);
-			addend = loaded;
-		}
+		addend = temporaries_load(temporaries, at, addend, true, 0);
 		emit_as(rewrite, simd, FP_SUBTRACT, to, addend, product);
 		break;
 	case FP_FNMS:
@@ -66,7 +60,7 @@ static void emit_sum(struct temporaries *temporaries, uint32_t at,
 static void split_one(struct temporaries *temporaries, uint32_t at)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
-	const struct instruction *fma = &rewrite->code->instructions.items[at];
+	const struct instruction *fma = instruction_at(rewrite, at);
 	struct simd simd = simd_classify(fma);
 	const uint8_t *role = simd_fma_roles(simd);
 	struct operand result = fma->operands[0], product = result,

@@ -135,22 +135,16 @@ static void emit_saves(struct chains *chains,
 	const struct instruction *instruction = &chains->items[operation->at];
 
 	for (unsigned int k = 0; k < INPUTS; k++) {
-		struct operand input, loaded;
+		struct operand input =
+			instruction->operands[operation->simd.first + k];
 
 		if (!(operation->saved & BIT(k)))
 			continue;
 		edit_before(chains->rewrite, instruction);
-		loaded = input =
-			instruction->operands[operation->simd.first + k];
-		if (input.kind == OPERAND_MEMORY) {
-			loaded = temporaries_borrow(&chains->temporaries,
-						    operation->at, input.size,
-						    0, false);
-			emit_move(chains->rewrite, is_vex(instruction), loaded,
-				  input);
-		}
+		input = temporaries_load(&chains->temporaries, operation->at,
+					 input, is_vex(instruction), 0);
 		emit_move(chains->rewrite, is_vex(instruction),
-			  slot_of(chains, operation, k), loaded);
+			  slot_of(chains, operation, k), input);
 		temporaries_return(&chains->temporaries);
 	}
 }
@@ -259,15 +253,13 @@ static void emit_end(struct chains *chains, const struct nan_operation *end)
 	label_place(rewrite, done);
 	flags_restore(rewrite, flags);
 
-	edit_cold_begin(rewrite);
-	label_place(rewrite, found);
+	edit_cold_begin(rewrite, found);
 	emit_repair(chains, end);
 	if (end->partner != NONE)
 		emit_repair(chains, &chains->operations.items[end->partner]);
 	if (is_comparison)
 		emit_copy(rewrite, instruction);
-	emit(rewrite, JMP, op_label(done));
-	edit_cold_end(rewrite);
+	edit_cold_end(rewrite, op_label(done));
 }
 
 static int rewrite_chains(struct chains *chains)

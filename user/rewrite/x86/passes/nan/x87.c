@@ -56,8 +56,7 @@ static void test_operation(struct rewrite *rewrite,
 	label_place(rewrite, done);
 	flags_restore(rewrite, operation->flags_live);
 
-	edit_cold_begin(rewrite);
-	label_place(rewrite, passed_on);
+	edit_cold_begin(rewrite, passed_on);
 	emit_copy(rewrite, operation);
 	emit(rewrite, JMP, op_label(done));
 
@@ -69,8 +68,7 @@ static void test_operation(struct rewrite *rewrite,
 		emit(rewrite, JNBE, op_label(done));
 	}
 	emit_at_depth(rewrite, result, rewrite->is_placebo ? M(FNOP) : M(FABS));
-	emit(rewrite, JMP, op_label(done));
-	edit_cold_end(rewrite);
+	edit_cold_end(rewrite, op_label(done));
 }
 
 static int make_nans_positive(struct rewrite *rewrite)

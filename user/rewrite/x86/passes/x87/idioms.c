@@ -95,8 +95,8 @@ static bool is_taken_away(const struct flow_facts *facts, uint32_t add,
 		if (step->kind == FP_SUBTRACT && step->inputs[0][0] == sum &&
 		    step->inputs[0][1] == source)
 			return is_cell(source) ||
-			       same_place(instruction_memory(&all[add]),
-					  instruction_memory(&all[i]));
+			       op_equal(instruction_memory(&all[add]),
+					instruction_memory(&all[i]));
 		if (step->target == sum ||
 		    (is_cell(source) && step->target == source))
 			break;

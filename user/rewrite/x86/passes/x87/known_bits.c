@@ -23,7 +23,7 @@ uint32_t known_at(const struct flow_facts *facts,
 		  unsigned int source)
 {
 	const struct instruction *instruction =
-		&facts->code->instructions.items[index];
+		instruction_at(facts->rewrite, index);
 	const struct known_spill *spill;
 	uint32_t bits;
 	int64_t key;
@@ -43,7 +43,7 @@ static uint32_t result_bits(const struct flow_facts *facts,
 			    unsigned int cell)
 {
 	const struct instruction *instruction =
-		&facts->code->instructions.items[index];
+		instruction_at(facts->rewrite, index);
 	const struct operand *source = &instruction->operands[1];
 	const struct x87_step *step = &facts->steps[index];
 
@@ -65,7 +65,7 @@ void known_step_forward(const struct flow_facts *facts,
 			struct known_bits *known, uint32_t index)
 {
 	const struct instruction *instruction =
-		&facts->code->instructions.items[index];
+		instruction_at(facts->rewrite, index);
 	unsigned int target = facts->steps[index].target,
 		     count = facts->steps[index].target_cells;
 	uint32_t results[VECTOR_CELLS];

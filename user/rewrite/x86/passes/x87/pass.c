@@ -23,7 +23,7 @@ static int describe_steps(struct flow_facts *facts)
 	struct x87_step *step = facts->steps;
 
 	for (size_t i = 0; i < facts->code->instructions.count; i++)
-		step_describe(&step[i], &facts->code->instructions.items[i]);
+		step_describe(&step[i], instruction_at(facts->rewrite, i));
 	idioms_exclude(facts);
 	array_for_each(instruction, &facts->code->instructions) {
 		if (step_rounds(step) && !step->is_excluded)

@@ -29,7 +29,7 @@ static uint8_t precision_at(const struct flow_facts *facts, uint32_t index,
 	if (is_cell(source))
 		return precision->of[source];
 	if (!cell_read_constant(facts->rewrite,
-				&facts->code->instructions.items[index], source,
+				instruction_at(facts->rewrite, index), source,
 				&bits))
 		return MAY_BE_ANYTHING;
 	return class_of_bits(bits);
@@ -117,7 +117,7 @@ static void step_forward(const struct flow_facts *facts, uint32_t index,
 			 struct x87_step *step, struct precision *precision)
 {
 	const struct instruction *instruction =
-		&facts->code->instructions.items[index];
+		instruction_at(facts->rewrite, index);
 	unsigned int kept = step->kind == STEP_ZERO_UPPER ? XMM_CELLS : 0;
 	uint8_t results[VECTOR_CELLS];
 

@@ -60,21 +60,16 @@ static int take_branch(struct x87_walk *walk, const struct block *block,
 	return ret;
 }
 
+/* The low bit of a condition negates it. loop and jrcxz have no opposite. */
 static ZydisMnemonic opposite_of(const struct instruction *branch)
 {
-	static const ZydisMnemonic by_condition[] = {
-		ZYDIS_MNEMONIC_JO,   ZYDIS_MNEMONIC_JNO,  ZYDIS_MNEMONIC_JB,
-		ZYDIS_MNEMONIC_JNB,  ZYDIS_MNEMONIC_JZ,	  ZYDIS_MNEMONIC_JNZ,
-		ZYDIS_MNEMONIC_JBE,  ZYDIS_MNEMONIC_JNBE, ZYDIS_MNEMONIC_JS,
-		ZYDIS_MNEMONIC_JNS,  ZYDIS_MNEMONIC_JP,	  ZYDIS_MNEMONIC_JNP,
-		ZYDIS_MNEMONIC_JL,   ZYDIS_MNEMONIC_JNL,  ZYDIS_MNEMONIC_JLE,
-		ZYDIS_MNEMONIC_JNLE,
-	};
+	const uint8_t bytes[] = { 0x70 | (branch->opcode % 16 ^ 1), 0 };
+	struct instruction opposite;
 
-	for (size_t i = 0; i < ARRAY_SIZE(by_condition); i++)
-		if (by_condition[i] == branch->mnemonic)
-			return by_condition[i ^ 1];
-	return ZYDIS_MNEMONIC_INVALID;
+	if (branch->opcode / 16 != (branch->opcode_map ? 8 : 7) ||
+	    !instruction_decode(&opposite, bytes, sizeof(bytes), 0))
+		return ZYDIS_MNEMONIC_INVALID;
+	return opposite.mnemonic;
 }
 
 /* Code for the taken edge goes in line if that closes a loop, or else aside. */
@@ -90,17 +85,15 @@ static void reroute_branch(struct x87_walk *walk, const struct block *block,
 	detour.operands[0] = op_label(label);
 	if (in_line) {
 		emit_mnemonic(rewrite, opposite_of(branch), op_label(label));
-	} else {
-		emit_copy(rewrite, &detour);
-		edit_cold_begin(rewrite);
+		take_branch(walk, block, branch);
+		emit(rewrite, JMP, branch->operands[0]);
 		label_place(rewrite, label);
+		return;
 	}
+	emit_copy(rewrite, &detour);
+	edit_cold_begin(rewrite, label);
 	take_branch(walk, block, branch);
-	emit(rewrite, JMP, branch->operands[0]);
-	if (in_line)
-		label_place(rewrite, label);
-	else
-		edit_cold_end(rewrite);
+	edit_cold_end(rewrite, branch->operands[0]);
 }
 
 static int end_with_branch(struct x87_walk *walk, const struct block *block,
