@@ -128,9 +128,9 @@ struct choice {
 	uint32_t value;
 	/* The register bits that it sets, within its setting's mask. */
 	uint32_t bits[FPREG_COUNT];
-	uint32_t implies; /* in a set: later choices that come with it */
 	const char *options; /* of a platform: what it stands for */
 	const char *help;
+	uint32_t implies; /* in a set: later choices that come with it */
 	bool x86_only; /* a platform that an AArch64 host cannot imitate */
 	bool is_arm64s; /* arithmetic that an AArch64 host has anyway */
 };

@@ -87,10 +87,10 @@ struct pass {
 	struct byte_list sequences[SEQUENCES_MAX];
 	/* If set, it takes the scanner's place, and the caller must ask it. */
 	bool (*is_candidate)(const uint8_t *bytes, size_t size);
-	bool every_function;
-	bool reaches_c_library;
-	/* If it does not: the whole code of a function there that it does reach. */
+	/* The whole code of a function of the C library that it reaches anyway. */
 	struct byte_list c_library_exception;
+	bool reaches_c_library;
+	bool every_function;
 	/* It must be in place before a library's ifunc resolvers run. */
 	bool precedes_relocation;
 	/*
