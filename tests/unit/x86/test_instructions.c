@@ -210,6 +210,21 @@ static bool is_changed_or_told(const struct sample *sample)
 	return is_changed || tried.is_told;
 }
 
+/* Long code is scanned in blocks, so it lies at each offset in turn. */
+static bool is_found_in_long_code(const struct sample *sample)
+{
+	uint8_t code[100];
+	size_t size = sample->decoded.length;
+
+	for (size_t at = 0; at + size <= sizeof(code); at++) {
+		memset(code, 0x90, sizeof(code));
+		memcpy(code + at, sample->bytes, size);
+		if (!scanner_matches(&tried.scanner, code, sizeof(code)))
+			return false;
+	}
+	return true;
+}
+
 static void check_prefilter(const struct sample *sample)
 {
 	const struct pass_list passes = { 1, { &tried.pass } };
@@ -219,6 +234,7 @@ static void check_prefilter(const struct sample *sample)
 		return;
 	tried.changes++;
 	ck_assert_msg(scanner_matches(&tried.scanner, sample->bytes, size) &&
+			      is_found_in_long_code(sample) &&
 			      !prefilter_rejects(&passes, sample->bytes, size),
 		      "the pass %s would miss %s", tried.pass.name,
 		      sample->name);

@@ -21,9 +21,14 @@ static uint8_t interest_of(const struct rewriter *rewriter,
 		interest = scanner_matches(&rewriter->c_library_scanner, bytes,
 					   function->size);
 	else
-		interest = scanners_match(&rewriter->scanner,
-					  &rewriter->gs_scanner, bytes,
-					  function->size);
+		interest = (scanner_matches(&rewriter->scanner, bytes,
+					    function->size) ?
+				    INTEREST_PASS :
+				    0) |
+			   (scanner_matches(&rewriter->gs_scanner, bytes,
+					    function->size) ?
+				    INTEREST_GS :
+				    0);
 	if (scope_is_empty(&image->scope))
 		interest &= ~INTEREST_PASS;
 	if (!(interest & INTEREST_PASS) &&

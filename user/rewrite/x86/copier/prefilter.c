@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Tell, without running them, which functions the passes may change. All patterns
- * are matched at once, with a bit for each step ("shift-and").
+ * are matched at once, with a bit for each step ("shift-and"). With AVX2 that is
+ * needed only where the nibbles of a few bytes fit the start of a pattern.
  */
 #include "rewrite/x86/copier/prefilter.h"
+
+#include <immintrin.h>
 
 #include "isa/x86.h"
 
 #define STEPS_MAX 64
+#define PATTERN_MAX 8 /* bytes */
+#define BLOCK sizeof(__m256i)
 #define ESCAPE 0x0f
 #define VEX2 0xc5
 #define VEX3 0xc4
@@ -101,8 +106,9 @@ static void add_kinds(struct scanner *scanner, uint64_t kinds)
 			add_map(scanner, map, opcodes[map], encodings[map]);
 }
 
-void scanner_add_sequence(struct scanner *scanner, struct byte_list sequence)
+static void add_sequence(struct scanner *scanner, struct byte_list sequence)
 {
+	scanner->matches_all |= sequence.count > PATTERN_MAX;
 	for (size_t i = 0; i < sequence.count; i++) {
 		uint64_t step = add_step(scanner, sequence.bytes[i],
 					 sequence.masks ? sequence.masks[i] :
@@ -117,21 +123,33 @@ static void add_sequences(struct scanner *scanner, const struct pass *pass)
 {
 	scanner->matches_all |= pass->every_function;
 	for (size_t i = 0; i < ARRAY_SIZE(pass->sequences); i++)
-		scanner_add_sequence(scanner, pass->sequences[i]);
+		add_sequence(scanner, pass->sequences[i]);
 }
 
-static uint8_t find_last_byte(const struct scanner *scanner)
+/* Patterns share the eight bits, and one that has ended fits anything. */
+static void fill_nibbles(struct scanner *scanner)
 {
-	uint8_t found = 0;
+	for (unsigned int first = 0, count = 0; first < scanner->step_count;
+	     first++) {
+		uint64_t step = scanner->first_steps & 1ULL << first;
+		uint8_t bit = step ? BIT(count++ % 8) : 0;
 
-	for (int byte = 0; byte <= UINT8_MAX; byte++) {
-		if (!(scanner->allowed[byte] & scanner->last_steps))
-			continue;
-		if (found || !byte)
-			return 0;
-		found = byte;
+		for (unsigned int k = 0; bit && k < SCANNER_LEAD; k++) {
+			for (unsigned int byte = 0; byte <= UINT8_MAX; byte++) {
+				if (step && !(scanner->allowed[byte] & step))
+					continue;
+				scanner->nibbles[k][0][byte % 16] |= bit;
+				scanner->nibbles[k][1][byte / 16] |= bit;
+			}
+			step = (step & ~scanner->last_steps) << 1;
+		}
 	}
-	return found;
+}
+
+void scanner_add_sequence(struct scanner *scanner, struct byte_list sequence)
+{
+	add_sequence(scanner, sequence);
+	fill_nibbles(scanner);
 }
 
 void scanner_init(struct scanner *scanner, const struct pass_list *passes,
@@ -150,50 +168,69 @@ void scanner_init(struct scanner *scanner, const struct pass_list *passes,
 		add_sequences(scanner, pass);
 	}
 	add_kinds(scanner, kinds);
-	scanner->last_byte = find_last_byte(scanner);
+	fill_nibbles(scanner);
 }
 
-/* Adding is quicker than an "or" here, and carries only after a match. */
-static uint64_t advance(const struct scanner *scanner, uint64_t state,
-			uint8_t byte)
+static bool has_pattern(const struct scanner *scanner, const uint8_t *bytes,
+			size_t size)
 {
-	return (2 * state + scanner->first_steps) & scanner->allowed[byte];
-}
+	uint64_t state = 0, seen = 0;
 
-unsigned int scanners_match(const struct scanner *one,
-			    const struct scanner *other, const uint8_t *bytes,
-			    size_t size)
-{
-	uint64_t one_state = 0, one_seen = 0, other_state = 0, other_seen = 0;
-
-	if (!one->step_count && !other->step_count)
-		size = 0;
 	for (size_t i = 0; i < size; i++) {
-		one_seen |= one_state = advance(one, one_state, bytes[i]);
-		other_seen |= other_state =
-			advance(other, other_state, bytes[i]);
+		state = (state << 1 | scanner->first_steps) &
+			scanner->allowed[bytes[i]];
+		seen |= state;
 	}
-	return (one->matches_all || one_seen & one->last_steps) |
-	       (other->matches_all || other_seen & other->last_steps) << 1;
+	return seen & scanner->last_steps;
+}
+
+/* A bit for each of BLOCK bytes at which a pattern may start. */
+__attribute__((target("avx2"))) static inline uint32_t
+find_starts(const struct scanner *scanner, const uint8_t *bytes)
+{
+	const __m256i low = _mm256_set1_epi8(0xf);
+	__m256i fits = _mm256_set1_epi8(-1);
+
+#pragma GCC unroll 3
+	for (unsigned int k = 0; k < SCANNER_LEAD; k++) {
+		__m256i next = _mm256_loadu_si256((const void *)(bytes + k));
+
+#pragma GCC unroll 2
+		for (int half = 0; half < 2; half++)
+			fits &= _mm256_shuffle_epi8(
+				_mm256_broadcastsi128_si256(_mm_loadu_si128(
+					(const void *)
+						scanner->nibbles[k][half])),
+				_mm256_srli_epi16(next, 4 * half) & low);
+	}
+	return ~_mm256_movemask_epi8(
+		_mm256_cmpeq_epi8(fits, _mm256_setzero_si256()));
+}
+
+__attribute__((target("avx2"))) static bool
+has_pattern_quickly(const struct scanner *scanner, const uint8_t *bytes,
+		    size_t size)
+{
+	size_t at = 0;
+
+	for (; at + BLOCK + PATTERN_MAX <= size; at += BLOCK)
+		for (uint32_t starts = find_starts(scanner, bytes + at); starts;
+		     starts &= starts - 1)
+			if (has_pattern(scanner,
+					bytes + at + __builtin_ctz(starts),
+					PATTERN_MAX))
+				return true;
+	return has_pattern(scanner, bytes + at, size - at);
 }
 
 bool scanner_matches(const struct scanner *scanner, const uint8_t *bytes,
 		     size_t size)
 {
-	const uint8_t *end = bytes + size, *at = bytes;
-
-	if (!scanner->last_byte || scanner->matches_all)
-		return scanners_match(scanner, scanner, bytes, size);
-	/* Such as cpuid, which is all that most modes seek in the C library. */
-	while ((at = memchr(at, scanner->last_byte, end - at))) {
-		size_t window =
-			MIN((size_t)(at + 1 - bytes), scanner->step_count);
-
-		at++;
-		if (scanners_match(scanner, scanner, at - window, window))
-			return true;
-	}
-	return false;
+	if (scanner->matches_all || !scanner->step_count)
+		return scanner->matches_all;
+	if (__builtin_cpu_supports("avx2"))
+		return has_pattern_quickly(scanner, bytes, size);
+	return has_pattern(scanner, bytes, size);
 }
 
 static bool is_exception_of(const struct pass *pass,

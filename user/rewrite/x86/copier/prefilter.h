@@ -4,16 +4,19 @@
 
 #include "rewrite/x86/copier.h"
 
+#define SCANNER_LEAD 3
+
 /*
- * Finds the opcodes of some passes in bytes that have not been decoded, about
- * thirty times faster than decoding. It misses none, but may see ones that are
- * not there.
+ * Finds the opcodes of some passes in bytes that have not been decoded, many
+ * times faster than decoding. It misses none, but may see ones that are not
+ * there.
  */
 struct scanner {
 	uint64_t allowed[256]; /* the steps of all patterns that a byte fits */
 	uint64_t first_steps, last_steps;
+	/* For their first bytes, by low and high nibble: the patterns that fit. */
+	uint8_t nibbles[SCANNER_LEAD][2][16];
 	unsigned int step_count;
-	uint8_t last_byte; /* if scanner_init() finds that all end in one */
 	bool matches_all;
 };
 
@@ -23,10 +26,6 @@ void scanner_init(struct scanner *scanner, const struct pass_list *passes,
 void scanner_add_sequence(struct scanner *scanner, struct byte_list sequence);
 bool scanner_matches(const struct scanner *scanner, const uint8_t *bytes,
 		     size_t size);
-/* Two take little longer than one. Gives a bit for each that matches. */
-unsigned int scanners_match(const struct scanner *one,
-			    const struct scanner *other, const uint8_t *bytes,
-			    size_t size);
 
 bool pass_reaches(const struct pass *pass, const struct binary *binary,
 		  const struct function *function);
