@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Rewritten code leaves the stack and its red zone alone. Each thread has an
+ * area at %gs instead, aligned to a page and laid out as follows.
+ */
 #ifndef FPMODE_REWRITE_X86_THREAD_AREA_H
 #define FPMODE_REWRITE_X86_THREAD_AREA_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-/*
- * Rewritten code leaves the stack and its red zone alone. Each thread has an
- * area at %gs instead, aligned to a page and laid out as follows.
- */
 enum {
 	/* For any pass. Calls overwrite it; signal handlers do not. */
 	THREAD_SCRATCH = 0,

@@ -8,6 +8,7 @@
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
 #define RECENT_BITS 9
+#define KEY_WORDS (1 + 3 * OPERANDS_MAX)
 
 static int vector_of(ZydisRegister reg)
 {
@@ -246,20 +247,17 @@ static bool is_relative(const struct operand *operand)
 }
 
 /* Encoding is slow, and passes emit the same few instructions over and over. */
-bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
-		       const struct operand *operands, unsigned int count)
+static const struct instruction *encode_cached(ZydisMnemonic mnemonic,
+					       const struct operand *operands,
+					       unsigned int count)
 {
 	static struct recent_instruction {
-		uint64_t key[1 + 3 * OPERANDS_MAX];
+		uint64_t key[KEY_WORDS];
 		struct instruction instruction;
 	} recent[1 << RECENT_BITS];
-	uint64_t key[ARRAY_SIZE(recent->key)] = { (uint64_t)mnemonic << 8 |
-						  count },
-		 hash = 0;
+	uint64_t key[KEY_WORDS] = { mnemonic << 8 | count }, hash = 0;
 	struct recent_instruction *slot;
 
-	if (count > OPERANDS_MAX)
-		return false;
 	for (unsigned int i = 0; i < count; i++) {
 		const struct operand *o = &operands[i];
 
@@ -272,13 +270,24 @@ bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
 	for (unsigned int i = 0; i <= 3 * count; i++)
 		hash = (hash + key[i]) * 0x9e3779b97f4a7c15;
 	slot = &recent[hash >> (64 - RECENT_BITS)];
-	if (!slot->instruction.length ||
-	    memcmp(slot->key, key, sizeof(key)) != 0) {
-		if (!encode(&slot->instruction, mnemonic, operands, count))
-			return false;
-		memcpy(slot->key, key, sizeof(key));
-	}
-	*instruction = slot->instruction;
+	if (slot->instruction.length && !memcmp(slot->key, key, sizeof(key)))
+		return &slot->instruction;
+	if (!encode(&slot->instruction, mnemonic, operands, count))
+		return NULL;
+	memcpy(slot->key, key, sizeof(key));
+	return &slot->instruction;
+}
+
+bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
+		       const struct operand *operands, unsigned int count)
+{
+	const struct instruction *built =
+		count > OPERANDS_MAX ? NULL :
+				       encode_cached(mnemonic, operands, count);
+
+	if (!built)
+		return false;
+	*instruction = *built;
 	for (unsigned int i = 0; i < count; i++) {
 		struct operand *operand = &instruction->operands[i];
 

@@ -16,7 +16,7 @@
 	(FP_ARITHMETIC | FP_KINDS(FP_MINIMUM, FP_MASK) | \
 	 FP_KINDS(FP_FMA4, FP_TO_HALF))
 
-struct counting {
+struct counts {
 	struct rewrite *rewrite;
 	struct count_sink *sink;
 	unsigned int borrowed; /* the number of the general register */
@@ -39,33 +39,32 @@ static enum operation operation_of(const struct instruction *instruction)
 	return fp_operation(fp_row(instruction));
 }
 
-static struct operand borrowed(const struct counting *counting,
-			       unsigned int size)
+static struct operand borrowed(const struct counts *counting, unsigned int size)
 {
 	return op_integer(counting->borrowed, size);
 }
 
-static void save_register(struct counting *counting)
+static void save_register(struct counts *counting)
 {
 	emit(counting->rewrite, MOV,
 	     temporaries_integer(&counting->temporaries, 0),
 	     borrowed(counting, 8));
 }
 
-static void restore_register(struct counting *counting)
+static void restore_register(struct counts *counting)
 {
 	emit(counting->rewrite, MOV, borrowed(counting, 8),
 	     temporaries_integer(&counting->temporaries, 0));
 }
 
-static bool uses_borrowed(const struct counting *counting,
+static bool uses_borrowed(const struct counts *counting,
 			  const struct instruction *instruction)
 {
 	return (instruction->integers_read | instruction->integers_written) &
 	       BIT(counting->borrowed);
 }
 
-static void test_scalar(struct counting *counting, const struct tested *tested,
+static void test_scalar(struct counts *counting, const struct tested *tested,
 			struct operand value, unsigned int size, uint32_t label)
 {
 	struct rewrite *rewrite = counting->rewrite;
@@ -101,7 +100,7 @@ static void load_bias(struct rewrite *rewrite, const struct tested *tested,
 			op_constant(rewrite, bias, width));
 }
 
-static void test_packed(struct counting *counting, const struct tested *tested,
+static void test_packed(struct counts *counting, const struct tested *tested,
 			struct operand value, unsigned int size, uint32_t label)
 {
 	struct rewrite *rewrite = counting->rewrite;
@@ -128,7 +127,7 @@ static void test_packed(struct counting *counting, const struct tested *tested,
 }
 
 /* Branch to @label if a lane of @value is subnormal. */
-static void test_value(struct counting *counting, const struct tested *tested,
+static void test_value(struct counts *counting, const struct tested *tested,
 		       struct operand value, unsigned int size, uint32_t label)
 {
 	if (value.kind == OPERAND_MEMORY &&
@@ -141,7 +140,7 @@ static void test_value(struct counting *counting, const struct tested *tested,
 }
 
 /* From the last, so that an access that faults does so before anything else. */
-static void test_inputs(struct counting *counting, const struct tested *tested,
+static void test_inputs(struct counts *counting, const struct tested *tested,
 			uint32_t label)
 {
 	const struct instruction *instruction = tested->instruction;
@@ -165,7 +164,7 @@ static void test_inputs(struct counting *counting, const struct tested *tested,
 	}
 }
 
-static void run_and_test(struct counting *counting, const struct tested *tested,
+static void run_and_test(struct counts *counting, const struct tested *tested,
 			 uint32_t label)
 {
 	if (uses_borrowed(counting, tested->instruction))
@@ -185,7 +184,7 @@ static void increment(struct rewrite *rewrite, const struct tested *tested,
 	     op_immediate(1));
 }
 
-static void instrument(struct counting *counting, struct tested *tested)
+static void instrument(struct counts *counting, struct tested *tested)
 {
 	struct rewrite *rewrite = counting->rewrite;
 	const struct instruction *instruction = tested->instruction;
@@ -238,7 +237,7 @@ static void read_format(struct tested *tested, enum operation operation)
 					 1;
 }
 
-static int count_instruction(struct counting *counting,
+static int count_instruction(struct counts *counting,
 			     const struct instruction *instruction,
 			     enum operation operation)
 {
@@ -261,7 +260,7 @@ static int count_instruction(struct counting *counting,
 }
 
 /* False if there is nothing to count. */
-static bool survey(struct counting *counting)
+static bool survey(struct counts *counting)
 {
 	/* Neither rax nor any that calls preserve. */
 	static const uint8_t candidates[] = { 11, 10, 9, 8, 7, 6, 2 };
@@ -290,7 +289,7 @@ static bool may_leave(const struct instruction *instruction)
 	       instruction->mnemonic == ZYDIS_MNEMONIC_SYSCALL;
 }
 
-static void lend_register(struct counting *counting,
+static void lend_register(struct counts *counting,
 			  const struct instruction *instruction)
 {
 	if (may_leave(instruction) || uses_borrowed(counting, instruction)) {
@@ -306,8 +305,8 @@ static void lend_register(struct counting *counting,
 
 static int count_function(struct rewrite *rewrite)
 {
-	struct counting counting = { .rewrite = rewrite,
-				     .sink = rewrite->pass->context };
+	struct counts counting = { .rewrite = rewrite,
+				   .sink = rewrite->pass->context };
 	int ret;
 
 	if (!survey(&counting))

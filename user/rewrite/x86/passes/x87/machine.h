@@ -287,7 +287,7 @@ void result_withdraw(struct translator *t);
 unsigned int result_wanted_width(const struct liveness *live);
 void result_accept(struct translator *t, const struct liveness *live);
 
-/* library.c: before a call or a tail call. False unless it is to libm. */
+/* libm.c: before a call or a tail call. False unless it is to libm. */
 bool libm_offer_result(struct translator *t, const struct instruction *call);
 
 #endif
