@@ -32,6 +32,7 @@ struct process {
 	struct dispositions dispositions;
 
 	/* The rest is the core's. */
+	unsigned int staying; /* threads that have not begun to exit */
 	pid_t creator; /* the thread that gets SIGCHLD for it; zero if unknown */
 	int memory_fd;
 	int maps_fd; /* only while it has a space */

@@ -16,6 +16,7 @@
 
 #define ESCAPES_MAX 1024
 #define CLIENTS_MAX 16
+#define EXPECTED_MAX 8
 
 struct supervisor {
 	struct supervisor_options options;
@@ -25,7 +26,13 @@ struct supervisor {
 	LIST_HEAD(, task) tasks;
 	/* Those that have stopped before their parent told of them. */
 	LIST_HEAD(, task) unclaimed;
+	size_t task_count;
 	TAILQ_HEAD(, task) stops; /* not yet served */
+
+	pid_t expected[EXPECTED_MAX]; /* the tasks most likely to stop next */
+	unsigned int next_expected;
+	uint64_t next_search_ns; /* for the stops of the others */
+	bool needs_search;
 
 	pid_t root;
 	int root_status;
@@ -111,6 +118,13 @@ void task_destroy(struct task *task);
 void process_forget_image(struct task *task);
 void task_queue(struct task *task, int status);
 void task_dequeue(struct task *task);
+
+/* wait.c */
+void stops_expect(struct supervisor *supervisor, pid_t tid);
+/* Queue some or all of those that are ready. -ECHILD if none ever will be. */
+int stops_collect(struct supervisor *supervisor);
+/* The time until that must be called again, even without a SIGCHLD; or zero. */
+uint64_t stops_time_to_search(const struct supervisor *supervisor);
 int collect_stop(struct supervisor *supervisor, pid_t which, int flags);
 int task_await(struct task *task);
 

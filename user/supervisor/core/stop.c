@@ -49,6 +49,7 @@ void task_resume(struct task *task, int signal)
 		task->parting_signal = signal;
 		return;
 	}
+	stops_expect(task->supervisor, task->tid);
 	task->resumed_at = task->supervisor->clock;
 	if (task->interrupters || task->delivering || task->stop_again)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
@@ -196,16 +197,11 @@ static void serve_job_control(struct task *task)
 /* A leader may leave before its threads, and another thread's exec ends it too. */
 static bool ends_process(const struct task *task)
 {
-	const struct task *other;
 	unsigned long status = 0;
 
 	trace_request(PTRACE_GETEVENTMSG, task->tid, 0, (uintptr_t)&status);
-	if (WIFSIGNALED(status) || task_call_number(task) == SYS_exit_group)
-		return true;
-	for_each_thread(other, task->process)
-		if (!other->exiting)
-			return false;
-	return true;
+	return WIFSIGNALED(status) || !task->process->staying ||
+	       task_call_number(task) == SYS_exit_group;
 }
 
 static bool is_all_over(const struct supervisor *supervisor)
@@ -243,10 +239,12 @@ static void serve_ending(struct task *task)
 
 static int serve_exiting(struct task *task)
 {
+	task->process->staying -= !task->exiting;
 	task->exiting = true;
 	call_agents(task, exiting);
 	if (!task->process->ending && ends_process(task))
 		serve_ending(task);
+	stops_expect(task->supervisor, task->tid);
 	trace_request(PTRACE_CONT, task->tid, 0, 0);
 	return STOP_DETACHED;
 }

@@ -100,14 +100,19 @@ void supervisor_await_exec(struct supervisor *supervisor)
 		serve_stop(task);
 }
 
+/* Of two waits, where zero stands for none. */
+static uint64_t shorter(uint64_t a, uint64_t b)
+{
+	return a && b ? MIN(a, b) : a ?: b;
+}
+
 /* Do what is due, and give the time until the next; zero if none. */
 static uint64_t run_timers(struct supervisor *supervisor)
 {
 	uint64_t shortest = rescue_unclaimed(supervisor);
 
 	for_each_agent(agent, supervisor) {
-		uint64_t *next = &supervisor->next_tick_ns[agent->slot], now,
-			 wait;
+		uint64_t *next = &supervisor->next_tick_ns[agent->slot], now;
 
 		if (!agent->tick_us || !agent->ops->tick)
 			continue;
@@ -119,10 +124,9 @@ static uint64_t run_timers(struct supervisor *supervisor)
 		if (!agent->tick_us)
 			continue;
 		*next = MIN(*next, now + agent->tick_us * 1000ULL);
-		wait = *next - now;
-		shortest = shortest ? MIN(shortest, wait) : wait;
+		shortest = shorter(shortest, *next - now);
 	}
-	return shortest;
+	return shorter(shortest, stops_time_to_search(supervisor));
 }
 
 /* 1 if there may be more stops, 0 if not, -ECHILD if there never will be. */
@@ -131,11 +135,8 @@ static int serve_round(struct supervisor *supervisor)
 	for (int i = 0; i < STOPS_PER_ROUND; i++) {
 		int ret = 0;
 
-		/* All at once, or the kernel's first tasks starve the rest. */
 		if (TAILQ_EMPTY(&supervisor->stops))
-			do
-				ret = collect_stop(supervisor, -1, WNOHANG);
-			while (ret > 0);
+			ret = stops_collect(supervisor);
 		if (TAILQ_EMPTY(&supervisor->stops))
 			return ret;
 		serve_stop(TAILQ_FIRST(&supervisor->stops));
@@ -179,6 +180,7 @@ int supervisor_run(struct supervisor *supervisor, const sigset_t *stop_signals)
 	       !is_finished(supervisor)) {
 		uint64_t wait_ns = run_timers(supervisor);
 		struct timespec timeout = { 0 };
+		siginfo_t info;
 		int received;
 
 		more |= !TAILQ_EMPTY(&supervisor->stops);
@@ -187,8 +189,10 @@ int supervisor_run(struct supervisor *supervisor, const sigset_t *stop_signals)
 				(time_t)(wait_ns / 1000000000),
 				(long)(wait_ns % 1000000000)
 			};
-		received = sigtimedwait(&awaited, NULL,
+		received = sigtimedwait(&awaited, &info,
 					more || wait_ns ? &timeout : NULL);
+		if (received == SIGCHLD)
+			stops_expect(supervisor, info.si_pid);
 		/* SIGCHLD, being lower, comes first and could starve SIGIO. */
 		if (received == SIGIO || more)
 			server_serve(supervisor);
