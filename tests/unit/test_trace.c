@@ -254,7 +254,7 @@ START_TEST(damaged_files_are_survived)
 }
 END_TEST
 
-START_TEST(the_log_grows_with_places_and_the_report_keeps_every_event)
+START_TEST(the_log_grows_with_instructions_and_the_report_keeps_every_event)
 {
 	struct trace_log log = { .sampled = EXCEPTION_INVALID };
 	uint64_t seed = 3, total = 0, previous = UINT64_MAX;
@@ -262,14 +262,14 @@ START_TEST(the_log_grows_with_places_and_the_report_keeps_every_event)
 
 	for (int i = 0; i < 20000; i++) {
 		uint64_t address = next_random(&seed) % 100;
-		struct trace_place *place =
-			log_place(&log, (struct code_address){ NULL, address });
+		struct trace_insn *insn =
+			log_insn(&log, (struct code_address){ NULL, address });
 
-		place->counts.operations++;
-		place->counts
+		insn->counts.operations++;
+		insn->counts
 			.events[address % 2 ? EVENT_INVALID : EVENT_INPUT]++;
 	}
-	ck_assert_uint_eq(log.places.count, 100);
+	ck_assert_uint_eq(log.insns.count, 100);
 	ck_assert_int_eq(trace_report_build(&report, &log), 0);
 	array_for_each(row, &report.rows) {
 		ck_assert_uint_le(row->total.operations, previous);
@@ -294,5 +294,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, damaged_files_are_survived);
 	tcase_add_test(
 		tests,
-		the_log_grows_with_places_and_the_report_keeps_every_event);
+		the_log_grows_with_instructions_and_the_report_keeps_every_event);
 }

@@ -9,15 +9,12 @@
 #include "base/sorted.h"
 #include "base/util.h"
 
-/* A function has this many hits in hand, and earns one more so often. */
-#define HITS_MAX 128
-#define HIT_EARNED_NS 5000000
+static const struct rate function_hits = { 128, 5000000 };
+
 /* Each rest is twice as long as the one before, so many times. */
 #define FIRST_REST_NS 40000000ULL
 #define REST_DOUBLINGS 5
 #define HITS_AFTER_REST 16
-/* Each costs some system calls to set, whether or not it is ever hit. */
-#define COMPUTE_INSNS_MAX 8192
 /* So many bytes on each side show that the memory is what the file has. */
 #define CONTEXT_SIZE 4
 
@@ -80,8 +77,8 @@ static struct control_insn *next_in_function(const control_insn_list *insns,
 		     interceptor_first_insn(agent, object, start); \
 	     insn; insn = next_in_function(insns_of(agent, object), insn))
 
-static bool can_break_at(const struct task *task, const struct object *object,
-			 uint64_t address)
+bool can_break_at(const struct task *task, const struct object *object,
+		  uint64_t address)
 {
 	return breakpoint_is_known(task, address) ||
 	       object_is_intact(task, object, address - CONTEXT_SIZE,
@@ -91,54 +88,25 @@ static bool can_break_at(const struct task *task, const struct object *object,
 static void plant(struct agent *agent, struct task *task,
 		  const struct object *object, const struct control_insn *insn)
 {
-	const struct interceptor *interceptor = interceptor_of(agent);
-	bool computes = insn->kind == CONTROL_COMPUTES_X87;
 	uint64_t address = object->bias + insn->address;
-	bool planted = can_break_at(task, object, address) &&
-		       !breakpoint_set(task, address, agent,
-				       computes ? interceptor->compute_ops :
-						  interceptor->control_ops);
 
-	if (!planted && !computes)
+	if (!can_break_at(task, object, address) ||
+	    breakpoint_set(task, address, agent,
+			   interceptor_of(agent)->control_ops))
 		interception_of(agent, task)->has_gaps = true;
-}
-
-/* Only for speed: plant() does without, should memory be short. */
-static void prepare(struct task *task, const struct object *object,
-		    const control_insn_list *insns)
-{
-	ARRAY(uint64_t) addresses = {};
-
-	array_for_each(insn, insns) {
-		uint64_t address = object->bias + insn->address;
-
-		if (!breakpoint_is_known(task, address) &&
-		    can_break_at(task, object, address) &&
-		    array_append(&addresses, address))
-			break;
-	}
-	breakpoints_prepare(task, addresses.items, addresses.count);
-	array_free(&addresses);
 }
 
 static int read_file(struct agent *agent, struct mapped_file *mapped)
 {
-	struct intercepted_file *file = calloc(1, sizeof(*file));
-	size_t kept = 0;
-	int ret;
+	const struct interceptor *interceptor = interceptor_of(agent);
+	struct intercepted_file *file = calloc(1, interceptor->file_size);
 
 	if (!file)
 		return -ENOMEM;
 	mapped->data[agent->slot] = file;
 	file->functions.binary = mapped->binary;
-	ret = control_insns_find(&file->functions, interceptor_of(agent)->kinds,
-				 &file->insns);
-	array_for_each(insn, &file->insns)
-		if (insn->kind != CONTROL_COMPUTES_X87 ||
-		    file->insns.count <= COMPUTE_INSNS_MAX)
-			file->insns.items[kept++] = *insn;
-	file->insns.count = kept;
-	return ret;
+	return control_insns_find(&file->functions, interceptor->kinds,
+				  &file->insns);
 }
 
 int interceptor_loaded(struct agent *agent, struct task *task,
@@ -150,7 +118,6 @@ int interceptor_loaded(struct agent *agent, struct task *task,
 
 	if (ret)
 		return ret;
-	prepare(task, object, insns_of(agent, object));
 	array_for_each(insn, insns_of(agent, object))
 		plant(agent, task, object, insn);
 	return 0;
@@ -223,9 +190,11 @@ static void start_rest(struct agent *agent, struct task *task,
 
 	if (function->keeps_copy && interceptor->before_saver_rests)
 		interceptor->before_saver_rests(agent, task);
-	for_each_insn_of(insn, agent, object, function->start) breakpoint_clear(
-		task, object->bias + insn->address, interceptor->control_ops);
-	function->until_ns += FIRST_REST_NS << function->rests;
+	for_each_insn_of(insn, agent, object, function->start)
+		breakpoint_clear(task, object->bias + insn->address,
+				 interceptor->control_ops);
+	function->until_ns =
+		monotonic_ns() + (FIRST_REST_NS << function->rests);
 	/* While one of these rests, so may the tracing of an adopted process. */
 	if (!function->keeps_copy)
 		function->rests = MIN(function->rests + 1, REST_DOUBLINGS);
@@ -246,8 +215,7 @@ static struct hit_function *find_or_add(struct agent *agent, struct task *task,
 	function = sorted_insert(&state->functions, start, start);
 	if (!function)
 		return NULL;
-	*function =
-		(struct hit_function){ .start = start, .hits_left = HITS_MAX };
+	*function = (struct hit_function){ .start = start };
 	for_each_insn_of(insn, agent, object, start)
 		function->keeps_copy |= insn->keeps_copy;
 	return function;
@@ -259,7 +227,6 @@ bool interceptor_charge(struct agent *agent, struct task *task,
 	const struct control_insn *insn =
 		interceptor_insn_at(agent, task, address);
 	const struct object *object = task_object_at(task, address);
-	uint64_t now = monotonic_ns(), earned;
 	struct hit_function *function =
 		insn ? find_or_add(agent, task, object,
 				   object->bias + insn->function) :
@@ -267,11 +234,7 @@ bool interceptor_charge(struct agent *agent, struct task *task,
 
 	if (!function || function->resting)
 		return false;
-	earned = (now - function->until_ns) / HIT_EARNED_NS;
-	function->hits_left = MIN(function->hits_left + earned, HITS_MAX);
-	if (earned)
-		function->until_ns = now;
-	if (!--function->hits_left)
+	if (!rate_limit_take(&function->hits, function_hits, 1))
 		start_rest(agent, task, object, function);
 	return function->resting;
 }
@@ -286,16 +249,15 @@ void interceptor_wake(struct agent *agent, struct task *task, bool all)
 
 		if (!function->resting || (!all && now < function->until_ns))
 			continue;
-		function->until_ns = now;
-		function->hits_left = HITS_AFTER_REST;
+		function->hits = (struct rate_limit){
+			function_hits.burst - HITS_AFTER_REST, now
+		};
 		set_resting(state, function, false);
 		/* A forked child may lack an object that its parent had. */
 		object = task_object_at(task, function->start);
 		if (!object)
 			continue;
-		for_each_insn_of(insn, agent, object,
-				 function->start) if (insn->kind !=
-						      CONTROL_COMPUTES_X87)
+		for_each_insn_of(insn, agent, object, function->start)
 			plant(agent, task, object, insn);
 	}
 }

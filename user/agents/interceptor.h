@@ -2,22 +2,22 @@
 #ifndef FPMODE_AGENTS_INTERCEPTOR_H
 #define FPMODE_AGENTS_INTERCEPTOR_H
 
+#include "base/rate_limit.h"
 #include "binary/control_insns.h"
 #include "supervisor/space/space.h"
 
-/* An interceptor's data for a file. */
+/* An interceptor's data for a file starts with this. */
 struct intercepted_file {
 	struct function_finder functions;
 	control_insn_list insns;
-	const void *data; /* the agent's */
 };
 
 /* A function whose control instructions have been hit. */
 struct hit_function {
 	uint64_t start;
-	unsigned int hits_left;
+	struct rate_limit hits;
 	unsigned int rests;
-	uint64_t until_ns; /* the end of its rest, or else its last hit */
+	uint64_t until_ns; /* the end of its rest */
 	bool resting;
 	bool keeps_copy; /* of MXCSR */
 };
@@ -36,9 +36,9 @@ struct interception {
 struct interceptor {
 	struct agent agent;
 	unsigned int kinds; /* enum control_kind */
+	size_t file_size; /* of its data for a file */
 	size_t space_size; /* of its data for an address space, which a fork copies */
 	const struct breakpoint_ops *control_ops;
-	const struct breakpoint_ops *compute_ops; /* for CONTROL_COMPUTES_X87 */
 	/* Optional: a function that may keep a copy of MXCSR is about to rest. */
 	void (*before_saver_rests)(struct agent *agent, struct task *task);
 };
@@ -64,6 +64,10 @@ int interceptor_unloaded(struct agent *agent, struct task *task,
 			 const struct object *object);
 void interceptor_forget_space(struct agent *agent, struct task *task);
 void interceptor_forget_file(struct agent *agent, struct mapped_file *file);
+
+/* Whether the code there is the file's, so that it can take a breakpoint. */
+bool can_break_at(const struct task *task, const struct object *object,
+		  uint64_t address);
 
 /* The control instruction at @address, or NULL. */
 struct control_insn *interceptor_insn_at(const struct agent *agent,

@@ -18,6 +18,8 @@
 #include "isa/x86.h"
 
 #define RUN_UP 96
+#define COMPUTES_X87 \
+	0x100 /* a kind of clue, besides those of enum control_kind */
 
 /* The rest of libm always puts back what it has changed. */
 static const char *const fenv_functions[] = {
@@ -62,8 +64,7 @@ static int add_insn(struct control_search *search,
 				       .function = function->address,
 				       .kind = kind,
 				       .keeps_copy = kind == CONTROL_READS };
-	if (kind != CONTROL_COMPUTES_X87)
-		find_fenv(search);
+	find_fenv(search);
 	for (size_t i = 0; i < ARRAY_SIZE(search->fenv); i++)
 		if (search->fenv[i] == function->address) {
 			insn->for_caller = true;
@@ -87,8 +88,6 @@ static enum control_kind x86_kind(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_FNINIT:
 		return CONTROL_WRITES_X87;
 	default:
-		if (x86_is_x87(decoded) && x86_operation(decoded))
-			return CONTROL_COMPUTES_X87;
 		return 0;
 	}
 }
@@ -217,9 +216,9 @@ static const struct clue {
 	{ EM_NONE, CONTROL_WRITES | CONTROL_READS, 0xae, seems_mxcsr_access },
 	{ EM_NONE, CONTROL_WRITES_X87, 0xd9, seems_x87_control_load },
 	{ EM_NONE, CONTROL_WRITES_X87, 0xdb, seems_fninit },
-	{ EM_NONE, CONTROL_COMPUTES_X87, 0xdb, seems_long_double_load },
-	{ EM_386, CONTROL_COMPUTES_X87, 0xd9, seems_x87_load },
-	{ EM_386, CONTROL_COMPUTES_X87, 0xdd, seems_x87_load },
+	{ EM_NONE, COMPUTES_X87, 0xdb, seems_long_double_load },
+	{ EM_386, COMPUTES_X87, 0xd9, seems_x87_load },
+	{ EM_386, COMPUTES_X87, 0xdd, seems_x87_load },
 	{ EM_AARCH64, CONTROL_WRITES, 0x1b, seems_msr_fpcr },
 };
 
@@ -339,6 +338,35 @@ static int compare_insns(const void *a, const void *b)
 	return compare_numbers(x->address, y->address);
 }
 
+/* Sort them, and drop the repeats. */
+static void finish_choice(function_list *chosen)
+{
+	uint64_t end = 0;
+	size_t kept = 0;
+
+	array_sort(chosen, compare_functions);
+	array_for_each(function, chosen) {
+		if (function->address < end)
+			continue;
+		end = function->address + function->size;
+		chosen->items[kept++] = *function;
+	}
+	chosen->count = kept;
+}
+
+int x87_functions_find(struct function_finder *finder, function_list *functions)
+{
+	struct control_search search = { .binary = finder->binary,
+					 .finder = finder,
+					 .kinds = COMPUTES_X87 };
+	int ret = is_c_library(finder->binary) ?
+			  0 :
+			  choose_by_clues(&search, functions);
+
+	finish_choice(functions);
+	return ret;
+}
+
 int control_insns_find(struct function_finder *finder, unsigned int kinds,
 		       control_insn_list *insns)
 {
@@ -352,8 +380,6 @@ int control_insns_find(struct function_finder *finder, unsigned int kinds,
 
 	if (!kinds || is_dynamic_loader(binary))
 		return 0;
-	if (is_c_library(binary))
-		search.kinds &= ~CONTROL_COMPUTES_X87;
 	if (is_libm(binary)) {
 		find_fenv(&search);
 		for (size_t i = 0; !ret && i < ARRAY_SIZE(search.fenv); i++)
@@ -361,17 +387,10 @@ int control_insns_find(struct function_finder *finder, unsigned int kinds,
 	} else {
 		ret = choose_by_clues(&search, &chosen);
 	}
-	array_sort(&chosen, compare_functions);
-	for (size_t i = 0; !ret && i < chosen.count; i++)
-		if (!i ||
-		    chosen.items[i].address >= chosen.items[i - 1].address +
-						       chosen.items[i - 1].size)
-			ret = decode_function(&search, &chosen.items[i]);
+	finish_choice(&chosen);
+	array_for_each(function, &chosen)
+		ret = ret ?: decode_function(&search, function);
 	array_free(&chosen);
 	array_sort(insns, compare_insns);
-	array_for_each(segment, &binary->segments)
-		if (!(segment->flags & PF_W))
-			binary_release(binary, segment->address,
-				       segment->file_size);
 	return ret;
 }

@@ -9,11 +9,9 @@ enum control_kind {
 	CONTROL_READS = 0x2, /* MXCSR */
 	CONTROL_WRITES_X87 =
 		0x4, /* its control word, and not just for a cast */
-	/* Sets the x87's flags, outside the C library and its maths. */
-	CONTROL_COMPUTES_X87 = 0x8,
 };
 
-/* An instruction that touches a floating-point control or status register. */
+/* An instruction that touches a floating-point control register. */
 struct control_insn {
 	uint64_t address;
 	uint64_t function;
@@ -29,6 +27,10 @@ typedef ARRAY(struct control_insn) control_insn_list;
 /* Those of @kinds in a file. Code that no table describes is left out. */
 int control_insns_find(struct function_finder *finder, unsigned int kinds,
 		       control_insn_list *insns);
+
+/* The functions that seem to compute on the x87, outside the C library; sorted. */
+int x87_functions_find(struct function_finder *finder,
+		       function_list *functions);
 
 /* Whether @code, which is in no file, seems to write MXCSR or FPCR. */
 bool code_writes_control(unsigned int machine, const uint8_t *code,

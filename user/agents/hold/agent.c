@@ -451,6 +451,7 @@ int hold_agent_create(struct agent **agent, const struct plan *plan,
 	*agent = &hold->interceptor.agent;
 	agent_init(*agent, &hold_ops);
 	(*agent)->essential = true;
+	hold->interceptor.file_size = sizeof(struct intercepted_file);
 	hold->interceptor.space_size = sizeof(struct interception);
 	hold->interceptor.control_ops = &write_ops;
 	hold->plan = plan;

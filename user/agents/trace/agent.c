@@ -43,7 +43,10 @@ static int trace_new_space(struct agent *agent, struct task *task,
 	const struct tracer *tracer = tracer_of(agent);
 	const struct plan *plan = tracer->options.plan;
 	int ret = interceptor_new_space(agent, task, parent);
+	struct traced_space *space = space_of(agent, task);
 
+	if (space && parent && array_copy(&space->postponed, &space_of(agent, parent)->postponed))
+		ret = -ENOMEM;
 	/* The other agents replace instructions that we would stop at. */
 	if (!ret && (tracer->is_beside_rewriter || (plan && plan_holds(plan))))
 		interception_of(agent, task)->has_gaps =
@@ -135,7 +138,21 @@ static int trace_loaded(struct agent *agent, struct task *task,
 	if (tracer->trapped)
 		dispositions_follow(task, object, means);
 	jvm_notice(agent, task, object);
-	return interceptor_loaded(agent, task, object);
+	return interceptor_loaded(agent, task, object) ?: probes_set(agent, task, object);
+}
+
+static void trace_forget_space(struct agent *agent, struct task *task)
+{
+	array_free(&space_of(agent, task)->postponed);
+	interceptor_forget_space(agent, task);
+}
+
+static void trace_forget_file(struct agent *agent, struct mapped_file *mapped)
+{
+	struct traced_file *file = mapped->data[agent->slot];
+
+	array_free(&file->x87_functions);
+	interceptor_forget_file(agent, mapped);
 }
 
 static int look(struct traced_thread *thread, bool last)
@@ -227,8 +244,10 @@ static bool take_turn(struct traced_thread *thread, uint64_t now,
 	struct agent *agent = thread_agent(thread);
 	bool due = now - thread->looked_ns >= period_us * 900ULL;
 
-	if (thread->task == LIST_FIRST(&thread->task->process->tasks))
+	if (thread->task == LIST_FIRST(&thread->task->process->tasks)) {
 		interceptor_wake(agent, thread->task, false);
+		probes_wake(agent, thread->task);
+	}
 	if (!budget_wake(thread) && !due)
 		return false;
 	thread->looked_ns = now;
@@ -300,8 +319,8 @@ static const struct agent_ops trace_ops = {
 	.detach = trace_detach,
 	.tick = trace_tick,
 	.forget_task = trace_forget_task,
-	.forget_space = interceptor_forget_space,
-	.forget_file = interceptor_forget_file,
+	.forget_space = trace_forget_space,
+	.forget_file = trace_forget_file,
 	.destroy = trace_destroy,
 };
 
@@ -314,11 +333,10 @@ int trace_agent_create(struct agent **agent,
 	if (!tracer)
 		return error_no_memory(error);
 	tracer->interceptor = (struct interceptor){
-		.kinds = CONTROL_WRITES | CONTROL_READS | CONTROL_WRITES_X87 |
-			 CONTROL_COMPUTES_X87,
+		.kinds = CONTROL_WRITES | CONTROL_READS | CONTROL_WRITES_X87,
+		.file_size = sizeof(struct traced_file),
 		.space_size = sizeof(struct traced_space),
 		.control_ops = &control_ops,
-		.compute_ops = &probe_ops,
 		.before_saver_rests = options->attached ? traps_recall : NULL,
 	};
 	*agent = &tracer->interceptor.agent;

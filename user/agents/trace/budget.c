@@ -6,12 +6,12 @@
  */
 #include "agents/trace/tracer.h"
 
-#define TRAPS_MAX 256
-#define TRAP_EARNED_NS MILLISECOND
-/* Besides, each place has this many for free, and each thread after a rest. */
-#define FREE_PER_PLACE 16
+static const struct rate trap_rate = { 256, MILLISECOND };
+
+/* Besides, each instruction has this many for free, and each thread after a rest. */
+#define FREE_PER_INSN 16
 #define FREE_PER_TURN 2
-#define FREE_MAX 2048 /* after so many, a place has only its first */
+#define FREE_MAX 2048 /* after so many, each has only its first */
 /* What such a turn costs: more and more, as the sample grows large enough. */
 #define FIRST_TURN_PRICE 6
 #define TURN_PRICE_MAX 40
@@ -23,25 +23,15 @@ static const uint32_t budget_exceptions[BUDGET_COUNT] = {
 	EXCEPTION_OVERFLOW,
 };
 
-static void refill(struct budget *budget)
-{
-	uint64_t now = monotonic_ns();
-	uint64_t earned = (now - budget->filled_ns) / TRAP_EARNED_NS;
-
-	/* The first time, that is the machine's whole uptime, and fills it. */
-	budget->traps_left = MIN(budget->traps_left + earned, TRAPS_MAX);
-	budget->filled_ns += earned * TRAP_EARNED_NS;
-}
-
-void budget_charge(struct traced_thread *thread, struct trace_place *place,
+void budget_charge(struct traced_thread *thread, struct trace_insn *insn,
 		   uint64_t pc, uint32_t exceptions)
 {
 	struct tracer *tracer = thread->tracer;
 	uint32_t spent = 0;
 
-	if (place &&
-	    place->counts.operations <=
-		    (tracer->free_traps < FREE_MAX ? FREE_PER_PLACE : 1)) {
+	if (insn &&
+	    insn->counts.operations <=
+		    (tracer->free_traps < FREE_MAX ? FREE_PER_INSN : 1)) {
 		tracer->free_traps++;
 		return;
 	}
@@ -50,13 +40,10 @@ void budget_charge(struct traced_thread *thread, struct trace_place *place,
 
 		if (!(exceptions & budget_exceptions[i]))
 			continue;
-		refill(budget);
-		if (budget->traps_left && !(place && place->sampled))
-			budget->traps_left--;
-		else
+		if ((insn && insn->sampled) || !rate_limit_take(&budget->traps, trap_rate, 1))
 			spent |= budget_exceptions[i];
 	}
-	thread->recent[thread->streak % ARRAY_SIZE(thread->recent)] = place;
+	thread->recent[thread->streak % ARRAY_SIZE(thread->recent)] = insn;
 	if (++thread->streak < FREE_PER_TURN || !spent)
 		return;
 	thread->resting |= spent;
@@ -78,13 +65,10 @@ bool budget_wake(struct traced_thread *thread)
 		struct budget *budget = &thread->tracer->budgets[i];
 		unsigned int price = FIRST_TURN_PRICE + budget->turns;
 
-		if (!(thread->resting & budget_exceptions[i]))
-			continue;
-		refill(budget);
-		if (budget->traps_left < price)
-			continue;
 		/* In advance, or every thread that rests would wake at once. */
-		budget->traps_left -= price;
+		if (!(thread->resting & budget_exceptions[i]) ||
+		    !rate_limit_take(&budget->traps, trap_rate, price))
+			continue;
 		budget->turns += price < TURN_PRICE_MAX;
 		thread->resting &= ~budget_exceptions[i];
 		thread->streak = 0;

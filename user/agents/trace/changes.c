@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Who changes the mode. A change is brief if the function that made it, or that
- * function's caller, soon undoes it at another place, as casts, libm and scoped
+ * function's caller, soon undoes it somewhere else, as casts, libm and scoped
  * guards do. Until that can no longer happen, it waits on a short stack.
  */
 #include "agents/trace/tracer.h"

@@ -12,9 +12,9 @@
 /* Unwinding is dear, so a thread is taken to be in the same loops this long. */
 #define SAME_LOOPS_NS (100 * MILLISECOND)
 #define BACKOFF_MAX 255
+
 /* Hits and unwindings have a budget too, or short loops would never rest. */
-#define CREDIT_MAX 32
-#define CREDIT_EARNED_NS (50 * MILLISECOND)
+static const struct rate exit_rate = { 32, 50 * MILLISECOND };
 
 struct loop_exit {
 	uint64_t address;
@@ -46,7 +46,7 @@ static int at_exit(struct agent *agent, struct task *task, uint64_t address)
 	struct loop_exit *exit = find_exit(thread->exits, address);
 
 	breakpoint_clear(task, address, &exit_ops);
-	thread->tracer->exits_spent++;
+	thread->tracer->exits.spent++;
 	if (exit) {
 		/* Unless this keeps happening, it has gone on to other work. */
 		if (!exit->backoff)
@@ -103,15 +103,6 @@ static void find_exits(struct traced_thread *thread, uint64_t pc)
 	*thread->exits = exits;
 }
 
-static bool has_credit(struct tracer *tracer)
-{
-	uint64_t earned =
-		(monotonic_ns() - tracer->started_ns) / CREDIT_EARNED_NS;
-
-	tracer->exits_spent = MAX(tracer->exits_spent, earned);
-	return tracer->exits_spent < earned + CREDIT_MAX;
-}
-
 static void set_exit(struct traced_thread *thread, struct loop_exit *exit)
 {
 	if (exit->to_skip) {
@@ -131,7 +122,7 @@ void exits_set(struct traced_thread *thread, uint64_t pc)
 	struct loop_exits *exits;
 
 	if (HOST_ARCH != ARCH_X86 || tracer->is_beside_rewriter ||
-	    !has_credit(tracer))
+	    !rate_limit_left(&tracer->exits, exit_rate))
 		return;
 	exits = thread->exits = thread->exits ?: calloc(1, sizeof(*exits));
 	if (!exits)
@@ -139,7 +130,7 @@ void exits_set(struct traced_thread *thread, uint64_t pc)
 	if (exits->generation != task_space(thread->task)->generation ||
 	    monotonic_ns() - exits->found_ns > SAME_LOOPS_NS) {
 		find_exits(thread, pc);
-		tracer->exits_spent++;
+		tracer->exits.spent++;
 	}
 	for (unsigned int i = 0; i < exits->count; i++)
 		set_exit(thread, &exits->all[i]);

@@ -7,24 +7,17 @@
 
 #define SEARCH_BYTES (256 << 10) /* the stub is among the first things made */
 #define INSTRUCTIONS_TO_WRITE 8
-/* Starting a JVM takes most of these; after that, one is earned so often. */
-#define HITS_MAX 4096
-#define HIT_EARNED_NS (2 * MILLISECOND)
+
+/* Starting a JVM takes most of the burst. */
+static const struct rate stub_hits = { 4096, 2 * MILLISECOND };
 
 static const struct breakpoint_ops stub_ops;
-
-static bool has_credit(const struct traced_thread *thread, uint64_t address)
-{
-	return breakpoint_hits(thread->task, address) <
-	       HITS_MAX + (monotonic_ns() - thread->tracer->started_ns) /
-				  HIT_EARNED_NS;
-}
 
 static int after_stub(struct agent *agent, struct task *task, uint64_t address)
 {
 	struct traced_thread *thread = thread_of(agent, task);
 
-	if (!has_credit(thread, address)) {
+	if (!rate_limit_take(&space_of(agent, task)->jvm_hits, stub_hits, 1)) {
 		breakpoint_clear(task, address, &stub_ops);
 		thread->tracer->log->masked |= thread->armed;
 	}
@@ -80,13 +73,6 @@ static uint64_t find_stub(const struct task *task)
 	return found;
 }
 
-static struct traced_space *space_of(const struct agent *agent,
-				     const struct task *task)
-{
-	return container_of(interception_of(agent, task), struct traced_space,
-			    interception);
-}
-
 void jvm_notice(struct agent *agent, const struct task *task,
 		const struct object *object)
 {
@@ -103,7 +89,7 @@ void jvm_follow(struct traced_thread *thread)
 	    thread->task->process->compat)
 		return;
 	space->jvm_stub = space->jvm_stub ?: find_stub(thread->task);
-	if (space->jvm_stub && has_credit(thread, space->jvm_stub))
+	if (space->jvm_stub && rate_limit_left(&space->jvm_hits, stub_hits))
 		breakpoint_set(thread->task, space->jvm_stub,
 			       thread_agent(thread), &stub_ops);
 }

@@ -64,7 +64,7 @@ const struct trace_object *log_object(struct trace_log *log, const char *path)
 	return object;
 }
 
-/* A place starts with its address, so that serves as a key. */
+/* An entry starts with its address, so that serves as a key. */
 static int compare_addresses(const void *first, const void *second)
 {
 	const struct code_address *a = first, *b = second;
@@ -75,42 +75,42 @@ static int compare_addresses(const void *first, const void *second)
 	return compare_numbers(a->address, b->address);
 }
 
-struct trace_place *log_place(struct trace_log *log, struct code_address at)
+struct trace_insn *log_insn(struct trace_log *log, struct code_address at)
 {
-	struct trace_place **node =
-		tfind(&at, &log->places_by_address, compare_addresses);
-	struct trace_place *place;
+	struct trace_insn **node =
+		tfind(&at, &log->insns_by_address, compare_addresses);
+	struct trace_insn *insn;
 
 	if (node)
 		return *node;
-	place = calloc(1, sizeof(*place));
-	if (!place || !array_push(&log->places)) {
-		free(place);
+	insn = calloc(1, sizeof(*insn));
+	if (!insn || !array_push(&log->insns)) {
+		free(insn);
 		return NULL;
 	}
-	place->at = at;
-	log->places.items[log->places.count - 1] = place;
-	if (!tsearch(place, &log->places_by_address, compare_addresses))
+	insn->at = at;
+	log->insns.items[log->insns.count - 1] = insn;
+	if (!tsearch(insn, &log->insns_by_address, compare_addresses))
 		return NULL;
-	return place;
+	return insn;
 }
 
-static void keep(void *place __attribute__((unused)))
+static void keep(void *insn __attribute__((unused)))
 {
 }
 
 void log_free(struct trace_log *log)
 {
-	tdestroy(log->places_by_address, keep);
-	array_for_each(place, &log->places)
-		free(*place);
+	tdestroy(log->insns_by_address, keep);
+	array_for_each(insn, &log->insns)
+		free(*insn);
 	array_for_each(object, &log->objects) {
 		close_at_scope_end(&(*object)->fd);
 		free((*object)->path);
 		free(*object);
 	}
 	array_free(&log->objects);
-	array_free(&log->places);
+	array_free(&log->insns);
 	array_free(&log->nans);
 	array_free(&log->changes);
 	*log = (struct trace_log){ 0 };

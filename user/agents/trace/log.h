@@ -2,7 +2,7 @@
 #ifndef FPMODE_AGENTS_TRACE_LOG_H
 #define FPMODE_AGENTS_TRACE_LOG_H
 
-/* What a trace has found, by address. It grows with places, not with events. */
+/* What a trace has found, by address. It grows with instructions, not with events. */
 #include <sys/stat.h>
 
 #include "base/array.h"
@@ -55,7 +55,7 @@ struct event_counts {
 	uint64_t events[EVENT_COUNT];
 };
 
-struct trace_place {
+struct trace_insn {
 	struct code_address at;
 	enum operation operation;
 	struct event_counts counts;
@@ -74,7 +74,7 @@ struct trace_nan {
 };
 
 struct mode_change {
-	struct backtrace backtrace; /* empty if its place is unknown */
+	struct backtrace backtrace; /* empty if its origin is unknown */
 	struct fp_state before, after;
 	uint64_t count; /* of the times that it has lasted */
 	pid_t pid; /* of the first to make it */
@@ -87,9 +87,10 @@ struct mode_change {
 
 struct trace_log {
 	ARRAY(struct trace_object *) objects;
-	ARRAY(struct trace_place *) places;
-	void *places_by_address; /* for tsearch() */
-	ARRAY(struct trace_nan) nans; /* the first of each place, in order */
+	ARRAY(struct trace_insn *) insns;
+	void *insns_by_address; /* for tsearch() */
+	ARRAY(struct trace_nan)
+		nans; /* the first of each instruction, in order */
 	ARRAY(struct mode_change) changes;
 
 	/* Each of these is a set of enum fp_exception. */
@@ -98,12 +99,12 @@ struct trace_log {
 	uint32_t flagged; /* raised by instructions that cannot trap */
 	uint32_t raised; /* by any */
 	bool uncounted; /* a subnormal was found, other than by a counter */
-	bool changes_missed; /* there were too many to watch them all */
+	bool changes_missed; /* there were too many to stop at them all */
 };
 
 /* These give NULL without memory. */
 const struct trace_object *log_object(struct trace_log *log, const char *path);
-struct trace_place *log_place(struct trace_log *log, struct code_address at);
+struct trace_insn *log_insn(struct trace_log *log, struct code_address at);
 
 void log_free(struct trace_log *log);
 

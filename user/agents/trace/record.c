@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* From a live address to a place in the log. */
+/* From a live address to an entry in the log. */
 #include "agents/trace/tracer.h"
 
 struct code_address trace_locate(struct traced_thread *thread, uint64_t address)
 {
 	const struct object *object = task_object_at(thread->task, address);
-	struct intercepted_file *file =
-		object ? intercepted_file_of(thread_agent(thread), object) :
-			 NULL;
+	struct traced_file *file = object ? file_of(thread_agent(thread), object) : NULL;
 
-	if (file && !file->data)
-		file->data = log_object(thread->tracer->log,
-					object_binary(object)->path);
-	if (!file || !file->data)
+	if (file && !file->logged)
+		file->logged = log_object(thread->tracer->log, object_binary(object)->path);
+	if (!file || !file->logged)
 		return (struct code_address){ NULL, address };
-	return (struct code_address){ file->data, address - object->bias };
+	return (struct code_address){ file->logged, address - object->bias };
 }
 
 bool trace_decode(const struct task *task, uint64_t address,
@@ -31,21 +28,21 @@ bool trace_decode(const struct task *task, uint64_t address,
 }
 
 /* Comparisons and conversions to integers only consume a NaN. */
-static void note_nan(struct traced_thread *thread, struct trace_place *place,
+static void note_nan(struct traced_thread *thread, struct trace_insn *insn,
 		     uint64_t pc)
 {
 	struct trace_log *log = thread->tracer->log;
 	struct trace_nan *nan;
 
-	if (place->made_nan || place->operation == OPERATION_COMPARE ||
+	if (insn->made_nan || insn->operation == OPERATION_COMPARE ||
 	    log->nans.count == NANS_MAX)
 		return;
-	place->made_nan = true;
+	insn->made_nan = true;
 	nan = array_push(&log->nans);
 	if (!nan)
 		return;
 	nan->pid = thread->task->process->pid;
-	nan->operation = place->operation;
+	nan->operation = insn->operation;
 	trace_backtrace(thread, pc, &nan->backtrace);
 }
 
@@ -58,13 +55,13 @@ static bool compares(const struct task *task, uint64_t pc)
 	       x86_operation(&decoded) == OPERATION_COMPARE;
 }
 
-struct trace_place *trace_record(struct traced_thread *thread, uint64_t pc,
+struct trace_insn *trace_record(struct traced_thread *thread, uint64_t pc,
 				 enum operation operation, uint32_t exceptions)
 {
 	struct tracer *tracer = thread->tracer;
 	unsigned int events = events_of_exceptions(exceptions, operation) &
 			      tracer->options.events;
-	struct trace_place *place;
+	struct trace_insn *insn;
 
 	if (!events)
 		return NULL;
@@ -72,18 +69,18 @@ struct trace_place *trace_record(struct traced_thread *thread, uint64_t pc,
 	if (tracer->is_beside_rewriter && operation == OPERATION_COMPARE &&
 	    !compares(thread->task, pc))
 		return NULL;
-	place = log_place(tracer->log, trace_locate(thread, pc));
-	if (place && place->counted)
+	insn = log_insn(tracer->log, trace_locate(thread, pc));
+	if (insn && insn->counted)
 		events &= ~EVENTS_SUBNORMAL;
-	if (!place || !events)
+	if (!insn || !events)
 		return NULL;
 	tracer->log->uncounted |= events & EVENTS_SUBNORMAL;
-	place->operation = operation ?: OPERATION_OTHER;
-	place->pid = place->pid ?: thread->task->process->pid;
-	place->counts.operations++;
+	insn->operation = operation ?: OPERATION_OTHER;
+	insn->pid = insn->pid ?: thread->task->process->pid;
+	insn->counts.operations++;
 	for_each_event(e)
-		place->counts.events[e] += events >> e & 1;
+		insn->counts.events[e] += events >> e & 1;
 	if (events & BIT(EVENT_INVALID))
-		note_nan(thread, place, pc);
-	return place;
+		note_nan(thread, insn, pc);
+	return insn;
 }

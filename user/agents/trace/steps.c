@@ -2,8 +2,8 @@
 /*
  * Most AArch64 processors cannot trap. The x87 can, but only at its next
  * instruction, when those in between may have used an unwritten result.
- * So there, events are found by watching single instructions run: short runs of
- * them now and then, and on the x87 the first few executions of each.
+ * So there, events are found by observing single instructions: short runs of
+ * them now and then, and on the x87 also those that have a probe (x86/probes.c).
  */
 #include "agents/trace/tracer.h"
 #include "isa/arm64.h"
@@ -46,10 +46,10 @@ int steps_sample(struct traced_thread *thread)
 bool steps_record(struct traced_thread *thread, uint64_t pc,
 		  enum operation operation, uint32_t exceptions)
 {
-	struct trace_place *place =
+	struct trace_insn *insn =
 		trace_record(thread, pc, operation, exceptions);
 
-	if (place)
-		place->sampled = true;
-	return place;
+	if (insn)
+		insn->sampled = true;
+	return insn;
 }

@@ -18,9 +18,8 @@
 #define BUDGET_COUNT 4
 
 struct budget {
-	unsigned int traps_left;
+	struct rate_limit traps;
 	unsigned int turns; /* given to threads that rested, up to a limit */
-	uint64_t filled_ns;
 };
 
 struct tracer {
@@ -36,7 +35,7 @@ struct tracer {
 
 	struct budget budgets[BUDGET_COUNT];
 	uint64_t free_traps;
-	uint64_t exits_spent;
+	struct rate_limit exits;
 	unsigned int probes_left;
 	uint32_t stepped_for; /* flags that a run of steps has followed up */
 	uint64_t next_steps_ns;
@@ -45,13 +44,24 @@ struct tracer {
 	struct Dwfl *unwinder;
 	uint64_t unwinder_generation;
 
-	struct counting *counting; /* NULL without options.count */
-	ARRAY(struct trace_place *) counted; /* by counter number */
+	struct counter_source *counting; /* NULL without options.count */
+	ARRAY(struct trace_insn *) counted; /* by counter number */
+};
+
+struct traced_file {
+	struct intercepted_file intercepted;
+	const struct trace_object *logged; /* once it has an event */
+	function_list x87_functions;
+	bool knows_x87_functions;
+	struct rate_limit first_probes;
 };
 
 struct traced_space {
 	struct interception interception;
+	ARRAY(uint64_t) postponed; /* functions that are without their probes */
+	uint64_t postponed_until_ns;
 	bool has_jvm;
+	struct rate_limit jvm_hits;
 	uint64_t jvm_stub; /* its write of MXCSR, which is in no object */
 };
 
@@ -75,11 +85,11 @@ struct traced_thread {
 	uint32_t resting; /* traps that are off to save time */
 	uint32_t flags; /* MXCSR's, when last seen */
 	unsigned int streak; /* traps since its last rest */
-	struct trace_place *recent[16]; /* of the last of those */
+	struct trace_insn *recent[16]; /* of the last of those */
 	uint64_t looked_ns;
 	struct loop_exits *exits;
 
-	/* Of the x87 instruction that is being watched. */
+	/* Of the x87 instruction that is being observed. */
 	uint32_t x87_flags; /* from before it */
 	uint32_t x87_exact; /* what it will not flag */
 	enum operation x87_operation;
@@ -116,6 +126,16 @@ thread_interception(const struct traced_thread *thread)
 	return interception_of(thread_agent(thread), thread->task);
 }
 
+static inline struct traced_space *space_of(const struct agent *agent, const struct task *task)
+{
+	return task_space(task)->data[agent->slot];
+}
+
+static inline struct traced_file *file_of(const struct agent *agent, const struct object *object)
+{
+	return object->file->data[agent->slot];
+}
+
 static inline struct function_finder *
 functions_of(const struct traced_thread *thread, const struct object *object)
 {
@@ -129,7 +149,7 @@ struct code_address trace_locate(struct traced_thread *thread,
 bool trace_decode(const struct task *task, uint64_t address,
 		  ZydisDecodedInstruction *decoded);
 /* The instruction at @pc has raised @exceptions. NULL if none is wanted. */
-struct trace_place *trace_record(struct traced_thread *thread, uint64_t pc,
+struct trace_insn *trace_record(struct traced_thread *thread, uint64_t pc,
 				 enum operation operation, uint32_t exceptions);
 
 /* unwind.c: live addresses, from @pc in place of the task's own. */
@@ -147,7 +167,7 @@ int traps_arm(struct traced_thread *thread);
 /* The program, or `fpmode set`, has just loaded @after. */
 void traps_adopt(struct traced_thread *thread, const struct fp_state *before,
 		 const struct fp_state *after, bool may_be_ours);
-/* Turn our traps off everywhere, before code that copies them is unwatched. */
+/* Turn our traps off everywhere, before code that copies them loses its breakpoints. */
 void traps_recall(struct agent *agent, struct task *task);
 int traps_serve(struct traced_thread *thread, const siginfo_t *info);
 void traps_hide(const struct traced_thread *thread, struct fp_state *state);
@@ -155,7 +175,7 @@ void traps_hide_in_frame(struct traced_thread *thread);
 int traps_leave(struct traced_thread *thread);
 
 /* budget.c */
-void budget_charge(struct traced_thread *thread, struct trace_place *place,
+void budget_charge(struct traced_thread *thread, struct trace_insn *insn,
 		   uint64_t pc, uint32_t exceptions);
 /* Whether a rest of the thread's is over. */
 bool budget_wake(struct traced_thread *thread);
@@ -164,7 +184,6 @@ bool budget_wake(struct traced_thread *thread);
 void exits_set(struct traced_thread *thread, uint64_t pc);
 
 /* steps.c */
-extern const struct breakpoint_ops probe_ops;
 int steps_sample(struct traced_thread *thread);
 uint32_t steps_flags(const struct traced_thread *thread);
 /* Like trace_record(), for a sample. True if any of the events is wanted. */
@@ -173,6 +192,15 @@ bool steps_record(struct traced_thread *thread, uint64_t pc,
 #define STEP_REFUSED (-EAGAIN)
 /* Like remote_step(); *@found tells whether there was an event. */
 int steps_observe_one(struct traced_thread *thread, bool *found);
+
+/* Around one x87 instruction: the second gives the exceptions that it raised. */
+int steps_begin_x87(struct traced_thread *thread, const ZydisDecodedInstruction *decoded);
+int steps_end_x87(struct traced_thread *thread, uint32_t *raised);
+
+/* probes.c. On AArch64 these do nothing. */
+int probes_set(struct agent *agent, struct task *task, const struct object *object);
+/* Set again those that were postponed, if it is time. The task may be running. */
+void probes_wake(struct agent *agent, struct task *task);
 
 /* changes.c */
 extern const struct breakpoint_ops control_ops;

@@ -4,7 +4,7 @@
 
 #include "agents/trace/tracer.h"
 
-struct walk {
+struct frame_list {
 	uint64_t *frames;
 	unsigned int count, room;
 };
@@ -52,7 +52,7 @@ static Dwfl *open_unwinder(struct traced_thread *thread)
 
 static int visit_frame(Dwfl_Frame *frame, void *context)
 {
-	struct walk *walk = context;
+	struct frame_list *walk = context;
 	Dwarf_Addr pc;
 
 	if (!dwfl_frame_pc(frame, &pc, NULL) || !pc)
@@ -64,7 +64,7 @@ static int visit_frame(Dwfl_Frame *frame, void *context)
 unsigned int trace_unwind(struct traced_thread *thread, uint64_t pc,
 			  uint64_t *frames, unsigned int room)
 {
-	struct walk walk = { frames, 0, room };
+	struct frame_list walk = { frames, 0, room };
 	Dwfl *unwinder = open_unwinder(thread);
 	struct user_regs_struct regs, shown;
 

@@ -57,7 +57,7 @@ static void note_flags(struct trace_session *session,
 			exception_words(log->flagged));
 }
 
-/* Whether --count would be accepted, and would reach all the dense places. */
+/* Whether --count would be accepted, and would reach all the dense instructions. */
 static bool could_count(const struct trace_session *session)
 {
 	const struct trace_options *options = &session->options;
@@ -67,10 +67,10 @@ static bool could_count(const struct trace_session *session)
 	if (options->attached || options->count ||
 	    (options->plan && plan_rewrites(options->plan)))
 		return false;
-	array_for_each(place, &session->log.places) {
-		const struct trace_object *object = (*place)->at.object;
+	array_for_each(insn, &session->log.insns) {
+		const struct trace_object *object = (*insn)->at.object;
 
-		if (!(*place)->sampled || (object && object == checked))
+		if (!(*insn)->sampled || (object && object == checked))
 			continue;
 		if (!object)
 			return false;

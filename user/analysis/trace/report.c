@@ -123,18 +123,18 @@ static void add_counts(struct event_counts *sum,
 }
 
 static enum coverage coverage_of(const struct trace_log *log,
-				 const struct trace_place *place)
+				 const struct trace_insn *insn)
 {
 	unsigned int events = 0;
 
 	for_each_event(e)
-		if (place->counts.events[e])
+		if (insn->counts.events[e])
 			events |= BIT(e);
-	if (place->counted)
+	if (insn->counted)
 		events &= ~EVENTS_SUBNORMAL;
-	if (place->sampled)
+	if (insn->sampled)
 		return COVERAGE_SAMPLED;
-	if (place->by_flags ||
+	if (insn->by_flags ||
 	    exceptions_of_events(events) & (log->sampled | log->masked))
 		return COVERAGE_PARTLY;
 	return COVERAGE_ALL;
@@ -194,21 +194,21 @@ static void merge_rows(struct trace_report *report)
 int trace_report_build(struct trace_report *report, const struct trace_log *log)
 {
 	*report = (struct trace_report){ .log = log };
-	array_for_each(each, &log->places) {
-		const struct trace_place *place = *each;
+	array_for_each(each, &log->insns) {
+		const struct trace_insn *insn = *each;
 		struct trace_row *row;
 
-		if (!place->counts.operations)
+		if (!insn->counts.operations)
 			continue;
 		row = array_push(&report->rows);
-		if (!row || locate(report, place->at, &row->source))
+		if (!row || locate(report, insn->at, &row->source))
 			return -ENOMEM;
-		row->at = place->at;
-		row->total = row->by_operation[place->operation] =
-			place->counts;
-		row->coverage = coverage_of(log, place);
-		row->pid = place->pid;
-		if (!place->at.object && name_generated(report, row))
+		row->at = insn->at;
+		row->total = row->by_operation[insn->operation] =
+			insn->counts;
+		row->coverage = coverage_of(log, insn);
+		row->pid = insn->pid;
+		if (!insn->at.object && name_generated(report, row))
 			return -ENOMEM;
 	}
 	if (report->rows.count)

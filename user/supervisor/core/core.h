@@ -42,6 +42,7 @@ struct supervisor {
 	bool detaching;
 	uint64_t clock; /* counts the changes to all address spaces */
 	struct file_cache files;
+	ARRAY(struct breakpoint_user) breakpoint_users; /* each that there has been */
 	uint64_t next_tick_ns[AGENTS_MAX];
 
 	struct error failure; /* from task_fail() */

@@ -37,6 +37,7 @@ void supervisor_destroy(struct supervisor *supervisor)
 	while ((task = any_task(supervisor)))
 		task_destroy(task);
 	files_trim(supervisor, 0);
+	array_free(&supervisor->breakpoint_users);
 	for (unsigned int slot = 0; slot < supervisor->options.agents.count;
 	     slot++) {
 		struct agent *agent = agent_at(supervisor, slot);

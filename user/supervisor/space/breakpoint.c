@@ -26,8 +26,8 @@ static struct breakpoint *find(const struct task *task, uint64_t address)
 {
 	struct breakpoint *breakpoint;
 
-	for_each_breakpoint_in(breakpoint, task, address,
-			       TRAP_SIZE) return breakpoint;
+	for_each_breakpoint_in(breakpoint, task, address, TRAP_SIZE)
+		return breakpoint;
 	return NULL;
 }
 
@@ -76,30 +76,6 @@ bool breakpoint_is_planted(const struct task *task, uint64_t address)
 	const struct breakpoint *breakpoint = find(task, address);
 
 	return breakpoint && breakpoint->planted;
-}
-
-int breakpoints_prepare(struct task *task, const uint64_t *addresses,
-			size_t count)
-{
-	breakpoint_list *list = list_of(task);
-	size_t old = list->count;
-
-	while (list->count < old + count) {
-		if (!array_push(list)) {
-			list->count = old;
-			return -ENOMEM;
-		}
-	}
-	/* Merge from the end. */
-	for (struct breakpoint *items = list->items; count; count--) {
-		uint64_t address = addresses[count - 1];
-
-		for (; old && items[old - 1].address > address; old--)
-			items[old + count - 1] = items[old - 1];
-		items[old + count - 1] =
-			(struct breakpoint){ .address = address };
-	}
-	return 0;
 }
 
 static bool memory_holds(const struct task *task, uint64_t address,
@@ -206,25 +182,40 @@ static int plant_everywhere(const struct task *task, uint64_t address)
 	return plant(task, find(task, address));
 }
 
+static const struct breakpoint_user *user_of(const struct task *task,
+		const struct breakpoint *breakpoint, unsigned int index)
+{
+	return &task->supervisor->breakpoint_users.items[breakpoint->users[index]];
+}
+
+/* There are few kinds of user and many breakpoints, so those hold only a number. */
+static int number_user(struct supervisor *supervisor, struct breakpoint_user user)
+{
+	typeof(supervisor->breakpoint_users) *users = &supervisor->breakpoint_users;
+
+	for (size_t i = 0; i < users->count; i++)
+		if (users->items[i].ops == user.ops && users->items[i].agent == user.agent)
+			return (int)i;
+	return array_append(users, user) ?: (int)users->count - 1;
+}
+
 int breakpoint_set(struct task *task, uint64_t address, struct agent *agent,
 		   const struct breakpoint_ops *ops)
 {
+	int user = number_user(task->supervisor, (struct breakpoint_user){ agent, ops });
 	struct breakpoint *breakpoint = find_or_create(task, address);
 	int ret;
 
-	if (!breakpoint)
+	if (!breakpoint || user < 0)
 		return -ENOMEM;
-	for (unsigned int i = 0; i < breakpoint->user_count; i++)
-		if (breakpoint->users[i].ops == ops &&
-		    breakpoint->users[i].agent == agent)
-			return 0;
+	if (memchr(breakpoint->users, user, breakpoint->user_count))
+		return 0;
 	if (breakpoint->user_count == BREAKPOINT_USERS_MAX)
 		return -ENOSPC;
 	ret = breakpoint->user_count ? 0 : plant_everywhere(task, address);
 	breakpoint = find(task, address);
 	if (!ret)
-		breakpoint->users[breakpoint->user_count++] =
-			(struct breakpoint_user){ agent, ops };
+		breakpoint->users[breakpoint->user_count++] = user;
 	return ret;
 }
 
@@ -247,7 +238,7 @@ void breakpoint_clear(struct task *task, uint64_t address,
 	if (!breakpoint || !breakpoint->user_count)
 		return;
 	for (unsigned int i = 0; i < breakpoint->user_count; i++)
-		if (breakpoint->users[i].ops != ops)
+		if (user_of(task, breakpoint, i)->ops != ops)
 			breakpoint->users[kept++] = breakpoint->users[i];
 	breakpoint->user_count = kept;
 	lift_if_unwanted(task, address);
@@ -261,10 +252,9 @@ int breakpoint_replace(struct task *task, uint64_t address, const uint8_t *code,
 	struct breakpoint *breakpoint = find(task, address), *other;
 	int ret = breakpoint && breakpoint->planted ? 0 : -ENOENT;
 
-	for_each_breakpoint_in(other, task, address,
-			       size) if (other != breakpoint &&
-					 (other->planted ||
-					  other->replaced)) return -EBUSY;
+	for_each_breakpoint_in(other, task, address, size)
+		if (other != breakpoint && (other->planted || other->replaced))
+			return -EBUSY;
 	ret = ret ?: task_patch(task, address, code, size);
 	if (!ret)
 		breakpoint->replaced = size;
@@ -278,8 +268,7 @@ int task_patch(const struct task *task, uint64_t address, const void *code,
 	uint8_t *merged = NULL;
 	int ret;
 
-	for_each_breakpoint_in(breakpoint, task, address, size)
-	{
+	for_each_breakpoint_in(breakpoint, task, address, size) {
 		size_t offset = breakpoint->address - address;
 
 		if (!breakpoint->planted)
@@ -341,10 +330,10 @@ void breakpoints_hide(const struct task *task, uint64_t address, void *code,
 {
 	const struct breakpoint *breakpoint;
 
-	for_each_breakpoint_in(breakpoint, task, address,
-			       size) if (breakpoint->planted)
-		memcpy((char *)code + (breakpoint->address - address),
-		       breakpoint->beneath, TRAP_SIZE);
+	for_each_breakpoint_in(breakpoint, task, address, size)
+		if (breakpoint->planted)
+			memcpy((char *)code + (breakpoint->address - address),
+			       breakpoint->beneath, TRAP_SIZE);
 }
 
 int task_read_instruction(const struct task *task, uint64_t address,
@@ -408,22 +397,22 @@ static int call_users(struct task *task, const struct breakpoint *breakpoint,
 	int ret = 0;
 
 	for (unsigned int i = 0; !ret && i < breakpoint->user_count; i++) {
-		const struct breakpoint_user *user = &breakpoint->users[i];
-		breakpoint_fn *hook = after ? user->ops->after :
-					      user->ops->before;
+		struct breakpoint_user user = *user_of(task, breakpoint, i);
+		breakpoint_fn *hook = after ? user.ops->after :
+					      user.ops->before;
 
 		if (hook)
-			ret = check_hook(task, user->agent,
-					 hook(user->agent, task,
+			ret = check_hook(task, user.agent,
+					 hook(user.agent, task,
 					      breakpoint->address));
 	}
 	return ret;
 }
 
-static bool has_after_hook(const struct breakpoint *breakpoint)
+static bool has_after_hook(const struct task *task, const struct breakpoint *breakpoint)
 {
 	for (unsigned int i = 0; i < breakpoint->user_count; i++)
-		if (breakpoint->users[i].ops->after)
+		if (user_of(task, breakpoint, i)->ops->after)
 			return true;
 	return false;
 }
@@ -449,7 +438,7 @@ static int serve_hit(struct task *task, const struct hit *hit)
 	breakpoint = find(task, hit->own.address);
 	if (ret || !breakpoint || REGS_PC(&regs) != breakpoint->address)
 		return ret;
-	if (!has_after_hook(&hit->own) && !has_after_hook(&hit->origin) &&
+	if (!has_after_hook(task, &hit->own) && !has_after_hook(task, &hit->origin) &&
 	    (!breakpoint->planted || emulate(task, &regs)))
 		return 0;
 

@@ -27,20 +27,22 @@ struct breakpoint_ops {
 
 #define BREAKPOINT_USERS_MAX 6
 
+struct breakpoint_user {
+	struct agent *agent; /* NULL for the core */
+	const struct breakpoint_ops *ops;
+};
+
 /* It outlives its users, since a thread may have hit it just before the end. */
 struct breakpoint {
 	uint64_t address;
 	/* In a copy: the original instruction, whose users it serves as well. */
 	uint64_t origin;
-	uint64_t hits;
+	uint32_t hits;
 	uint8_t beneath[TRAP_SIZE]; /* what the trap covers */
 	uint8_t replaced; /* so many bytes, which may take no other breakpoint */
 	bool planted;
-	unsigned int user_count;
-	struct breakpoint_user {
-		struct agent *agent; /* NULL for the core */
-		const struct breakpoint_ops *ops;
-	} users[BREAKPOINT_USERS_MAX];
+	uint8_t user_count;
+	uint8_t users[BREAKPOINT_USERS_MAX]; /* in supervisor.breakpoint_users */
 };
 
 /* In the order of their addresses. */
@@ -55,13 +57,6 @@ int breakpoint_set(struct task *task, uint64_t address, struct agent *agent,
 void breakpoint_clear(struct task *task, uint64_t address,
 		      const struct breakpoint_ops *ops);
 
-/*
- * Make known all of @addresses, which ascend and are not yet known. Setting many
- * without this would move the later ones in the table once for each.
- */
-int breakpoints_prepare(struct task *task, const uint64_t *addresses,
-			size_t count);
-
 /* How often the process has hit it, counting a hit that is being served. */
 uint64_t breakpoint_hits(const struct task *task, uint64_t address);
 
@@ -72,7 +67,7 @@ uint64_t breakpoint_hits(const struct task *task, uint64_t address);
 int breakpoint_replace(struct task *task, uint64_t address, const uint8_t *code,
 		       size_t size);
 
-/* Whether one has ever been prepared or set there. */
+/* Whether one has ever been set there, and whether its trap is there now. */
 bool breakpoint_is_known(const struct task *task, uint64_t address);
 bool breakpoint_is_planted(const struct task *task, uint64_t address);
 

@@ -76,6 +76,14 @@ void file_put(struct supervisor *supervisor, struct mapped_file *file)
 	supervisor->files.spare_count++;
 }
 
+void file_release_pages(struct mapped_file *file)
+{
+	array_for_each(segment, &file->binary->segments)
+		if (!file->is_released && !(segment->flags & PF_W))
+			binary_release(file->binary, segment->address, segment->file_size);
+	file->is_released = true;
+}
+
 void files_trim(struct supervisor *supervisor, unsigned int kept)
 {
 	struct file_cache *cache = &supervisor->files;

@@ -17,6 +17,7 @@ struct mapped_file {
 
 	/* The rest is the core's. */
 	unsigned int references;
+	bool is_released;
 	struct stat identity;
 	TAILQ_ENTRY(mapped_file) spare_link;
 };
@@ -32,6 +33,9 @@ struct file_cache {
 int file_get(const struct task *task, const struct mapping *mapping,
 	     struct mapped_file **file);
 void file_put(struct supervisor *supervisor, struct mapped_file *file);
+
+/* The agents have read it through. What they need later is read again. */
+void file_release_pages(struct mapped_file *file);
 
 /* Close all but @kept of the files that have no references. */
 void files_trim(struct supervisor *supervisor, unsigned int kept);

@@ -106,6 +106,7 @@ static int announce(struct task *task, struct object *object)
 	int ret = call_agents(task, loaded, object);
 
 	object->is_announced = true;
+	file_release_pages(object->file);
 	for_each_agent(agent, task->supervisor)
 		if (!ret && agent->needs_executing)
 			object_break_at(task, object, LIBC_EXECVE, NULL,

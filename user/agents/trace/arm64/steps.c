@@ -7,7 +7,16 @@
 #include "agents/trace/tracer.h"
 #include "isa/arm64.h"
 
-const struct breakpoint_ops probe_ops;
+int probes_set(struct agent *agent, struct task *task, const struct object *object)
+{
+	(void)agent, (void)task, (void)object;
+	return 0;
+}
+
+void probes_wake(struct agent *agent, struct task *task)
+{
+	(void)agent, (void)task;
+}
 
 /* They are only ever read: writing them would zero the rest of SVE's. */
 static int get_vectors(const struct task *task,

@@ -5,7 +5,7 @@
 
 #define COUNTERS_PER_READ 512
 
-struct counting {
+struct counter_source {
 	struct tracer *tracer;
 	struct count_sink sink;
 	struct pass pass;
@@ -15,32 +15,32 @@ static long assign_counter(struct count_sink *sink, const struct binary *binary,
 			   uint64_t address, enum operation operation)
 {
 	struct tracer *tracer =
-		container_of(sink, struct counting, sink)->tracer;
+		container_of(sink, struct counter_source, sink)->tracer;
 	struct code_address at = { log_object(tracer->log, binary->path),
 				   address };
-	struct trace_place *place = NULL;
+	struct trace_insn *insn = NULL;
 
 	if (at.object)
-		place = log_place(tracer->log, at);
-	if (!place)
+		insn = log_insn(tracer->log, at);
+	if (!insn)
 		return -ENOMEM;
-	if (!place->counted) {
+	if (!insn->counted) {
 		if (tracer->counted.count == COUNTERS_MAX)
 			return -ENOSPC;
 		if (!array_push(&tracer->counted))
 			return -ENOMEM;
-		place->counter = tracer->counted.count - 1;
-		tracer->counted.items[place->counter] = place;
+		insn->counter = tracer->counted.count - 1;
+		tracer->counted.items[insn->counter] = insn;
 	}
-	place->counted = true;
-	place->operation = operation;
-	return place->counter;
+	insn->counted = true;
+	insn->operation = operation;
+	return insn->counter;
 }
 
 int trace_agent_rewrite_options(struct agent *agent,
 				struct rewrite_options *options)
 {
-	struct counting *counting = calloc(1, sizeof(*counting));
+	struct counter_source *counting = calloc(1, sizeof(*counting));
 
 	if (!counting)
 		return -ENOMEM;
@@ -53,13 +53,13 @@ int trace_agent_rewrite_options(struct agent *agent,
 	return 0;
 }
 
-static void add_counter(struct trace_place *place,
+static void add_counter(struct trace_insn *insn,
 			const struct counter *counter, pid_t pid)
 {
-	place->pid = place->pid ?: pid;
-	place->counts.operations += counter->inputs + counter->only_results;
-	place->counts.events[EVENT_INPUT] += counter->inputs;
-	place->counts.events[EVENT_RESULT] +=
+	insn->pid = insn->pid ?: pid;
+	insn->counts.operations += counter->inputs + counter->only_results;
+	insn->counts.events[EVENT_INPUT] += counter->inputs;
+	insn->counts.events[EVENT_RESULT] +=
 		counter->only_results + counter->both;
 }
 

@@ -4,8 +4,6 @@
 
 #include "agents/trace/tracer.h"
 
-#define PROBES_IF_DULL 8
-#define PROBES_IF_EVENTFUL 32
 #define X87_BIAS 16383
 
 static int access_fpu(const struct task *task, int request,
@@ -35,7 +33,7 @@ static bool stores_subnormal(const ZydisDecodedInstruction *decoded,
 }
 
 /* Clear the flags that do not trap, so the next instruction's will show. */
-static int begin_x87(struct traced_thread *thread,
+int steps_begin_x87(struct traced_thread *thread,
 		     const ZydisDecodedInstruction *decoded)
 {
 	struct user_fpregs_struct fpu = { 0 };
@@ -49,7 +47,7 @@ static int begin_x87(struct traced_thread *thread,
 	return ret ?: access_fpu(thread->task, PTRACE_SETFPREGS, &fpu);
 }
 
-static int end_x87(struct traced_thread *thread, uint32_t *raised)
+int steps_end_x87(struct traced_thread *thread, uint32_t *raised)
 {
 	struct user_fpregs_struct fpu = { 0 };
 	int ret = access_fpu(thread->task, PTRACE_GETFPREGS, &fpu);
@@ -87,47 +85,11 @@ int steps_observe_one(struct traced_thread *thread, bool *found)
 		return STEP_REFUSED;
 	if (!x86_is_x87(&decoded) || !x86_operation(&decoded))
 		return breakpoints_step(task);
-	ret = begin_x87(thread, &decoded) ?: breakpoints_step(task);
-	if (ret < 0 || end_x87(thread, &raised))
+	ret = steps_begin_x87(thread, &decoded) ?: breakpoints_step(task);
+	if (ret < 0 || steps_end_x87(thread, &raised))
 		return -ESRCH;
 	if (!ret &&
 	    steps_record(thread, regs.rip, thread->x87_operation, raised))
 		*found = true;
 	return ret;
 }
-
-static int before_probe(struct agent *agent, struct task *task,
-			uint64_t address)
-{
-	ZydisDecodedInstruction decoded = { 0 };
-
-	trace_decode(task, address, &decoded);
-	return begin_x87(thread_of(agent, task), &decoded);
-}
-
-static int after_probe(struct agent *agent, struct task *task, uint64_t address)
-{
-	struct traced_thread *thread = thread_of(agent, task);
-	struct tracer *tracer = thread->tracer;
-	struct trace_place *place = NULL;
-	uint32_t raised = 0;
-	int ret = end_x87(thread, &raised);
-
-	if (!ret && !task->queued)
-		place = trace_record(thread, address, thread->x87_operation,
-				     raised);
-	if (place)
-		place->by_flags = true;
-	/* One that has events is worth watching for longer. */
-	if (breakpoint_hits(task, address) >=
-		    (place ? PROBES_IF_EVENTFUL : PROBES_IF_DULL) ||
-	    !tracer->probes_left) {
-		breakpoint_clear(task, address, &probe_ops);
-		if (place)
-			place->sampled = true;
-	}
-	tracer->probes_left -= tracer->probes_left > 0;
-	return ret;
-}
-
-const struct breakpoint_ops probe_ops = { before_probe, after_probe };
