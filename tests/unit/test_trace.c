@@ -266,8 +266,7 @@ START_TEST(the_log_grows_with_instructions_and_the_report_keeps_every_event)
 			log_insn(&log, (struct code_address){ NULL, address });
 
 		insn->counts.operations++;
-		insn->counts
-			.events[address % 2 ? EVENT_INVALID : EVENT_INPUT]++;
+		insn->counts.events[address % 2 ? EVENT_INVALID : EVENT_INPUT]++;
 	}
 	ck_assert_uint_eq(log.insns.count, 100);
 	ck_assert_int_eq(trace_report_build(&report, &log), 0);

@@ -14,7 +14,8 @@
 #define STRIDES 30 /* just under 2 GB */
 #define RESERVED_MIN (64ULL << 10)
 #define RESERVED_MAX (256ULL << 20)
-#define CODE_ROOM_MIN (4ULL << 20)
+#define CODE_ROOM_MIN (2ULL << 20)
+#define MIRROR_ROOM_MIN (12ULL << 20)
 #define DATA_ROOM_MIN (64ULL << 10)
 #define ROOM_MAX (64ULL << 20)
 #define CODE_ALIGNMENT 64
@@ -104,13 +105,13 @@ static struct region *region_at(struct task *task, uint64_t address)
 static uint64_t room_to_grow(const struct task *task, bool executable,
 			     int64_t mirror_offset)
 {
-	uint64_t total = 0;
+	uint64_t total = 0, least = executable ? CODE_ROOM_MIN : DATA_ROOM_MIN;
 
 	array_for_each(region, &task_space(task)->regions)
 		if (region->executable == executable &&
 		    region->mirror_offset == mirror_offset)
 			total += region->end - region->start;
-	return MIN(MAX(total, executable ? CODE_ROOM_MIN : DATA_ROOM_MIN),
+	return MIN(MAX(total, mirror_offset ? MIRROR_ROOM_MIN : least),
 		   ROOM_MAX);
 }
 
