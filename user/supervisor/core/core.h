@@ -34,6 +34,10 @@ struct supervisor {
 	uint64_t next_search_ns; /* for the stops of the others */
 	bool needs_search;
 
+	/* The hooks of one stop all ask for these. NULL once it has gone on. */
+	const struct task *registers_of;
+	struct user_regs_struct registers;
+
 	pid_t root;
 	int root_status;
 	bool root_is_launcher; /* it has yet to execute PROG */
@@ -42,7 +46,8 @@ struct supervisor {
 	bool detaching;
 	uint64_t clock; /* counts the changes to all address spaces */
 	struct file_cache files;
-	ARRAY(struct breakpoint_user) breakpoint_users; /* each that there has been */
+	ARRAY(struct breakpoint_user)
+		breakpoint_users; /* each that there has been */
 	uint64_t next_tick_ns[AGENTS_MAX];
 
 	struct error failure; /* from task_fail() */
@@ -130,6 +135,9 @@ int collect_stop(struct supervisor *supervisor, pid_t which, int flags);
 int task_await(struct task *task);
 
 /* task.c */
+void task_forget_registers(const struct task *task);
+/* Any ptrace @request that ends its stop. */
+int task_release(const struct task *task, int request, int signal);
 int task_request_stop(struct task *task);
 int process_open_files(struct process *process);
 void process_close_files(struct process *process);

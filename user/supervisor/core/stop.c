@@ -49,12 +49,10 @@ void task_resume(struct task *task, int signal)
 		task->parting_signal = signal;
 		return;
 	}
-	stops_expect(task->supervisor, task->tid);
 	task->resumed_at = task->supervisor->clock;
 	if (task->interrupters || task->delivering || task->stop_again)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
-	trace_request(syscalls ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
-		      signal);
+	task_release(task, syscalls ? PTRACE_SYSCALL : PTRACE_CONT, signal);
 }
 
 /*
@@ -186,8 +184,7 @@ static void serve_job_control(struct task *task)
 	if (task->supervisor->detaching) {
 		task->held = true;
 		task->parting_signal = 0;
-	} else if (!task->queued &&
-		   trace_request(PTRACE_LISTEN, task->tid, 0, 0)) {
+	} else if (!task->queued && task_release(task, PTRACE_LISTEN, 0)) {
 		/* A hook has run it since; it will report the stop anew. */
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 		task_resume(task, 0);
@@ -244,8 +241,7 @@ static int serve_exiting(struct task *task)
 	call_agents(task, exiting);
 	if (!task->process->ending && ends_process(task))
 		serve_ending(task);
-	stops_expect(task->supervisor, task->tid);
-	trace_request(PTRACE_CONT, task->tid, 0, 0);
+	task_release(task, PTRACE_CONT, 0);
 	return STOP_DETACHED;
 }
 

@@ -270,6 +270,19 @@ bool task_has_signal_waiting(const struct task *task, bool shared_too)
 	return false;
 }
 
+void task_forget_registers(const struct task *task)
+{
+	if (task->supervisor->registers_of == task)
+		task->supervisor->registers_of = NULL;
+}
+
+int task_release(const struct task *task, int request, int signal)
+{
+	task_forget_registers(task);
+	stops_expect(task->supervisor, task->tid);
+	return trace_request(request, task->tid, 0, signal);
+}
+
 int task_step(struct task *task, int request, int signal, int *status)
 {
 	int ret;
@@ -277,7 +290,7 @@ int task_step(struct task *task, int request, int signal, int *status)
 	if (task->queued && !WIFSTOPPED(task->status))
 		return -ESRCH;
 	task_dequeue(task);
-	ret = trace_request(request, task->tid, 0, signal) ?: task_await(task);
+	ret = task_release(task, request, signal) ?: task_await(task);
 	if (ret)
 		return ret;
 	/* An exec here is another thread's, which has taken over this tid. */

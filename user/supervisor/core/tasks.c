@@ -111,6 +111,7 @@ void task_destroy(struct task *task)
 	task_dequeue(task);
 	if (task->process)
 		leave_process(task);
+	task_forget_registers(task);
 	tdelete(task, &task->supervisor->tasks_by_tid, compare_tids);
 	LIST_REMOVE(task, link);
 	task->supervisor->task_count--;
@@ -122,6 +123,7 @@ void task_queue(struct task *task, int status)
 {
 	if (!task->queued && task->process)
 		TAILQ_INSERT_TAIL(&task->supervisor->stops, task, queue_link);
+	task_forget_registers(task);
 	task->queued = true;
 	task->held = false;
 	task->status = status;

@@ -50,12 +50,17 @@ int file_get(const struct task *task, const struct mapping *mapping,
 {
 	struct file_cache *cache = &task->supervisor->files;
 	struct binary name = { .path = (char *)mapping->path };
-	struct mapped_file key = { .binary = &name }, **node;
-	int fd CLEANUP_CLOSE = mapping_open(mapping, task);
+	struct mapped_file key = { .binary = &name }, **node = NULL;
+	int fd CLEANUP_CLOSE = -1;
 
-	if (fd < 0 || fstat(fd, &key.identity))
-		return -ENOENT;
-	node = tfind(&key, &cache->by_identity, compare_files);
+	if (!mapping_stat(mapping, task, &key.identity))
+		node = tfind(&key, &cache->by_identity, compare_files);
+	if (!node) {
+		fd = mapping_open(mapping, task);
+		if (fd < 0 || fstat(fd, &key.identity))
+			return -ENOENT;
+		node = tfind(&key, &cache->by_identity, compare_files);
+	}
 	if (!node) {
 		files_trim(task->supervisor, SPARE_FILES_MAX);
 		return open_file(cache, fd, &key, file);
@@ -80,7 +85,8 @@ void file_release_pages(struct mapped_file *file)
 {
 	array_for_each(segment, &file->binary->segments)
 		if (!file->is_released && !(segment->flags & PF_W))
-			binary_release(file->binary, segment->address, segment->file_size);
+			binary_release(file->binary, segment->address,
+				       segment->file_size);
 	file->is_released = true;
 }
 

@@ -200,15 +200,34 @@ static int open_nameless(const struct mapping *mapping, const struct task *task)
 	return fd;
 }
 
+#define ROOTED_PATH_MAX (PROC_PATH_MAX + PATH_MAX)
+
+/* The process may have another root than ours. */
+static const char *rooted_path(char *path, const struct mapping *mapping,
+			       const struct task *task)
+{
+	size_t length = strlen(proc_path(path, task->tid, "root"));
+
+	snprintf(path + length, ROOTED_PATH_MAX - length, "%s", mapping->path);
+	return path;
+}
+
+int mapping_stat(const struct mapping *mapping, const struct task *task,
+		 struct stat *status)
+{
+	char path[ROOTED_PATH_MAX];
+
+	return stat(rooted_path(path, mapping, task), status) ? last_error() :
+								0;
+}
+
 int mapping_open(const struct mapping *mapping, const struct task *task)
 {
-	char path[PROC_PATH_MAX + PATH_MAX];
-	size_t length = strlen(proc_path(path, task->tid, "root"));
+	char path[ROOTED_PATH_MAX];
 	int fd;
 
 	/* No inode is asked for: an overlay may show another than the map. */
-	snprintf(path + length, sizeof(path) - length, "%s", mapping->path);
-	fd = open_regular(path, 0);
+	fd = open_regular(rooted_path(path, mapping, task), 0);
 	if (fd < 0)
 		fd = open_regular(mapping->path, mapping->inode);
 	return fd < 0 ? open_nameless(mapping, task) : fd;

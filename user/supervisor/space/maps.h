@@ -2,6 +2,8 @@
 #ifndef FPMODE_SUPERVISOR_SPACE_MAPS_H
 #define FPMODE_SUPERVISOR_SPACE_MAPS_H
 
+#include <sys/stat.h>
+
 #include "base/array.h"
 #include "supervisor/task.h"
 
@@ -34,6 +36,10 @@ struct mapping *memory_map_at(const struct memory_map *map, uint64_t address);
 /* A descriptor of the regular file behind @mapping, or a negative errno. */
 int mapping_open(const struct mapping *mapping, const struct task *task);
 
+/* Like fstat() of that descriptor, if the file is where the map says. */
+int mapping_stat(const struct mapping *mapping, const struct task *task,
+		 struct stat *status);
+
 /* Whether it holds code that is in no file, the kernel's apart. */
 bool mapping_is_generated(const struct mapping *mapping);
 
@@ -45,7 +51,7 @@ bool mapping_is_untouched(const struct mapping *mapping,
 struct pagemap {
 	int fd;
 	uint64_t first; /* the number of the page that @entries start at */
-	uint64_t entries[64];
+	uint64_t entries[32];
 };
 
 int pagemap_open(struct pagemap *pagemap, const struct task *task);

@@ -162,17 +162,34 @@ static bool is_among_libraries(const struct object *object)
 	       (!binary->has_interpreter || binary->soname);
 }
 
-static long map_mirror(struct task *task, uint64_t start, uint64_t end,
-		       int64_t offset)
+static bool is_near(const struct object *object, uint64_t address)
 {
-	long got = space_map_code(task, (int64_t)start, end - start);
-
-	if (got >= 0)
-		region_at(task, start)->mirror_offset = offset;
-	return MIN(got, 0);
+	return labs((long)(address - object->start)) < STRIDE * STRIDES / 2;
 }
 
-int object_map_mirror(struct task *task, struct object *object, int64_t offset)
+static uint64_t reserved_size(uint64_t wanted)
+{
+	return whole_pages(MIN(MAX(wanted, RESERVED_MIN), RESERVED_MAX));
+}
+
+/* With @extra bytes above it for copies, which saves a mapping. */
+static long map_mirror(struct task *task, uint64_t start, uint64_t end,
+		       int64_t offset, uint64_t extra)
+{
+	long got = space_map_code(task, (int64_t)start, end - start + extra);
+	struct region *mirror, rest;
+
+	if (got < 0)
+		return got;
+	mirror = region_at(task, start);
+	rest = *mirror;
+	rest.start = rest.used = mirror->end = mirror->used = end;
+	mirror->mirror_offset = offset;
+	return extra ? record(task, rest) : 0;
+}
+
+int object_map_mirror(struct task *task, struct object *object, int64_t offset,
+		      uint64_t copies_size)
 {
 	uint64_t at = (object->start + offset) & -(uint64_t)getpagesize();
 	uint64_t end = whole_pages(object->end + offset + JUMP_SIZE);
@@ -180,7 +197,11 @@ int object_map_mirror(struct task *task, struct object *object, int64_t offset)
 	uint64_t room = is_among_libraries(object) ?
 				room_to_grow(task, true, offset) :
 				0;
+	uint64_t extra =
+		reserved_size(copies_size) + (room ? CODE_ROOM_MIN : 0);
 
+	if (!is_near(object, end + extra))
+		extra = 0;
 	if ((int64_t)at < 0)
 		return -EEXIST;
 	for (; at < end; room = 0) {
@@ -194,21 +215,18 @@ int object_map_mirror(struct task *task, struct object *object, int64_t offset)
 			at = next->end;
 			continue;
 		}
-		if (room && at > room)
-			ret = map_mirror(task, at - room, stop, offset);
+		if (stop < end || (next && next->start < end + extra))
+			extra = 0;
+		if ((room || extra) && at > room)
+			ret = map_mirror(task, at - room, stop, offset, extra);
 		if (ret == -EEXIST || ret == -ENOMEM)
-			ret = map_mirror(task, at, stop, offset);
+			ret = map_mirror(task, at, stop, offset, 0);
 		if (ret)
 			return (int)ret;
 		at = stop;
 	}
 	object->mirror_offset = offset;
 	return 0;
-}
-
-static bool is_near(const struct object *object, uint64_t address)
-{
-	return labs((long)(address - object->start)) < STRIDE * STRIDES / 2;
 }
 
 /* Below the file if possible, since its heap grows upwards. */
@@ -274,7 +292,6 @@ static struct region *claim(struct task *task, const struct object *object,
 	struct region *region = NULL, rest;
 	uint64_t start;
 
-	wanted = whole_pages(MAX(wanted, RESERVED_MIN));
 	if (executable)
 		region = find_spare(task, object, wanted);
 	if (!region && may_run)
@@ -293,7 +310,7 @@ static struct region *claim(struct task *task, const struct object *object,
 void object_reserve(struct task *task, const struct object *object,
 		    uint64_t size)
 {
-	claim(task, object, MIN(size, RESERVED_MAX), RESERVED_MIN, true, true);
+	claim(task, object, reserved_size(size), RESERVED_MIN, true, true);
 }
 
 uint64_t object_allocate(struct task *task, const struct object *object,
@@ -308,7 +325,8 @@ uint64_t object_allocate(struct task *task, const struct object *object,
 		    free_size(region) >= size)
 			found = region;
 	if (!found)
-		found = claim(task, object, 16 * MAX(size, RESERVED_MIN), size,
+		found = claim(task, object,
+			      whole_pages(16 * MAX(size, RESERVED_MIN)), size,
 			      executable, may_run);
 	if (!found)
 		return 0;

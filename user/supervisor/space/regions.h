@@ -30,8 +30,12 @@ long space_map_code(struct task *task, int64_t address, uint64_t size);
 /* Zeroed data, which stays for as long as the address space does. */
 long space_allocate(struct task *task, uint64_t size);
 
-/* Map memory for trampolines, at @offset from each byte of the object's code. */
-int object_map_mirror(struct task *task, struct object *object, int64_t offset);
+/*
+ * Map memory for trampolines, at @offset from each byte of the object's code.
+ * @copies_size is what object_reserve() will be asked for.
+ */
+int object_map_mirror(struct task *task, struct object *object, int64_t offset,
+		      uint64_t copies_size);
 
 /* Set aside about @size bytes for the copies of its functions. */
 void object_reserve(struct task *task, const struct object *object,

@@ -4,8 +4,6 @@
 
 #define GROWTH 12 /* of a function when it is copied, at worst */
 #define LOADS_PER_USE 8
-#define BATCH_SIZE (64 << 10)
-#define BATCH_GAP_MAX 4096 /* so that no page is copied only for a gap */
 
 /* A trap costs several times as much as writing a finished copy does. */
 static bool is_likely_to_run(const struct rewrite_target *target)
@@ -26,6 +24,8 @@ static enum arming arming_of(const struct rewrite_target *target)
 {
 	uint8_t interest = interest_in(target->image, target->function);
 
+	if (interest & INTEREST_GS_SPENT)
+		interest &= ~(INTEREST_GS | INTEREST_GS_SPENT);
 	if (!interest || interest == (INTEREST_PASS | INTEREST_SPENT))
 		return ARM_NOT;
 	/* Text that no table lists may be data, and cannot be filled with traps. */
@@ -36,51 +36,13 @@ static enum arming arming_of(const struct rewrite_target *target)
 	return ARM_WITH_TRAPS;
 }
 
-/* Traps that lie close together are written at once, with the code between. */
-struct batch {
-	uint64_t start, end; /* as linked */
-	uint8_t bytes[BATCH_SIZE];
-};
-
-static int write_batch(const struct rewrite_target *target, struct batch *batch)
-{
-	uint64_t start = batch->start;
-
-	batch->start = batch->end;
-	if (start == batch->end)
-		return 0;
-	return task_patch(target->task, target->object->bias + start,
-			  batch->bytes, batch->end - start);
-}
-
-static int add_trap(const struct rewrite_target *target, struct batch *batch,
-		    uint64_t address)
-{
-	size_t gap = address - batch->end;
-	const uint8_t *between = NULL;
-	int ret = 0;
-
-	if (batch->start != batch->end && gap < BATCH_GAP_MAX &&
-	    address - batch->start < BATCH_SIZE)
-		between = binary_bytes(target->image->binary, batch->end, gap);
-	if (between) {
-		memcpy(batch->bytes + (batch->end - batch->start), between,
-		       gap);
-	} else {
-		ret = write_batch(target, batch);
-		batch->start = address;
-	}
-	batch->bytes[address - batch->start] = TRAP_BYTE;
-	batch->end = address + 1;
-	return ret;
-}
-
 /*
  * A punned jump covers several instructions, and has a displacement made of bytes
  * that trap. So it leads to a fixed distance from itself. The trampolines there
  * mirror the code, and only their used pages take memory.
  */
-static int reserve_trampolines(struct task *task, struct object *object)
+static int reserve_trampolines(struct task *task, struct object *object,
+			       uint64_t size)
 {
 	/* int3, then opcodes that are invalid in 64-bit mode; furthest first. */
 	static const uint8_t traps[] = { TRAP_BYTE, 0xce, 0xea, 0x9a, 0x82,
@@ -96,7 +58,7 @@ static int reserve_trampolines(struct task *task, struct object *object)
 					     TRAP_BYTE << 8 | TRAP_BYTE);
 
 		ret = object_map_mirror(task, object,
-					(int64_t)distance + JUMP_SIZE);
+					(int64_t)distance + JUMP_SIZE, size);
 	}
 	return ret == -ESRCH ? ret : 0;
 }
@@ -105,10 +67,27 @@ static int reserve_trampolines(struct task *task, struct object *object)
 static int reserve_memory(const struct rewrite_target *target)
 {
 	uint64_t size = target->image->interesting_size * GROWTH;
-	int ret = size ? reserve_trampolines(target->task, target->object) : 0;
+	int ret =
+		size ? reserve_trampolines(target->task, target->object, size) :
+		       0;
 
 	if (!ret && size)
 		object_reserve(target->task, target->object, size);
+	return ret;
+}
+
+static int arm_function(const struct rewrite_target *target)
+{
+	static const uint8_t trap = TRAP_BYTE;
+	enum arming arming = arming_of(target);
+	int ret = 0;
+
+	if (arming == ARM_WITH_COPY)
+		return install_function(target, 0);
+	for (size_t i = 0; arming && !ret && i < trapped_size(target->function);
+	     i++)
+		ret = target_write(target, WRITE_PATCH,
+				   target_start(target) + i, &trap, 1);
 	return ret;
 }
 
@@ -120,26 +99,15 @@ int object_arm(struct rewriter *rewriter, struct task *task,
 					 .is_unused = true };
 	uint64_t released = object->start - object->bias;
 	int ret = reserve_memory(&target);
-	struct batch batch;
 
-	batch.start = batch.end = 0;
 	image->loads++;
-	array_for_each(function, &image->functions) {
-		enum arming arming;
-
+	for (size_t i = 0; !ret && i < image->functions.count; i++) {
+		if (!image->interests[i])
+			continue;
+		target.function = &image->functions.items[i];
 		binary_release_behind(image->binary, &released,
-				      function->address);
-		target.function = function;
-		arming = ret ? ARM_NOT : arming_of(&target);
-		if (arming == ARM_WITH_COPY) {
-			ret = write_batch(&target, &batch);
-			ret = ret ?: install_function(&target, 0);
-		} else if (arming == ARM_WITH_TRAPS) {
-			for (size_t i = 0; !ret && i < trapped_size(function);
-			     i++)
-				ret = add_trap(&target, &batch,
-					       function->address + i);
-		}
+				      target.function->address);
+		ret = arm_function(&target);
 	}
-	return ret ?: write_batch(&target, &batch);
+	return target_flush(&target, WRITE_PATCH) ?: ret;
 }

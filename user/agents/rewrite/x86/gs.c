@@ -91,6 +91,9 @@ int gs_examine(const struct rewrite_target *target)
 	}
 	if (has_constant && image->names_arch_prctl)
 		thread->gs_stops = FOLLOWED_STOPS;
+	else
+		image->interests[function - image->functions.items] |=
+			INTEREST_GS_SPENT;
 	update_syscall_stops(target->rewriter, target->task);
 	return 0;
 }

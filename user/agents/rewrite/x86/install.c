@@ -121,7 +121,7 @@ static int write_function(const struct rewrite_target *target,
 	int ret = 0;
 
 	if (target->is_unused)
-		return task_patch(target->task, start, code, size);
+		return target_write(target, WRITE_PATCH, start, code, size);
 	if (is_cold_part(target->function))
 		task_stop_siblings(target->task);
 	if (size > 1)
@@ -166,8 +166,8 @@ static int write_trampolines(const struct rewrite_target *target,
 		end = entry->original + JUMP_SIZE;
 	}
 	if (!ret && end)
-		ret = task_patch(target->task, mirror + first, bytes + first,
-				 end - first);
+		ret = target_write(target, WRITE_TRAMPOLINE, mirror + first,
+				   bytes + first, end - first);
 	free(bytes);
 	return ret;
 }
@@ -187,8 +187,8 @@ static int write_copy(const struct rewrite_target *target,
 		      struct shared_copy *shared, bool is_first)
 {
 	const struct copy *copy = &shared->copy;
-	int ret = task_patch(target->task, copy->address, copy->bytes.items,
-			     copy->bytes.count);
+	int ret = target_write(target, WRITE_COPY, copy->address,
+			       copy->bytes.items, copy->bytes.count);
 
 	if (is_first)
 		count_copy(target, copy);
@@ -321,7 +321,8 @@ static int install_copy(const struct rewrite_target *target,
 	const struct copy *copy = &shared->copy;
 	bool is_first = !target_copy(target);
 
-	if (copy->bytes.count && is_first && !is_as_in_file(target))
+	if (copy->bytes.count && is_first && !target->is_unused &&
+	    !is_as_in_file(target))
 		refusal = "has been patched in memory";
 	else if (copy->bytes.count)
 		refusal = check_trampolines(target, copy);

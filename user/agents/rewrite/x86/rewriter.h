@@ -17,7 +17,8 @@
 enum interest {
 	INTEREST_PASS = 1,
 	INTEREST_GS = 2, /* it may take %gs for the program */
-	INTEREST_SPENT = 4, /* some process has found nothing in it to change */
+	INTEREST_GS_SPENT = 4, /* it has been found not to */
+	INTEREST_SPENT = 8, /* some process has found nothing in it to change */
 };
 
 /* The agent's data for a file. */
@@ -83,6 +84,22 @@ struct rewritten_thread {
 	unsigned int gs_stops, return_stops;
 };
 
+#define BATCH_SIZE (64 << 10)
+
+/* In the order in which they must reach the process. */
+enum write_kind {
+	WRITE_COPY,
+	WRITE_TRAMPOLINE,
+	WRITE_PATCH,
+	WRITE_KINDS
+};
+
+/* Writes that lie close together, and the bytes between them. */
+struct write_batch {
+	uint64_t start, end;
+	uint8_t bytes[BATCH_SIZE];
+};
+
 struct rewriter {
 	struct agent agent;
 	const struct plan *plan;
@@ -93,6 +110,7 @@ struct rewriter {
 	bool forbids_shadow_stacks;
 	size_t kept_size; /* of all the kept copies */
 	struct scope_search search;
+	struct write_batch batches[WRITE_KINDS];
 	bool has_had_program, has_dumped;
 };
 
@@ -235,6 +253,11 @@ bool target_find(struct rewrite_target *target, uint64_t address);
 /* Rewrite the function, knowing that control arrives @offset bytes into it. */
 int install_function(const struct rewrite_target *target, uint32_t offset);
 int restore_function(const struct rewrite_target *target);
+
+/* batches.c: task_patch(), but for an object that is unused it may wait for a flush. */
+int target_write(const struct rewrite_target *target, enum write_kind kind,
+		 uint64_t address, const uint8_t *bytes, size_t size);
+int target_flush(const struct rewrite_target *target, enum write_kind kind);
 
 /* traps.c */
 int serve_trap(struct rewriter *rewriter, struct task *task,

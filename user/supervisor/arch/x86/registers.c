@@ -75,13 +75,31 @@ static const long socket_calls[] = {
 
 int task_get_registers(const struct task *task, struct user_regs_struct *regs)
 {
-	return trace_request(PTRACE_GETREGS, task->tid, 0, (uintptr_t)regs);
+	struct supervisor *supervisor = task->supervisor;
+	int ret = 0;
+
+	if (supervisor->registers_of != task)
+		ret = trace_request(PTRACE_GETREGS, task->tid, 0,
+				    (uintptr_t)&supervisor->registers);
+	supervisor->registers_of = ret ? NULL : task;
+	if (!ret)
+		*regs = supervisor->registers;
+	return ret;
 }
 
 int task_set_registers(const struct task *task,
 		       const struct user_regs_struct *regs)
 {
-	return trace_request(PTRACE_SETREGS, task->tid, 0, (uintptr_t)regs);
+	struct supervisor *supervisor = task->supervisor;
+	int ret = 0;
+
+	if (supervisor->registers_of != task ||
+	    memcmp(regs, &supervisor->registers, sizeof(*regs)) != 0)
+		ret = trace_request(PTRACE_SETREGS, task->tid, 0,
+				    (uintptr_t)regs);
+	supervisor->registers_of = ret ? NULL : task;
+	supervisor->registers = *regs;
+	return ret;
 }
 
 bool arch_is_compat(const struct task *task)
