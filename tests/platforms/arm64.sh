@@ -165,6 +165,25 @@ test_hide_cpu() {
 }
 
 # No long double is ever loaded in these functions.
+test_nans_of_long_doubles_from_arrays() {
+	need_arch x86_64
+	for index in 0 3 i; do
+		cat >ratio.c <<-END
+			#include <stdio.h>
+			__attribute__((noipa)) long double ratio(float *a, int *b, long i)
+			{
+				return (long double)a[$index] / b[$index];
+			}
+			float a[4];
+			int b[4];
+			int main(void) { return printf("%Lf", ratio(a, b, 1)) < 0; }
+		END
+		gcc -O2 -o ratio ratio.c
+		assert_prints -nan ./ratio
+		assert_prints nan fpmode run --nan=positive ./ratio
+	done
+}
+
 test_nans_of_long_doubles_from_narrower_types() {
 	need_arch x86_64
 	for type in int long float; do

@@ -53,7 +53,7 @@ instruction_at(const struct rewrite *rewrite, uint32_t index)
 	return &rewrite->code->instructions.items[index];
 }
 
-#define SEQUENCES_MAX 5
+#define SEQUENCES_MAX 8
 
 /* Machine code to look for, as in BYTES(0x0f, 0xa2). */
 struct byte_list {

@@ -98,9 +98,10 @@ int object_arm(struct rewriter *rewriter, struct task *task,
 	struct rewrite_target target = { rewriter, task, object, image,
 					 .is_unused = true };
 	uint64_t released = object->start - object->bias;
-	int ret = reserve_memory(&target);
+	int ret;
 
-	image->loads++;
+	image_note_load(rewriter, image);
+	ret = reserve_memory(&target);
 	for (size_t i = 0; !ret && i < image->functions.count; i++) {
 		if (!image->interests[i])
 			continue;

@@ -4,6 +4,7 @@
 #include "binary/libc/c_library.h"
 
 #define KEPT_SIZE_MAX (32 << 20)
+#define LOADS_TO_SIFT 8
 
 static uint8_t interest_of(const struct rewriter *rewriter,
 			   const struct image *image,
@@ -128,6 +129,32 @@ void image_mark_spent(struct image *image, const struct function *function)
 	if (!(*interest & INTEREST_SPENT))
 		image->interesting_size -= function->size;
 	*interest |= INTEREST_SPENT;
+}
+
+/*
+ * Each trap costs a process a copy of its page. For a file that many load, it pays
+ * to decode the functions that the scanner may have matched by mistake.
+ */
+void image_note_load(const struct rewriter *rewriter, struct image *image)
+{
+	uint64_t released = 0;
+
+	if (++image->loads != LOADS_TO_SIFT)
+		return;
+	array_for_each(function, &image->functions) {
+		if ((interest_in(image, function) &
+		     (INTEREST_PASS | INTEREST_SPENT)) != INTEREST_PASS ||
+		    function->flags & FUNCTION_UNLISTED ||
+		    kept_copy(image, function))
+			continue;
+		if (prefilter_rejects(&rewriter->passes,
+				      function_bytes(image, function),
+				      function->size))
+			image_mark_spent(image, function);
+		released = released ?: function->address;
+		binary_release_behind(image->binary, &released,
+				      function->address);
+	}
 }
 
 void image_keep_copy(struct rewriter *rewriter, struct image *image,

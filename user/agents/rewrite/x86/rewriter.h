@@ -153,6 +153,8 @@ void update_syscall_stops(struct rewriter *rewriter, struct task *task);
 /* What is known of @file, which is read on the first call. NULL without memory. */
 struct image *image_get(struct rewriter *rewriter, struct mapped_file *file);
 void image_forget(struct agent *agent, struct mapped_file *file);
+/* Count a load of it. */
+void image_note_load(const struct rewriter *rewriter, struct image *image);
 void image_mark_spent(struct image *image, const struct function *function);
 /* If there is room. It takes the place of an older one. */
 void image_keep_copy(struct rewriter *rewriter, struct image *image,

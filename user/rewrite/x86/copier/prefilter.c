@@ -301,13 +301,12 @@ bool prefilter_holds(const struct pass_list *passes, const uint8_t *bytes,
 
 /* A sequence may start at any prefix of an instruction, or at its opcode. */
 static bool starts_sequence(const struct scanner *scanner, const uint8_t *bytes,
-			    const ZydisDecodedInstruction *decoded)
+			    size_t size, const ZydisDecodedInstruction *decoded)
 {
 	uint64_t state = 0, seen = 0;
 
 	for (size_t i = 0;
-	     i < decoded->length && (state || i <= decoded->raw.prefix_count);
-	     i++) {
+	     i < size && (state || i <= decoded->raw.prefix_count); i++) {
 		state = state << 1 |
 			(i <= decoded->raw.prefix_count ? scanner->first_steps :
 							  0);
@@ -333,7 +332,8 @@ bool prefilter_rejects(const struct pass_list *passes, const uint8_t *bytes,
 			    &decoder, NULL, bytes + at, size - at, &decoded)) ||
 		    fp_is(fp_find(decoded.mnemonic, decoded.opcode_map),
 			  kinds) ||
-		    starts_sequence(&sequences, bytes + at, &decoded))
+		    starts_sequence(&sequences, bytes + at, size - at,
+				    &decoded))
 			return false;
 	return true;
 }
