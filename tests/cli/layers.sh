@@ -36,3 +36,16 @@ test_the_command_line_runs_no_supervisor_itself() {
 	! grep -rnE '\<(supervisor_\w+|\w+_agent_\w+|setenv)\(' cli ||
 		fail 'these do the work of a lower layer'
 }
+
+test_each_tag_is_defined_once() {
+	cd "$TESTS/../user" || exit
+	grep -rhoE '^(struct|enum) \w+ \{' . | cut -d' ' -f2 | sort | uniq -d >"$OLDPWD/twice"
+	assert_equal '' "$(cat "$OLDPWD/twice")"
+}
+
+test_each_file_opens_with_its_job() {
+	cd "$TESTS/.." || exit
+	find user kmod -name '*.c' ! -name '*.mod.c' | while read -r file; do
+		sed -n 2p "$file" | grep -q '^/\*' || fail "$file does not open with its job"
+	done
+}

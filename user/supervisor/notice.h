@@ -2,6 +2,7 @@
 #ifndef FPMODE_SUPERVISOR_NOTICE_H
 #define FPMODE_SUPERVISOR_NOTICE_H
 
+/* What the supervisor has to tell the user, as data. */
 #include <sys/types.h>
 
 enum notice_kind {

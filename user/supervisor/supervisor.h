@@ -2,6 +2,7 @@
 #ifndef FPMODE_SUPERVISOR_SUPERVISOR_H
 #define FPMODE_SUPERVISOR_SUPERVISOR_H
 
+/* The supervisor, as the layers above it start and drive it. */
 #include "mode/plan.h"
 #include "supervisor/agent.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Keeps what a trace has found, by object and address. */
 #include "agents/trace/log.h"
 
 #include <fcntl.h>

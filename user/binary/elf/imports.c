@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Names the function of another file that a call leads to. */
 #include "binary/elf/imports.h"
 
 #include "isa/x86.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tells from its file what a program will do to a supervisor or a mode. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <gelf.h>

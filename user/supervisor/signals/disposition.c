@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Repairs the signal actions and masks that our traps make the kernel reset. */
 #include "supervisor/signals/disposition.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Makes a stopped task run a system call, or one instruction. */
 #include "supervisor/space/remote.h"
 
 #include <linux/seccomp.h>

@@ -78,16 +78,18 @@ static int reserve_memory(const struct rewrite_target *target)
 
 static int arm_function(const struct rewrite_target *target)
 {
-	static const uint8_t trap = TRAP_BYTE;
+	size_t size = trapped_size(target->function);
 	enum arming arming = arming_of(target);
+	uint8_t traps[256];
 	int ret = 0;
 
 	if (arming == ARM_WITH_COPY)
 		return install_function(target, 0);
-	for (size_t i = 0; arming && !ret && i < trapped_size(target->function);
-	     i++)
+	memset(traps, TRAP_BYTE, MIN(size, sizeof(traps)));
+	for (size_t at = 0; arming && !ret && at < size; at += sizeof(traps))
 		ret = target_write(target, WRITE_PATCH,
-				   target_start(target) + i, &trap, 1);
+				   target_start(target) + at, traps,
+				   MIN(size - at, sizeof(traps)));
 	return ret;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Turns the places of --only, --skip and FPMODE_DUMP into ranges of addresses. */
 #include "agents/rewrite/x86/scope.h"
 
 #include <ctype.h>
