@@ -4,6 +4,11 @@
 
 #include "base/array.h"
 
+void *array_alloc(size_t count, size_t item_size)
+{
+	return calloc(count ?: 1, item_size);
+}
+
 void *array_grow(void *items_address, size_t *count, size_t *capacity,
 		 size_t item_size)
 {

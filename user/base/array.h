@@ -15,6 +15,9 @@
 		size_t capacity; \
 	}
 
+/* As calloc(), but NULL means a lack of memory also for no items. */
+void *array_alloc(size_t count, size_t item_size);
+
 void *array_grow(void *items_address, size_t *count, size_t *capacity,
 		 size_t item_size);
 
@@ -65,6 +68,16 @@ void *array_grow(void *items_address, size_t *count, size_t *capacity,
 #define array_for_each(item, array)                          \
 	for (typeof(*(array)->items) *item = (array)->items; \
 	     item && item < (array)->items + (array)->count; item++)
+
+/* Keep, in order, each @item for which @condition holds. */
+#define array_filter(item, array, condition)                     \
+	do {                                                     \
+		size_t kept_ = 0;                                \
+		array_for_each(item, array)                      \
+			if (condition)                           \
+				(array)->items[kept_++] = *item; \
+		(array)->count = kept_;                          \
+	} while (0)
 
 #define array_free(array)                               \
 	do {                                            \

@@ -25,7 +25,28 @@ static inline void close_at_scope_end(const int *fd)
 	errno = saved;
 }
 
-/* int fd CLEANUP_CLOSE = open(...); */
-#define CLEANUP_CLOSE __attribute__((cleanup(close_at_scope_end)))
+static inline void free_at_scope_end(void *pointer_address)
+{
+	void *pointer;
+
+	__builtin_memcpy(&pointer, pointer_address, sizeof(pointer));
+	free(pointer);
+}
+
+/*
+ * These release a variable when its block is left, so it needs a first value:
+ *
+ *	struct trial trial CLEANUP(trial_free) = {};
+ *	int fd CLEANUP_CLOSE = open(...);
+ *	char *text CLEANUP_FREE = mode_format(...);
+ *	pid_list pids CLEANUP_ARRAY = {};
+ *
+ * clang-tidy does not know the attribute, and reports a leak if it has seen the
+ * call of malloc(). So take such memory from array_alloc().
+ */
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define CLEANUP_CLOSE CLEANUP(close_at_scope_end)
+#define CLEANUP_FREE CLEANUP(free_at_scope_end)
+#define CLEANUP_ARRAY CLEANUP_FREE /* an ARRAY starts with its pointer */
 
 #endif
