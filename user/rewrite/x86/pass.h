@@ -182,8 +182,6 @@ void edit_cold_end(struct rewrite *rewrite, struct operand exit);
 	emit_operands(rewrite, mnemonic,                       \
 		      (const struct operand[]){ __VA_ARGS__ }, \
 		      ARRAY_SIZE(((const struct operand[]){ __VA_ARGS__ })))
-#define emit_bare(rewrite, name) \
-	emit_operands(rewrite, ZYDIS_MNEMONIC_##name, NULL, 0)
 
 void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
 		   const struct operand *operands, unsigned int count);

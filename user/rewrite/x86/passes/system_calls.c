@@ -194,7 +194,7 @@ static void emit_recording_call(struct rewrite *rewrite)
 	};
 
 	emit(rewrite, MOV, op_thread(THREAD_BLOCKED, 8), op_immediate(-1));
-	emit_bare(rewrite, SYSCALL);
+	emit(rewrite, SYSCALL);
 	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
 		emit(rewrite, MOV, op_thread(THREAD_CALL_REGISTERS + 8 * i, 8),
 		     op_register(kept[i]));
@@ -202,7 +202,7 @@ static void emit_recording_call(struct rewrite *rewrite)
 	emit(rewrite, MOV, REG(ESI), op_immediate(0));
 	emit(rewrite, MOV, REG(R10D), op_immediate(sizeof(uint64_t)));
 	emit(rewrite, MOV, REG(RDX), op_thread(THREAD_BLOCKED_ADDRESS, 8));
-	emit_bare(rewrite, SYSCALL);
+	emit(rewrite, SYSCALL);
 	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
 		emit(rewrite, MOV, op_register(kept[i]),
 		     op_thread(THREAD_CALL_REGISTERS + 8 * i, 8));

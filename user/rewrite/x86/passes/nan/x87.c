@@ -27,7 +27,7 @@ static void emit_at_depth(struct rewrite *rewrite, unsigned int depth,
 	if (mnemonic == M(FUCOMI))
 		emit(rewrite, FUCOMI, op_stack(0), op_stack(0));
 	else
-		emit_operands(rewrite, mnemonic, NULL, 0);
+		emit_mnemonic(rewrite, mnemonic);
 	if (depth)
 		emit(rewrite, FXCH, op_stack(depth));
 }

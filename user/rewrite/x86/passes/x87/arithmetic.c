@@ -24,7 +24,7 @@ static void put_operation(struct translator *t,
 	if (t->rewrite->is_placebo)
 		placebo_operation(t, what);
 	else if (what->kind == FP_ROOT)
-		put_bare(t, FSQRT);
+		put(t, FSQRT);
 	else if (what->other.kind == OPERAND_MEMORY)
 		put_mnemonic(t, forms[what->kind][0][what->reversed],
 			     what->other);
@@ -179,7 +179,7 @@ unsigned int x87_fuse(struct translator *t, const struct x87_input *inputs,
 
 	if (negates_product) {
 		x87_take(t, &product);
-		put_bare(t, FCHS);
+		put(t, FCHS);
 	}
 	if (is_stored_at_once(t->facts, value->width))
 		value_round(t, product.value, value->width);
@@ -264,9 +264,9 @@ unsigned int x87_select(struct translator *t, const struct x87_input *inputs,
 void effect_apply(struct translator *t, enum effect effect)
 {
 	if (effect != EFFECT_NEGATE)
-		put_bare(t, FABS);
+		put(t, FABS);
 	if (effect != EFFECT_CLEAR_SIGN)
-		put_bare(t, FCHS);
+		put(t, FCHS);
 }
 
 void rax_borrow(struct translator *t)

@@ -55,9 +55,9 @@ static void put_inheritance(struct translator *t, struct operand bits,
 	put(t, FCMOVE, op_stack(0), source);
 	put(t, ROL, rax, op_immediate(1));
 	put(t, CMP, rax, op_immediate(1));
-	put_bare(t, FCHS);
+	put(t, FCHS);
 	put(t, FCMOVE, op_stack(0), source);
-	put_bare(t, FCHS);
+	put(t, FCHS);
 }
 
 static void inherit(struct translator *t, unsigned int result,
@@ -134,9 +134,9 @@ static void finish_masked(struct translator *t, const struct x87_step *step,
 	cell_set(t, step->target, result, false);
 }
 
-void bitwise_translate(struct translator *t, const struct x87_step *step,
-		       const struct instruction *instruction)
+void bitwise_translate(struct translator *t, const struct x87_step *step)
 {
+	const struct instruction *instruction = step->instruction;
 	unsigned int size = step->lanes * CELL_SIZE;
 	struct logic_lane lanes[VECTOR_CELLS] = { 0 };
 	unsigned int count = 0;

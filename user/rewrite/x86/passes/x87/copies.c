@@ -19,9 +19,7 @@ struct cell_names {
 	uint32_t unused;
 };
 
-static void step_forward(const struct x87_step *step,
-			 const struct instruction *instruction,
-			 struct cell_names *names)
+static void step_forward(const struct x87_step *step, struct cell_names *names)
 {
 	unsigned int count = step->target < CELLS ? step->target_cells : 0;
 	uint32_t moved[VECTOR_CELLS];
@@ -32,7 +30,7 @@ static void step_forward(const struct x87_step *step,
 		else
 			moved[cell] = names->unused++;
 	}
-	for_each_bit(i, instruction->vectors_written)
+	for_each_bit(i, step->instruction->vectors_written)
 		for (unsigned int cell = 0; cell < VECTOR_CELLS; cell++)
 			names->of[i * VECTOR_CELLS + cell] = names->unused++;
 	if (count)
@@ -100,26 +98,24 @@ static int forget_overwritten(const struct instruction *instruction,
 	return at;
 }
 
-static void step_saving(const struct x87_step *step,
-			const struct instruction *instruction,
-			struct cell_names *names, uint32_t *frame)
+static void step_saving(const struct x87_step *step, struct cell_names *names,
+			uint32_t *frame)
 {
-	int at = forget_overwritten(instruction, frame);
+	int at = forget_overwritten(step->instruction, frame);
 
 	for (int i = 0;
 	     at >= 0 && step->kind == STEP_STORE && i < step->target_cells; i++)
 		if (step->from[i] < CELLS)
 			frame[at + i] = names->of[step->from[i]];
-	step_forward(step, instruction, names);
+	step_forward(step, names);
 }
 
 static void step_restoring(const struct x87_step *step,
-			   const struct instruction *instruction,
 			   struct cell_names *names, uint32_t *frame)
 {
-	int at = forget_overwritten(instruction, frame);
+	int at = forget_overwritten(step->instruction, frame);
 
-	step_forward(step, instruction, names);
+	step_forward(step, names);
 	if (at < 0 || step->kind != STEP_MOVE || step->target >= CELLS)
 		return;
 	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
@@ -139,20 +135,18 @@ static void step_restoring(const struct x87_step *step,
 static void follow_repair(const struct flow_facts *facts,
 			  const struct block *block, struct cell_names *names)
 {
-	const struct instruction *all = facts->code->instructions.items;
 	uint32_t frame[FRAME_CELLS] = { 0 };
 
 	for (uint32_t i = block->first; i + 1 < block->end; i++)
-		step_saving(&facts->steps[i], &all[i], names, frame);
+		step_saving(&facts->steps[i], names, frame);
 	for (unsigned int cell = 0; cell < CELLS; cell++)
 		names->of[cell] = names->unused++;
 	for (uint32_t i = block[1].first; i < block[1].end; i++)
-		step_restoring(&facts->steps[i], &all[i], names, frame);
+		step_restoring(&facts->steps[i], names, frame);
 }
 
 static bool follow_block(struct flow_facts *facts, size_t index)
 {
-	const struct instruction *all = facts->code->instructions.items;
 	const struct block *block = &facts->code->blocks.items[index];
 	struct cell_names names;
 	uint8_t firsts[CELLS];
@@ -169,7 +163,7 @@ static bool follow_block(struct flow_facts *facts, size_t index)
 		follow_repair(facts, block++, &names);
 	else
 		for (uint32_t i = block->first; i < block->end; i++)
-			step_forward(&facts->steps[i], &all[i], &names);
+			step_forward(&facts->steps[i], &names);
 	if (ends_in_call(facts->code, block))
 		return false;
 	find_firsts(&names, firsts);

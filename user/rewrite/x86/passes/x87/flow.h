@@ -60,7 +60,7 @@ struct loop {
 struct flow_facts {
 	struct rewrite *rewrite;
 	const struct code *code;
-	struct x87_step *steps;
+	struct x87_step *steps; /* and last, one without an instruction */
 	bool *follows_call; /* by origin */
 	struct precision *precision; /* at the start of each block */
 	struct liveness *live; /* likewise */
@@ -107,6 +107,7 @@ static inline bool is_stored_at_once(const struct flow_facts *facts,
  * is a guess, from reading a function straight through whatever its branches.
  */
 struct known_bits {
+	const struct rewrite *rewrite;
 	uint32_t of[CELL_COUNT];
 	struct known_spill {
 		int64_t key;
@@ -114,12 +115,10 @@ struct known_bits {
 	} spills[KNOWN_SPILLS];
 };
 
-/* known_bits.c: those at a @source of step @index, which has yet to run. */
-uint32_t known_at(const struct flow_facts *facts,
-		  const struct known_bits *known, uint32_t index,
+/* known_bits.c: those at a @source of @step, which has yet to run. */
+uint32_t known_at(const struct known_bits *known, const struct x87_step *step,
 		  unsigned int source);
-void known_step_forward(const struct flow_facts *facts,
-			struct known_bits *known, uint32_t index);
+void known_step_forward(struct known_bits *known, const struct x87_step *step);
 
 /* idioms.c: exclude the steps that an i386 compiler would not have written. */
 void idioms_exclude(struct flow_facts *facts);
@@ -140,9 +139,8 @@ void loops_find(struct flow_facts *facts);
 void liveness_find(struct flow_facts *facts);
 void live_at_end(const struct flow_facts *facts, const struct block *block,
 		 struct liveness *live);
-/* Turn what is live after instruction @index into what is live before it. */
-void live_step_back(const struct flow_facts *facts, uint32_t index,
-		    struct liveness *live);
+/* Turn what is live after @step into what is live before it. */
+void live_step_back(const struct x87_step *step, struct liveness *live);
 /* What the code that @instruction leaves for may need. */
 void live_outside(const struct flow_facts *facts,
 		  const struct instruction *instruction, struct liveness *live);

@@ -13,13 +13,12 @@ static bool follow_block(struct flow_facts *facts, uint8_t *depths,
 			 size_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
-	const struct instruction *all = facts->code->instructions.items;
 	int depth = depths[index];
 	bool changed = false;
 
 	for (uint32_t i = block->first; i < block->end; i++) {
 		facts->steps[i].free_depth = X87_REGISTERS - depth;
-		depth += fp_row(&all[i])->pushes;
+		depth += fp_row(facts->steps[i].instruction)->pushes;
 		depth = MIN(MAX(depth, 0), X87_REGISTERS);
 	}
 	if (ends_in_call(facts->code, block))

@@ -25,23 +25,29 @@
 #define FLOAT_ALMOST_HALF 0x3effffff
 #define DOUBLE_ALMOST_HALF 0x3fdfffff /* its high cell */
 
-/* Is there a subtraction of what step @add adds, and then a copying of the sign? */
-static uint32_t find_subtraction(const struct flow_facts *facts,
-				 const struct block *block, uint32_t add)
+/* Is @step in the block of @start, and fewer than @window steps after it? */
+static bool is_near(const struct x87_step *step, const struct x87_step *start,
+		    int window)
 {
-	uint32_t subtraction = 0;
+	return step - start < window && step->instruction &&
+	       step->instruction->block == start->instruction->block;
+}
 
-	for (uint32_t i = add + 1; i < block->end && i <= add + WINDOW; i++) {
-		const struct x87_step *step = &facts->steps[i];
+/* Is there a subtraction of what @add adds, and then a copying of the sign? */
+static struct x87_step *find_subtraction(struct x87_step *add)
+{
+	struct x87_step *subtraction = NULL;
 
+	for (struct x87_step *step = add + 1; is_near(step, add, WINDOW + 1);
+	     step++) {
 		if (step->kind == FP_SUBTRACT && !subtraction &&
-		    step->inputs[0][0] == facts->steps[add].target &&
-		    step->inputs[0][1] == facts->steps[add].inputs[0][1])
-			subtraction = i;
+		    step->inputs[0][0] == add->target &&
+		    step->inputs[0][1] == add->inputs[0][1])
+			subtraction = step;
 		if (subtraction && step->logic == FP_OR)
 			return subtraction;
 	}
-	return 0;
+	return NULL;
 }
 
 /* Does @block compare something with the register at @source just before its end? */
@@ -56,16 +62,13 @@ static bool ends_by_comparing(const struct flow_facts *facts,
 }
 
 static void exclude_rint_in(struct flow_facts *facts, const struct block *test,
-			    uint32_t body)
+			    struct x87_step *body)
 {
-	const struct block *block = &facts->code->blocks.items[body];
 	/* Under -frounding-math the constant takes the sign of x first. */
 	unsigned int given_sign = NOWHERE;
 
-	for (uint32_t i = block->first;
-	     i < block->end && i < block->first + WINDOW; i++) {
-		struct x87_step *add = &facts->steps[i];
-		uint32_t subtraction;
+	for (struct x87_step *add = body; is_near(add, body, WINDOW); add++) {
+		struct x87_step *subtraction;
 
 		if (add->logic == FP_OR)
 			given_sign = add->target;
@@ -73,30 +76,24 @@ static void exclude_rint_in(struct flow_facts *facts, const struct block *test,
 		    !(add->inputs[0][1] == given_sign ||
 		      ends_by_comparing(facts, test, add->inputs[0][1])))
 			continue;
-		subtraction = find_subtraction(facts, block, i);
+		subtraction = find_subtraction(add);
 		if (subtraction)
-			add->is_excluded =
-				facts->steps[subtraction].is_excluded = true;
+			add->is_excluded = subtraction->is_excluded = true;
 	}
 }
 
 /* This finds the idiom even if the constant has been through the stack. */
-static bool is_taken_away(const struct flow_facts *facts, uint32_t add,
-			  unsigned int source)
+static bool is_taken_away(const struct x87_step *add, unsigned int source)
 {
-	const struct instruction *all = facts->code->instructions.items;
-	uint32_t end = facts->code->blocks.items[all[add].block].end;
-	unsigned int sum = facts->steps[add].target;
+	unsigned int sum = add->target;
 
-	for (uint32_t i = add + 1;
-	     source != sum && i < end && i <= add + VECTOR_WINDOW; i++) {
-		const struct x87_step *step = &facts->steps[i];
-
+	for (const struct x87_step *step = add + 1;
+	     source != sum && is_near(step, add, VECTOR_WINDOW + 1); step++) {
 		if (step->kind == FP_SUBTRACT && step->inputs[0][0] == sum &&
 		    step->inputs[0][1] == source)
 			return is_cell(source) ||
-			       op_equal(instruction_memory(&all[add]),
-					instruction_memory(&all[i]));
+			       op_equal(instruction_memory(add->instruction),
+					instruction_memory(step->instruction));
 		if (step->target == sum ||
 		    (is_cell(source) && step->target == source))
 			break;
@@ -105,14 +102,11 @@ static bool is_taken_away(const struct flow_facts *facts, uint32_t add,
 }
 
 /* Does adding the number at @source round on purpose, as only x86-64 code would? */
-static bool rounds_by_adding(const struct flow_facts *facts,
-			     const struct known_bits *known, uint32_t index,
-			     unsigned int source)
+static bool rounds_by_adding(const struct known_bits *known,
+			     const struct x87_step *step, unsigned int source)
 {
-	const struct x87_step *step = &facts->steps[index];
-	uint32_t high =
-		known_at(facts, known, index, source + step->width - 1) &
-		~SIGN_BIT;
+	uint32_t high = known_at(known, step, source + step->width - 1) &
+			~SIGN_BIT;
 	bool is_float = step->width == FLOAT;
 	/* Its last bit is worth exactly 1. */
 	bool shifts = is_float ? high >> 23 == 127 + 23 :
@@ -121,62 +115,49 @@ static bool rounds_by_adding(const struct flow_facts *facts,
 	if (high == (is_float ? FLOAT_ALMOST_HALF : DOUBLE_ALMOST_HALF))
 		return true;
 	if (step->lanes > 1)
-		return shifts || is_taken_away(facts, index, source);
+		return shifts || is_taken_away(step, source);
 	return shifts &&
-	       binary_compiler(facts->rewrite->binary) == COMPILER_RUST;
+	       binary_compiler(known->rewrite->binary) == COMPILER_RUST;
 }
 
-static bool must_stay_exact(const struct flow_facts *facts,
-			    const struct known_bits *known, uint32_t index)
+static bool must_stay_exact(const struct known_bits *known,
+			    const struct x87_step *step)
 {
-	const struct x87_step *step = &facts->steps[index];
-
 	if (step->kind == FP_FMA)
-		return rounds_by_adding(facts, known, index,
-					step->inputs[0][2]);
+		return rounds_by_adding(known, step, step->inputs[0][2]);
 	return step->kind == FP_ADD &&
-	       (rounds_by_adding(facts, known, index, step->inputs[0][0]) ||
-		rounds_by_adding(facts, known, index, step->inputs[0][1]));
+	       (rounds_by_adding(known, step, step->inputs[0][0]) ||
+		rounds_by_adding(known, step, step->inputs[0][1]));
 }
 
-/* The first conversion of a 64-bit integer in @block, or NULL. */
-static struct x87_step *find_conversion(struct flow_facts *facts,
-					uint32_t index)
+/* The first conversion of a 64-bit integer from @first on, or NULL. */
+static struct x87_step *find_conversion(struct x87_step *first)
 {
-	const struct block *block = &facts->code->blocks.items[index];
-
-	for (uint32_t i = block->first;
-	     i < block->end && i < block->first + WINDOW; i++)
-		if (facts->steps[i].kind == FP_FROM_INTEGER &&
-		    facts->steps[i].input_width == DOUBLE)
-			return &facts->steps[i];
+	for (struct x87_step *step = first; is_near(step, first, WINDOW);
+	     step++)
+		if (step->kind == FP_FROM_INTEGER &&
+		    step->input_width == DOUBLE)
+			return step;
 	return NULL;
 }
 
-/* The next addition after @step, which is in @block, or NULL. */
-static struct x87_step *find_addition(struct flow_facts *facts,
-				      const struct block *block,
-				      struct x87_step *step)
+/* The next addition after @start, or NULL. */
+static struct x87_step *find_addition(struct x87_step *start)
 {
-	const struct x87_step *end =
-		MIN(step + WINDOW, &facts->steps[block->end]);
-
-	while (++step < end)
+	for (struct x87_step *step = start + 1; is_near(step, start, WINDOW);
+	     step++)
 		if (step->kind == FP_ADD)
 			return step;
 	return NULL;
 }
 
 /* A uint64_t with its top bit set is halved, converted and doubled. */
-static void exclude_halving(struct flow_facts *facts, uint32_t large,
-			    uint32_t small)
+static void exclude_halving(struct x87_step *large, struct x87_step *small)
 {
-	struct x87_step *halved = find_conversion(facts, large), *add = NULL;
-	struct x87_step *plain = find_conversion(facts, small);
+	struct x87_step *halved = find_conversion(large);
+	struct x87_step *plain = find_conversion(small);
+	struct x87_step *add = halved && plain ? find_addition(halved) : NULL;
 
-	if (halved && plain)
-		add = find_addition(facts, &facts->code->blocks.items[large],
-				    halved);
 	if (add && add->inputs[0][0] == halved->target &&
 	    add->inputs[0][1] == halved->target)
 		halved->is_excluded = plain->is_excluded = add->is_excluded =
@@ -184,42 +165,42 @@ static void exclude_halving(struct flow_facts *facts, uint32_t large,
 }
 
 /* LLVM makes doubles of its two halves, by way of 2^52 and 2^84, and adds them. */
-static void exclude_halves(struct flow_facts *facts,
-			   const struct known_bits *known, uint32_t index)
+static void exclude_halves(const struct known_bits *known,
+			   struct x87_step *step)
 {
-	const struct code *code = facts->code;
-	struct x87_step *step = &facts->steps[index], *add;
+	struct x87_step *add;
 
 	if (step->kind != FP_SUBTRACT || step->lanes != 2 ||
-	    known_at(facts, known, index, step->inputs[1][1] + 1) >> 20 !=
-		    1023 + 84)
+	    known_at(known, step, step->inputs[1][1] + 1) >> 20 != 1023 + 84)
 		return;
-	add = find_addition(
-		facts, block_of(code, &code->instructions.items[index]), step);
+	add = find_addition(step);
 	if (add)
 		step->is_excluded = add->is_excluded = true;
 }
 
 void idioms_exclude(struct flow_facts *facts)
 {
-	struct known_bits known = { 0 };
+	const struct block *blocks = facts->code->blocks.items;
+	struct known_bits known = { .rewrite = facts->rewrite };
 
-	for (uint32_t i = 0; i < facts->code->instructions.count; i++) {
-		facts->steps[i].is_excluded |=
-			must_stay_exact(facts, &known, i);
-		exclude_halves(facts, &known, i);
-		known_step_forward(facts, &known, i);
+	for (struct x87_step *step = facts->steps; step->instruction; step++) {
+		step->is_excluded |= must_stay_exact(&known, step);
+		exclude_halves(&known, step);
+		known_step_forward(&known, step);
 	}
 	array_for_each(test, &facts->code->blocks) {
 		ZydisMnemonic branch = block_last(facts->code, test)->mnemonic;
+		struct x87_step *taken, *next;
 
 		if (test->taken == NO_BLOCK || test->next == NO_BLOCK)
 			continue;
-		exclude_rint_in(facts, test, test->taken);
-		exclude_rint_in(facts, test, test->next);
+		taken = &facts->steps[blocks[test->taken].first];
+		next = &facts->steps[blocks[test->next].first];
+		exclude_rint_in(facts, test, taken);
+		exclude_rint_in(facts, test, next);
 		if (branch == ZYDIS_MNEMONIC_JS)
-			exclude_halving(facts, test->taken, test->next);
+			exclude_halving(taken, next);
 		if (branch == ZYDIS_MNEMONIC_JNS)
-			exclude_halving(facts, test->next, test->taken);
+			exclude_halving(next, taken);
 	}
 }

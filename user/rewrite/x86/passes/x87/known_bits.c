@@ -18,56 +18,46 @@ static int64_t spill_key(const struct instruction *instruction,
 	return memory->base == ZYDIS_REGISTER_RBP ? key : 0;
 }
 
-uint32_t known_at(const struct flow_facts *facts,
-		  const struct known_bits *known, uint32_t index,
+uint32_t known_at(const struct known_bits *known, const struct x87_step *step,
 		  unsigned int source)
 {
-	const struct instruction *instruction =
-		instruction_at(facts->rewrite, index);
 	const struct known_spill *spill;
 	uint32_t bits;
 	int64_t key;
 
 	if (is_cell(source))
 		return known->of[source];
-	if (cell_read_constant(facts->rewrite, instruction, source, &bits) ||
+	if (cell_read_constant(known->rewrite, step, source, &bits) ||
 	    !is_in_memory(source))
 		return bits;
-	key = spill_key(instruction, source - IN_MEMORY);
+	key = spill_key(step->instruction, source - IN_MEMORY);
 	spill = &known->spills[(uint64_t)key % KNOWN_SPILLS];
 	return spill->key == key ? spill->bits : 0;
 }
 
-static uint32_t result_bits(const struct flow_facts *facts,
-			    const struct known_bits *known, uint32_t index,
-			    unsigned int cell)
+static uint32_t result_bits(const struct known_bits *known,
+			    const struct x87_step *step, unsigned int cell)
 {
-	const struct instruction *instruction =
-		instruction_at(facts->rewrite, index);
-	const struct operand *source = &instruction->operands[1];
-	const struct x87_step *step = &facts->steps[index];
+	const struct operand *source = &step->instruction->operands[1];
 
-	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV) {
+	if (step->instruction->mnemonic == ZYDIS_MNEMONIC_MOV) {
 		if (source->kind == OPERAND_IMMEDIATE)
 			return (uint64_t)source->value >> 32 * cell;
 		if (cell_of(source) == NOWHERE)
 			return 0;
-		return known_at(facts, known, index, cell_of(source) + cell);
+		return known_at(known, step, cell_of(source) + cell);
 	}
 	/* That is how a constant takes the sign of a number. */
 	if (step->logic == FP_OR && step->from[cell] == COMPUTED)
-		return known_at(facts, known, index, step->inputs[cell][0]) |
-		       known_at(facts, known, index, step->inputs[cell][1]);
-	return known_at(facts, known, index, step->from[cell]);
+		return known_at(known, step, step->inputs[cell][0]) |
+		       known_at(known, step, step->inputs[cell][1]);
+	return known_at(known, step, step->from[cell]);
 }
 
-void known_step_forward(const struct flow_facts *facts,
-			struct known_bits *known, uint32_t index)
+void known_step_forward(struct known_bits *known, const struct x87_step *step)
 {
-	const struct instruction *instruction =
-		instruction_at(facts->rewrite, index);
-	unsigned int target = facts->steps[index].target,
-		     count = facts->steps[index].target_cells;
+	const struct instruction *instruction = step->instruction;
+	unsigned int target = step->target, count = step->target_cells;
 	uint32_t results[VECTOR_CELLS];
 
 	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV) {
@@ -75,7 +65,7 @@ void known_step_forward(const struct flow_facts *facts,
 		count = instruction->operands[0].size / CELL_SIZE;
 	}
 	for (unsigned int cell = 0; cell < count; cell++)
-		results[cell] = result_bits(facts, known, index, cell);
+		results[cell] = result_bits(known, step, cell);
 	for_each_bit(i, instruction->integers_written)
 		memset(&known->of[FIRST_INTEGER_CELL + i * INTEGER_CELLS], 0,
 		       INTEGER_CELLS * sizeof(*known->of));

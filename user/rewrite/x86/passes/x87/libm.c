@@ -55,17 +55,17 @@ static void push_cosine(struct translator *t, struct operand x)
 	if (x.size == CELL_SIZE) {
 		put(t, FLD, x);
 		put(t, FMUL, x);
-		put_bare(t, FLD1);
+		put(t, FLD1);
 		put(t, FSUBRP, op_stack(1), op_stack(0));
 	} else {
-		put_bare(t, FLD1);
+		put(t, FLD1);
 		put(t, FSUB, x);
-		put_bare(t, FLD1);
+		put(t, FLD1);
 		put(t, FADD, x);
 		put(t, FMULP, op_stack(1), op_stack(0));
 	}
-	put_bare(t, FSQRT);
-	put_bare(t, FABS);
+	put(t, FSQRT);
+	put(t, FABS);
 }
 
 static void push_result(struct translator *t, const struct maths_function *what)
@@ -78,20 +78,20 @@ static void push_result(struct translator *t, const struct maths_function *what)
 	struct operand x = cell_home(t, 0, what->width);
 
 	if (what->formula >= LOGARITHM)
-		put_operands(t, scales[what->formula], NULL, 0);
+		put_mnemonic(t, scales[what->formula]);
 	if (what->formula == ARCCOSINE)
 		push_cosine(t, x);
 	put(t, FLD, x);
 	if (what->formula == ARCSINE)
 		push_cosine(t, x);
 	if (what->formula == ARCTANGENT)
-		put_bare(t, FLD1);
+		put(t, FLD1);
 	if (what->formula == ARCTANGENT_OF_PAIR)
 		put(t, FLD, cell_home(t, VECTOR_CELLS, what->width));
 	if (what->formula >= LOGARITHM)
-		put_bare(t, FYL2X);
+		put(t, FYL2X);
 	else
-		put_bare(t, FPATAN);
+		put(t, FPATAN);
 }
 
 bool libm_offer_result(struct translator *t, const struct instruction *call)

@@ -154,12 +154,8 @@ static void use_inputs(const struct x87_step *step, unsigned int lanes,
 				kinds, 0);
 }
 
-void live_step_back(const struct flow_facts *facts, uint32_t index,
-		    struct liveness *live)
+void live_step_back(const struct x87_step *step, struct liveness *live)
 {
-	const struct x87_step *step = &facts->steps[index];
-	uint16_t integers =
-		facts->code->instructions.items[index].integers_written;
 	uint8_t kinds[VECTOR_CELLS] = { 0 }, distances[VECTOR_CELLS] = { 0 };
 	unsigned int lanes = step->lanes ? step_live_lanes(step, live) : 0;
 
@@ -169,7 +165,7 @@ void live_step_back(const struct flow_facts *facts, uint32_t index,
 		       step->target_cells);
 		clear_uses(live, step->target, step->target_cells);
 	}
-	for_each_bit(i, integers)
+	for_each_bit(i, step->instruction->integers_written)
 		clear_uses(live, FIRST_INTEGER_CELL + i * INTEGER_CELLS,
 			   INTEGER_CELLS);
 	for_each_bit(i, step->kind == STEP_ZERO_UPPER ? UINT16_MAX : 0)
@@ -193,7 +189,7 @@ static bool follow_block(struct flow_facts *facts, size_t index)
 
 	live_at_end(facts, block, &live);
 	for (uint32_t i = block->end; i-- > block->first;)
-		live_step_back(facts, i, &live);
+		live_step_back(&facts->steps[i], &live);
 	memcpy(known->distances, live.distances, CELL_COUNT);
 	return accumulate(known->kinds, live.kinds);
 }

@@ -110,8 +110,6 @@ struct translator {
 	put_operands(translator, mnemonic,                    \
 		     (const struct operand[]){ __VA_ARGS__ }, \
 		     ARRAY_SIZE(((const struct operand[]){ __VA_ARGS__ })))
-#define put_bare(translator, name) \
-	put_operands(translator, ZYDIS_MNEMONIC_##name, NULL, 0)
 
 static inline struct x87_value *value_of(const struct translator *t,
 					 unsigned int id)
@@ -231,31 +229,23 @@ void loads_settle(struct translator *t);
 void values_settle(struct translator *t);
 
 /* transfers.c */
-struct operand memory_part(const struct instruction *instruction,
-			   unsigned int source, unsigned int width);
-void step_move_rest(struct translator *t, const struct x87_step *step,
-		    const struct instruction *instruction);
-void step_run_natively(struct translator *t, const struct x87_step *step,
-		       const struct instruction *instruction);
+struct operand memory_part(const struct x87_step *step, unsigned int source,
+			   unsigned int width);
+void step_move_rest(struct translator *t, const struct x87_step *step);
+void step_run_natively(struct translator *t, const struct x87_step *step);
 /* Between memory and the x87. False, with nothing done, if that is no gain. */
-bool transfer_load(struct translator *t, const struct x87_step *step,
-		   const struct instruction *instruction);
-bool transfer_store(struct translator *t, const struct x87_step *step,
-		    const struct instruction *instruction);
+bool transfer_load(struct translator *t, const struct x87_step *step);
+bool transfer_store(struct translator *t, const struct x87_step *step);
 
 /* select.c: false, with nothing done, unless the step chooses a long number. */
-bool selection_translate(struct translator *t, const struct x87_step *step,
-			 const struct instruction *instruction);
+bool selection_translate(struct translator *t, const struct x87_step *step);
 /* Call this after every step. */
-void selection_track(struct translator *t, const struct x87_step *step,
-		     const struct instruction *instruction);
+void selection_track(struct translator *t, const struct x87_step *step);
 
 /* bitwise.c and translate.c */
-void bitwise_translate(struct translator *t, const struct x87_step *step,
-		       const struct instruction *instruction);
+void bitwise_translate(struct translator *t, const struct x87_step *step);
 
-void step_translate(struct translator *t, const struct x87_step *step,
-		    const struct instruction *instruction);
+void step_translate(struct translator *t, const struct x87_step *step);
 
 /* joins.c: where the numbers are at the start of a block with several ways in. */
 struct join {

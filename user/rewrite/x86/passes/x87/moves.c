@@ -195,11 +195,11 @@ static unsigned int origin_of(enum move_shape shape,
 	return ALL_ZEROS;
 }
 
-bool move_describe(struct x87_step *step, const struct instruction *instruction)
+bool move_describe(struct x87_step *step)
 {
-	const struct move *move = &moves[instruction->mnemonic];
-	const struct operand *target = instruction->operands;
-	const struct operand *last = last_operand(instruction);
+	const struct move *move = &moves[step->instruction->mnemonic];
+	const struct operand *target = step->instruction->operands;
+	const struct operand *last = last_operand(step->instruction);
 	struct move_sources in = { .width = move->width,
 				   .stores = target->kind == OPERAND_MEMORY };
 	unsigned int written;
@@ -214,7 +214,7 @@ bool move_describe(struct x87_step *step, const struct instruction *instruction)
 		return false;
 	in.last = cell_of(last);
 	in.first = cell_of(last > target ? last - 1 : last);
-	step_set_target(step, instruction);
+	step_set_target(step);
 	step->kind = in.stores ? STEP_STORE : STEP_MOVE;
 	written = vector_bit(target) ? cells_in(target) : step->target_cells;
 	for (unsigned int cell = 0; cell < written; cell++)

@@ -23,7 +23,7 @@ static int describe_steps(struct flow_facts *facts)
 	struct x87_step *step = facts->steps;
 
 	for (size_t i = 0; i < facts->code->instructions.count; i++)
-		step_describe(&step[i], instruction_at(facts->rewrite, i));
+		step[i] = step_describe(instruction_at(facts->rewrite, i));
 	idioms_exclude(facts);
 	array_for_each(instruction, &facts->code->instructions) {
 		if (step_rounds(step) && !step->is_excluded)
@@ -52,7 +52,7 @@ static int x87_run(struct rewrite *rewrite)
 	struct flow_facts facts = {
 		.rewrite = rewrite,
 		.code = code,
-		.steps = rewrite_array(rewrite, code->instructions.count,
+		.steps = rewrite_array(rewrite, code->instructions.count + 1,
 				       struct x87_step),
 		.follows_call =
 			rewrite_array(rewrite, code->labels.count + 1, bool),

@@ -34,41 +34,36 @@ static void store(struct translator *t, struct operand to, struct operand from)
 	put(t, FXCH, from);
 }
 
-static enum fp_shape shape_of(unsigned int width)
+/* Only an FMA needs a second register, and AVX. */
+static void keep_vectors(const struct translator *t, enum keeping way)
 {
-	return width == FLOAT ? SHAPE_SS : SHAPE_SD;
+	for (unsigned int i = 0; i < (t->fma_kind ? 2 : 1); i++)
+		vector_keep(t->rewrite, way, i,
+			    SCRATCH(placebo.vectors) + i * ZMM_SIZE,
+			    t->fma_kind ? VECTOR_WHOLE : VECTOR_LEGACY);
 }
 
-static void compute_plainly(struct rewrite *rewrite, enum fp_kind kind,
-			    unsigned int width)
+static void compute(const struct translator *t, enum fp_kind kind,
+		    unsigned int width)
 {
-	vector_keep(rewrite, SAVE, 0, SCRATCH(placebo.vectors[0]),
-		    VECTOR_LEGACY);
-	emit_move(rewrite, false, REG(XMM0), slot(FIRST, width));
-	emit_mnemonic(rewrite, fp_mnemonic(kind, shape_of(width), 0, false),
-		      REG(XMM0), slot(SECOND, width));
-	emit_move(rewrite, false, slot(RESULT, width), REG(XMM0));
-	vector_keep(rewrite, RESTORE, 0, SCRATCH(placebo.vectors[0]),
-		    VECTOR_LEGACY);
-}
+	struct rewrite *rewrite = t->rewrite;
+	enum fp_shape shape = width == FLOAT ? SHAPE_SS : SHAPE_SD;
+	bool is_fma = t->fma_kind;
+	ZydisMnemonic mnemonic =
+		fp_mnemonic(t->fma_kind ?: kind, shape, ORDER_132, is_fma);
 
-static void compute_fma(struct rewrite *rewrite, enum fp_kind kind,
-			unsigned int width)
-{
-	vector_keep(rewrite, SAVE, 0, SCRATCH(placebo.vectors[0]),
-		    VECTOR_WHOLE);
-	vector_keep(rewrite, SAVE, 1, SCRATCH(placebo.vectors[1]),
-		    VECTOR_WHOLE);
-	emit_move(rewrite, true, REG(XMM0), slot(FIRST, width));
-	emit_move(rewrite, true, REG(XMM1), slot(ADDEND, width));
-	emit_mnemonic(rewrite,
-		      fp_mnemonic(kind, shape_of(width), ORDER_132, true),
-		      REG(XMM0), REG(XMM1), slot(SECOND, width));
-	emit_move(rewrite, true, slot(RESULT, width), REG(XMM0));
-	vector_keep(rewrite, RESTORE, 0, SCRATCH(placebo.vectors[0]),
-		    VECTOR_WHOLE);
-	vector_keep(rewrite, RESTORE, 1, SCRATCH(placebo.vectors[1]),
-		    VECTOR_WHOLE);
+	keep_vectors(t, SAVE);
+	emit_move(rewrite, is_fma, REG(XMM0), slot(FIRST, width));
+	if (is_fma) {
+		emit_move(rewrite, true, REG(XMM1), slot(ADDEND, width));
+		emit_mnemonic(rewrite, mnemonic, REG(XMM0), REG(XMM1),
+			      slot(SECOND, width));
+	} else {
+		emit_mnemonic(rewrite, mnemonic, REG(XMM0),
+			      slot(SECOND, width));
+	}
+	emit_move(rewrite, is_fma, slot(RESULT, width), REG(XMM0));
+	keep_vectors(t, RESTORE);
 }
 
 void placebo_operation(struct translator *t, const struct x87_operation *what)
@@ -81,10 +76,8 @@ void placebo_operation(struct translator *t, const struct x87_operation *what)
 	if (!t->fma_kind)
 		store(t, slot(FIRST, width), first);
 	store(t, slot(t->fma_kind ? ADDEND : SECOND, width), second);
-	if (!t->is_trial && t->fma_kind)
-		compute_fma(t->rewrite, t->fma_kind, width);
-	else if (!t->is_trial)
-		compute_plainly(t->rewrite, what->kind, width);
+	if (!t->is_trial)
+		compute(t, what->kind, width);
 	put(t, FSTP, op_stack(0));
 	put(t, FLD, slot(RESULT, width));
 	if (what->pops)

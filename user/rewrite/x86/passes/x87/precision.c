@@ -20,7 +20,8 @@ static uint8_t class_of_bits(uint32_t bits)
 	}
 }
 
-static uint8_t precision_at(const struct flow_facts *facts, uint32_t index,
+static uint8_t precision_at(const struct flow_facts *facts,
+			    const struct x87_step *step,
 			    const struct precision *precision,
 			    unsigned int source)
 {
@@ -28,9 +29,7 @@ static uint8_t precision_at(const struct flow_facts *facts, uint32_t index,
 
 	if (is_cell(source))
 		return precision->of[source];
-	if (!cell_read_constant(facts->rewrite,
-				instruction_at(facts->rewrite, index), source,
-				&bits))
+	if (!cell_read_constant(facts->rewrite, step, source, &bits))
 		return MAY_BE_ANYTHING;
 	return class_of_bits(bits);
 }
@@ -45,7 +44,7 @@ static int mask_number(uint8_t content)
 }
 
 /* Make @step a move, if its input @which is a known mask throughout. */
-static bool apply_mask(const struct flow_facts *facts, uint32_t index,
+static bool apply_mask(const struct flow_facts *facts,
 		       const struct precision *precision, struct x87_step *step,
 		       unsigned int which)
 {
@@ -66,7 +65,7 @@ static bool apply_mask(const struct flow_facts *facts, uint32_t index,
 		return false;
 	for (unsigned int cell = 0; cell < step->lanes; cell++) {
 		int number = mask_number(
-			precision_at(facts, index, precision, mask + cell));
+			precision_at(facts, step, precision, mask + cell));
 
 		if (number < 0)
 			return false;
@@ -113,22 +112,21 @@ static void forget(struct precision *precision, unsigned int first,
 	memset(&precision->of[first], MAY_BE_ANYTHING, count);
 }
 
-static void step_forward(const struct flow_facts *facts, uint32_t index,
-			 struct x87_step *step, struct precision *precision)
+static void step_forward(const struct flow_facts *facts, struct x87_step *step,
+			 struct precision *precision)
 {
-	const struct instruction *instruction =
-		instruction_at(facts->rewrite, index);
+	const struct instruction *instruction = step->instruction;
 	unsigned int kept = step->kind == STEP_ZERO_UPPER ? XMM_CELLS : 0;
 	uint8_t results[VECTOR_CELLS];
 
 	if (step->kind == STEP_BITWISE &&
-	    !apply_mask(facts, index, precision, step, 1))
-		apply_mask(facts, index, precision, step, 0);
+	    !apply_mask(facts, precision, step, 1))
+		apply_mask(facts, precision, step, 0);
 	if (step->kind == STEP_BITWISE && step->target >= FIRST_INTEGER_CELL)
-		*step = (struct x87_step){ .target = NOWHERE };
+		*step = (struct x87_step){ instruction, .target = NOWHERE };
 	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
 		results[cell] =
-			precision_at(facts, index, precision, step->from[cell]);
+			precision_at(facts, step, precision, step->from[cell]);
 		if (step->effects[cell])
 			results[cell] |= MAY_BE_ANYTHING;
 		if (step->from[cell] == COMPUTED && step->lanes)
@@ -157,7 +155,7 @@ static bool follow_block(struct flow_facts *facts, bool final, size_t index)
 	for (uint32_t i = block->first; i < block->end; i++) {
 		struct x87_step trial = facts->steps[i];
 
-		step_forward(facts, i, final ? &facts->steps[i] : &trial,
+		step_forward(facts, final ? &facts->steps[i] : &trial,
 			     &precision);
 	}
 	if (ends_in_call(facts->code, block))

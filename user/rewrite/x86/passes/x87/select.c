@@ -31,8 +31,7 @@ struct x87_choice {
 };
 
 static struct x87_choice choice_of(const struct selection *selection,
-				   const struct x87_step *step,
-				   const struct instruction *instruction)
+				   const struct x87_step *step)
 {
 	unsigned int a = step->inputs[0][0], b = step->inputs[0][1];
 	enum fp_kind logic = step->logic;
@@ -51,7 +50,7 @@ static struct x87_choice choice_of(const struct selection *selection,
 	if (logic == FP_OR && is_in(selection->if_set, b) &&
 	    is_in(selection->if_clear, a))
 		return (struct x87_choice){ { b, a } };
-	if (logic == FP_BLEND && blends_by_mask(selection, instruction))
+	if (logic == FP_BLEND && blends_by_mask(selection, step->instruction))
 		return (struct x87_choice){ { b, a } };
 	return (struct x87_choice){ { NOWHERE, NOWHERE } };
 }
@@ -65,11 +64,10 @@ static bool copies_cells(const struct x87_step *step, unsigned int count)
 	return step->kind == STEP_MOVE;
 }
 
-void selection_track(struct translator *t, const struct x87_step *step,
-		     const struct instruction *instruction)
+void selection_track(struct translator *t, const struct x87_step *step)
 {
 	struct selection *now = &t->selection, old = *now;
-	uint32_t target = vector_bit(instruction->operands);
+	uint32_t target = vector_bit(step->instruction->operands);
 	struct x87_choice choice;
 
 	if (step->kind == FP_MASK) {
@@ -80,16 +78,16 @@ void selection_track(struct translator *t, const struct x87_step *step,
 	}
 	if (!old.width)
 		return;
-	now->masks &= ~instruction->vectors_written;
-	now->if_set &= ~instruction->vectors_written;
-	now->if_clear &= ~instruction->vectors_written;
+	now->masks &= ~step->instruction->vectors_written;
+	now->if_set &= ~step->instruction->vectors_written;
+	now->if_clear &= ~step->instruction->vectors_written;
 	if (copies_cells(step, old.cells)) {
 		now->masks |= is_in(old.masks, step->from[0]) ? target : 0;
 		now->if_set |= is_in(old.if_set, step->from[0]) ? target : 0;
 		now->if_clear |= is_in(old.if_clear, step->from[0]) ? target :
 								      0;
 	}
-	choice = choice_of(&old, step, instruction);
+	choice = choice_of(&old, step);
 	now->if_set |= choice.sources[1] == ALL_ZEROS ? target : 0;
 	now->if_clear |= choice.sources[0] == ALL_ZEROS ? target : 0;
 }
@@ -121,7 +119,7 @@ static unsigned int long_lanes(const struct translator *t,
 }
 
 static struct x87_input gather_choice(struct translator *t,
-				      const struct instruction *instruction,
+				      const struct x87_step *step,
 				      unsigned int source, unsigned int cell)
 {
 	static const uint64_t zero;
@@ -132,17 +130,17 @@ static struct x87_input gather_choice(struct translator *t,
 		input.memory =
 			op_constant(t->rewrite, &zero, width * CELL_SIZE);
 	else if (is_in_memory(source))
-		input.memory = memory_part(instruction, source + cell, width);
+		input.memory = memory_part(step, source + cell, width);
 	else
 		input = input_from_cell(t, source + cell, width);
 	return input;
 }
 
 /* The instruction still runs, for the other lanes. */
-bool selection_translate(struct translator *t, const struct x87_step *step,
-			 const struct instruction *instruction)
+bool selection_translate(struct translator *t, const struct x87_step *step)
 {
-	struct x87_choice choice = choice_of(&t->selection, step, instruction);
+	const struct instruction *instruction = step->instruction;
+	struct x87_choice choice = choice_of(&t->selection, step);
 	unsigned int lanes = long_lanes(t, step, choice);
 	unsigned int chosen =
 		t->selection.width == DOUBLE ? lanes | lanes << 1 : lanes;
@@ -157,8 +155,8 @@ bool selection_translate(struct translator *t, const struct x87_step *step,
 					      1);
 	for_each_bit(cell, lanes)
 		for (unsigned int i = 0; i < 2; i++)
-			inputs[cell][i] = gather_choice(
-				t, instruction, choice.sources[i], cell);
+			inputs[cell][i] =
+				gather_choice(t, step, choice.sources[i], cell);
 	edit_after(t->rewrite, instruction);
 	homes_forget(t, instruction->vectors_written);
 	step_move_values(t, step);

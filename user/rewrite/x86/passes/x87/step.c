@@ -39,8 +39,8 @@ uint8_t cell_of(const struct operand *operand)
 }
 
 bool cell_read_constant(const struct rewrite *rewrite,
-			const struct instruction *instruction,
-			unsigned int source, uint32_t *bits)
+			const struct x87_step *step, unsigned int source,
+			uint32_t *bits)
 {
 	unsigned int offset = (source - IN_MEMORY) * CELL_SIZE;
 	const struct operand *memory;
@@ -51,7 +51,7 @@ bool cell_read_constant(const struct rewrite *rewrite,
 		*bits = SIGN_BIT;
 	if (!is_in_memory(source))
 		return *bits || source == ALL_ZEROS;
-	memory = instruction_memory(instruction);
+	memory = instruction_memory(step->instruction);
 	bytes = rewrite_read_constant(rewrite, memory);
 	if (!bytes || offset >= memory->size)
 		return false;
@@ -59,10 +59,9 @@ bool cell_read_constant(const struct rewrite *rewrite,
 	return true;
 }
 
-void step_set_target(struct x87_step *step,
-		     const struct instruction *instruction)
+void step_set_target(struct x87_step *step)
 {
-	const struct operand *target = instruction->operands;
+	const struct operand *target = step->instruction->operands;
 	bool is_vector = vector_number(target) >= 0;
 
 	step->target = cell_of(target);
@@ -71,7 +70,7 @@ void step_set_target(struct x87_step *step,
 	else
 		step->target_cells = is_vector ? VECTOR_CELLS : INTEGER_CELLS;
 	memset(step->from, ALL_ZEROS, step->target_cells);
-	if (is_vector && !is_vex(instruction))
+	if (is_vector && !is_vex(step->instruction))
 		for (unsigned int cell = XMM_CELLS; cell < VECTOR_CELLS; cell++)
 			step->from[cell] = step->target + cell;
 }
@@ -84,11 +83,9 @@ unsigned int cells_in(const struct operand *operand)
 }
 
 /* A scalar takes the rest of its 128 bits from the register at @rest. */
-static void set_results(struct x87_step *step,
-			const struct instruction *instruction,
-			unsigned int rest)
+static void set_results(struct x87_step *step, unsigned int rest)
 {
-	step_set_target(step, instruction);
+	step_set_target(step);
 	for (unsigned int cell = 0; cell < step->target_cells; cell++) {
 		if (cell < step->lanes * step->width)
 			step->from[cell] = COMPUTED;
@@ -133,15 +130,15 @@ static unsigned int find_inputs(const struct instruction *instruction,
 }
 
 static void describe_computation(struct x87_step *step,
-				 const struct instruction *instruction,
 				 const struct fp_instruction *row)
 {
-	const struct operand *target = instruction->operands, *in[INPUTS_MAX];
+	const struct operand *target = step->instruction->operands,
+			     *in[INPUTS_MAX];
 
 	step->kind = variants[row->kind].kind ?: row->kind;
 	step->subtracting_lanes = variants[row->kind].subtracting_lanes;
 	step->negates_product = variants[row->kind].negates_product;
-	step->input_count = find_inputs(instruction, row->kind, in);
+	step->input_count = find_inputs(step->instruction, row->kind, in);
 	step->input_width = row->input / CELL_SIZE ?: cells_in(in[0]);
 	step->width = row->result / CELL_SIZE ?: cells_in(target);
 	/* A conversion has as many lanes as its wider side holds. */
@@ -160,34 +157,32 @@ static void describe_computation(struct x87_step *step,
 		pair_neighbours(step, step->inputs[0][0], step->inputs[0][1]);
 	if (step->kind == STEP_BITWISE ||
 	    (step->kind == FP_FROM_INTEGER && row->is_packed))
-		step->vectors_seen = instruction->vectors_read;
+		step->vectors_seen = step->instruction->vectors_read;
 	if (row->is_packed)
-		set_results(step, instruction, NOWHERE);
+		set_results(step, NOWHERE);
 	else if (step->kind != FP_COMPARE)
-		set_results(step, instruction,
+		set_results(step,
 			    cell_of(step->kind == FP_FMA ?
 					    target :
-					    source_of(instruction, 0)));
+					    source_of(step->instruction, 0)));
 }
 
 /* Logic works cell by cell, whatever type its name has. */
-static void describe_logic(struct x87_step *step,
-			   const struct instruction *instruction,
-			   enum fp_kind kind)
+static void describe_logic(struct x87_step *step, enum fp_kind kind)
 {
 	const struct fp_instruction row = { .kind = kind,
 					    .input = CELL_SIZE,
 					    .result = CELL_SIZE,
 					    .is_packed = true };
 
-	describe_computation(step, instruction, &row);
+	describe_computation(step, &row);
 	step->logic = kind;
 }
 
 /* These depend on no input, though they name one. */
-static bool describe_constant(struct x87_step *step,
-			      const struct instruction *instruction)
+static bool describe_constant(struct x87_step *step)
 {
+	const struct instruction *instruction = step->instruction;
 	bool ones = instruction->mnemonic == ZYDIS_MNEMONIC_PCMPEQD ||
 		    instruction->mnemonic == ZYDIS_MNEMONIC_VPCMPEQD;
 
@@ -195,19 +190,18 @@ static bool describe_constant(struct x87_step *step,
 	    source_of(instruction, 0)->reg != source_of(instruction, 1)->reg)
 		return false;
 	step->kind = STEP_MOVE;
-	step_set_target(step, instruction);
+	step_set_target(step);
 	memset(step->from, ones ? ALL_ONES : ALL_ZEROS,
 	       cells_in(instruction->operands));
 	return true;
 }
 
 /* Unoptimised code from LLVM negates a number in a general register. */
-static bool describe_integer_sign(struct x87_step *step,
-				  const struct instruction *instruction)
+static bool describe_integer_sign(struct x87_step *step)
 {
-	const struct operand *target = instruction->operands,
+	const struct operand *target = step->instruction->operands,
 			     *source = target + 1;
-	bool is_xor = instruction->mnemonic == ZYDIS_MNEMONIC_XOR;
+	bool is_xor = step->instruction->mnemonic == ZYDIS_MNEMONIC_XOR;
 	bool is_immediate = source->kind == OPERAND_IMMEDIATE;
 
 	if (integer_number(target) < 0)
@@ -215,23 +209,23 @@ static bool describe_integer_sign(struct x87_step *step,
 	if (is_xor && target->size == 4 && is_immediate &&
 	    (uint32_t)source->value == SIGN_BIT) {
 		step->kind = STEP_MOVE;
-		step_set_target(step, instruction);
+		step_set_target(step);
 		step->from[0] = step->target;
 		step->effects[0] = EFFECT_NEGATE;
 	} else if (is_xor && target->size == 8 && integer_number(source) >= 0) {
-		describe_logic(step, instruction, FP_XOR);
-	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
+		describe_logic(step, FP_XOR);
+	} else if (step->instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
 		   is_immediate && source->value == INT64_MIN) {
 		step->kind = STEP_MOVE;
-		step_set_target(step, instruction);
+		step_set_target(step);
 		step->from[1] = SIGN_ONLY;
 	}
 	return step->kind;
 }
 
-static void describe_other(struct x87_step *step,
-			   const struct instruction *instruction)
+static void describe_other(struct x87_step *step)
 {
+	const struct instruction *instruction = step->instruction;
 	const struct operand *target = instruction->operands;
 	int number = vector_number(target);
 
@@ -242,7 +236,7 @@ static void describe_other(struct x87_step *step,
 	if (!(instruction->vectors_read & BIT(number)) &&
 	    (is_vex(instruction) || target->size >= XMM_CELLS * CELL_SIZE))
 		step->vectors_seen &= ~BIT(number);
-	step_set_target(step, instruction);
+	step_set_target(step);
 	memset(step->from, COMPUTED, cells_in(target));
 }
 
@@ -254,32 +248,32 @@ static bool uses_x87_registers(const struct instruction *instruction)
 	       instruction->mnemonic != ZYDIS_MNEMONIC_FNSTCW;
 }
 
-static void describe_vector(struct x87_step *step,
-			    const struct instruction *instruction)
+static void describe_vector(struct x87_step *step)
 {
-	const struct fp_instruction *row = fp_row(instruction);
+	const struct fp_instruction *row = fp_row(step->instruction);
 
-	if (describe_constant(step, instruction) ||
-	    move_describe(step, instruction))
+	if (describe_constant(step) || move_describe(step))
 		return;
 	if (fp_is(row, LOGIC))
-		describe_logic(step, instruction, row->kind);
+		describe_logic(step, row->kind);
 	else if (fp_is(row, FP_KINDS(FP_ADD, FP_TRUNCATE)))
-		describe_computation(step, instruction, row);
+		describe_computation(step, row);
 	else
-		describe_other(step, instruction);
+		describe_other(step);
 }
 
-void step_describe(struct x87_step *step, const struct instruction *instruction)
+struct x87_step step_describe(const struct instruction *instruction)
 {
-	*step = (struct x87_step){ .target = NOWHERE };
+	struct x87_step step = { instruction, .target = NOWHERE };
+
 	if (uses_x87_registers(instruction))
-		step->kind = STEP_X87;
+		step.kind = STEP_X87;
 	else if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
-		step->kind = STEP_ZERO_UPPER;
+		step.kind = STEP_ZERO_UPPER;
 	else if ((instruction->vectors_read | instruction->vectors_written) &&
 		 !is_evex(instruction))
-		describe_vector(step, instruction);
-	else if (!describe_integer_sign(step, instruction))
-		describe_other(step, instruction);
+		describe_vector(&step);
+	else if (!describe_integer_sign(&step))
+		describe_other(&step);
+	return step;
 }

@@ -57,6 +57,7 @@ enum effect {
 
 /* What one instruction does to the cells. */
 struct x87_step {
+	const struct instruction *instruction;
 	uint8_t kind;
 	uint8_t target; /* its first cell, IN_MEMORY or NOWHERE */
 	uint8_t target_cells;
@@ -73,12 +74,10 @@ struct x87_step {
 	uint8_t free_depth; /* how many x87 registers the program leaves free */
 };
 
-void step_describe(struct x87_step *step,
-		   const struct instruction *instruction);
+struct x87_step step_describe(const struct instruction *instruction);
 
 /* For step_describe(): false unless it only moves cells about. */
-bool move_describe(struct x87_step *step,
-		   const struct instruction *instruction);
+bool move_describe(struct x87_step *step);
 
 /* The first cell of a register, IN_MEMORY, or NOWHERE. */
 uint8_t cell_of(const struct operand *operand);
@@ -86,14 +85,13 @@ uint8_t cell_of(const struct operand *operand);
 /* How many cells a register or memory operand spans. */
 unsigned int cells_in(const struct operand *operand);
 
-/* The @bits at a @source of @instruction's step. Zero and false if they vary. */
+/* The @bits at a @source of @step. Zero and false if they vary. */
 bool cell_read_constant(const struct rewrite *rewrite,
-			const struct instruction *instruction,
-			unsigned int source, uint32_t *bits);
+			const struct x87_step *step, unsigned int source,
+			uint32_t *bits);
 
-/* Begin a step that writes @instruction's first operand and keeps the rest. */
-void step_set_target(struct x87_step *step,
-		     const struct instruction *instruction);
+/* Begin a step that writes its instruction's first operand and keeps the rest. */
+void step_set_target(struct x87_step *step);
 
 /* The sources of a form with two: the target is the first unless it has VEX. */
 static inline const struct operand *

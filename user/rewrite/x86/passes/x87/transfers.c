@@ -5,10 +5,10 @@
 /* More would crowd the stack, and are better used from the register's home. */
 #define DIRECT_LANES_MAX 2
 
-struct operand memory_part(const struct instruction *instruction,
-			   unsigned int source, unsigned int width)
+struct operand memory_part(const struct x87_step *step, unsigned int source,
+			   unsigned int width)
 {
-	return op_part(*instruction_memory(instruction),
+	return op_part(*instruction_memory(step->instruction),
 		       (int)(source - IN_MEMORY) * CELL_SIZE,
 		       width * CELL_SIZE);
 }
@@ -21,16 +21,15 @@ static void clear_cells(struct translator *t, unsigned int first,
 }
 
 /* What the instruction does to registers that its step does not list. */
-static void clear_others(struct translator *t, const struct x87_step *step,
-			 const struct instruction *instruction)
+static void clear_others(struct translator *t, const struct x87_step *step)
 {
 	unsigned int kept = step->kind == STEP_ZERO_UPPER ? XMM_CELLS : 0;
 
-	for_each_bit(i, instruction->integers_written)
+	for_each_bit(i, step->instruction->integers_written)
 		if (step->target != FIRST_INTEGER_CELL + i * INTEGER_CELLS)
 			clear_cells(t, FIRST_INTEGER_CELL + i * INTEGER_CELLS,
 				    INTEGER_CELLS);
-	for_each_bit(i, instruction->vectors_written)
+	for_each_bit(i, step->instruction->vectors_written)
 		if (step->target != i * VECTOR_CELLS)
 			clear_cells(t, i * VECTOR_CELLS + kept,
 				    VECTOR_CELLS - kept);
@@ -38,14 +37,13 @@ static void clear_others(struct translator *t, const struct x87_step *step,
 
 /* Would a move between registers carry only bits that are stale or unused? */
 static bool moves_nothing(const struct translator *t,
-			  const struct x87_step *step,
-			  const struct instruction *instruction)
+			  const struct x87_step *step)
 {
 	unsigned int cells = t->uses_ymm ? VECTOR_CELLS : XMM_CELLS;
 	bool any_stale = false;
 
 	if (step->kind != STEP_MOVE || step->target >= FIRST_INTEGER_CELL ||
-	    instruction_memory(instruction))
+	    instruction_memory(step->instruction))
 		return false;
 	for (unsigned int cell = 0; cell < cells; cell++) {
 		unsigned int owner = cell_owner(t, step->from[cell]);
@@ -60,8 +58,7 @@ static bool moves_nothing(const struct translator *t,
 	return any_stale;
 }
 
-void step_run_natively(struct translator *t, const struct x87_step *step,
-		       const struct instruction *instruction)
+void step_run_natively(struct translator *t, const struct x87_step *step)
 {
 	vectors_refresh(t, step->vectors_seen);
 	for (unsigned int lane = 0; lane < step->lanes; lane++)
@@ -69,19 +66,18 @@ void step_run_natively(struct translator *t, const struct x87_step *step,
 			cells_refresh(t, step->inputs[lane][i],
 				      step->input_width);
 	step_prepare_moves(t, step);
-	if (instruction->flow != FLOW_NEXT)
+	if (step->instruction->flow != FLOW_NEXT)
 		return;
-	if (moves_nothing(t, step, instruction))
-		edit_replace(t->rewrite, instruction);
-	edit_after(t->rewrite, instruction);
-	homes_forget(t, instruction->vectors_written);
+	if (moves_nothing(t, step))
+		edit_replace(t->rewrite, step->instruction);
+	edit_after(t->rewrite, step->instruction);
+	homes_forget(t, step->instruction->vectors_written);
 	step_move_values(t, step);
-	clear_others(t, step, instruction);
+	clear_others(t, step);
 }
 
 /* The real register must still get the cells that the step does not compute. */
-void step_move_rest(struct translator *t, const struct x87_step *step,
-		    const struct instruction *instruction)
+void step_move_rest(struct translator *t, const struct x87_step *step)
 {
 	unsigned int cells = t->uses_ymm ? VECTOR_CELLS : XMM_CELLS;
 	struct operand target = op_vector(step->target / VECTOR_CELLS, 16);
@@ -102,7 +98,7 @@ void step_move_rest(struct translator *t, const struct x87_step *step,
 		return;
 	if (source != NOWHERE)
 		put(t, VMOVAPS, target, op_vector(source / VECTOR_CELLS, 16));
-	else if (is_vex(instruction))
+	else if (is_vex(step->instruction))
 		put(t, VXORPS, target, target, target);
 	else
 		put(t, XORPS, target, target);
@@ -161,16 +157,16 @@ static unsigned int direct_load_width(const struct translator *t,
 	return width;
 }
 
-bool transfer_load(struct translator *t, const struct x87_step *step,
-		   const struct instruction *instruction)
+bool transfer_load(struct translator *t, const struct x87_step *step)
 {
-	unsigned int width = direct_load_width(t, step, is_vex(instruction));
+	unsigned int width =
+		direct_load_width(t, step, is_vex(step->instruction));
 
 	if (!width)
 		return false;
 	step_prepare_moves(t, step);
-	edit_replace(t->rewrite, instruction);
-	step_move_rest(t, step, instruction);
+	edit_replace(t->rewrite, step->instruction);
+	step_move_rest(t, step);
 	step_move_values(t, step);
 	for (unsigned int cell = 0; cell < step->target_cells; cell += width) {
 		struct x87_input input = { 0 };
@@ -179,8 +175,7 @@ bool transfer_load(struct translator *t, const struct x87_step *step,
 		if (!is_in_memory(step->from[cell]) ||
 		    !live_kinds(t->live, step->target + cell, width))
 			continue;
-		input.memory =
-			memory_part(instruction, step->from[cell], width);
+		input.memory = memory_part(step, step->from[cell], width);
 		id = x87_take(t, &input);
 		/* A slot is quicker to fill than the register, after narrower stores. */
 		if (t->machine->depth == t->free_depth)
@@ -191,8 +186,7 @@ bool transfer_load(struct translator *t, const struct x87_step *step,
 }
 
 /* Unless all of it is on the x87, the real register is stored. */
-bool transfer_store(struct translator *t, const struct x87_step *step,
-		    const struct instruction *instruction)
+bool transfer_store(struct translator *t, const struct x87_step *step)
 {
 	struct x87_input inputs[VECTOR_CELLS] = { 0 };
 	bool any_stale = false;
@@ -209,7 +203,7 @@ bool transfer_store(struct translator *t, const struct x87_step *step,
 	}
 	if (!any_stale)
 		return false;
-	edit_replace(t->rewrite, instruction);
+	edit_replace(t->rewrite, step->instruction);
 	for (unsigned int cell = 0; cell < step->target_cells; cell++)
 		if (inputs[cell].value)
 			value_of(t, inputs[cell].value)->pins++;
@@ -219,7 +213,7 @@ bool transfer_store(struct translator *t, const struct x87_step *step,
 			continue;
 		value_settle(t, inputs[cell].value);
 		x87_store(t, &inputs[cell],
-			  memory_part(instruction, IN_MEMORY + cell,
+			  memory_part(step, IN_MEMORY + cell,
 				      value_of(t, inputs[cell].value)->width));
 	}
 	return true;

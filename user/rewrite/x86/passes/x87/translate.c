@@ -8,7 +8,6 @@ struct lane_inputs {
 
 static struct x87_input gather_integer(struct translator *t,
 				       const struct x87_step *step,
-				       const struct instruction *instruction,
 				       unsigned int source)
 {
 	struct x87_input input = {
@@ -18,25 +17,23 @@ static struct x87_input gather_integer(struct translator *t,
 	if (source < FIRST_INTEGER_CELL)
 		input.memory = cell_home(t, source, step->input_width);
 	else
-		put(t, MOV, input.memory, *last_operand(instruction));
+		put(t, MOV, input.memory, *last_operand(step->instruction));
 	return input;
 }
 
 static void gather(struct translator *t, const struct x87_step *step,
-		   const struct instruction *instruction, unsigned int lane,
-		   struct x87_input *inputs)
+		   unsigned int lane, struct x87_input *inputs)
 {
 	for (unsigned int i = 0; i < step->input_count; i++) {
 		unsigned int source = step->inputs[lane][i];
 
 		if (is_in_memory(source))
 			inputs[i] = (struct x87_input){
-				.memory = memory_part(instruction, source,
+				.memory = memory_part(step, source,
 						      step->input_width)
 			};
 		else if (step->kind == FP_FROM_INTEGER)
-			inputs[i] =
-				gather_integer(t, step, instruction, source);
+			inputs[i] = gather_integer(t, step, source);
 		else
 			inputs[i] =
 				input_from_cell(t, source, step->input_width);
@@ -82,16 +79,16 @@ static void produce_number(struct translator *t, const struct x87_step *step,
 }
 
 static void produce_bits(struct translator *t, const struct x87_step *step,
-			 const struct instruction *instruction,
 			 unsigned int lane, const struct x87_input *in)
 {
-	const struct operand *last = last_operand(instruction);
+	const struct operand *last = last_operand(step->instruction);
 	struct operand bits = op_thread(AREA_VECTOR, step->width * CELL_SIZE);
 	unsigned int id;
 
 	if (step->kind == FP_MASK) {
 		bits = op_thread(AREA_MASK + lane * bits.size, bits.size);
-		x87_mask(t, in, last->value & (is_vex(instruction) ? 31 : 7),
+		x87_mask(t, in,
+			 last->value & (is_vex(step->instruction) ? 31 : 7),
 			 bits);
 	} else {
 		id = x87_take(t, in);
@@ -105,18 +102,17 @@ static void produce_bits(struct translator *t, const struct x87_step *step,
 	if (step->target < FIRST_INTEGER_CELL)
 		cell_insert(t, step->target + lane * step->width, bits);
 	else
-		put(t, MOV, instruction->operands[0], bits);
+		put(t, MOV, step->instruction->operands[0], bits);
 }
 
 static void produce(struct translator *t, const struct x87_step *step,
-		    const struct instruction *instruction, unsigned int lane,
-		    const struct x87_input *in)
+		    unsigned int lane, const struct x87_input *in)
 {
 	if (step->kind == FP_COMPARE)
 		x87_compare(t, &in[0], &in[1],
-			    instruction->opcode == OPCODE_COMIS);
+			    step->instruction->opcode == OPCODE_COMIS);
 	else if (step->kind > FP_COMPARE)
-		produce_bits(t, step, instruction, lane, in);
+		produce_bits(t, step, lane, in);
 	else
 		produce_number(t, step, lane, in);
 }
@@ -134,15 +130,14 @@ static unsigned int nearest_lane(const struct translator *t,
 	return __builtin_ctz(lanes);
 }
 
-static void run_later(struct translator *t, const struct x87_step *step,
-		      const struct instruction *instruction)
+static void run_later(struct translator *t, const struct x87_step *step)
 {
 	unsigned int lanes = step_live_lanes(step, t->live);
 	struct lane_inputs inputs = { 0 };
 
-	edit_replace(t->rewrite, instruction);
+	edit_replace(t->rewrite, step->instruction);
 	inputs_snapshot(t, step, lanes, inputs.of);
-	step_move_rest(t, step, instruction);
+	step_move_rest(t, step);
 	step_move_values(t, step);
 	for_each_bit(lane, lanes) {
 		bool subtracts = step->subtracting_lanes & BIT(lane);
@@ -150,34 +145,33 @@ static void run_later(struct translator *t, const struct x87_step *step,
 
 		for (unsigned int i = 0; i < step->input_count; i++)
 			if (is_in_memory(step->inputs[lane][i]))
-				inputs.of[lane][i].memory = memory_part(
-					instruction, step->inputs[lane][i],
-					step->width);
+				inputs.of[lane][i].memory =
+					memory_part(step, step->inputs[lane][i],
+						    step->width);
 		id = value_postpone(t, subtracts ? FP_SUBTRACT : step->kind,
 				    inputs.of[lane], step->width);
 		cell_set(t, step->target + lane * step->width, id, true);
 	}
 }
 
-static void run_on_x87(struct translator *t, const struct x87_step *step,
-		       const struct instruction *instruction)
+static void run_on_x87(struct translator *t, const struct x87_step *step)
 {
 	unsigned int lanes = step_live_lanes(step, t->live);
 	bool compares = step->kind == FP_MINIMUM || step->kind == FP_MAXIMUM ||
 			step->kind == FP_MASK;
-	uint16_t flags = compares ? instruction->flags_live : 0;
+	uint16_t flags = compares ? step->instruction->flags_live : 0;
 	struct lane_inputs inputs = { 0 };
 
 	if (step_may_wait(t, step)) {
-		run_later(t, step, instruction);
+		run_later(t, step);
 		return;
 	}
-	edit_replace(t->rewrite, instruction);
+	edit_replace(t->rewrite, step->instruction);
 	vectors_refresh(t, step->vectors_seen);
 	for (unsigned int lane = 0; lane < step->lanes; lane++)
 		if (lanes & BIT(lane))
-			gather(t, step, instruction, lane, inputs.of[lane]);
-	step_move_rest(t, step, instruction);
+			gather(t, step, lane, inputs.of[lane]);
+	step_move_rest(t, step);
 	step_move_values(t, step);
 	cells_drop_dead(t);
 	flags_save(t->rewrite, flags);
@@ -186,7 +180,7 @@ static void run_on_x87(struct translator *t, const struct x87_step *step,
 
 		for (unsigned int i = 0; i < step->input_count; i++)
 			value_settle(t, inputs.of[lane][i].value);
-		produce(t, step, instruction, lane, inputs.of[lane]);
+		produce(t, step, lane, inputs.of[lane]);
 		lanes &= ~BIT(lane);
 	}
 	flags_restore(t->rewrite, flags);
@@ -218,40 +212,38 @@ static unsigned int state_of_inputs(const struct translator *t,
 }
 
 /* What is exact either way runs wherever its inputs and its uses are. */
-static bool belongs_on_x87(struct translator *t, const struct x87_step *step,
-			   const struct instruction *instruction)
+static bool belongs_on_x87(struct translator *t, const struct x87_step *step)
 {
 	unsigned int state = state_of_inputs(t, step);
 
 	if (step->is_excluded || t->free_depth < FREE_DEPTH_MIN)
 		return false;
 	if (step_rounds(step)) {
-		edit_require(t->rewrite, instruction);
+		edit_require(t->rewrite, step->instruction);
 		return true;
 	}
 	if (step->kind == FP_WIDEN || step->kind == FP_FROM_INTEGER)
 		if (t->live->kinds[step->target] & LIVE_SOON)
 			state |= INPUT_STALE;
 	if (state & INPUT_LONG)
-		edit_prefer(t->rewrite, instruction);
+		edit_prefer(t->rewrite, step->instruction);
 	return state;
 }
 
 /* A result that has been through memory has lost its excess precision. */
 static void check_reloaded_result(struct translator *t,
-				  const struct x87_step *step,
-				  const struct instruction *instruction)
+				  const struct x87_step *step)
 {
-	unsigned int target = cell_of(instruction->operands);
+	unsigned int target = cell_of(step->instruction->operands);
 
-	if (instruction->operands[1].kind != OPERAND_MEMORY ||
+	if (step->instruction->operands[1].kind != OPERAND_MEMORY ||
 	    !is_cell(target) ||
 	    (step->kind != STEP_MOVE &&
-	     instruction->mnemonic != ZYDIS_MNEMONIC_MOV) ||
+	     step->instruction->mnemonic != ZYDIS_MNEMONIC_MOV) ||
 	    !(t->live->kinds[target] & LIVE_RESULT))
 		return;
 	result_withdraw(t);
-	edit_prefer(t->rewrite, instruction);
+	edit_prefer(t->rewrite, step->instruction);
 }
 
 static void keep_mask(struct translator *t, const struct x87_step *step)
@@ -263,42 +255,39 @@ static void keep_mask(struct translator *t, const struct x87_step *step)
 }
 
 /* False if it is to run as it is. */
-static bool translate_by_kind(struct translator *t, const struct x87_step *step,
-			      const struct instruction *instruction)
+static bool translate_by_kind(struct translator *t, const struct x87_step *step)
 {
 	switch (step->kind) {
 	case STEP_MOVE:
-		return transfer_load(t, step, instruction);
+		return transfer_load(t, step);
 	case STEP_STORE:
-		return transfer_store(t, step, instruction);
+		return transfer_store(t, step);
 	case STEP_BITWISE:
-		if (!selection_translate(t, step, instruction))
-			bitwise_translate(t, step, instruction);
+		if (!selection_translate(t, step))
+			bitwise_translate(t, step);
 		return true;
 	default:
-		if (!step_takes_numbers(step) ||
-		    !belongs_on_x87(t, step, instruction))
+		if (!step_takes_numbers(step) || !belongs_on_x87(t, step))
 			return false;
-		run_on_x87(t, step, instruction);
+		run_on_x87(t, step);
 		return true;
 	}
 }
 
-void step_translate(struct translator *t, const struct x87_step *step,
-		    const struct instruction *instruction)
+void step_translate(struct translator *t, const struct x87_step *step)
 {
-	if (instruction->integers_written)
+	if (step->instruction->integers_written)
 		values_settle(t);
 	else if (step->kind == STEP_STORE)
 		loads_settle(t);
-	check_reloaded_result(t, step, instruction);
+	check_reloaded_result(t, step);
 	if (step->kind == STEP_X87)
 		stack_clear(t);
-	if (!translate_by_kind(t, step, instruction)) {
-		step_run_natively(t, step, instruction);
+	if (!translate_by_kind(t, step)) {
+		step_run_natively(t, step);
 		if (step->kind == FP_MASK)
 			keep_mask(t, step);
 	}
-	if (instruction->flow == FLOW_NEXT)
+	if (step->instruction->flow == FLOW_NEXT)
 		cells_drop_dead(t);
 }

@@ -166,7 +166,7 @@ static int translate_block(struct x87_walk *walk, uint32_t index)
 	live_at_end(t->facts, block, &walk->after[count - 1]);
 	for (uint32_t i = count - 1; i; i--) {
 		walk->after[i - 1] = walk->after[i];
-		live_step_back(t->facts, block->first + i, &walk->after[i - 1]);
+		live_step_back(&steps[i], &walk->after[i - 1]);
 	}
 	t->live = &t->facts->live[index];
 	t->free_depth = steps->free_depth;
@@ -182,8 +182,8 @@ static int translate_block(struct x87_walk *walk, uint32_t index)
 		if (steps[i].kind == STEP_X87 && t->free_depth < FREE_DEPTH_MIN)
 			leave(t, t->live);
 		t->live = &walk->after[i];
-		step_translate(t, &steps[i], &first[i]);
-		selection_track(t, &steps[i], &first[i]);
+		step_translate(t, &steps[i]);
+		selection_track(t, &steps[i]);
 	}
 	return end_block(walk, block);
 }
