@@ -18,8 +18,8 @@
 #include "isa/x86.h"
 
 #define RUN_UP 96
-#define COMPUTES_X87 \
-	0x100 /* a kind of clue, besides those of enum control_kind */
+/* A kind of clue, besides those of enum control_kind. */
+#define COMPUTES_X87 0x100
 
 /* The rest of libm always puts back what it has changed. */
 static const char *const fenv_functions[] = {
@@ -53,24 +53,20 @@ static int add_insn(struct control_search *search,
 		    const struct function *function, uint64_t address,
 		    enum control_kind kind)
 {
-	struct control_insn *insn;
+	struct control_insn insn = { .address = address,
+				     .function = function->address,
+				     .kind = kind,
+				     .keeps_copy = kind == CONTROL_READS };
 
 	if (!(kind & search->kinds))
 		return 0;
-	insn = array_push(search->found);
-	if (!insn)
-		return -ENOMEM;
-	*insn = (struct control_insn){ .address = address,
-				       .function = function->address,
-				       .kind = kind,
-				       .keeps_copy = kind == CONTROL_READS };
 	find_fenv(search);
 	for (size_t i = 0; i < ARRAY_SIZE(search->fenv); i++)
 		if (search->fenv[i] == function->address) {
-			insn->for_caller = true;
-			insn->keeps_copy &= i < FENV_COPIERS;
+			insn.for_caller = true;
+			insn.keeps_copy &= i < FENV_COPIERS;
 		}
-	return 0;
+	return array_append(search->found, insn);
 }
 
 static enum control_kind x86_kind(const ZydisDecodedInstruction *decoded)
@@ -162,14 +158,15 @@ static int decode_function(struct control_search *search,
 /* Each of these is given a byte that has three before it and three after. */
 typedef bool promising_fn(const uint8_t *byte);
 
-static bool is_memory_form(uint8_t modrm, unsigned int reg)
+/* @regs has a bit for each value that the middle field may have. */
+static bool is_memory_form(uint8_t modrm, unsigned int regs)
 {
-	return modrm < 0xc0 && (modrm >> 3 & 7) == reg;
+	return modrm < 0xc0 && regs & BIT(modrm >> 3 & 7);
 }
 
 static bool seems_mxcsr_access(const uint8_t *byte)
 {
-	return (is_memory_form(byte[1], 2) || is_memory_form(byte[1], 3)) &&
+	return is_memory_form(byte[1], BIT(2) | BIT(3)) &&
 	       (byte[-1] == 0x0f || ((byte[-1] & 0x7f) == 0x78 &&
 				     (byte[-2] == 0xc5 || byte[-3] == 0xc4)));
 }
@@ -181,25 +178,9 @@ static bool is_plausible_x87(const uint8_t *byte)
 	       ((byte[1] & 7) != 4 || byte[2] == 0x24);
 }
 
-static bool seems_x87_control_load(const uint8_t *byte)
-{
-	return (is_memory_form(byte[1], 4) || is_memory_form(byte[1], 5)) &&
-	       is_plausible_x87(byte);
-}
-
 static bool seems_fninit(const uint8_t *byte)
 {
 	return byte[1] == 0xe3;
-}
-
-static bool seems_long_double_load(const uint8_t *byte)
-{
-	return is_memory_form(byte[1], 5) && is_plausible_x87(byte);
-}
-
-static bool seems_x87_load(const uint8_t *byte)
-{
-	return is_memory_form(byte[1], 0) && is_plausible_x87(byte);
 }
 
 static bool seems_msr_fpcr(const uint8_t *byte)
@@ -211,15 +192,18 @@ static const struct clue {
 	unsigned int machine; /* EM_NONE for both kinds of x86 */
 	unsigned int kinds;
 	uint8_t byte;
+	uint8_t regs; /* if set, such a memory form must follow the byte */
 	promising_fn *is_promising;
 } clues[] = {
-	{ EM_NONE, CONTROL_WRITES | CONTROL_READS, 0xae, seems_mxcsr_access },
-	{ EM_NONE, CONTROL_WRITES_X87, 0xd9, seems_x87_control_load },
-	{ EM_NONE, CONTROL_WRITES_X87, 0xdb, seems_fninit },
-	{ EM_NONE, COMPUTES_X87, 0xdb, seems_long_double_load },
-	{ EM_386, COMPUTES_X87, 0xd9, seems_x87_load },
-	{ EM_386, COMPUTES_X87, 0xdd, seems_x87_load },
-	{ EM_AARCH64, CONTROL_WRITES, 0x1b, seems_msr_fpcr },
+	{ EM_NONE, CONTROL_WRITES | CONTROL_READS, 0xae, 0,
+	  seems_mxcsr_access },
+	{ EM_NONE, CONTROL_WRITES_X87, 0xd9, BIT(4) | BIT(5),
+	  is_plausible_x87 },
+	{ EM_NONE, CONTROL_WRITES_X87, 0xdb, 0, seems_fninit },
+	{ EM_NONE, COMPUTES_X87, 0xdb, BIT(5), is_plausible_x87 },
+	{ EM_386, COMPUTES_X87, 0xd9, BIT(0), is_plausible_x87 },
+	{ EM_386, COMPUTES_X87, 0xdd, BIT(0), is_plausible_x87 },
+	{ EM_AARCH64, CONTROL_WRITES, 0x1b, 0, seems_msr_fpcr },
 };
 
 /*
@@ -281,7 +265,8 @@ static int follow_clue(struct control_search *search, const struct clue *clue,
 
 	for (const uint8_t *at = start + 3;
 	     !ret && at < end && (at = memchr(at, clue->byte, end - at)); at++)
-		if (clue->is_promising(at))
+		if ((!clue->regs || is_memory_form(at[1], clue->regs)) &&
+		    clue->is_promising(at))
 			ret = choose(search, chosen,
 				     segment->address + (at - start), false);
 	return ret;
@@ -324,35 +309,7 @@ bool code_writes_control(unsigned int machine, const uint8_t *code, size_t size)
 	return false;
 }
 
-static int compare_functions(const void *a, const void *b)
-{
-	const struct function *x = a, *y = b;
-
-	return compare_numbers(x->address, y->address);
-}
-
-static int compare_insns(const void *a, const void *b)
-{
-	const struct control_insn *x = a, *y = b;
-
-	return compare_numbers(x->address, y->address);
-}
-
-/* Sort them, and drop the repeats. */
-static void finish_choice(function_list *chosen)
-{
-	uint64_t end = 0;
-	size_t kept = 0;
-
-	array_sort(chosen, compare_functions);
-	array_for_each(function, chosen) {
-		if (function->address < end)
-			continue;
-		end = function->address + function->size;
-		chosen->items[kept++] = *function;
-	}
-	chosen->count = kept;
-}
+DEFINE_ORDER(by_address, struct control_insn, BY(address))
 
 int x87_functions_find(struct function_finder *finder, function_list *functions)
 {
@@ -363,7 +320,7 @@ int x87_functions_find(struct function_finder *finder, function_list *functions)
 			  0 :
 			  choose_by_clues(&search, functions);
 
-	finish_choice(functions);
+	functions_tidy(finder->binary, functions);
 	return ret;
 }
 
@@ -375,7 +332,7 @@ int control_insns_find(struct function_finder *finder, unsigned int kinds,
 					 .finder = finder,
 					 .kinds = kinds,
 					 .found = insns };
-	function_list chosen = { 0 };
+	function_list chosen CLEANUP_ARRAY = { 0 };
 	int ret = 0;
 
 	if (!kinds || is_dynamic_loader(binary))
@@ -387,10 +344,9 @@ int control_insns_find(struct function_finder *finder, unsigned int kinds,
 	} else {
 		ret = choose_by_clues(&search, &chosen);
 	}
-	finish_choice(&chosen);
+	functions_tidy(binary, &chosen);
 	array_for_each(function, &chosen)
 		ret = ret ?: decode_function(&search, function);
-	array_free(&chosen);
-	array_sort(insns, compare_insns);
+	array_sort(insns, by_address);
 	return ret;
 }

@@ -7,29 +7,6 @@
 
 #define LOOP_SEARCH_BYTES 4096
 
-static bool decode(const struct binary *binary, const struct function *function,
-		   uint64_t address, ZydisDecodedInstruction *decoded)
-{
-	size_t size = function->address + function->size - address;
-	const uint8_t *code = binary_bytes(binary, address, size);
-
-	return code &&
-	       x86_decode(code, size, binary_word_size(binary) == 4, decoded);
-}
-
-static bool starts_instruction(const struct binary *binary,
-			       struct function function, uint64_t address)
-{
-	ZydisDecodedInstruction decoded;
-	uint64_t at;
-
-	for (at = function.address; function.size && at < address;
-	     at += decoded.length)
-		if (!decode(binary, &function, at, &decoded))
-			break;
-	return function.size && at == address;
-}
-
 /* A loop is left by falling through a branch back, or by a branch past one. */
 int loops_find_exits(struct function_finder *finder, uint64_t address,
 		     uint64_t *exits, int room)
@@ -37,22 +14,26 @@ int loops_find_exits(struct function_finder *finder, uint64_t address,
 	const struct binary *binary = finder->binary;
 	struct function function = function_around(finder, address);
 	uint64_t end = function.address + function.size;
-	uint64_t forward[16], at = address;
+	const uint8_t *code =
+		binary_bytes(binary, function.address, function.size);
+	uint64_t forward[16];
 	ZydisDecodedInstruction decoded;
 	size_t waiting = 0;
+	bool has_arrived = false;
 	int count = 0;
 
-	if (!starts_instruction(binary, function, address))
-		return -ENOENT;
-	for (; at < MIN(end, address + LOOP_SEARCH_BYTES);
+	for (uint64_t at = function.address;
+	     code && at < MIN(end, address + LOOP_SEARCH_BYTES);
 	     at += decoded.length) {
 		uint64_t target;
 		bool conditional;
 
-		if (!decode(binary, &function, at, &decoded))
+		has_arrived |= at == address;
+		if (!x86_decode(code + (at - function.address), end - at,
+				binary_word_size(binary) == 4, &decoded))
 			break;
 		conditional = decoded.meta.category == ZYDIS_CATEGORY_COND_BR;
-		if (!decoded.raw.imm[0].is_relative ||
+		if (!has_arrived || !decoded.raw.imm[0].is_relative ||
 		    decoded.meta.category == ZYDIS_CATEGORY_CALL)
 			continue;
 		target = at + decoded.length + decoded.raw.imm[0].value.s;
@@ -67,5 +48,5 @@ int loops_find_exits(struct function_finder *finder, uint64_t address,
 			if (forward[waiting - 1] > at && count < room)
 				exits[count++] = forward[waiting - 1];
 	}
-	return count;
+	return has_arrived ? count : -ENOENT;
 }

@@ -2,13 +2,11 @@
 /* The fields of each control register, and what their values mean. */
 #include "mode/fields.h"
 
-#define ONE_BIT(name, shift, clear, set) \
-	{                                \
-		name, shift, 1,          \
-		{                        \
-			clear, set       \
-		}                        \
+#define FIELD(name, shift, width, ...)                          \
+	{                                                       \
+		name, shift, width, .meanings = { __VA_ARGS__ } \
 	}
+#define ONE_BIT(name, shift, clear, set) FIELD(name, shift, 1, clear, set)
 #define FLAG(name, shift, what)                        \
 	ONE_BIT(name, shift, what " has not occurred", \
 		what " has occurred (no part of a mode)")
@@ -24,22 +22,14 @@
 		KIND("O" letter, shift + 3, "overflow"),          \
 		KIND("U" letter, shift + 4, "underflow"),         \
 		KIND("P" letter, shift + 5, "inexact result")
-#define X86_ROUNDING(shift)                                           \
-	{                                                             \
-		"RC", shift, 2,                                       \
-		{                                                     \
-			"round to nearest", "round down", "round up", \
-				"round toward zero"                   \
-		}                                                     \
-	}
+#define X86_ROUNDING(shift)                                                 \
+	FIELD("RC", shift, 2, "round to nearest", "round down", "round up", \
+	      "round toward zero")
 
 static const struct field x87_fields[] = {
 	X86_EXCEPTIONS(MASK, "M", 0),
-	{ "PC",
-	  8,
-	  2,
-	  { "24-bit precision", "reserved", "53-bit precision",
-	    "64-bit precision" } },
+	FIELD("PC", 8, 2, "24-bit precision", "reserved", "53-bit precision",
+	      "64-bit precision"),
 	X86_ROUNDING(10),
 	ONE_BIT("X", 12, "obsolete", "obsolete"),
 	{},
@@ -73,11 +63,8 @@ static const struct field fpcr_fields[] = {
 	ENABLE("IDE", 15, "subnormal operand"),
 	ONE_BIT("FZ16", 19, "half-precision subnormals are kept",
 		"half-precision subnormals become zero"),
-	{ "RMode",
-	  22,
-	  2,
-	  { "round to nearest", "round up", "round down",
-	    "round toward zero" } },
+	FIELD("RMode", 22, 2, "round to nearest", "round up", "round down",
+	      "round toward zero"),
 	ONE_BIT("FZ", 24, "subnormals are kept", "subnormals become zero"),
 	ONE_BIT("DN", 25, "NaN operands propagate",
 		"every NaN result is the default NaN"),

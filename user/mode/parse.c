@@ -259,7 +259,7 @@ static char *cut_word(char *text)
 int mode_parse(struct mode *mode, const char *text, struct error *error)
 {
 	char *copy = strdup(text), *rest = copy;
-	ARRAY(char *) words = { 0 };
+	ARRAY(char *) words CLEANUP_ARRAY = { 0 };
 	int ret = copy ? 0 : error_no_memory(error);
 
 	while (!ret && *(rest += strspn(rest, BLANKS))) {
@@ -271,7 +271,6 @@ int mode_parse(struct mode *mode, const char *text, struct error *error)
 	}
 	if (!ret)
 		ret = mode_parse_words(mode, words.items, words.count, error);
-	array_free(&words);
 	free(copy);
 	return ret;
 }

@@ -74,18 +74,12 @@ static bool path_matches(const char *glob, const char *path)
 	return !fnmatch(glob, strchr(glob, '/') ? path : basename(path), 0);
 }
 
-bool program_glob_matches(const char *glob, const char *invoked,
-			  const char *executable)
-{
-	return path_matches(glob, invoked) || path_matches(glob, executable);
-}
-
 bool program_rules_select(const struct program_rules *rules,
 			  const char *invoked, const char *executable)
 {
 	for (unsigned int i = 0; i < rules->count; i++)
-		if (program_glob_matches(rules->rules[i].glob, invoked,
-					 executable))
+		if (path_matches(rules->rules[i].glob, invoked) ||
+		    path_matches(rules->rules[i].glob, executable))
 			return rules->rules[i].include;
 	return !rules->count;
 }

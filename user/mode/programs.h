@@ -28,8 +28,6 @@ void program_rules_from_plan(struct program_rules *rules,
  * A glob with a slash is matched against a whole path and one without against
  * its last part, for both the name that execve() was given and the executable.
  */
-bool program_glob_matches(const char *glob, const char *invoked,
-			  const char *executable);
 bool program_rules_select(const struct program_rules *rules,
 			  const char *invoked, const char *executable);
 

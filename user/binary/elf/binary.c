@@ -208,18 +208,17 @@ void binary_release_behind(const struct binary *binary, uint64_t *mark,
 Elf_Scn *binary_section(const struct binary *binary, const char *name,
 			GElf_Shdr *header)
 {
-	Elf_Scn *section = NULL;
 	size_t names;
 
 	if (elf_getshdrstrndx(binary->elf, &names))
 		return NULL;
-	while ((section = elf_nextscn(binary->elf, section)) &&
-	       gelf_getshdr(section, header)) {
+	for_each_section(section, binary->elf) {
 		const char *its =
-			elf_strptr(binary->elf, names, header->sh_name);
+			elf_strptr(binary->elf, names, section.header.sh_name);
 
+		*header = section.header;
 		if (its && !strcmp(its, name))
-			return section;
+			return section.scn;
 	}
 	return NULL;
 }

@@ -59,6 +59,13 @@ void binary_close(struct binary *binary);
 const struct segment *binary_segment(const struct binary *binary,
 				     uint64_t address);
 
+static inline bool binary_is_code(const struct binary *binary, uint64_t address)
+{
+	const struct segment *segment = binary_segment(binary, address);
+
+	return segment && segment->flags & PF_X;
+}
+
 /* The @size bytes at @address, or NULL unless all of them are in the file. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address,
 			    uint64_t size);
@@ -73,6 +80,16 @@ void binary_release(const struct binary *binary, uint64_t address,
 /* For a walk through a large file: now and then, release from *@mark on. */
 void binary_release_behind(const struct binary *binary, uint64_t *mark,
 			   uint64_t address);
+
+struct section {
+	Elf_Scn *scn;
+	GElf_Shdr header;
+};
+
+#define for_each_section(section, elf)                            \
+	for (struct section section = { 0 };                      \
+	     ((section).scn = elf_nextscn(elf, (section).scn)) && \
+	     gelf_getshdr((section).scn, &(section).header);)
 
 /* The first section called @name, or NULL. */
 Elf_Scn *binary_section(const struct binary *binary, const char *name,

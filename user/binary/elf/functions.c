@@ -27,21 +27,13 @@ static int add(function_list *functions, uint64_t address, uint64_t size,
 }
 
 /* Of two that start together, prefer the one from the unwind table. */
-static int by_address(const void *left, const void *right)
-{
-	const struct function *a = left, *b = right;
-
-	if (a->address != b->address)
-		return compare_numbers(a->address, b->address);
-	return !a->link_order - !b->link_order;
-}
+DEFINE_ORDER(by_address, struct function,
+	     BY(address) ?: !a->link_order - !b->link_order)
 
 static bool is_code(const struct binary *binary, uint64_t address,
 		    uint64_t size)
 {
-	const struct segment *segment = binary_segment(binary, address);
-
-	return size && segment && segment->flags & PF_X &&
+	return size && binary_is_code(binary, address) &&
 	       binary_bytes(binary, address, size);
 }
 
@@ -78,8 +70,7 @@ static void sort(function_list *functions)
 	free(strays);
 }
 
-/* Sort, and drop what overlaps another or is not in the file's code. */
-static void tidy(const struct binary *binary, function_list *functions)
+void functions_tidy(const struct binary *binary, function_list *functions)
 {
 	uint64_t end = 0;
 	size_t kept = 0;
@@ -100,14 +91,13 @@ static void tidy(const struct binary *binary, function_list *functions)
 static int add_go_functions(const struct binary *binary,
 			    function_list *functions)
 {
-	symbol_list symbols = { 0 };
+	symbol_list symbols CLEANUP_ARRAY = { 0 };
 	int ret = go_table_read(binary, &symbols);
 
 	array_for_each(symbol, &symbols)
 		if (!ret)
 			ret = add(functions, symbol->address, symbol->size,
 				  FUNCTION_GO);
-	array_free(&symbols);
 	return ret;
 }
 
@@ -169,31 +159,28 @@ static int find_gaps(const struct binary *binary, const function_list *known,
 		     function_list *gaps)
 {
 	bool has_sections = false;
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
 	int ret = 0;
 
 	gaps->count = 0;
-	while (!ret && (section = elf_nextscn(binary->elf, section)) &&
-	       gelf_getshdr(section, &header)) {
-		if (!(header.sh_flags & SHF_EXECINSTR))
+	for_each_section(section, binary->elf) {
+		if (ret || !(section.header.sh_flags & SHF_EXECINSTR))
 			continue;
 		has_sections = true;
-		ret = find_gaps_in(binary, known, header.sh_addr,
-				   header.sh_size, gaps);
+		ret = find_gaps_in(binary, known, section.header.sh_addr,
+				   section.header.sh_size, gaps);
 	}
 	array_for_each(segment, &binary->segments)
 		if (!ret && !has_sections)
 			ret = find_gaps_in(binary, known, segment->address,
 					   segment->file_size, gaps);
-	tidy(binary, gaps);
+	functions_tidy(binary, gaps);
 	return ret;
 }
 
 static int add_symbols_in(const struct binary *binary,
 			  const function_list *gaps, function_list *functions)
 {
-	symbol_list symbols = { 0 };
+	symbol_list symbols CLEANUP_ARRAY = { 0 };
 	int ret = symbols_read(binary, &symbols);
 
 	array_for_each(symbol, &symbols) {
@@ -206,8 +193,7 @@ static int add_symbols_in(const struct binary *binary,
 			ret = add(functions, symbol->address, symbol->size,
 				  is_cold ? FUNCTION_FRAGMENT : 0);
 	}
-	array_free(&symbols);
-	tidy(binary, functions);
+	functions_tidy(binary, functions);
 	return ret;
 }
 
@@ -223,22 +209,19 @@ static bool worth_reading_symbols(const function_list *gaps, size_t listed)
 
 int functions_read(const struct binary *binary, function_list *functions)
 {
-	function_list gaps = { 0 };
+	function_list gaps CLEANUP_ARRAY = { 0 };
 	int ret = eh_frame_read(binary, functions);
 
 	ret = ret ?: add_go_functions(binary, functions);
-	tidy(binary, functions);
+	functions_tidy(binary, functions);
 	ret = ret ?: find_gaps(binary, functions, &gaps);
 	if (!ret && worth_reading_symbols(&gaps, functions->count)) {
 		ret = add_symbols_in(binary, &gaps, functions);
 		ret = ret ?: find_gaps(binary, functions, &gaps);
 	}
 	array_for_each(gap, &gaps)
-		if (!ret)
-			ret = add(functions, gap->address, gap->size,
-				  gap->flags);
-	array_free(&gaps);
-	tidy(binary, functions);
+		ret = ret ?: array_append(functions, *gap);
+	functions_tidy(binary, functions);
 	return ret;
 }
 

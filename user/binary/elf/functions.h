@@ -34,6 +34,9 @@ typedef ARRAY(struct function) function_list;
  */
 int functions_read(const struct binary *binary, function_list *functions);
 
+/* Sort, and drop what overlaps another or is not in the file's code. */
+void functions_tidy(const struct binary *binary, function_list *functions);
+
 /* The function that holds @address, or NULL. */
 struct function *functions_find(const function_list *functions,
 				uint64_t address);

@@ -34,8 +34,8 @@ static const char *undefined_name(Elf *elf, size_t table, uint64_t index)
 	if (!gelf_getshdr(section, &header) ||
 	    !gelf_getsym(elf_getdata(section, NULL), (int)index, &symbol) ||
 	    symbol.st_shndx != SHN_UNDEF)
-		return NULL;
-	return elf_strptr(elf, header.sh_link, symbol.st_name);
+		return "";
+	return elf_strptr(elf, header.sh_link, symbol.st_name) ?: "";
 }
 
 /* Linkers list the slots of the PLT in order, so one look finds any of them. */
@@ -62,16 +62,13 @@ static bool search_entry(Elf_Data *data, uint64_t slot, GElf_Rela *entry)
 static const char *find_name(Elf *elf, uint64_t slot,
 			     bool (*find)(Elf_Data *, uint64_t, GElf_Rela *))
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
 	GElf_Rela entry;
 
-	while (slot && (section = elf_nextscn(elf, section)) &&
-	       gelf_getshdr(section, &header))
-		if (header.sh_type == SHT_RELA &&
-		    find(elf_getdata(section, NULL), slot, &entry))
-			return undefined_name(elf, header.sh_link, GELF_R_SYM(entry.r_info)) ?:
-				       "";
+	for_each_section(section, elf)
+		if (slot && section.header.sh_type == SHT_RELA &&
+		    find(elf_getdata(section.scn, NULL), slot, &entry))
+			return undefined_name(elf, section.header.sh_link,
+					      GELF_R_SYM(entry.r_info));
 	return NULL;
 }
 

@@ -9,12 +9,7 @@
 /* How far back a symbol that encloses smaller ones is looked for. */
 #define NESTING_MAX 16
 
-static int by_address(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return compare_numbers(a->address, b->address);
-}
+DEFINE_ORDER(by_address, struct symbol, BY(address))
 
 int symbols_read(const struct binary *binary, symbol_list *symbols)
 {

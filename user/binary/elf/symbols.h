@@ -21,7 +21,25 @@ int symbols_read(const struct binary *binary, symbol_list *symbols);
 /* A symbol that holds @address, or NULL. */
 const struct symbol *symbols_find(const symbol_list *symbols, uint64_t address);
 
-/* symtab.c: append what ELF's own tables name, unsorted. */
+/* symtab.c: a walk over the entries of ELF's own tables, of any type. */
+struct symbol_walk {
+	Elf *elf;
+	bool only_dynamic;
+	GElf_Sym entry;
+	const char *name;
+	/* The rest is private. */
+	Elf_Scn *section;
+	Elf_Data *data;
+	const char *names, *names_end;
+	int index;
+};
+
+bool symbol_walk_next(struct symbol_walk *walk);
+#define for_each_symbol(walk, elf, dynamic)                                \
+	for (struct symbol_walk walk = { elf, .only_dynamic = (dynamic) }; \
+	     symbol_walk_next(&(walk));)
+
+/* Append the functions that they name, unsorted. */
 int symtab_read(const struct binary *binary, symbol_list *symbols);
 
 /* The address of the function that ELF's tables call @name, or zero. */

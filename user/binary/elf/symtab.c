@@ -1,23 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Reads the functions in ELF's own symbol tables, .symtab and .dynsym. */
+/* Reads ELF's own symbol tables, .symtab and .dynsym. */
 #include "binary/elf/symbols.h"
-
-struct symbol_walk {
-	const struct binary *binary;
-	Elf_Scn *section;
-	GElf_Shdr header;
-	Elf_Data *data;
-	int index;
-};
 
 static bool next_table(struct symbol_walk *walk)
 {
-	while ((walk->section =
-			elf_nextscn(walk->binary->elf, walk->section)) &&
-	       gelf_getshdr(walk->section, &walk->header)) {
-		if (walk->header.sh_type != SHT_SYMTAB &&
-		    walk->header.sh_type != SHT_DYNSYM)
+	GElf_Shdr header;
+
+	while ((walk->section = elf_nextscn(walk->elf, walk->section)) &&
+	       gelf_getshdr(walk->section, &header)) {
+		Elf_Data *names;
+
+		if (header.sh_type != SHT_DYNSYM &&
+		    (header.sh_type != SHT_SYMTAB || walk->only_dynamic))
 			continue;
+		names = elf_getdata(elf_getscn(walk->elf, header.sh_link),
+				    NULL);
+		if (!names || !names->d_buf)
+			continue;
+		walk->names = names->d_buf;
+		walk->names_end = memrchr(names->d_buf, 0, names->d_size);
 		walk->data = elf_getdata(walk->section, NULL);
 		walk->index = 0;
 		return true;
@@ -25,57 +26,56 @@ static bool next_table(struct symbol_walk *walk)
 	return false;
 }
 
-static bool next_symbol(struct symbol_walk *walk, struct symbol *symbol)
+bool symbol_walk_next(struct symbol_walk *walk)
 {
-	GElf_Sym entry;
-
 	do {
-		while (gelf_getsym(walk->data, walk->index++, &entry)) {
-			int type = GELF_ST_TYPE(entry.st_info);
-
-			if ((type != STT_FUNC && type != STT_GNU_IFUNC) ||
-			    entry.st_shndx == SHN_UNDEF)
+		while (walk->names_end &&
+		       gelf_getsym(walk->data, walk->index++, &walk->entry)) {
+			if (walk->entry.st_name > walk->names_end - walk->names)
 				continue;
-			symbol->name = elf_strptr(walk->binary->elf,
-						  walk->header.sh_link,
-						  entry.st_name);
-			symbol->address = entry.st_value;
-			symbol->size = entry.st_size;
-			symbol->is_local = GELF_ST_BIND(entry.st_info) ==
-					   STB_LOCAL;
-			if (symbol->name)
-				return true;
+			walk->name = walk->names + walk->entry.st_name;
+			return true;
 		}
 	} while (next_table(walk));
 	return false;
 }
 
+static bool is_function(const GElf_Sym *entry)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+
+	return (type == STT_FUNC || type == STT_GNU_IFUNC) &&
+	       entry->st_shndx != SHN_UNDEF;
+}
+
 int symtab_read(const struct binary *binary, symbol_list *symbols)
 {
-	struct symbol_walk walk = { .binary = binary };
-	struct symbol found;
-	int ret = 0;
+	for_each_symbol(walk, binary->elf, false) {
+		struct symbol found = { walk.name, walk.entry.st_value,
+					walk.entry.st_size,
+					GELF_ST_BIND(walk.entry.st_info) ==
+						STB_LOCAL };
 
-	while (!ret && next_symbol(&walk, &found))
-		ret = array_append(symbols, found);
-	return ret;
+		if (is_function(&walk.entry) && array_append(symbols, found))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 void symbol_addresses(const struct binary *binary, const char *const *names,
 		      uint64_t *addresses, size_t count)
 {
-	struct symbol_walk walk = { .binary = binary };
-	struct symbol symbol;
 	size_t missing = count;
 
 	memset(addresses, 0, count * sizeof(*addresses));
-	while (missing && next_symbol(&walk, &symbol))
-		for (size_t i = 0; i < count; i++) {
-			if (addresses[i] || *symbol.name != *names[i] ||
-			    strcmp(symbol.name, names[i]) != 0)
+	for_each_symbol(walk, binary->elf, false)
+		for (size_t i = 0; is_function(&walk.entry) && i < count; i++) {
+			if (addresses[i] || *walk.name != *names[i] ||
+			    strcmp(walk.name, names[i]) != 0)
 				continue;
-			addresses[i] = symbol.address;
-			missing--;
+			addresses[i] = walk.entry.st_value;
+			if (!--missing)
+				return;
 		}
 }
 

@@ -2,13 +2,13 @@
 /* Tells from its file what a program will do to a supervisor or a mode. */
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <gelf.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
 #include "base/util.h"
+#include "binary/elf/symbols.h"
 #include "binary/elf/traits.h"
 
 /* They compute the program's floating point themselves, from their own state. */
@@ -31,31 +31,6 @@ static void note_symbol(struct program_traits *traits, const char *name,
 			  !strcmp(name, "JNI_CreateJavaVM");
 }
 
-static void read_symbols(struct program_traits *traits, Elf *elf)
-{
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	GElf_Sym symbol;
-
-	while ((section = elf_nextscn(elf, section))) {
-		Elf_Data *symbols, *strings;
-		const char *names;
-
-		if (!gelf_getshdr(section, &header) ||
-		    header.sh_type != SHT_DYNSYM)
-			continue;
-		symbols = elf_getdata(section, NULL);
-		strings = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
-		names = strings && strings->d_size ? strings->d_buf : NULL;
-		if (!symbols || !names || names[strings->d_size - 1])
-			continue;
-		for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
-			if (symbol.st_name < strings->d_size)
-				note_symbol(traits, names + symbol.st_name,
-					    &symbol);
-	}
-}
-
 void program_traits_read(struct program_traits *traits, const char *path,
 			 const char *name)
 {
@@ -75,7 +50,8 @@ void program_traits_read(struct program_traits *traits, const char *path,
 	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (elf && gelf_getehdr(elf, &header)) {
 		traits->machine = header.e_machine;
-		read_symbols(traits, elf);
+		for_each_symbol(walk, elf, true)
+			note_symbol(traits, walk.name, &walk.entry);
 	}
 	elf_end(elf);
 	traits->uses_ptrace &= !traits->is_fpmode;

@@ -26,22 +26,15 @@ static bool starts_with(const struct binary *binary, const char *signature)
 	       memmem(bytes, SIGNATURE_REACH, signature, strlen(signature));
 }
 
-static bool is_code(const struct binary *binary, uint64_t address)
-{
-	const struct segment *segment = binary_segment(binary, address);
-
-	return address && segment && segment->flags & PF_X;
-}
-
 /* The code that an instruction names, perhaps through the GOT; or zero. */
 static uint64_t code_named(const struct walk *walk)
 {
 	uint64_t address = walk_address(walk);
 	const uint8_t *slot = binary_bytes(walk->binary, address, 8);
 
-	if (slot && !is_code(walk->binary, address))
+	if (slot && !(address && binary_is_code(walk->binary, address)))
 		memcpy(&address, slot, sizeof(address));
-	return is_code(walk->binary, address) ? address : 0;
+	return binary_is_code(walk->binary, address) ? address : 0;
 }
 
 static bool loads_first_argument(const ZydisDecodedInstruction *decoded)

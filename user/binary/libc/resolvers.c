@@ -3,6 +3,7 @@
  * Find glibc's ifunc resolvers, and so the variants of exp() and its kin, which
  * nothing else refers to. A program may have resolvers of its own.
  */
+#include "base/util.h"
 #include "binary/libc/division.h"
 
 #define RESOLVER_SIZE_MAX 256
@@ -11,14 +12,11 @@ typedef ARRAY(uint64_t) address_list;
 
 void find_resolvers(struct division *division)
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
 	GElf_Rela entry;
 
-	while ((section = elf_nextscn(division->binary->elf, section)) &&
-	       gelf_getshdr(section, &header)) {
-		Elf_Data *data = header.sh_type == SHT_RELA ?
-					 elf_getdata(section, NULL) :
+	for_each_section(section, division->binary->elf) {
+		Elf_Data *data = section.header.sh_type == SHT_RELA ?
+					 elf_getdata(section.scn, NULL) :
 					 NULL;
 
 		for (int i = 0; gelf_getrela(data, i, &entry); i++) {
@@ -125,7 +123,7 @@ void mark_resolvers_by_name(struct division *division)
 /* One that the program never calls has no relocation. */
 void mark_resolvers_by_code(struct division *division)
 {
-	address_list features = { 0 };
+	address_list features CLEANUP_ARRAY = { 0 };
 
 	find_features(division, &features);
 	array_for_each(function, division->functions)
@@ -134,7 +132,6 @@ void mark_resolvers_by_code(struct division *division)
 		    function->size < RESOLVER_SIZE_MAX &&
 		    reads_any(division->binary, function, &features))
 			mark_resolver(division, function);
-	array_free(&features);
 }
 
 /* Those that a compiler writes call __cpu_indicator_init() first. */

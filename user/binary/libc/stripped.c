@@ -6,6 +6,7 @@
  */
 #include <string.h>
 
+#include "base/util.h"
 #include "binary/libc/division.h"
 
 #define REGISTER_COUNT 16
@@ -233,7 +234,8 @@ static void spread_doubt(struct division *division, const struct evidence *all)
 static void weigh_evidence(struct division *division)
 {
 	const function_list *functions = division->functions;
-	struct evidence *all = calloc(functions->count, sizeof(*all));
+	struct evidence *all CLEANUP_FREE =
+		array_alloc(functions->count, sizeof(*all));
 
 	if (!all) {
 		division->error = -ENOMEM;
@@ -249,7 +251,6 @@ static void weigh_evidence(struct division *division)
 			division_mark(division, function);
 	mark_doubtful_resolvers(division);
 	spread_doubt(division, all);
-	free(all);
 }
 
 /* A library without unwind tables, like musl, has no part in what has one. */

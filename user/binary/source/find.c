@@ -2,6 +2,7 @@
 /* From a place, which is a source line or a function, to its addresses. */
 #include <fnmatch.h>
 
+#include "base/util.h"
 #include "binary/source/dwarf.h"
 
 static bool unit_has_file(struct compile_unit *unit, const char *wanted)
@@ -79,7 +80,7 @@ static int find_go_row(const struct go_row *row, void *context)
 int source_find_line(struct source *source, const char *file, int line,
 		     source_ranges *ranges)
 {
-	char *wanted = source_path(NULL, file);
+	char *wanted CLEANUP_FREE = source_path(NULL, file);
 	struct go_query query = { wanted, line, ranges };
 	int ret = wanted ? source_index_units(source) : -ENOMEM;
 
@@ -91,7 +92,6 @@ int source_find_line(struct source *source, const char *file, int line,
 	}
 	if (!ret && source->go && !source->unit_code.all.count)
 		ret = go_for_each_row(&source->go_table, find_go_row, &query);
-	free(wanted);
 	return ret;
 }
 
@@ -103,16 +103,13 @@ static bool name_matches(const char *pattern, const char *name)
 static bool function_matches(Dwarf_Die *function, const char *pattern)
 {
 	const char *mangled = die_linkage_name(function);
-	char *demangled;
-	bool matches;
+	char *demangled CLEANUP_FREE = NULL;
 
 	if (name_matches(pattern, die_text(function, DW_AT_name)) ||
 	    name_matches(pattern, mangled))
 		return true;
 	demangled = symbol_demangle(mangled);
-	matches = name_matches(pattern, demangled);
-	free(demangled);
-	return matches;
+	return name_matches(pattern, demangled);
 }
 
 int source_find_function(struct source *source, const char *pattern,

@@ -116,9 +116,8 @@ static int index_scopes(struct compile_unit *unit)
 		if (!die_is_function(entry))
 			continue;
 		if (die_index_ranges(&unit->scope_code, entry,
-				     ranked(walk.depth, unit->scopes.count)))
-			return -ENOMEM;
-		if (array_append(&unit->scopes,
+				     ranked(walk.depth, unit->scopes.count)) ||
+		    array_append(&unit->scopes,
 				 (struct function_scope){ *entry, parent }))
 			return -ENOMEM;
 		scope_at[walk.depth] = unit->scopes.count - 1;
@@ -249,7 +248,7 @@ static int compare_frames(const struct source_frame *a,
 {
 	int order = strcmp(a->file ?: "", b->file ?: "");
 
-	order = order ?: compare_numbers(a->line, b->line);
+	order = order ?: BY(line);
 	return order ?: strcmp(a->function ?: "", b->function ?: "");
 }
 

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <libiberty/demangle.h>
 #include <limits.h>
-#include <unistd.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "binary/source/dwarf.h"
 
@@ -95,23 +95,10 @@ int die_index_ranges(struct spans *index, Dwarf_Die *entry, uint64_t item)
 	source_ranges ranges = {};
 	int ret = die_add_ranges(&ranges, entry);
 
-	for (size_t i = 0; !ret && i < ranges.count; i++)
-		ret = spans_add(index, ranges.items[i].start,
-				ranges.items[i].end, item);
+	array_for_each(range, &ranges)
+		ret = ret ?: spans_add(index, range->start, range->end, item);
 	array_free(&ranges);
 	return ret;
-}
-
-static int add_unit(struct source *source, Dwarf_Die *lines, Dwarf_Die *entries)
-{
-	struct compile_unit *unit = array_push(&source->units);
-
-	if (!unit)
-		return -ENOMEM;
-	unit->lines = *lines;
-	unit->entries = *entries;
-	return die_index_ranges(&source->unit_code, lines,
-				source->units.count - 1);
 }
 
 /* libdw's own index needs .debug_aranges, which clang and Go do not write. */
@@ -129,10 +116,14 @@ int source_index_units(struct source *source)
 	source->units_indexed = true;
 	dwarf = dwfl_module_getdwarf(source->module, &bias);
 	while (dwarf && !ret &&
-	       !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &top, &split))
-		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			ret = add_unit(source, &top,
-				       split.addr ? &split : &top);
+	       !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &top,
+				&split)) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+		ret = array_append(&source->units, (struct compile_unit){ top, .entries = split.addr ? split : top }) ?:
+			      die_index_ranges(&source->unit_code, &top,
+					       source->units.count - 1);
+	}
 	return ret;
 }
 

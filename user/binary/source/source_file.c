@@ -4,9 +4,10 @@
 #include <search.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
+#include "base/order.h"
+#include "base/util.h"
 #include "binary/source/source.h"
 
 #define TEXT_MAX 400
@@ -61,16 +62,13 @@ static bool ends_with_parts(const char *path, const char *tail)
 /* A build may also record less of a path than the user gives. */
 bool source_path_is(const char *folder, const char *file, const char *wanted)
 {
-	char *path;
-	bool same;
+	char *path CLEANUP_FREE = NULL;
 
 	if (!file || strcmp(basename(file), basename(wanted)) != 0)
 		return false;
 	path = source_path(folder, file);
-	same = path &&
+	return path &&
 	       (ends_with_parts(path, wanted) || ends_with_parts(wanted, path));
-	free(path);
-	return same;
 }
 
 /* Where the lines of a file start, as far as it has been read. */
@@ -79,12 +77,7 @@ struct line_index {
 	ARRAY(off_t) starts;
 };
 
-static int by_file(const void *first, const void *second)
-{
-	const struct line_index *a = first, *b = second;
-
-	return strcmp(a->file, b->file);
-}
+DEFINE_ORDER(by_file, struct line_index, strcmp(a->file, b->file))
 
 /* Kept for good: a report may ask for thousands of lines of one file. */
 static struct line_index *index_of(const char *file)
@@ -119,10 +112,9 @@ static char *read_line(FILE *stream, struct line_index *index, size_t line)
 	while ((length = getline(&text, &size, stream)) >= 0) {
 		if (at++ == line)
 			return text;
-		if (!array_push(&index->starts))
-			break;
 		offset += length;
-		index->starts.items[at - 1] = offset;
+		if (array_append(&index->starts, offset))
+			break;
 	}
 	free(text);
 	return NULL;

@@ -186,8 +186,6 @@ static bool is_plausible(const struct session *session,
 			 const struct instruction *instruction)
 {
 	const struct operand *target = instruction->operands;
-	const struct segment *segment = binary_segment(
-		session->rewrite.binary, target->value - session->rewrite.bias);
 
 	/* The one that leads on from the end follows only padding, in real code. */
 	if (instruction->emitted) {
@@ -196,7 +194,8 @@ static bool is_plausible(const struct session *session,
 		return instruction->origin && !falls_through(instruction - 1);
 	}
 	if (target->kind == OPERAND_ADDRESS)
-		return segment && segment->flags & PF_X;
+		return binary_is_code(session->rewrite.binary,
+				      target->value - session->rewrite.bias);
 	return !instruction->is_exotic;
 }
 

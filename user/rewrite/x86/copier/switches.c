@@ -26,7 +26,6 @@ static void read_table(struct session *session, uint64_t table,
 		struct operand item = op_memory(
 			ZYDIS_REGISTER_RIP, (int64_t)table + i * size, size);
 		const uint8_t *bytes = rewrite_read_constant(rewrite, &item);
-		const struct segment *segment;
 		uint64_t target = 0;
 		size_t index;
 
@@ -36,9 +35,7 @@ static void read_table(struct session *session, uint64_t table,
 		if (size == sizeof(int32_t))
 			target = table + (int32_t)target;
 		/* Some cases may be in the function's cold part, so read on. */
-		segment =
-			binary_segment(rewrite->binary, target - rewrite->bias);
-		if (!segment || !(segment->flags & PF_X))
+		if (!binary_is_code(rewrite->binary, target - rewrite->bias))
 			return;
 		index = original_index(session, target);
 		if (index != NO_INDEX)
