@@ -8,7 +8,17 @@
 #include <string.h>
 
 #define JUMP_SIZE 5
+#define OPCODE_JUMP 0xe9
 #define TRAP_BYTE 0xcc
+
+/* Write the 32-bit @field. False if the distance does not fit. */
+static inline bool store_distance(uint8_t *field, uint64_t from, uint64_t to)
+{
+	int32_t distance = (int32_t)(to - from);
+
+	memcpy(field, &distance, sizeof(distance));
+	return distance == (int64_t)(to - from);
+}
 
 /*
  * Write at @bytes a jump that will run at @from. False if it is too far, which
@@ -16,12 +26,8 @@
  */
 static inline bool encode_jump(uint8_t *bytes, uint64_t from, uint64_t to)
 {
-	int64_t distance = (int64_t)(to - from - JUMP_SIZE);
-	int32_t narrow = (int32_t)distance;
-
-	bytes[0] = 0xe9;
-	memcpy(bytes + 1, &narrow, sizeof(narrow));
-	return narrow == distance;
+	bytes[0] = OPCODE_JUMP;
+	return store_distance(bytes + 1, from + JUMP_SIZE, to);
 }
 
 #endif

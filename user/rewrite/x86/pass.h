@@ -194,8 +194,6 @@ void flags_restore(struct rewrite *rewrite, uint16_t live);
 /* A label for op_label(). Place each exactly once, in the same pass. */
 uint32_t label_new(struct rewrite *rewrite);
 void label_place(struct rewrite *rewrite, uint32_t label);
-/* One that is already placed, at the start of @block. */
-uint32_t label_of(struct rewrite *rewrite, const struct block *block);
 
 /* Read-only memory with a copy of @size bytes, at most 32, aligned to 32. */
 struct operand op_constant(struct rewrite *rewrite, const void *bytes,

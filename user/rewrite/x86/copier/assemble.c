@@ -5,7 +5,6 @@
 #include "rewrite/x86/copier/session.h"
 
 #define LOOP_ALIGNMENT 64
-#define OPCODE_JUMP 0xe9
 #define OPCODE_SHORT_JUMP 0xeb
 
 /* It runs twice: first only to measure, then with all addresses known. */
@@ -21,14 +20,6 @@ struct assembler {
 	uint32_t pool_offset;
 	int error;
 };
-
-static bool store_distance(uint8_t *field, uint64_t from, uint64_t to)
-{
-	int32_t distance = (int32_t)(to - from);
-
-	memcpy(field, &distance, sizeof(distance));
-	return distance == (int64_t)(to - from);
-}
 
 static void put(struct assembler *as, const void *bytes, size_t size)
 {

@@ -67,6 +67,14 @@ static void refuse_edit(struct rewrite *rewrite)
 	     rewrite_refuse(rewrite, "needs code that fpmode cannot encode"));
 }
 
+/* @index is that of an instruction in the old code, or NO_LABEL for now. */
+static uint32_t label_at(struct session *session, uint32_t index)
+{
+	if (array_append(&session->labels, index))
+		fail(session, -ENOMEM);
+	return session->labels.count - 1;
+}
+
 void edit_cold_begin(struct rewrite *rewrite, uint32_t label)
 {
 	struct session *session = session_of(rewrite);
@@ -101,7 +109,7 @@ void edit_entry(struct rewrite *rewrite, const struct block *block)
 	session->cursors[0] =
 		(struct edit_cursor){ gap + 1,
 				      block_first(rewrite->code, block) };
-	emit(rewrite, JMP, op_label(*entry ?: label_of(rewrite, block)));
+	emit(rewrite, JMP, op_label(*entry ?: label_at(session, block->first)));
 	session->cursors[0].gap = gap;
 	*entry = label_new(rewrite);
 	label_place(rewrite, *entry);
@@ -171,19 +179,7 @@ void flags_restore(struct rewrite *rewrite, uint16_t live)
 
 uint32_t label_new(struct rewrite *rewrite)
 {
-	struct session *session = session_of(rewrite);
-
-	if (array_append(&session->labels, NO_LABEL))
-		fail(session, -ENOMEM);
-	return session->labels.count - 1;
-}
-
-uint32_t label_of(struct rewrite *rewrite, const struct block *block)
-{
-	uint32_t label = label_new(rewrite);
-
-	session_of(rewrite)->labels.items[label] = block->first;
-	return label;
+	return label_at(session_of(rewrite), NO_LABEL);
 }
 
 void label_place(struct rewrite *rewrite, uint32_t label)

@@ -21,7 +21,7 @@ static void scan_neighbour(struct session *session,
 
 static int scan_neighbours(struct session *session)
 {
-	ARRAY(uint64_t) seen = { 0 };
+	ARRAY(uint64_t) seen CLEANUP_ARRAY = { 0 };
 	int ret = 0;
 
 	array_for_each(instruction, &session->original.instructions) {
@@ -43,7 +43,6 @@ static int scan_neighbours(struct session *session)
 		ret = ret ?: array_append(&seen, other->address);
 		scan_neighbour(session, other);
 	}
-	array_free(&seen);
 	return ret;
 }
 

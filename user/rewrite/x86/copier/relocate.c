@@ -2,30 +2,27 @@
 /* Fit a finished copy to another process, which is far quicker than copying. */
 #include "rewrite/x86/copier/session.h"
 
-static int64_t distance_at(const struct copy *copy, uint32_t offset)
+static int32_t field_at(const struct copy *copy, uint32_t offset)
 {
-	int32_t distance;
+	int32_t field;
 
-	memcpy(&distance, copy->bytes.items + offset, sizeof(distance));
-	return distance;
+	memcpy(&field, copy->bytes.items + offset, sizeof(field));
+	return field;
 }
 
 static void move_reference(struct copy *copy,
 			   const struct copy_reference *reference,
 			   uint64_t file_shift, uint64_t copy_shift)
 {
-	uint8_t *bytes = copy->bytes.items;
-	uint32_t halves[2];
-	uint64_t value;
+	uint64_t value = (uint64_t)field_at(copy, reference->high) << 32 |
+			 (uint32_t)field_at(copy, reference->low);
 
-	memcpy(&halves[0], bytes + reference->low, sizeof(*halves));
-	memcpy(&halves[1], bytes + reference->high, sizeof(*halves));
-	memcpy(&value, halves, sizeof(value));
 	value += reference->high ? file_shift : file_shift - copy_shift;
-	memcpy(halves, &value, sizeof(value));
-	memcpy(bytes + reference->low, &halves[0], sizeof(*halves));
+	memcpy(copy->bytes.items + reference->low, &value, sizeof(int32_t));
+	value >>= 32;
 	if (reference->high)
-		memcpy(bytes + reference->high, &halves[1], sizeof(*halves));
+		memcpy(copy->bytes.items + reference->high, &value,
+		       sizeof(int32_t));
 }
 
 bool copy_move(struct copy *copy, uint64_t address, uint64_t original,
@@ -35,7 +32,7 @@ bool copy_move(struct copy *copy, uint64_t address, uint64_t original,
 	uint64_t copy_shift = address - copy->address;
 
 	array_for_each(reference, &copy->references) {
-		int64_t distance = distance_at(copy, reference->low) +
+		int64_t distance = field_at(copy, reference->low) +
 				   (int64_t)(file_shift - copy_shift);
 
 		if (!reference->high && distance != (int32_t)distance)

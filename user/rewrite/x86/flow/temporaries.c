@@ -233,8 +233,16 @@ void temporaries_return(struct temporaries *temporaries)
 	temporaries->borrowed = 0;
 }
 
-struct operand temporaries_integer(const struct temporaries *temporaries,
-				   unsigned int n)
+void temporaries_keep_integers(struct temporaries *temporaries,
+			       enum keeping way, uint16_t set)
 {
-	return op_thread(AREA(temporaries, integers) + 8 * n, 8);
+	unsigned int offset = AREA(temporaries, integers);
+
+	for_each_bit(number, set) {
+		struct operand to[] = { [SAVE] = op_thread(offset, 8),
+					[RESTORE] = op_integer(number, 8) };
+
+		emit(temporaries->rewrite, MOV, to[way], to[!way]);
+		offset += 8;
+	}
 }

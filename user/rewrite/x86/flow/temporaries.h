@@ -60,8 +60,8 @@ struct operand temporaries_load(struct temporaries *temporaries, uint32_t at,
 /* Give back all that was borrowed. No branch may lie between the two. */
 void temporaries_return(struct temporaries *temporaries);
 
-/* Where a general register may be kept for a moment; @n is 0 or 1. */
-struct operand temporaries_integer(const struct temporaries *temporaries,
-				   unsigned int n);
+/* Keep a @set of one or two general registers in the thread's area. */
+void temporaries_keep_integers(struct temporaries *temporaries,
+			       enum keeping way, uint16_t set);
 
 #endif

@@ -286,10 +286,7 @@ static uint32_t meet(const struct values *values, uint32_t join)
 	return agreed;
 }
 
-static int by_number(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
-}
+DEFINE_ORDER(by_number, uint32_t, compare_numbers(*a, *b))
 
 /*
  * Sweeps in block order settle in a few rounds. A join whose input has merely

@@ -9,6 +9,14 @@
 struct operand op_lanes(struct rewrite *rewrite, struct simd simd,
 			uint64_t bits);
 
+static inline struct operand op_signs(struct rewrite *rewrite, struct simd simd)
+{
+	return op_lanes(rewrite, simd, simd_sign_bit(simd));
+}
+
+#define emit_as(rewrite, simd, kind, ...) \
+	emit_mnemonic(rewrite, simd_mnemonic(simd, kind), __VA_ARGS__)
+
 /* @to = @to NAME @from. Mixing the two encodings is slow on some processors. */
 #define emit_simd(rewrite, vex, name, to, from)         \
 	((vex) ? emit(rewrite, V##name, to, to, from) : \

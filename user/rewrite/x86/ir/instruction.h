@@ -44,6 +44,7 @@ enum control_flow {
 
 /* In sets of general registers. */
 #define RAX_BIT BIT(0)
+#define RCX_BIT BIT(1)
 #define RSP_BIT BIT(4)
 #define R14_BIT BIT(14)
 

@@ -39,22 +39,10 @@ static enum operation operation_of(const struct instruction *instruction)
 	return fp_operation(fp_row(instruction));
 }
 
-static struct operand borrowed(const struct counts *counting, unsigned int size)
+static void keep_register(struct counts *counting, enum keeping way)
 {
-	return op_integer(counting->borrowed, size);
-}
-
-static void save_register(struct counts *counting)
-{
-	emit(counting->rewrite, MOV,
-	     temporaries_integer(&counting->temporaries, 0),
-	     borrowed(counting, 8));
-}
-
-static void restore_register(struct counts *counting)
-{
-	emit(counting->rewrite, MOV, borrowed(counting, 8),
-	     temporaries_integer(&counting->temporaries, 0));
+	temporaries_keep_integers(&counting->temporaries, way,
+				  BIT(counting->borrowed));
 }
 
 static bool uses_borrowed(const struct counts *counting,
@@ -68,7 +56,7 @@ static void test_scalar(struct counts *counting, const struct tested *tested,
 			struct operand value, unsigned int size, uint32_t label)
 {
 	struct rewrite *rewrite = counting->rewrite;
-	struct operand reg = borrowed(counting, size);
+	struct operand reg = op_integer(counting->borrowed, size);
 	struct operand doubled =
 		op_memory(ZYDIS_REGISTER_RAX + counting->borrowed, -1, 8);
 	const uint64_t limit = (1ULL << (size == 8 ? 53 : 24)) - 1;
@@ -88,16 +76,14 @@ static void test_scalar(struct counts *counting, const struct tested *tested,
 static void load_bias(struct rewrite *rewrite, const struct tested *tested,
 		      unsigned int size)
 {
-	unsigned int width = MAX(tested->lanes * size, 16);
-	uint64_t bias[4];
+	struct simd lanes = { .shape = size == 8 ? SHAPE_PD : SHAPE_PS,
+			      .size = MAX(tested->lanes * size, 16) };
+	uint64_t bias = size == 8 ? 0x7fe0000000000000 : 0x7f000000;
 
-	if (tested->lanes == 1)
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(bias); i++)
-		bias[i] = size == 8 ? 0x7fe0000000000000 : 0x7f0000007f000000;
-	emit_simd_unary(rewrite, is_vex(tested->instruction), MOVDQU,
-			op_part(tested->bias, 0, width),
-			op_constant(rewrite, bias, width));
+	if (tested->lanes > 1)
+		emit_simd_unary(rewrite, is_vex(tested->instruction), MOVDQU,
+				op_part(tested->bias, 0, lanes.size),
+				op_lanes(rewrite, lanes, bias));
 }
 
 static void test_packed(struct counts *counting, const struct tested *tested,
@@ -107,7 +93,7 @@ static void test_packed(struct counts *counting, const struct tested *tested,
 	unsigned int bytes = tested->lanes * size;
 	struct operand own = op_part(tested->vector, 0, bytes);
 	struct operand bias = op_part(tested->bias, 0, bytes);
-	struct operand reg = borrowed(counting, 4);
+	struct operand reg = op_integer(counting->borrowed, 4);
 	bool vex = is_vex(tested->instruction);
 
 	emit_move(rewrite, vex, own, op_part(value, 0, bytes));
@@ -132,7 +118,7 @@ static void test_value(struct counts *counting, const struct tested *tested,
 {
 	if (value.kind == OPERAND_MEMORY &&
 	    uses_borrowed(counting, tested->instruction))
-		restore_register(counting);
+		keep_register(counting, RESTORE);
 	if (tested->lanes == 1)
 		test_scalar(counting, tested, value, size, label);
 	else
@@ -149,12 +135,11 @@ static void test_inputs(struct counts *counting, const struct tested *tested,
 
 	for (unsigned int i = instruction->operand_count; i--;) {
 		const struct operand *operand = &instruction->operands[i];
-		int number = vector_number(operand);
 
 		if (!operand->read || operand->kind == OPERAND_IMMEDIATE ||
-		    (number >= 0 && done & BIT(number)))
+		    done & vector_bit(operand))
 			continue;
-		done |= number >= 0 ? BIT(number) : 0;
+		done |= vector_bit(operand);
 		test_value(counting, tested, *operand, tested->input_size,
 			   label);
 		/* Their other operand only supplies the lanes that are kept. */
@@ -168,7 +153,7 @@ static void run_and_test(struct counts *counting, const struct tested *tested,
 			 uint32_t label)
 {
 	if (uses_borrowed(counting, tested->instruction))
-		restore_register(counting);
+		keep_register(counting, RESTORE);
 	emit_copy(counting->rewrite, tested->instruction);
 	if (tested->result_size && tested->result_size != tested->input_size)
 		load_bias(counting->rewrite, tested, tested->result_size);
@@ -294,12 +279,12 @@ static void lend_register(struct counts *counting,
 {
 	if (may_leave(instruction) || uses_borrowed(counting, instruction)) {
 		edit_before(counting->rewrite, instruction);
-		restore_register(counting);
+		keep_register(counting, RESTORE);
 	}
 	if (instruction->flow == FLOW_NEXT &&
 	    instruction->integers_written & BIT(counting->borrowed)) {
 		edit_after(counting->rewrite, instruction);
-		save_register(counting);
+		keep_register(counting, SAVE);
 	}
 }
 
@@ -318,7 +303,7 @@ static int count_function(struct rewrite *rewrite)
 	array_for_each(block, &rewrite->code->blocks)
 		if (block->entry != ENTRY_NONE) {
 			edit_entry(rewrite, block);
-			save_register(&counting);
+			keep_register(&counting, SAVE);
 		}
 	array_for_each(instruction, &rewrite->code->instructions) {
 		enum operation operation = operation_of(instruction);

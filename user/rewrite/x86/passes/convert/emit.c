@@ -110,8 +110,7 @@ static void emit_slow(struct temporaries *temporaries,
 	struct operand output = op_thread(SCRATCH(convert_output),
 					  lanes > 1 ? 4 * lanes : result.size);
 
-	emit(rewrite, MOV, temporaries_integer(temporaries, 0), REG(RAX));
-	emit(rewrite, MOV, temporaries_integer(temporaries, 1), REG(RCX));
+	temporaries_keep_integers(temporaries, SAVE, RAX_BIT | RCX_BIT);
 	for (unsigned int lane = 0; lane < lanes; lane++) {
 		struct operand part =
 			op_part(output, 4 * lane, lanes > 1 ? 4 : output.size);
@@ -121,8 +120,7 @@ static void emit_slow(struct temporaries *temporaries,
 				    element));
 		emit(rewrite, MOV, part, op_integer(0, part.size));
 	}
-	emit(rewrite, MOV, REG(RAX), temporaries_integer(temporaries, 0));
-	emit(rewrite, MOV, REG(RCX), temporaries_integer(temporaries, 1));
+	temporaries_keep_integers(temporaries, RESTORE, RAX_BIT | RCX_BIT);
 	if (rewrite->is_placebo)
 		return;
 	if (lanes > 1)
@@ -203,15 +201,13 @@ static void redirect_to_top(struct temporaries *temporaries,
 	struct operand bits[] = { op_integer(0, size), op_integer(1, size) };
 
 	edit_replace(rewrite, comparison);
-	emit(rewrite, MOV, temporaries_integer(temporaries, 0), REG(RAX));
-	emit(rewrite, MOV, temporaries_integer(temporaries, 1), REG(RCX));
+	temporaries_keep_integers(temporaries, SAVE, RAX_BIT | RCX_BIT);
 	/* The second comes first, as its address may need either register. */
 	for (int k = 1; k >= 0; k--)
 		emit_bits(rewrite, is_vex(comparison), bits[k],
 			  comparison->operands[k]);
 	emit(rewrite, CMP, bits[0], bits[1]);
-	emit(rewrite, MOV, REG(RAX), temporaries_integer(temporaries, 0));
-	emit(rewrite, MOV, REG(RCX), temporaries_integer(temporaries, 1));
+	temporaries_keep_integers(temporaries, RESTORE, RAX_BIT | RCX_BIT);
 	if (rewrite->is_placebo) {
 		emit_copy(rewrite, comparison);
 		return;
@@ -261,16 +257,14 @@ static int convert(struct rewrite *rewrite)
 {
 	const struct instruction *items = rewrite->code->instructions.items;
 	struct temporaries temporaries;
-	struct conversion conversion;
 	struct values values;
 
 	if (values_find(&values, rewrite) ||
 	    temporaries_init(&temporaries, rewrite, SCRATCH(convert)))
 		return -ENOMEM;
 	for (uint32_t i = 0; i < values.count; i++) {
-		if (!conversion_decode(&conversion, &items[i]))
-			continue;
-		conversion_interpret(&conversion, &values, i);
+		struct conversion conversion = conversion_recognise(&values, i);
+
 		if (conversion.kind != TO_X86_INTEGER &&
 		    rewrite_claim(rewrite, &items[i]))
 			convert_one(&temporaries, &conversion, i);

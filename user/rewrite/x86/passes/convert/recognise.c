@@ -14,20 +14,9 @@
 #define M(name) ZYDIS_MNEMONIC_##name
 #define LOOK_AHEAD 48 /* instructions */
 
-bool conversion_decode(struct conversion *conversion,
-		       const struct instruction *instruction)
+static bool is_conversion(const struct instruction *instruction)
 {
-	const struct fp_instruction *row = fp_row(instruction);
-
-	if (!fp_is(row, FP_TO_INTEGER) || is_evex(instruction))
-		return false;
-	*conversion = (struct conversion){
-		.source.kind = row->kind,
-		.source.shape = fp_shape(row),
-		.source.size = row->is_packed ? instruction->operands[1].size :
-						row->input,
-	};
-	return true;
+	return has_kind(instruction, FP_TO_INTEGER) && !is_evex(instruction);
 }
 
 /* A walk along the instructions that read a result or a copy of it. */
@@ -201,11 +190,10 @@ static bool has_top_half(const struct values *values, uint32_t at)
 	const struct instruction *items =
 		values->rewrite->code->instructions.items;
 	uint32_t input = values_source(values, at, 1);
-	struct conversion other;
 
 	for (uint32_t i = at - MIN(at, LOOK_AHEAD);
 	     input != NO_VALUE && i < MIN(at + LOOK_AHEAD, values->count); i++)
-		if (conversion_decode(&other, &items[i]) &&
+		if (is_conversion(&items[i]) &&
 		    offset_input(values, i) == input)
 			return true;
 	return false;
@@ -337,11 +325,21 @@ static enum conversion_kind interpret_scalar(struct conversion *conversion,
 	return wide ? TO_INT64 : TO_INT32;
 }
 
-void conversion_interpret(struct conversion *conversion,
-			  const struct values *values, uint32_t at)
+struct conversion conversion_recognise(const struct values *values, uint32_t at)
 {
-	if (simd_is_scalar(conversion->source))
-		conversion->kind = interpret_scalar(conversion, values, at);
-	else
-		conversion->kind = interpret_packed(values, at);
+	const struct instruction *instruction =
+		instruction_at(values->rewrite, at);
+	const struct fp_instruction *row = fp_row(instruction);
+	struct conversion conversion = { TO_X86_INTEGER,
+					 .source.kind = row->kind,
+					 .source.shape = fp_shape(row) };
+
+	if (!is_conversion(instruction))
+		return conversion;
+	conversion.source.size =
+		row->is_packed ? instruction->operands[1].size : row->input;
+	conversion.kind = row->is_packed ?
+				  interpret_packed(values, at) :
+				  interpret_scalar(&conversion, values, at);
+	return conversion;
 }

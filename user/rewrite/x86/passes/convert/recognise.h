@@ -26,12 +26,11 @@ struct conversion {
 	uint32_t comparison, top_bit;
 };
 
-/* Fill in the source; false if it is no conversion to integer. */
-bool conversion_decode(struct conversion *conversion,
-		       const struct instruction *instruction);
-
-/* Fill in the rest, from the code around instruction @at and from --convert. */
-void conversion_interpret(struct conversion *conversion,
-			  const struct values *values, uint32_t at);
+/*
+ * What instruction @at stands for, by the code around it and by --convert. It is
+ * also TO_X86_INTEGER if it is no conversion to integer.
+ */
+struct conversion conversion_recognise(const struct values *values,
+				       uint32_t at);
 
 #endif

@@ -27,13 +27,9 @@ static bool is_negation(const struct choice_state *state, uint32_t value)
 static bool is_negative(const struct choice_state *state,
 			const struct term *term)
 {
-	unsigned int first = state->nodes[term->product].simd.first;
-
 	return term->negated ^
-	       is_negation(state,
-			   values_source(state->values, term->product, first)) ^
-	       is_negation(state, values_source(state->values, term->product,
-						first + 1));
+	       is_negation(state, input_of(state, term->product, 0)) ^
+	       is_negation(state, input_of(state, term->product, 1));
 }
 
 /* Could the scheduler not have swapped instructions @first and @last? */
@@ -88,26 +84,22 @@ static unsigned int earlier_side(const struct choice_state *state,
 static bool has_factor(const struct choice_state *state,
 		       const struct term *term, uint32_t value)
 {
-	unsigned int first = state->nodes[term->product].simd.first;
-
 	return value != NO_VALUE &&
-	       (values_source(state->values, term->product, first) == value ||
-		values_source(state->values, term->product, first + 1) ==
-			value);
+	       (input_of(state, term->product, 0) == value ||
+		input_of(state, term->product, 1) == value);
 }
 
 /* Which side of a sum of two products is fused. */
 static unsigned int break_tie(const struct choice_state *state, uint32_t index)
 {
 	const struct fma_node *sum = &state->nodes[index];
+	enum fma_tie tie = state->rewrite->arithmetic->of[SETTING_FMA_TIE];
 	bool subtracts = sum->simd.kind == FP_SUBTRACT;
 	/* The left of a subtraction is known; an addition's may be swapped. */
 	unsigned int first = subtracts ? 0 : earlier_side(state, sum->terms);
 
-	if (state->rewrite->arithmetic->of[SETTING_FMA_TIE])
-		return first ^
-		       (state->rewrite->arithmetic->of[SETTING_FMA_TIE] ==
-			FMA_TIE_SECOND);
+	if (tie)
+		return first ^ (tie == FMA_TIE_SECOND);
 	switch (state->rewrite->compiler) {
 	case COMPILER_GO:
 		/* Its rules for a plain product come before those for -a*b. */
@@ -217,24 +209,21 @@ static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 			continue;
 		for_each_use(use, state, i) {
 			const struct fma_node *sum = &state->nodes[use / 2];
-			struct fusion *fusion;
-
-			if (!sum->taken || sum->side != use % 2 ||
-			    !rewrite_allows(state->rewrite,
-					    &state->items[use / 2]))
-				continue;
-			fusion = array_push(fusions);
-			if (!fusion)
-				return -ENOMEM;
-			*fusion = (struct fusion){
+			const struct term *term = term_at(state, use);
+			struct fusion fusion = {
 				.multiply = i,
 				.sum = use / 2,
 				.operand = sum->simd.first + sum->side,
-				.negated = term_at(state, use)->negated,
-				.offset = term_at(state, use)->offset,
-				.only_use =
-					has_one_use(state, term_at(state, use)),
+				.negated = term->negated,
+				.offset = term->offset,
+				.only_use = has_one_use(state, term),
 			};
+
+			if (sum->taken && sum->side == use % 2 &&
+			    rewrite_allows(state->rewrite,
+					   &state->items[use / 2]) &&
+			    array_append(fusions, fusion))
+				return -ENOMEM;
 		}
 	}
 	return 0;

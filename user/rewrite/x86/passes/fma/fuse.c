@@ -254,18 +254,16 @@ static void emit_unfused(struct fuser *fuser, const struct fusion *fusion,
 	}
 	emit_move(rewrite, true, whole, result);
 	emit_move(rewrite, true, result, inputs[fused->swapped]);
-	emit_mnemonic(rewrite, simd_mnemonic(sum, FP_MULTIPLY), result, result,
-		      inputs[!fused->swapped]);
+	emit_as(rewrite, sum, FP_MULTIPLY, result, result,
+		inputs[!fused->swapped]);
 	if (fusion->negated)
-		emit(rewrite, VXORPS, result, result,
-		     op_lanes(rewrite, sum, simd_sign_bit(sum)));
+		emit(rewrite, VXORPS, result, result, op_signs(rewrite, sum));
 	if (fusion->operand != sum.first) {
 		emit_move(rewrite, true, product, result);
 		emit_move(rewrite, true, result, inputs[2]);
 		inputs[2] = product;
 	}
-	emit_mnemonic(rewrite, simd_mnemonic(sum, sum.kind), result, result,
-		      inputs[2]);
+	emit_as(rewrite, sum, sum.kind, result, result, inputs[2]);
 	emit_move(rewrite, true, saved, result);
 	emit_move(rewrite, true, result, whole);
 }
@@ -276,9 +274,9 @@ static void emit_fused(struct fuser *fuser, const struct fusion *fusion,
 	if (fuser->rewrite->is_placebo)
 		emit_unfused(fuser, fusion, fused);
 	else
-		emit_operands(fuser->rewrite,
-			      simd_mnemonic(fused->simd, fused->simd.kind),
-			      fused->operands, ARRAY_SIZE(fused->operands));
+		emit_as(fuser->rewrite, fused->simd, fused->simd.kind,
+			fused->operands[0], fused->operands[1],
+			fused->operands[2]);
 }
 
 static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
@@ -336,31 +334,30 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 }
 
 /* Gives the register that @homes use, whose value is put aside. */
-static struct operand emit_cache_address(struct fuser *fuser, uint32_t at,
-					 struct operand homes[2])
+static unsigned int emit_cache_address(struct fuser *fuser, uint32_t at,
+				       struct operand homes[2])
 {
 	/* An address takes two at most of rax, rcx and rdx. */
-	struct operand key =
-		op_integer(__builtin_ctz(~fuser->items[at].integers_read), 8);
+	unsigned int key = __builtin_ctz(~fuser->items[at].integers_read);
 
 	flags_save(fuser->rewrite, fuser->items[at].flags_live);
-	emit(fuser->rewrite, MOV, temporaries_integer(&fuser->temporaries, 0),
-	     key);
+	temporaries_keep_integers(&fuser->temporaries, SAVE, BIT(key));
 	factor_cache_emit_address(fuser->rewrite, &fuser->cache,
-				  fuser->values.of[at].stack_depth, key, homes);
+				  fuser->values.of[at].stack_depth,
+				  op_integer(key, 8), homes);
 	return key;
 }
 
-static void emit_cache_end(struct fuser *fuser, uint32_t at, struct operand key)
+static void emit_cache_end(struct fuser *fuser, uint32_t at, unsigned int key)
 {
-	emit(fuser->rewrite, MOV, key,
-	     temporaries_integer(&fuser->temporaries, 0));
+	temporaries_keep_integers(&fuser->temporaries, RESTORE, BIT(key));
 	flags_restore(fuser->rewrite, fuser->items[at].flags_live);
 }
 
 static void emit_cache_store(struct fuser *fuser, uint32_t multiply)
 {
-	struct operand homes[2], key;
+	struct operand homes[2];
+	unsigned int key;
 
 	fuser->cache = factor_cache_create(fuser->rewrite, multiply);
 	fuser->cached = multiply;
@@ -376,22 +373,23 @@ static void emit_cached_sum(struct fuser *fuser, const struct fusion *fusion)
 	const struct instruction *sum = &fuser->items[fusion->sum];
 	struct rewrite *rewrite = fuser->rewrite;
 	struct simd simd = simd_classify(sum);
-	struct operand signs = op_lanes(rewrite, simd, simd_sign_bit(simd));
+	struct operand signs = op_signs(rewrite, simd);
 	uint32_t stale = label_new(rewrite), done = label_new(rewrite);
-	struct operand homes[2], key, check;
+	struct operand homes[2], check;
+	unsigned int key;
 
 	edit_replace(rewrite, sum);
 	key = emit_cache_address(fuser, fusion->sum, homes);
 	check = temporaries_borrow(temporaries, fusion->sum, simd.size, 0,
 				   false);
 	emit_move(rewrite, true, check, lane_of(fuser, fusion, homes[0]));
-	emit_mnemonic(rewrite, simd_mnemonic(simd, FP_MULTIPLY), check, check,
-		      lane_of(fuser, fusion, homes[1]));
+	emit_as(rewrite, simd, FP_MULTIPLY, check, check,
+		lane_of(fuser, fusion, homes[1]));
 	if (fusion->negated)
 		emit(rewrite, VXORPS, check, check, signs);
-	emit_mnemonic(rewrite, simd_mnemonic(simd, FP_MASK), check, check,
-		      sum->operands[fusion->operand],
-		      op_immediate(COMPARE_NOT_EQUAL));
+	emit_as(rewrite, simd, FP_MASK, check, check,
+		sum->operands[fusion->operand],
+		op_immediate(COMPARE_NOT_EQUAL));
 	emit(rewrite, VTESTPS, check, signs);
 	temporaries_return(temporaries);
 	emit(rewrite, JNZ, op_label(stale));
@@ -426,13 +424,10 @@ static void emit_near(struct fuser *fuser, const struct fusion *fusion,
 	/* For all that the binary shows, it may be an argument or a result. */
 	if (supply->deferred && product.reg != sum->operands[0].reg &&
 	    fuser->temporaries.live[fusion->sum] & vector_bit(&product)) {
-		emit_mnemonic(rewrite,
-			      simd_mnemonic(simd_classify(multiply),
-					    FP_MULTIPLY),
-			      product,
-			      in_register(fuser, fusion->sum,
-					  supply->factors[0], avoid),
-			      supply->factors[1]);
+		emit_as(rewrite, simd_classify(multiply), FP_MULTIPLY, product,
+			in_register(fuser, fusion->sum, supply->factors[0],
+				    avoid),
+			supply->factors[1]);
 		temporaries_return(&fuser->temporaries);
 	}
 }
@@ -478,13 +473,12 @@ static int fuse(struct rewrite *rewrite)
 	struct fuser fuser = { .rewrite = rewrite,
 			       .items = rewrite->code->instructions.items,
 			       .cached = NO_VALUE };
-	fusion_list fusions = { 0 };
+	fusion_list fusions CLEANUP_ARRAY = { 0 };
 	int ret = values_find(&fuser.values, rewrite) ?:
 			  fusions_choose(&fusions, rewrite, &fuser.values);
 
 	if (!ret && fusions.count && compiler_fuses(rewrite))
 		ret = apply(&fuser, &fusions);
-	array_free(&fusions);
 	return ret;
 }
 

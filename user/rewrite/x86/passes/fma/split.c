@@ -3,13 +3,6 @@
 #include "rewrite/x86/flow/temporaries.h"
 #include "rewrite/x86/passes/list.h"
 
-static void emit_as(struct rewrite *rewrite, struct simd simd,
-		    enum fp_kind kind, struct operand to, struct operand left,
-		    struct operand right)
-{
-	emit_mnemonic(rewrite, simd_mnemonic(simd, kind), to, left, right);
-}
-
 /* x86 has no instruction that adds in even lanes and subtracts in odd ones. */
 static struct operand negated_addend(struct temporaries *temporaries,
 				     uint32_t at, struct simd simd,
@@ -19,8 +12,7 @@ static struct operand negated_addend(struct temporaries *temporaries,
 	struct operand negated =
 		temporaries_borrow(temporaries, at, simd.size, 0, false);
 
-	emit_move(rewrite, true, negated,
-		  op_lanes(rewrite, simd, simd_sign_bit(simd)));
+	emit_move(rewrite, true, negated, op_signs(rewrite, simd));
 	emit(rewrite, VXORPS, negated, negated, addend);
 	return negated;
 }
@@ -44,7 +36,7 @@ static void emit_sum(struct temporaries *temporaries, uint32_t at,
 		break;
 	case FP_FNMS:
 		emit(rewrite, VXORPS, product, product,
-		     op_lanes(rewrite, simd, simd_sign_bit(simd)));
+		     op_signs(rewrite, simd));
 		/* fall through */
 	case FP_FMS:
 		emit_as(rewrite, simd, FP_SUBTRACT, to, product, addend);

@@ -26,14 +26,10 @@ static void find_regions(struct choice_state *state)
 /* x*2 is emitted as x + x. Fusing it changes nothing, but displaces a rival. */
 static bool is_doubling(const struct choice_state *state, uint32_t index)
 {
-	struct simd simd = state->nodes[index].simd;
-	uint32_t left;
-
-	if (simd.kind != FP_ADD || state->rewrite->compiler == COMPILER_GO)
-		return false;
-	left = values_source(state->values, index, simd.first);
-	return left != NO_VALUE &&
-	       left == values_source(state->values, index, simd.first + 1);
+	return state->nodes[index].simd.kind == FP_ADD &&
+	       state->rewrite->compiler != COMPILER_GO &&
+	       input_of(state, index, 0) != NO_VALUE &&
+	       input_of(state, index, 0) == input_of(state, index, 1);
 }
 
 static bool is_product(const struct choice_state *state, uint32_t value)
@@ -139,11 +135,9 @@ static unsigned int count_products(const struct choice_state *state,
 	if (!(FP_KIND(simd.kind) &
 	      (FP_KINDS(FP_ADD, FP_SUBTRACT) | FP_MIXED_SUMS)))
 		return 0;
-	for (unsigned int k = simd.first; k < simd.first + 2U; k++) {
-		uint32_t value = values_source(state->values, index, k);
-
-		count += term_of(state, value).product != NO_VALUE;
-	}
+	for (unsigned int side = 0; side < 2; side++)
+		count += term_of(state, input_of(state, index, side)).product !=
+			 NO_VALUE;
 	return count;
 }
 
@@ -154,9 +148,8 @@ static unsigned int count_products(const struct choice_state *state,
 static bool has_later_addend(const struct choice_state *state, uint32_t sum,
 			     unsigned int operand, uint32_t product)
 {
-	unsigned int first = state->nodes[sum].simd.first;
 	uint32_t addend =
-		values_source(state->values, sum, first + (operand == first));
+		input_of(state, sum, operand == state->nodes[sum].simd.first);
 
 	return addend > product && addend < sum &&
 	       simd_is_arithmetic(state->nodes[addend].simd) &&

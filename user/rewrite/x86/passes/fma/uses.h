@@ -44,6 +44,14 @@ static inline const struct term *term_at(const struct choice_state *state,
 	return &state->nodes[use / 2].terms[use % 2];
 }
 
+/* The value on the left or right @side of instruction @index. */
+static inline uint32_t input_of(const struct choice_state *state,
+				uint32_t index, unsigned int side)
+{
+	return values_source(state->values, index,
+			     state->nodes[index].simd.first + side);
+}
+
 static inline uint64_t position_of(const struct choice_state *state,
 				   uint32_t index)
 {

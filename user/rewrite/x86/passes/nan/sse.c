@@ -168,8 +168,7 @@ static void emit_repair(struct chains *chains, const struct nan_operation *end)
 	struct temporaries *temporaries = &chains->temporaries;
 	struct rewrite *rewrite = chains->rewrite;
 	struct operand result = chains->items[end->at].operands[0], masks[2];
-	struct operand signs =
-		op_lanes(rewrite, end->simd, simd_sign_bit(end->simd));
+	struct operand signs = op_signs(rewrite, end->simd);
 	bool vex = is_vex(&chains->items[end->at]), made = false;
 	uint32_t done = label_new(rewrite), avoid = vector_bit(&result);
 
@@ -220,8 +219,8 @@ static void emit_test(struct chains *chains, const struct nan_operation *end,
 				op_immediate(0xee));
 		emit_simd_unary(rewrite, vex, UCOMISD, result, other);
 	} else if (vex) {
-		emit_mnemonic(rewrite, simd_mnemonic(end->simd, FP_MASK), other,
-			      result, result, op_immediate(COMPARE_UNORDERED));
+		emit_as(rewrite, end->simd, FP_MASK, other, result, result,
+			op_immediate(COMPARE_UNORDERED));
 		emit(rewrite, VTESTPS, other, other);
 	} else {
 		emit(rewrite, MOVAPS, other, result);
