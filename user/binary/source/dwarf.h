@@ -43,6 +43,7 @@ struct source {
 struct die_walk {
 	Dwarf_Die path[NESTING_MAX];
 	int depth; /* path[depth] is the current entry; 0 is the unit */
+	Dwarf_Die *entry;
 };
 
 /* Finds separate debug files by build id or .gnu_debuglink, on this machine. */
@@ -54,8 +55,10 @@ int die_index_ranges(struct spans *index, Dwarf_Die *entry, uint64_t item);
 int source_index_units(struct source *source);
 
 Dwarf_Die *die_walk_next(struct die_walk *walk);
-Dwarf_Die *die_walk_start(struct die_walk *walk,
-			  const struct compile_unit *unit);
+#define for_each_die(walk, unit)                                      \
+	for (struct die_walk walk = { { (unit)->entries }, 0, NULL }; \
+	     ((walk).entry = die_walk_next(&(walk)));)
+
 bool die_is_function(Dwarf_Die *entry);
 const char *die_text(Dwarf_Die *entry, unsigned int name);
 const char *die_linkage_name(Dwarf_Die *function);

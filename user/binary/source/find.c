@@ -48,40 +48,36 @@ static int find_rows(struct compile_unit *unit, const char *file, int line,
 static int find_calls(struct compile_unit *unit, const char *file, int line,
 		      source_ranges *ranges)
 {
-	struct die_walk walk;
 	const char *caller;
 	int ret = 0;
 
-	for (Dwarf_Die *entry = die_walk_start(&walk, unit); entry && !ret;
-	     entry = die_walk_next(&walk))
-		if (dwarf_tag(entry) == DW_TAG_inlined_subroutine &&
-		    unit_call_line(unit, entry, &caller) == line &&
+	for_each_die(walk, unit)
+		if (dwarf_tag(walk.entry) == DW_TAG_inlined_subroutine &&
+		    unit_call_line(unit, walk.entry, &caller) == line &&
 		    source_path_is(unit_folder(unit), caller, file))
-			ret = die_add_ranges(ranges, entry);
+			ret = ret ?: die_add_ranges(ranges, walk.entry);
 	return ret;
 }
 
-struct go_query {
-	const char *file;
-	int line;
-	source_ranges *ranges;
-};
-
-static int find_go_row(const struct go_row *row, void *context)
+static int find_go_rows(const struct go_table *table, const char *file,
+			int line, source_ranges *ranges)
 {
-	const struct go_query *query = context;
+	int ret = 0;
 
-	if (row->line != query->line ||
-	    !source_path_is(NULL, row->file, query->file))
-		return 0;
-	return source_ranges_add(query->ranges, row->start, row->end);
+	for (uint64_t i = 0; !ret && i < table->count; i++)
+		for (struct go_walk walk = go_walk_start(table, i);
+		     !ret && go_walk_next(&walk);)
+			if (walk.row.line == line &&
+			    source_path_is(NULL, walk.row.file, file))
+				ret = source_ranges_add(ranges, walk.row.start,
+							walk.row.end);
+	return ret;
 }
 
 int source_find_line(struct source *source, const char *file, int line,
 		     source_ranges *ranges)
 {
 	char *wanted CLEANUP_FREE = source_path(NULL, file);
-	struct go_query query = { wanted, line, ranges };
 	int ret = wanted ? source_index_units(source) : -ENOMEM;
 
 	array_for_each(unit, &source->units) {
@@ -91,7 +87,7 @@ int source_find_line(struct source *source, const char *file, int line,
 		ret = ret ?: find_calls(unit, wanted, line, ranges);
 	}
 	if (!ret && source->go && !source->unit_code.all.count)
-		ret = go_for_each_row(&source->go_table, find_go_row, &query);
+		ret = find_go_rows(&source->go_table, wanted, line, ranges);
 	return ret;
 }
 
@@ -116,14 +112,12 @@ int source_find_function(struct source *source, const char *pattern,
 			 source_ranges *ranges)
 {
 	int ret = source_index_units(source);
-	struct die_walk walk;
 
 	array_for_each(unit, &source->units)
-		for (Dwarf_Die *entry = die_walk_start(&walk, unit);
-		     entry && !ret; entry = die_walk_next(&walk))
-			if (die_is_function(entry) &&
-			    !dwarf_hasattr(entry, DW_AT_declaration) &&
-			    function_matches(entry, pattern))
-				ret = die_add_ranges(ranges, entry);
+		for_each_die(walk, unit)
+			if (die_is_function(walk.entry) &&
+			    !dwarf_hasattr(walk.entry, DW_AT_declaration) &&
+			    function_matches(walk.entry, pattern))
+				ret = ret ?: die_add_ranges(ranges, walk.entry);
 	return ret;
 }

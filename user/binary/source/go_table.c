@@ -113,13 +113,6 @@ enum {
 	FIELD_UNIT = 7,
 };
 
-/* A value that depends on the PC, coded as steps of both. */
-struct series {
-	uint64_t next;
-	uint32_t value;
-	uint64_t end; /* the PC up to which it holds */
-};
-
 static uint64_t pair_field(const struct go_table *table, uint64_t index)
 {
 	return number_at(table->binary,
@@ -181,7 +174,7 @@ static uint32_t take_varint(const struct go_table *table, uint64_t *address)
 }
 
 /* Move on until the value holds at @pc. False if the series ends first. */
-static bool seek(const struct go_table *table, struct series *series,
+static bool seek(const struct go_table *table, struct go_series *series,
 		 uint64_t pc)
 {
 	while (series->end <= pc) {
@@ -204,56 +197,42 @@ static const char *file_name(const struct go_table *table, uint32_t index)
 	return binary_string(table->binary, table->files + offset);
 }
 
-static int visit_function(const struct go_table *table, uint64_t function,
-			  int (*visit)(const struct go_row *, void *),
-			  void *context)
+struct go_walk go_walk_start(const struct go_table *table, uint64_t function)
 {
 	uint64_t start = function_start(table, function);
-	uint64_t end = function_start(table, function + 1);
-	uint32_t first_file = record_field(table, function, FIELD_UNIT);
-	struct series files = { record_field(table, function, FIELD_FILES), -1,
-				start };
-	struct series lines = { record_field(table, function, FIELD_LINES), -1,
-				start };
-	struct go_row row = { .start = start, .function_start = start };
-	int result = 0;
+	uint32_t files = record_field(table, function, FIELD_FILES);
+	uint32_t lines = record_field(table, function, FIELD_LINES);
+	struct go_walk walk = {
+		.row = { .end = start,
+			 .function = function_name(table, function),
+			 .function_start = start },
+		.table = table,
+		.first_file = record_field(table, function, FIELD_UNIT),
+		.files = { table->values + files, -1, start },
+		.lines = { table->values + lines, -1, start },
+	};
 
-	if (!table->values || !files.next || !lines.next)
-		return 0;
-	files.next += table->values;
-	lines.next += table->values;
-	row.function = function_name(table, function);
-	for (; !result && row.start < end && seek(table, &files, row.start) &&
-	       seek(table, &lines, row.start);
-	     row.start = row.end) {
-		row.end = MIN(files.end, lines.end);
-		row.file = file_name(table, first_file + files.value);
-		row.line = (int)lines.value;
-		if (row.file && row.function && row.line > 0)
-			result = visit(&row, context);
+	if (table->values && files && lines && walk.row.function)
+		walk.end = function_start(table, function + 1);
+	return walk;
+}
+
+bool go_walk_next(struct go_walk *walk)
+{
+	struct go_row *row = &walk->row;
+
+	while (row->end < walk->end &&
+	       seek(walk->table, &walk->files, row->end) &&
+	       seek(walk->table, &walk->lines, row->end)) {
+		row->start = row->end;
+		row->end = MIN(walk->files.end, walk->lines.end);
+		row->file = file_name(walk->table,
+				      walk->first_file + walk->files.value);
+		row->line = (int)walk->lines.value;
+		if (row->file && row->line > 0)
+			return true;
 	}
-	return result;
-}
-
-int go_for_each_row(const struct go_table *table,
-		    int (*visit)(const struct go_row *row, void *context),
-		    void *context)
-{
-	int result = 0;
-
-	for (uint64_t i = 0; !result && i < table->count; i++)
-		result = visit_function(table, i, visit, context);
-	return result;
-}
-
-static int take_if_holds(const struct go_row *row, void *context)
-{
-	struct go_row *wanted = context;
-
-	if (wanted->start < row->start || wanted->start >= row->end)
-		return 0;
-	*wanted = *row;
-	return 1;
+	return false;
 }
 
 bool go_row_at(const struct go_table *table, uint64_t address,
@@ -269,6 +248,11 @@ bool go_row_at(const struct go_table *table, uint64_t address,
 		else
 			high = middle;
 	}
-	row->start = address;
-	return table->count && visit_function(table, low, take_if_holds, row);
+	for (struct go_walk walk = go_walk_start(table, low);
+	     table->count && go_walk_next(&walk);) {
+		*row = walk.row;
+		if (address >= row->start && address < row->end)
+			return true;
+	}
+	return false;
 }

@@ -39,9 +39,22 @@ struct go_row {
 bool go_row_at(const struct go_table *table, uint64_t address,
 	       struct go_row *row);
 
-/* Call @visit for every row, until it returns other than zero. */
-int go_for_each_row(const struct go_table *table,
-		    int (*visit)(const struct go_row *row, void *context),
-		    void *context);
+/* A walk over the rows of one function, of the table's @count. */
+struct go_walk {
+	struct go_row row;
+	/* The rest is private. */
+	const struct go_table *table;
+	uint64_t end;
+	uint32_t first_file;
+	/* A value that depends on the PC, coded as steps of both. */
+	struct go_series {
+		uint64_t next;
+		uint32_t value;
+		uint64_t end; /* the PC up to which it holds */
+	} files, lines;
+};
+
+struct go_walk go_walk_start(const struct go_table *table, uint64_t function);
+bool go_walk_next(struct go_walk *walk);
 
 #endif

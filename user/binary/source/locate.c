@@ -103,22 +103,20 @@ static int index_scopes(struct compile_unit *unit)
 {
 	/* The innermost function at each depth of the walk. */
 	size_t scope_at[NESTING_MAX] = { NO_SCOPE };
-	struct die_walk walk;
 
 	if (unit->indexed)
 		return 0;
 	unit->indexed = true;
-	for (Dwarf_Die *entry = die_walk_start(&walk, unit); entry;
-	     entry = die_walk_next(&walk)) {
+	for_each_die(walk, unit) {
 		size_t parent = scope_at[walk.depth - 1];
 
 		scope_at[walk.depth] = parent;
-		if (!die_is_function(entry))
+		if (!die_is_function(walk.entry))
 			continue;
-		if (die_index_ranges(&unit->scope_code, entry,
+		if (die_index_ranges(&unit->scope_code, walk.entry,
 				     ranked(walk.depth, unit->scopes.count)) ||
-		    array_append(&unit->scopes,
-				 (struct function_scope){ *entry, parent }))
+		    array_append(&unit->scopes, (struct function_scope){
+							*walk.entry, parent }))
 			return -ENOMEM;
 		scope_at[walk.depth] = unit->scopes.count - 1;
 	}

@@ -139,14 +139,6 @@ Dwarf_Die *die_walk_next(struct die_walk *walk)
 	return NULL;
 }
 
-Dwarf_Die *die_walk_start(struct die_walk *walk,
-			  const struct compile_unit *unit)
-{
-	walk->path[0] = unit->entries;
-	walk->depth = 0;
-	return die_walk_next(walk);
-}
-
 bool die_is_function(Dwarf_Die *entry)
 {
 	int tag = dwarf_tag(entry);
