@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "base/util.h"
 #include "mode/mode.h"
 
 const char *setting_value_text(const struct setting *setting, uint32_t value,

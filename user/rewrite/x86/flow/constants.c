@@ -36,13 +36,11 @@ static bool broadcasts(const struct instruction *instruction,
 bool values_constant(const struct values *values, uint32_t instruction,
 		     unsigned int operand, struct simd lanes, uint64_t bits)
 {
-	const struct instruction *items =
-		values->rewrite->code->instructions.items;
 	unsigned int element = simd_element_size(lanes);
 
 	/* At most: the use, a broadcast and a load. */
 	for (int step = 0; step < 3; step++) {
-		const struct instruction *reader = &items[instruction];
+		const struct instruction *reader = &values->items[instruction];
 		const struct operand *memory = &reader->operands[operand];
 		const uint8_t *bytes = NULL;
 
@@ -59,7 +57,7 @@ bool values_constant(const struct values *values, uint32_t instruction,
 		instruction = values_source(values, instruction, operand);
 		if (instruction >= values->count)
 			return false;
-		reader = &items[instruction];
+		reader = &values->items[instruction];
 		operand = 1;
 		if (broadcasts(reader, element))
 			lanes.size = element;
@@ -77,8 +75,7 @@ int values_unsigned_offset(const struct values *values, uint32_t instruction)
 		[SHAPE_PS] = FLOAT_2_31,
 		[SHAPE_PD] = DOUBLE_2_31,
 	};
-	struct simd simd =
-		simd_classify(instruction_at(values->rewrite, instruction));
+	struct simd simd = simd_classify(&values->items[instruction]);
 	uint64_t bits = offsets[simd.shape];
 
 	if (simd.kind == FP_ADD)

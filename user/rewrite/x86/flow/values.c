@@ -55,8 +55,7 @@ static void find_depths(struct values *values)
 			depth = deepest;
 		for (uint32_t i = block->first; i < block->end; i++) {
 			values->of[i].stack_depth = depth;
-			depth = depth_after(instruction_at(values->rewrite, i),
-					    depth) %
+			depth = depth_after(&values->items[i], depth) %
 				(1 << 30);
 		}
 		deepest = MAX(deepest, depth);
@@ -106,8 +105,7 @@ static void find_slots(struct values *values)
 		MIN(SLOTS_MAX, CELLS_MAX / values->rewrite->code->blocks.count);
 
 	for (uint32_t i = 0; i < values->count; i++) {
-		const struct instruction *store =
-			instruction_at(values->rewrite, i);
+		const struct instruction *store = &values->items[i];
 		size_t count = values->homes - VECTOR_REGISTERS;
 
 		if (count < limit && simd_classify(store).kind == FP_MOVE &&
@@ -171,8 +169,7 @@ static bool reads(const struct instruction *instruction, unsigned int k)
 static void number_instruction(struct values *values, uint32_t index,
 			       uint32_t *state)
 {
-	const struct instruction *instruction =
-		instruction_at(values->rewrite, index);
+	const struct instruction *instruction = &values->items[index];
 	uint32_t *sources = values->of[index].sources;
 	const struct operand *memory = instruction_memory(instruction);
 
@@ -252,8 +249,7 @@ uint32_t values_original(const struct values *values, uint32_t value)
 {
 	/* Within a block's numbering a copy comes after what it copies. */
 	while (value < values->count) {
-		struct simd simd =
-			simd_classify(instruction_at(values->rewrite, value));
+		struct simd simd = simd_classify(&values->items[value]);
 		uint32_t source = values->of[value].sources[simd.first];
 
 		if (simd.kind != FP_MOVE || source == NO_VALUE)
@@ -341,6 +337,7 @@ int values_find(struct values *values, const struct rewrite *rewrite)
 	size_t blocks = rewrite->code->blocks.count, cells;
 
 	*values = (struct values){ .rewrite = rewrite,
+				   .items = rewrite->code->instructions.items,
 				   .count = rewrite->code->instructions.count,
 				   .homes = VECTOR_REGISTERS };
 	values->of = rewrite_array(rewrite, values->count, struct value);

@@ -34,6 +34,7 @@ struct value {
 
 struct values {
 	const struct rewrite *rewrite;
+	const struct instruction *items;
 	struct value *of; /* for each instruction */
 	uint32_t count;
 	/* The rest is private. */

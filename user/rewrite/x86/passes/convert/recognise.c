@@ -187,13 +187,11 @@ static uint32_t offset_input(const struct values *values, uint32_t at)
 /* Whether a conversion nearby is of this one's input less 2^63. */
 static bool has_top_half(const struct values *values, uint32_t at)
 {
-	const struct instruction *items =
-		values->rewrite->code->instructions.items;
 	uint32_t input = values_source(values, at, 1);
 
 	for (uint32_t i = at - MIN(at, LOOK_AHEAD);
 	     input != NO_VALUE && i < MIN(at + LOOK_AHEAD, values->count); i++)
-		if (is_conversion(&items[i]) &&
+		if (is_conversion(&values->items[i]) &&
 		    offset_input(values, i) == input)
 			return true;
 	return false;
@@ -202,8 +200,7 @@ static bool has_top_half(const struct values *values, uint32_t at)
 static bool compares_with_limit(const struct values *values, uint32_t at,
 				struct simd source)
 {
-	const struct instruction *comparison =
-		instruction_at(values->rewrite, at);
+	const struct instruction *comparison = &values->items[at];
 	uint64_t limit = source.shape == SHAPE_SS ? FLOAT_2_63 : DOUBLE_2_63;
 
 	return has_kind(comparison, FP_KIND(FP_COMPARE)) &&
@@ -327,8 +324,7 @@ static enum conversion_kind interpret_scalar(struct conversion *conversion,
 
 struct conversion conversion_recognise(const struct values *values, uint32_t at)
 {
-	const struct instruction *instruction =
-		instruction_at(values->rewrite, at);
+	const struct instruction *instruction = &values->items[at];
 	const struct fp_instruction *row = fp_row(instruction);
 	struct conversion conversion = { TO_X86_INTEGER,
 					 .source.kind = row->kind,

@@ -268,17 +268,6 @@ static void emit_unfused(struct fuser *fuser, const struct fusion *fusion,
 	emit_move(rewrite, true, result, whole);
 }
 
-static void emit_fused(struct fuser *fuser, const struct fusion *fusion,
-		       const struct fused *fused)
-{
-	if (fuser->rewrite->is_placebo)
-		emit_unfused(fuser, fusion, fused);
-	else
-		emit_as(fuser->rewrite, fused->simd, fused->simd.kind,
-			fused->operands[0], fused->operands[1],
-			fused->operands[2]);
-}
-
 static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 		     const struct operand factors[2])
 {
@@ -325,7 +314,11 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 		a = in_register(fuser, fusion->sum, a, avoid);
 		fused = (struct fused){ fma, { target, a, b }, swap };
 	}
-	emit_fused(fuser, fusion, &fused);
+	if (rewrite->is_placebo)
+		emit_unfused(fuser, fusion, &fused);
+	else
+		emit_operands(rewrite, simd_mnemonic(fma, fma.kind),
+			      fused.operands, ARRAY_SIZE(fused.operands));
 	if (target.reg != result.reg)
 		emit_result(rewrite, fma, result, upper, target);
 	if (keeps_upper_half(fuser, sum))

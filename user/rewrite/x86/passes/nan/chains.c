@@ -44,26 +44,26 @@ static bool may_be_invalid(const struct chains *chains, uint32_t at,
 static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
 {
 	const struct instruction *instruction = &chains->items[at];
-	struct nan_operation *operation = array_push(&chains->operations);
-	uint32_t self = chains->operations.count - 1, chained = 0;
+	uint32_t self = chains->operations.count, chained = 0;
+	struct nan_operation operation = {
+		.at = at,
+		.instruction = instruction,
+		.inputs = &instruction->operands[simd.first],
+		.simd = simd,
+		.oldest = self,
+		.tested_at = at,
+		.partner = NONE,
+	};
 
-	if (!operation)
-		return -ENOMEM;
-	*operation = (struct nan_operation){ .at = at,
-					     .simd = simd,
-					     .oldest = self,
-					     .tested_at = at,
-					     .partner = NONE };
 	for (unsigned int k = 0; k < INPUTS; k++) {
-		int number =
-			vector_number(&instruction->operands[simd.first + k]);
+		int number = vector_number(&operation.inputs[k]);
 		const struct nan_operation *parent;
 		uint32_t index;
 
-		operation->parents[k] = operation->loads[k] = NONE;
+		operation.parents[k] = operation.loads[k] = NONE;
 		if (number < 0)
 			continue;
-		operation->loads[k] = chains->writers[number];
+		operation.loads[k] = chains->writers[number];
 		index = chains->untested[number];
 		if (index == NONE)
 			continue;
@@ -72,12 +72,12 @@ static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
 		    FP_KIND(simd.kind) & FP_MIXED_SUMS ||
 		    !simd_same_lanes(simd, parent->simd))
 			continue;
-		operation->parents[k] = index;
-		operation->oldest = MIN(operation->oldest, parent->oldest);
+		operation.parents[k] = index;
+		operation.oldest = MIN(operation.oldest, parent->oldest);
 		chained |= BIT(number);
 	}
 	end_chains(chains, instruction->vectors_read & ~chained);
-	return 0;
+	return array_append(&chains->operations, operation);
 }
 
 /* Comparisons and conversions to integer cannot see the sign of a NaN. */
@@ -135,10 +135,10 @@ static int follow(struct chains *chains, uint32_t at)
 static bool can_wait(const struct chains *chains,
 		     const struct nan_operation *end, uint32_t at)
 {
-	uint32_t result = vector_bit(&chains->items[end->at].operands[0]);
+	uint32_t result = vector_bit(&end->instruction->operands[0]);
 
 	for (uint32_t i = end->at + 1; i <= at; i++)
-		if (chains->items[i].block != chains->items[end->at].block ||
+		if (chains->items[i].block != end->instruction->block ||
 		    chains->items[i].flow != FLOW_NEXT ||
 		    (chains->items[i].vectors_read |
 		     chains->items[i].vectors_written) &
@@ -151,8 +151,7 @@ static bool can_wait(const struct chains *chains,
 static bool is_compared(const struct chains *chains,
 			const struct nan_operation *end)
 {
-	const struct instruction *last = &chains->items[end->at],
-				 *next = last + 1;
+	const struct instruction *last = end->instruction, *next = last + 1;
 
 	return end->at + 1 < chains->rewrite->code->instructions.count &&
 	       next->block == last->block &&

@@ -11,7 +11,9 @@
 #define WINDOW (INPUT_SLOTS / INPUTS)
 
 struct nan_operation {
-	uint32_t at; /* its instruction */
+	uint32_t at;
+	const struct instruction *instruction; /* that is there */
+	const struct operand *inputs; /* among its operands */
 	struct simd simd;
 	uint32_t parents[INPUTS]; /* operations of the chain that it reads */
 	uint32_t loads[INPUTS]; /* or the instruction that wrote the input */

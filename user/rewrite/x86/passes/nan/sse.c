@@ -34,7 +34,7 @@ static struct operand copy_or_save(struct chains *chains,
 				   struct nan_operation *operation,
 				   unsigned int k, uint32_t end)
 {
-	const struct instruction *instruction = &chains->items[operation->at];
+	const struct instruction *instruction = operation->instruction;
 	struct temporaries *temporaries = &chains->temporaries;
 	struct operand copy;
 
@@ -45,7 +45,7 @@ static struct operand copy_or_save(struct chains *chains,
 			 operation->simd.size);
 	edit_before(chains->rewrite, instruction);
 	emit_move(chains->rewrite, is_vex(instruction), copy,
-		  instruction->operands[operation->simd.first + k]);
+		  operation->inputs[k]);
 	return copy;
 }
 
@@ -54,8 +54,7 @@ static struct operand find_home(struct chains *chains,
 				struct nan_operation *operation, unsigned int k,
 				uint32_t end)
 {
-	struct operand input =
-		chains->items[operation->at].operands[operation->simd.first + k];
+	struct operand input = operation->inputs[k];
 	uint32_t load = operation->loads[k];
 
 	if (temporaries_keep(&chains->temporaries, &input, operation->at,
@@ -101,9 +100,8 @@ static int find_inputs(struct chains *chains, uint32_t last)
 	operations[last].first_home = chains->homes.count;
 	for (uint32_t back = 0; members >> back; back++) {
 		struct nan_operation *operation = &operations[last - back];
-		unsigned int inputs =
-			chains->items[operation->at].operand_count -
-			operation->simd.first;
+		unsigned int inputs = operation->instruction->operand_count -
+				      operation->simd.first;
 
 		for (unsigned int k = 0; members & BIT(back) && k < inputs;
 		     k++) {
@@ -132,19 +130,13 @@ static int find_inputs(struct chains *chains, uint32_t last)
 static void emit_saves(struct chains *chains,
 		       const struct nan_operation *operation)
 {
-	const struct instruction *instruction = &chains->items[operation->at];
+	bool vex = is_vex(operation->instruction);
 
-	for (unsigned int k = 0; k < INPUTS; k++) {
-		struct operand input =
-			instruction->operands[operation->simd.first + k];
-
-		if (!(operation->saved & BIT(k)))
-			continue;
-		edit_before(chains->rewrite, instruction);
-		input = temporaries_load(&chains->temporaries, operation->at,
-					 input, is_vex(instruction), 0);
-		emit_move(chains->rewrite, is_vex(instruction),
-			  slot_of(chains, operation, k), input);
+	for_each_bit(k, operation->saved) {
+		edit_before(chains->rewrite, operation->instruction);
+		emit_move(chains->rewrite, vex, slot_of(chains, operation, k),
+			  temporaries_load(&chains->temporaries, operation->at,
+					   operation->inputs[k], vex, 0));
 		temporaries_return(&chains->temporaries);
 	}
 }
@@ -167,9 +159,9 @@ static void emit_repair(struct chains *chains, const struct nan_operation *end)
 {
 	struct temporaries *temporaries = &chains->temporaries;
 	struct rewrite *rewrite = chains->rewrite;
-	struct operand result = chains->items[end->at].operands[0], masks[2];
+	struct operand result = end->instruction->operands[0], masks[2];
 	struct operand signs = op_signs(rewrite, end->simd);
-	bool vex = is_vex(&chains->items[end->at]), made = false;
+	bool vex = is_vex(end->instruction), made = false;
 	uint32_t done = label_new(rewrite), avoid = vector_bit(&result);
 
 	/* A NaN that is only passed on waits for nothing here. */
@@ -200,13 +192,12 @@ static void emit_test(struct chains *chains, const struct nan_operation *end,
 		      uint32_t found)
 {
 	struct rewrite *rewrite = chains->rewrite;
-	struct operand result = chains->items[end->at].operands[0],
-		       other = result;
-	bool vex = is_vex(&chains->items[end->at]);
+	struct operand result = end->instruction->operands[0], other = result;
+	bool vex = is_vex(end->instruction);
 
 	if (end->partner != NONE)
-		other = chains->items[chains->operations.items[end->partner].at]
-				.operands[0];
+		other = chains->operations.items[end->partner]
+				.instruction->operands[0];
 	if (!simd_is_scalar(end->simd))
 		other = temporaries_borrow(&chains->temporaries, end->at,
 					   end->simd.size, 0, false);
@@ -271,7 +262,7 @@ static int rewrite_chains(struct chains *chains)
 		    find_inputs(chains, i))
 			return -ENOMEM;
 	array_for_each(operation, &chains->operations) {
-		rewrite_claim(chains->rewrite, &chains->items[operation->at]);
+		rewrite_claim(chains->rewrite, operation->instruction);
 		emit_saves(chains, operation);
 		if (operation->ends_chain && !operation->has_waited)
 			emit_end(chains, operation);

@@ -216,7 +216,7 @@ void rax_return(struct translator *t);
 
 /* postpone.c */
 bool step_may_wait(struct translator *t, const struct x87_step *step);
-/* Fill in the inputs of those @lanes that are in registers. */
+/* Fill in the inputs of those @lanes. */
 void inputs_snapshot(struct translator *t, const struct x87_step *step,
 		     unsigned int lanes,
 		     struct x87_input (*inputs)[INPUTS_MAX]);
@@ -229,8 +229,8 @@ void loads_settle(struct translator *t);
 void values_settle(struct translator *t);
 
 /* transfers.c */
-struct operand memory_part(const struct x87_step *step, unsigned int source,
-			   unsigned int width);
+struct x87_input input_from(struct translator *t, const struct x87_step *step,
+			    unsigned int source, unsigned int width);
 void step_move_rest(struct translator *t, const struct x87_step *step);
 void step_run_natively(struct translator *t, const struct x87_step *step);
 /* Between memory and the x87. False, with nothing done, if that is no gain. */

@@ -121,12 +121,10 @@ void inputs_snapshot(struct translator *t, const struct x87_step *step,
 			unsigned int cell = step->inputs[lane][i],
 				     half = cell / XMM_CELLS;
 
-			if (!is_cell(cell))
-				continue;
 			if (!needs_bits(t, cell, width) ||
 			    t->machine->homed >> half % 32 & 1)
 				inputs[lane][i] =
-					input_from_cell(t, cell, width);
+					input_from(t, step, cell, width);
 			else
 				inputs[lane][i].memory = op_part(
 					snapshot_of(t, half, first),

@@ -4,21 +4,8 @@
 
 #include "rewrite/x86/passes/x87/flow.h"
 
-static uint8_t class_of_bits(uint32_t bits)
-{
-	switch (bits) {
-	case 0:
-		return MAY_BE_ZEROS;
-	case UINT32_MAX:
-		return MAY_BE_ONES;
-	case SIGN_BIT:
-		return MAY_BE_SIGN;
-	case ~SIGN_BIT:
-		return MAY_BE_MAGNITUDE;
-	default:
-		return MAY_BE_ANYTHING;
-	}
-}
+/* In the order of their classes, from MAY_BE_ZEROS on. */
+static const uint32_t masks[] = { 0, UINT32_MAX, SIGN_BIT, ~SIGN_BIT };
 
 static uint8_t precision_at(const struct flow_facts *facts,
 			    const struct x87_step *step,
@@ -29,9 +16,11 @@ static uint8_t precision_at(const struct flow_facts *facts,
 
 	if (is_cell(source))
 		return precision->of[source];
-	if (!cell_read_constant(facts->rewrite, step, source, &bits))
-		return MAY_BE_ANYTHING;
-	return class_of_bits(bits);
+	if (cell_read_constant(facts->rewrite, step, source, &bits))
+		for (unsigned int i = 0; i < ARRAY_SIZE(masks); i++)
+			if (bits == masks[i])
+				return MAY_BE_ZEROS << i;
+	return MAY_BE_ANYTHING;
 }
 
 /* Zeros, ones, sign and magnitude are 0 to 3. Anything else is -1. */

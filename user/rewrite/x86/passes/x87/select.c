@@ -124,16 +124,11 @@ static struct x87_input gather_choice(struct translator *t,
 {
 	static const uint64_t zero;
 	unsigned int width = t->selection.width;
-	struct x87_input input = { 0 };
 
-	if (source == ALL_ZEROS)
-		input.memory =
-			op_constant(t->rewrite, &zero, width * CELL_SIZE);
-	else if (is_in_memory(source))
-		input.memory = memory_part(step, source + cell, width);
-	else
-		input = input_from_cell(t, source + cell, width);
-	return input;
+	if (source != ALL_ZEROS)
+		return input_from(t, step, source + cell, width);
+	return (struct x87_input){ .memory = op_constant(t->rewrite, &zero,
+							 width * CELL_SIZE) };
 }
 
 /* The instruction still runs, for the other lanes. */

@@ -5,12 +5,20 @@
 /* More would crowd the stack, and are better used from the register's home. */
 #define DIRECT_LANES_MAX 2
 
-struct operand memory_part(const struct x87_step *step, unsigned int source,
-			   unsigned int width)
+static struct operand memory_part(const struct x87_step *step,
+				  unsigned int source, unsigned int width)
 {
 	return op_part(*instruction_memory(step->instruction),
 		       (int)(source - IN_MEMORY) * CELL_SIZE,
 		       width * CELL_SIZE);
+}
+
+struct x87_input input_from(struct translator *t, const struct x87_step *step,
+			    unsigned int source, unsigned int width)
+{
+	if (!is_in_memory(source))
+		return input_from_cell(t, source, width);
+	return (struct x87_input){ .memory = memory_part(step, source, width) };
 }
 
 static void clear_cells(struct translator *t, unsigned int first,

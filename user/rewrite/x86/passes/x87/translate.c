@@ -2,10 +2,6 @@
 /* Translate one instruction. Edits start out going before it. */
 #include "rewrite/x86/passes/x87/machine.h"
 
-struct lane_inputs {
-	struct x87_input of[VECTOR_CELLS][INPUTS_MAX];
-};
-
 static struct x87_input gather_integer(struct translator *t,
 				       const struct x87_step *step,
 				       unsigned int source)
@@ -27,16 +23,11 @@ static void gather(struct translator *t, const struct x87_step *step,
 	for (unsigned int i = 0; i < step->input_count; i++) {
 		unsigned int source = step->inputs[lane][i];
 
-		if (is_in_memory(source))
-			inputs[i] = (struct x87_input){
-				.memory = memory_part(step, source,
-						      step->input_width)
-			};
-		else if (step->kind == FP_FROM_INTEGER)
+		if (step->kind == FP_FROM_INTEGER && !is_in_memory(source))
 			inputs[i] = gather_integer(t, step, source);
 		else
 			inputs[i] =
-				input_from_cell(t, source, step->input_width);
+				input_from(t, step, source, step->input_width);
 	}
 }
 
@@ -119,13 +110,13 @@ static void produce(struct translator *t, const struct x87_step *step,
 
 /* One whose input is on top of the stack needs no exchange. */
 static unsigned int nearest_lane(const struct translator *t,
-				 const struct lane_inputs *inputs,
+				 struct x87_input (*inputs)[INPUTS_MAX],
 				 unsigned int lanes)
 {
 	for (unsigned int lane = 0; lane < VECTOR_CELLS; lane++)
 		for (unsigned int i = 0; lanes & BIT(lane) && i < INPUTS_MAX;
 		     i++)
-			if (!stack_position(t, inputs->of[lane][i].value))
+			if (!stack_position(t, inputs[lane][i].value))
 				return lane;
 	return __builtin_ctz(lanes);
 }
@@ -133,23 +124,18 @@ static unsigned int nearest_lane(const struct translator *t,
 static void run_later(struct translator *t, const struct x87_step *step)
 {
 	unsigned int lanes = step_live_lanes(step, t->live);
-	struct lane_inputs inputs = { 0 };
+	struct x87_input inputs[VECTOR_CELLS][INPUTS_MAX] = { 0 };
 
 	edit_replace(t->rewrite, step->instruction);
-	inputs_snapshot(t, step, lanes, inputs.of);
+	inputs_snapshot(t, step, lanes, inputs);
 	step_move_rest(t, step);
 	step_move_values(t, step);
 	for_each_bit(lane, lanes) {
 		bool subtracts = step->subtracting_lanes & BIT(lane);
 		unsigned int id;
 
-		for (unsigned int i = 0; i < step->input_count; i++)
-			if (is_in_memory(step->inputs[lane][i]))
-				inputs.of[lane][i].memory =
-					memory_part(step, step->inputs[lane][i],
-						    step->width);
 		id = value_postpone(t, subtracts ? FP_SUBTRACT : step->kind,
-				    inputs.of[lane], step->width);
+				    inputs[lane], step->width);
 		cell_set(t, step->target + lane * step->width, id, true);
 	}
 }
@@ -160,7 +146,7 @@ static void run_on_x87(struct translator *t, const struct x87_step *step)
 	bool compares = step->kind == FP_MINIMUM || step->kind == FP_MAXIMUM ||
 			step->kind == FP_MASK;
 	uint16_t flags = compares ? step->instruction->flags_live : 0;
-	struct lane_inputs inputs = { 0 };
+	struct x87_input inputs[VECTOR_CELLS][INPUTS_MAX] = { 0 };
 
 	if (step_may_wait(t, step)) {
 		run_later(t, step);
@@ -170,17 +156,17 @@ static void run_on_x87(struct translator *t, const struct x87_step *step)
 	vectors_refresh(t, step->vectors_seen);
 	for (unsigned int lane = 0; lane < step->lanes; lane++)
 		if (lanes & BIT(lane))
-			gather(t, step, lane, inputs.of[lane]);
+			gather(t, step, lane, inputs[lane]);
 	step_move_rest(t, step);
 	step_move_values(t, step);
 	cells_drop_dead(t);
 	flags_save(t->rewrite, flags);
 	while (lanes) {
-		unsigned int lane = nearest_lane(t, &inputs, lanes);
+		unsigned int lane = nearest_lane(t, inputs, lanes);
 
 		for (unsigned int i = 0; i < step->input_count; i++)
-			value_settle(t, inputs.of[lane][i].value);
-		produce(t, step, lane, inputs.of[lane]);
+			value_settle(t, inputs[lane][i].value);
+		produce(t, step, lane, inputs[lane]);
 		lanes &= ~BIT(lane);
 	}
 	flags_restore(t->rewrite, flags);

@@ -257,14 +257,6 @@ static int translate_blocks(struct x87_walk *walk)
 	return ret;
 }
 
-static bool has_ymm_operand(const struct instruction *instruction)
-{
-	for (unsigned int i = 0; i < instruction->operand_count; i++)
-		if (is_ymm(&instruction->operands[i]))
-			return true;
-	return false;
-}
-
 int x87_translate(struct flow_facts *facts)
 {
 	struct x87_state machine;
@@ -276,7 +268,8 @@ int x87_translate(struct flow_facts *facts)
 	int ret;
 
 	array_for_each(instruction, &facts->code->instructions) {
-		walk.t.uses_ymm |= has_ymm_operand(instruction);
+		for (unsigned int i = 0; i < instruction->operand_count; i++)
+			walk.t.uses_ymm |= is_ymm(&instruction->operands[i]);
 		walk.t.changes_xmm1 |= instruction->vectors_written & BIT(1);
 	}
 	array_for_each(block, &facts->code->blocks)
