@@ -9,6 +9,7 @@
 #include "binary/control_insns.h"
 #include "binary/elf/constructors.h"
 #include "binary/loops.h"
+#include "isa/x86.h"
 #include "unit.h"
 
 START_TEST(x86_operations)
