@@ -19,6 +19,21 @@
 		low_;                                               \
 	})
 
+/* The last of those items, or NULL. */
+#define sorted_last_up_to(array, field, key)                    \
+	({                                                      \
+		size_t after_ = count_up_to(array, field, key); \
+		after_ ? &(array)->items[after_ - 1] : NULL;    \
+	})
+
+/* The last item whose @field is @key, or NULL. */
+#define sorted_find(array, field, key)                         \
+	({                                                     \
+		typeof((array)->items) last_ =                 \
+			sorted_last_up_to(array, field, key);  \
+		last_ && last_->field == (key) ? last_ : NULL; \
+	})
+
 /* Make room for an item with that @key, after its equals. NULL without memory. */
 #define sorted_insert(array, field, key)                          \
 	({                                                        \
