@@ -7,7 +7,6 @@
 #include "agents/interceptor.h"
 
 #include "base/sorted.h"
-#include "base/util.h"
 
 static const struct rate function_hits = { 128, 5000000 };
 
@@ -26,11 +25,7 @@ static struct interceptor *interceptor_of(struct agent *agent)
 static const control_insn_list *insns_of(const struct agent *agent,
 					 const struct object *object)
 {
-	static const control_insn_list none;
-	const struct intercepted_file *file =
-		intercepted_file_of(agent, object);
-
-	return file ? &file->insns : &none;
+	return &intercepted_file_of(agent, object)->insns;
 }
 
 struct control_insn *interceptor_insn_at(const struct agent *agent,
@@ -38,17 +33,11 @@ struct control_insn *interceptor_insn_at(const struct agent *agent,
 					 uint64_t address)
 {
 	const struct object *object = task_object_at(task, address);
-	const control_insn_list *insns;
-	size_t after;
 
 	if (!object)
 		return NULL;
-	insns = insns_of(agent, object);
-	address -= object->bias;
-	after = count_up_to(insns, address, address);
-	if (!after || insns->items[after - 1].address != address)
-		return NULL;
-	return &insns->items[after - 1];
+	return sorted_find(insns_of(agent, object), address,
+			   address - object->bias);
 }
 
 struct control_insn *interceptor_first_insn(const struct agent *agent,
@@ -96,28 +85,21 @@ static void plant(struct agent *agent, struct task *task,
 		interception_of(agent, task)->has_gaps = true;
 }
 
-static int read_file(struct agent *agent, struct mapped_file *mapped)
-{
-	const struct interceptor *interceptor = interceptor_of(agent);
-	struct intercepted_file *file = calloc(1, interceptor->file_size);
-
-	if (!file)
-		return -ENOMEM;
-	mapped->data[agent->slot] = file;
-	file->functions.binary = mapped->binary;
-	return control_insns_find(&file->functions, interceptor->kinds,
-				  &file->insns);
-}
-
 int interceptor_loaded(struct agent *agent, struct task *task,
 		       struct object *object)
 {
-	int ret = intercepted_file_of(agent, object) ?
-			  0 :
-			  read_file(agent, object->file);
+	struct intercepted_file *file = intercepted_file_of(agent, object);
 
-	if (ret)
-		return ret;
+	if (!file->functions.binary) {
+		int ret;
+
+		file->functions.binary = object_binary(object);
+		ret = control_insns_find(&file->functions,
+					 interceptor_of(agent)->kinds,
+					 &file->insns);
+		if (ret)
+			return ret;
+	}
 	array_for_each(insn, insns_of(agent, object))
 		plant(agent, task, object, insn);
 	return 0;
@@ -137,31 +119,25 @@ int interceptor_unloaded(struct agent *agent, struct task *task,
 			 const struct object *object)
 {
 	struct interception *state = interception_of(agent, task);
-	size_t kept = 0;
+	uint64_t size = object->end - object->start;
 
-	array_for_each(function, &state->functions) {
-		if (function->start >= object->start &&
-		    function->start < object->end)
+	array_for_each(function, &state->functions)
+		if (function->start - object->start < size)
 			set_resting(state, function, false);
-		else
-			state->functions.items[kept++] = *function;
-	}
-	state->functions.count = kept;
+	array_filter(function, &state->functions,
+		     function->start - object->start >= size);
 	return 0;
 }
 
 int interceptor_new_space(struct agent *agent, struct task *task,
 			  const struct task *parent)
 {
-	size_t size = interceptor_of(agent)->space_size;
-	struct interception *state = calloc(1, size);
+	struct interception *state = interception_of(agent, task);
 
-	if (!state)
-		return -ENOMEM;
-	task_space(task)->data[agent->slot] = state;
 	if (!parent)
 		return 0;
-	memcpy(state, interception_of(agent, parent), size);
+	memcpy(state, interception_of(agent, parent),
+	       agent->ops->data_size[DATA_OF_SPACE]);
 	return array_copy(&state->functions,
 			  &interception_of(agent, parent)->functions);
 }
@@ -169,7 +145,6 @@ int interceptor_new_space(struct agent *agent, struct task *task,
 void interceptor_forget_space(struct agent *agent, struct task *task)
 {
 	array_free(&interception_of(agent, task)->functions);
-	free(interception_of(agent, task));
 }
 
 void interceptor_forget_file(struct agent *agent, struct mapped_file *mapped)
@@ -178,7 +153,6 @@ void interceptor_forget_file(struct agent *agent, struct mapped_file *mapped)
 
 	array_free(&file->insns);
 	array_free(&file->functions.list);
-	free(file);
 }
 
 static void start_rest(struct agent *agent, struct task *task,
@@ -207,11 +181,11 @@ static struct hit_function *find_or_add(struct agent *agent, struct task *task,
 					uint64_t start)
 {
 	struct interception *state = interception_of(agent, task);
-	size_t after = count_up_to(&state->functions, start, start);
-	struct hit_function *function;
+	struct hit_function *function =
+		sorted_find(&state->functions, start, start);
 
-	if (after && state->functions.items[after - 1].start == start)
-		return &state->functions.items[after - 1];
+	if (function)
+		return function;
 	function = sorted_insert(&state->functions, start, start);
 	if (!function)
 		return NULL;

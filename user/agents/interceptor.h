@@ -22,7 +22,7 @@ struct hit_function {
 	bool keeps_copy; /* of MXCSR */
 };
 
-/* An interceptor's data for an address space starts with this. */
+/* An interceptor's data for an address space, which a fork copies, starts with this. */
 struct interception {
 	ARRAY(struct hit_function)
 	functions; /* in the order of their addresses */
@@ -36,8 +36,6 @@ struct interception {
 struct interceptor {
 	struct agent agent;
 	unsigned int kinds; /* enum control_kind */
-	size_t file_size; /* of its data for a file */
-	size_t space_size; /* of its data for an address space, which a fork copies */
 	const struct breakpoint_ops *control_ops;
 	/* Optional: a function that may keep a copy of MXCSR is about to rest. */
 	void (*before_saver_rests)(struct agent *agent, struct task *task);

@@ -12,7 +12,7 @@ struct object;
 
 /*
  * An agent does the work that needs a program's memory: rewriting, holding,
- * tracing. It embeds this structure, and keeps its state for each task,
+ * tracing. It starts with this structure, and keeps its state for each task,
  * address space, object and file in their data[slot].
  */
 struct agent {
@@ -33,6 +33,14 @@ enum signal_verdict {
 	SIGNAL_CONSUMED, /* the program never sees it */
 };
 
+/* The core allocates an agent's data for each of these, all zero at first. */
+enum agent_data {
+	DATA_OF_TASK,
+	DATA_OF_SPACE,
+	DATA_OF_FILE,
+	DATA_KINDS
+};
+
 /*
  * Every hook is optional. Its task is stopped and is resumed afterwards. Only
  * processes that --program selects are shown to an agent.
@@ -42,8 +50,11 @@ enum signal_verdict {
  * the agent is essential.
  */
 struct agent_ops {
+	size_t data_size[DATA_KINDS];
+	/* Before the other hooks for this task, which may yet have to stop. */
+	int (*new_task)(struct agent *agent, struct task *task);
 	/*
-	 * Before the other hooks: the task has a new address space. After a fork
+	 * Before those that follow: the task has a new address space. After a fork
 	 * it is a copy of that of @parent, objects and all. Otherwise @parent is
 	 * NULL, and loaded() will tell of each object.
 	 */
@@ -99,10 +110,11 @@ struct agent_ops {
 	/* No task is stopped for this one. */
 	void (*tick)(struct agent *agent);
 
-	/* Free data[slot], which is not NULL: on death, exec and detach. */
+	/* Free what data[slot] points to, which may be all zero still. */
 	void (*forget_task)(struct agent *agent, struct task *task);
 	void (*forget_space)(struct agent *agent, struct task *task);
 	void (*forget_file)(struct agent *agent, struct mapped_file *file);
+	/* The same for the agent itself, which the core then gives to free(). */
 	void (*destroy)(struct agent *agent);
 };
 

@@ -14,7 +14,6 @@
 
 #include "agents/hold/detour.h"
 #include "agents/interceptor.h"
-#include "base/util.h"
 #include "binary/elf/constructors.h"
 #include "mode/settings.h"
 
@@ -38,6 +37,7 @@ struct held_thread {
 	struct fp_state at_exec;
 	struct fp_state before_write;
 	ARRAY(struct guarded_call) calls;
+	bool knows_exec; /* it may be killed before @at_exec is read */
 };
 
 static const struct breakpoint_ops write_ops, entry_ops, constructor_ops,
@@ -154,22 +154,10 @@ static bool is_awaited(struct agent *agent, struct process *process,
 {
 	struct task *task;
 
-	for_each_thread(task, process) {
-		if (!thread_of(agent, task))
-			continue;
+	for_each_thread(task, process)
 		array_for_each(call, &thread_of(agent, task)->calls)
 			if (call->return_address == address)
 				return true;
-	}
-	return false;
-}
-
-/* Not in a stripped static program. */
-static bool follows_loader(const struct task *task)
-{
-	array_for_each(object, &task_space(task)->objects)
-		if (object->file->loader.hook)
-			return true;
 	return false;
 }
 
@@ -192,7 +180,7 @@ static int at_return(struct agent *agent, struct task *task, uint64_t address)
 	}
 	if (!is_awaited(agent, task->process, address))
 		breakpoint_clear(task, address, &return_ops);
-	if (ret >= 0 && !follows_loader(task))
+	if (ret >= 0 && !task_loader(task))
 		ret = space_refresh(task);
 	return MIN(ret, 0);
 }
@@ -292,17 +280,13 @@ static int hold_loaded(struct agent *agent, struct task *task,
 		       set_hooks(agent, task, object);
 }
 
-static struct held_thread *create_thread(struct agent *agent, struct task *task)
-{
-	task->data[agent->slot] = calloc(1, sizeof(struct held_thread));
-	return thread_of(agent, task);
-}
-
 static int hold_exec(struct agent *agent, struct task *task)
 {
-	struct held_thread *thread = create_thread(agent, task);
+	struct held_thread *thread = thread_of(agent, task);
+	int ret = task_get_fp(task, &thread->at_exec);
 
-	return thread ? task_get_fp(task, &thread->at_exec) : -ENOMEM;
+	thread->knows_exec = !ret;
+	return ret;
 }
 
 static int hold_spawn(struct agent *agent, struct task *parent,
@@ -310,10 +294,9 @@ static int hold_spawn(struct agent *agent, struct task *parent,
 		      bool shares_memory __attribute__((unused)))
 {
 	const struct held_thread *original = thread_of(agent, parent);
-	struct held_thread *thread = create_thread(agent, child);
+	struct held_thread *thread = thread_of(agent, child);
 
-	if (!thread)
-		return -ENOMEM;
+	thread->knows_exec = true;
 	thread->at_exec = original->at_exec;
 	/* A thread from a constructor would keep its mode for good. */
 	if (child->process == parent->process) {
@@ -342,7 +325,7 @@ static bool has_missed_libraries(struct task *task)
 {
 	size_t known = task_space(task)->objects.count;
 
-	return !follows_loader(task) && HOST_ARCH != ARCH_X86 &&
+	return !task_loader(task) && HOST_ARCH != ARCH_X86 &&
 	       !space_refresh(task) && task_space(task)->objects.count > known;
 }
 
@@ -359,16 +342,11 @@ static bool writes_control(const uint8_t *code, size_t size,
 
 static bool generated_code_writes(const struct task *task)
 {
-	struct memory_map map;
-	bool found = false;
-
-	memory_map_read(&map, task);
-	array_for_each(mapping, &map.all)
-		if (!found && mapping_is_generated(mapping))
-			found = space_search_unknown(task, mapping,
-						     writes_control, task);
-	memory_map_free(&map);
-	return found;
+	for_each_mapping(mapping, task)
+		if (mapping_is_generated(mapping) &&
+		    space_search_unknown(task, mapping, writes_control, task))
+			return true;
+	return false;
 }
 
 /* Generated code may be gone by now, but what it has done may still show. */
@@ -393,7 +371,7 @@ static int hold_ending(struct agent *agent, struct task *task)
 	const struct hold *hold = hold_of(agent);
 	const char *escape = NULL;
 
-	if (!thread_of(agent, task))
+	if (!thread_of(agent, task)->knows_exec)
 		return 0;
 	if (has_missed_libraries(task))
 		escape =
@@ -418,15 +396,12 @@ static int hold_executing(struct agent *agent, struct task *task)
 static void hold_forget_task(struct agent *agent, struct task *task)
 {
 	array_free(&thread_of(agent, task)->calls);
-	free(thread_of(agent, task));
-}
-
-static void hold_destroy(struct agent *agent)
-{
-	free(hold_of(agent));
 }
 
 static const struct agent_ops hold_ops = {
+	.data_size = { [DATA_OF_TASK] = sizeof(struct held_thread),
+		       [DATA_OF_SPACE] = sizeof(struct interception),
+		       [DATA_OF_FILE] = sizeof(struct intercepted_file) },
 	.new_space = interceptor_new_space,
 	.loaded = hold_loaded,
 	.unloaded = interceptor_unloaded,
@@ -438,7 +413,6 @@ static const struct agent_ops hold_ops = {
 	.forget_task = hold_forget_task,
 	.forget_space = interceptor_forget_space,
 	.forget_file = interceptor_forget_file,
-	.destroy = hold_destroy,
 };
 
 int hold_agent_create(struct agent **agent, const struct plan *plan,
@@ -451,8 +425,6 @@ int hold_agent_create(struct agent **agent, const struct plan *plan,
 	*agent = &hold->interceptor.agent;
 	agent_init(*agent, &hold_ops);
 	(*agent)->essential = true;
-	hold->interceptor.file_size = sizeof(struct intercepted_file);
-	hold->interceptor.space_size = sizeof(struct interception);
 	hold->interceptor.control_ops = &write_ops;
 	hold->plan = plan;
 	for_each_register(r) {

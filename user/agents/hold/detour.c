@@ -5,33 +5,27 @@
  */
 #include "agents/hold/detour.h"
 
-#include "agents/hold/detour_code.h"
-#include "base/util.h"
 #include "supervisor/space/space.h"
 
 /* The top of a gap, where a heap would arrive last; but never below a stack. */
 static long find_room(struct task *task, const struct detour *detour)
 {
 	uint64_t page = getpagesize(), gap_start = page;
-	struct memory_map map;
-	long result = memory_map_read(&map, task) ?: -ENOSPC;
 
-	array_for_each(mapping, &map.all) {
+	for_each_mapping(mapping, task) {
 		uint64_t at =
 			MIN(mapping->start - page, detour->highest & -page);
 
-		if (result < 0 && at >= gap_start &&
+		if (at >= gap_start &&
 		    MAX(at, detour->lowest) <=
 			    at + page - sizeof(detour->code) &&
 		    (strcmp(mapping->path, "[stack]") != 0 ||
-		     mapping->start - at > INT32_MAX))
-			result = space_map_code(task, (int64_t)at, page);
+		     mapping->start - at > INT32_MAX) &&
+		    space_map_code(task, (int64_t)at, page) >= 0)
+			return (long)MAX(at, detour->lowest);
 		gap_start = mapping->end;
 	}
-	memory_map_free(&map);
-	if (result < 0)
-		return result;
-	return (long)MAX((uint64_t)result, detour->lowest);
+	return -ENOSPC;
 }
 
 static int connect_detour(struct task *task, struct detour *detour,

@@ -2,7 +2,6 @@
 /* The tracing agent's life: threads come and go, and get their turns. */
 #include "agents/trace/tracer.h"
 #include "base/proc.h"
-#include "supervisor/supervisor.h"
 
 /* Running threads are looked at so often: sooner at first, later if dull. */
 #define LOOK_US 10000
@@ -11,30 +10,29 @@
 #define LOOKS_PER_TICK 8
 #define PROBES_MAX 4096
 
-static struct traced_thread *create_thread(struct agent *agent,
-					   struct task *task)
-{
-	struct traced_thread *thread = calloc(1, sizeof(*thread));
+#define ON_X86(hook) (HOST_ARCH == ARCH_X86 ? (hook) : NULL)
 
-	if (!thread)
-		return NULL;
+static int trace_new_task(struct agent *agent, struct task *task)
+{
+	struct traced_thread *thread = thread_of(agent, task);
+
 	thread->tracer = tracer_of(agent);
 	thread->task = task;
 	thread->looked_ns = monotonic_ns();
 	TAILQ_INSERT_TAIL(&thread->tracer->threads, thread, link);
-	task->data[agent->slot] = thread;
-	return thread;
+	return 0;
 }
 
 static void trace_forget_task(struct agent *agent, struct task *task)
 {
 	struct traced_thread *thread = thread_of(agent, task);
 
+	if (!thread->task)
+		return;
 	changes_settle(thread);
 	TAILQ_REMOVE(&thread->tracer->threads, thread, link);
 	free(thread->pending);
 	free(thread->exits);
-	free(thread);
 }
 
 static int trace_new_space(struct agent *agent, struct task *task,
@@ -45,20 +43,21 @@ static int trace_new_space(struct agent *agent, struct task *task,
 	int ret = interceptor_new_space(agent, task, parent);
 	struct traced_space *space = space_of(agent, task);
 
-	if (space && parent && array_copy(&space->postponed, &space_of(agent, parent)->postponed))
+	if (parent &&
+	    array_copy(&space->postponed, &space_of(agent, parent)->postponed))
 		ret = -ENOMEM;
 	/* The other agents replace instructions that we would stop at. */
 	if (!ret && (tracer->is_beside_rewriter || (plan && plan_holds(plan))))
-		interception_of(agent, task)->has_gaps =
-			interception_of(agent, task)->has_rested = true;
+		space->interception.has_gaps = space->interception.has_rested =
+			true;
 	return ret;
 }
 
 /* For exec and adopt: whatever the registers hold is the program's own. */
 static int trace_start(struct agent *agent, struct task *task)
 {
-	struct traced_thread *thread = create_thread(agent, task);
-	int ret = thread ? task_get_fp(task, &thread->expected) : -ENOMEM;
+	struct traced_thread *thread = thread_of(agent, task);
+	int ret = task_get_fp(task, &thread->expected);
 
 	if (ret)
 		return ret;
@@ -82,14 +81,10 @@ static int trace_spawn(struct agent *agent, struct task *parent,
 		       struct task *child,
 		       bool shares_memory __attribute__((unused)))
 {
-	struct traced_thread *original = thread_of(agent, parent), *thread;
+	struct traced_thread *original = thread_of(agent, parent);
+	struct traced_thread *thread = thread_of(agent, child);
 	int ret;
 
-	if (!original)
-		return trace_start(agent, child);
-	thread = create_thread(agent, child);
-	if (!thread)
-		return -ENOMEM;
 	jvm_follow(thread);
 	thread->own = original->own;
 	/* What a new thread inherits has lasted, as far as it can tell. */
@@ -99,22 +94,13 @@ static int trace_spawn(struct agent *agent, struct task *parent,
 	return ret ?: traps_arm(thread);
 }
 
-static int trace_signal(struct agent *agent, struct task *task,
-			const siginfo_t *info)
-{
-	struct traced_thread *thread = thread_of(agent, task);
-
-	return thread ? traps_serve(thread, info) : SIGNAL_DELIVER;
-}
-
 static int trace_handler(struct agent *agent, struct task *task, int signal)
 {
 	struct traced_thread *thread = thread_of(agent, task);
 	int ret = 0;
 
-	if (!thread)
-		return 0;
-	traps_hide_in_frame(thread);
+	if (HOST_ARCH == ARCH_X86)
+		traps_hide_in_frame(thread);
 	/* The action may have been for one use only. */
 	if ((signal == SIGFPE || signal == SIGTRAP) && remote_is_parked(task))
 		ret = dispositions_read(task);
@@ -132,13 +118,17 @@ static int trace_loaded(struct agent *agent, struct task *task,
 {
 	const struct tracer *tracer = tracer_of(agent);
 	unsigned int means = FOLLOW_BY_BREAKPOINT;
+	int ret;
 
 	if (!tracer->options.attached)
 		means |= FOLLOW_BY_FILTER;
 	if (tracer->trapped)
 		dispositions_follow(task, object, means);
-	jvm_notice(agent, task, object);
-	return interceptor_loaded(agent, task, object) ?: probes_set(agent, task, object);
+	space_of(agent, task)->has_jvm |=
+		!strcmp(object_binary(object)->soname ?: "", "libjvm.so");
+	ret = interceptor_loaded(agent, task, object);
+	return HOST_ARCH != ARCH_X86 || ret ? ret :
+					      probes_set(agent, task, object);
 }
 
 static void trace_forget_space(struct agent *agent, struct task *task)
@@ -174,7 +164,7 @@ static int trace_interrupted(struct agent *agent, struct task *task)
 	struct traced_thread *thread = thread_of(agent, task);
 
 	/* It has trapped: that stop is next, and needs these registers. */
-	if (!thread || remote_has_fault_waiting(task))
+	if (remote_has_fault_waiting(task))
 		return 0;
 	jvm_follow(thread);
 	return look(thread, false) ?: traps_arm(thread) ?: steps_sample(thread);
@@ -186,8 +176,6 @@ static int trace_changed(struct agent *agent, struct task *task,
 	struct traced_thread *thread = thread_of(agent, task);
 	struct fp_state before;
 
-	if (!thread)
-		return 0;
 	changes_settle(thread);
 	before = thread->expected;
 	fp_state_apply(&thread->expected, change);
@@ -195,23 +183,11 @@ static int trace_changed(struct agent *agent, struct task *task,
 	return traps_arm(thread);
 }
 
-static int trace_shown(struct agent *agent, struct task *task,
-		       struct fp_state *state)
-{
-	const struct traced_thread *thread = thread_of(agent, task);
-
-	if (thread)
-		traps_hide(thread, state);
-	return 0;
-}
-
 static int trace_exiting(struct agent *agent, struct task *task)
 {
 	struct traced_thread *thread = thread_of(agent, task);
 	int ret;
 
-	if (!thread)
-		return 0;
 	thread->cut_short = !abi_is_exiting(task);
 	ret = counters_harvest(thread, true);
 	return ret ?: look(thread, !thread->cut_short);
@@ -222,20 +198,16 @@ static int trace_detach(struct agent *agent, struct task *task)
 	struct traced_thread *thread = thread_of(agent, task);
 	int ret;
 
-	if (!thread)
-		return 0;
 	thread->cut_short = true;
 	ret = counters_harvest(thread, true);
 	ret = ret ?: look(thread, false);
-	return ret ?: traps_leave(thread);
+	return HOST_ARCH != ARCH_X86 || ret ? ret : traps_leave(thread);
 }
 
 /* To interrupt a sleeper would start its time-out again, and show nothing. */
 static bool is_running(const struct task *task)
 {
-	struct proc_status status;
-
-	return !proc_status(task->tid, &status) && status.state == 'R';
+	return proc_state(task->tid) == 'R';
 }
 
 static bool take_turn(struct traced_thread *thread, uint64_t now,
@@ -246,7 +218,8 @@ static bool take_turn(struct traced_thread *thread, uint64_t now,
 
 	if (thread->task == LIST_FIRST(&thread->task->process->tasks)) {
 		interceptor_wake(agent, thread->task, false);
-		probes_wake(agent, thread->task);
+		if (HOST_ARCH == ARCH_X86)
+			probes_wake(agent, thread->task);
 	}
 	if (!budget_wake(thread) && !due)
 		return false;
@@ -299,21 +272,24 @@ static void trace_destroy(struct agent *agent)
 	unwinder_release(tracer);
 	array_free(&tracer->counted);
 	free(tracer->counting);
-	free(tracer);
 }
 
 static const struct agent_ops trace_ops = {
+	.data_size = { [DATA_OF_TASK] = sizeof(struct traced_thread),
+		       [DATA_OF_SPACE] = sizeof(struct traced_space),
+		       [DATA_OF_FILE] = sizeof(struct traced_file) },
+	.new_task = trace_new_task,
 	.new_space = trace_new_space,
 	.loaded = trace_loaded,
 	.unloaded = interceptor_unloaded,
 	.exec = trace_start,
 	.adopt = trace_adopt,
 	.spawn = trace_spawn,
-	.signal = trace_signal,
+	.signal = ON_X86(traps_serve),
 	.handler = trace_handler,
 	.interrupted = trace_interrupted,
 	.changed = trace_changed,
-	.shown = trace_shown,
+	.shown = ON_X86(traps_hide),
 	.executing = trace_executing,
 	.exiting = trace_exiting,
 	.detach = trace_detach,
@@ -334,10 +310,9 @@ int trace_agent_create(struct agent **agent,
 		return error_no_memory(error);
 	tracer->interceptor = (struct interceptor){
 		.kinds = CONTROL_WRITES | CONTROL_READS | CONTROL_WRITES_X87,
-		.file_size = sizeof(struct traced_file),
-		.space_size = sizeof(struct traced_space),
 		.control_ops = &control_ops,
-		.before_saver_rests = options->attached ? traps_recall : NULL,
+		.before_saver_rests = options->attached ? ON_X86(traps_recall) :
+							  NULL,
 	};
 	*agent = &tracer->interceptor.agent;
 	agent_init(*agent, &trace_ops);

@@ -53,31 +53,20 @@ static size_t find_write(const uint8_t *code, size_t size)
 
 static uint64_t find_stub(const struct task *task)
 {
-	uint8_t *code = malloc(SEARCH_BYTES);
-	struct memory_map map;
-	uint64_t found = 0;
+	uint8_t *code CLEANUP_FREE = array_alloc(SEARCH_BYTES, 1);
 
-	memory_map_read(&map, task);
-	array_for_each(mapping, &map.all) {
+	for_each_mapping(mapping, task) {
 		size_t size = MIN(mapping->end - mapping->start, SEARCH_BYTES),
 		       offset;
 
-		if (found || !code || !mapping->executable || mapping->inode ||
+		if (!code || !mapping->executable || mapping->inode ||
 		    task_read(task, mapping->start, code, size))
 			continue;
 		offset = find_write(code, size);
-		found = offset ? mapping->start + offset : 0;
+		if (offset)
+			return mapping->start + offset;
 	}
-	memory_map_free(&map);
-	free(code);
-	return found;
-}
-
-void jvm_notice(struct agent *agent, const struct task *task,
-		const struct object *object)
-{
-	space_of(agent, task)->has_jvm |=
-		!strcmp(object_binary(object)->soname ?: "", "libjvm.so");
+	return 0;
 }
 
 void jvm_follow(struct traced_thread *thread)

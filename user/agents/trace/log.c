@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <search.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/order.h"
@@ -54,27 +53,20 @@ const struct trace_object *log_object(struct trace_log *log, const char *path)
 	object = calloc(1, sizeof(*object));
 	if (object)
 		object->path = strdup(path);
-	if (!object || !object->path || !array_push(&log->objects)) {
+	if (!object || !object->path || array_append(&log->objects, object)) {
 		free(object ? object->path : NULL);
 		free(object);
 		return NULL;
 	}
 	object->fd = exists ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	object->status = status;
-	log->objects.items[log->objects.count - 1] = object;
 	return object;
 }
 
 /* An entry starts with its address, so that serves as a key. */
-static int compare_addresses(const void *first, const void *second)
-{
-	const struct code_address *a = first, *b = second;
-
-	if (a->object != b->object)
-		return compare_numbers((uintptr_t)a->object,
-				       (uintptr_t)b->object);
-	return compare_numbers(a->address, b->address);
-}
+DEFINE_ORDER(compare_addresses, struct code_address,
+	     compare_numbers((uintptr_t)a->object, (uintptr_t)b->object) ?:
+		     BY(address))
 
 struct trace_insn *log_insn(struct trace_log *log, struct code_address at)
 {
@@ -85,12 +77,11 @@ struct trace_insn *log_insn(struct trace_log *log, struct code_address at)
 	if (node)
 		return *node;
 	insn = calloc(1, sizeof(*insn));
-	if (!insn || !array_push(&log->insns)) {
+	if (!insn || array_append(&log->insns, insn)) {
 		free(insn);
 		return NULL;
 	}
 	insn->at = at;
-	log->insns.items[log->insns.count - 1] = insn;
 	if (!tsearch(insn, &log->insns_by_address, compare_addresses))
 		return NULL;
 	return insn;

@@ -6,7 +6,6 @@
  * them now and then, and on the x87 also those that have a probe (x86/probes.c).
  */
 #include "agents/trace/tracer.h"
-#include "isa/arm64.h"
 
 #define STEPS_MIN 16
 #define STEPS_MAX 64

@@ -3,11 +3,9 @@
 #define FPMODE_AGENTS_TRACE_TRACER_H
 
 /* What the files of the tracing agent share. */
-#include <string.h>
 
 #include "agents/interceptor.h"
 #include "agents/trace/agent.h"
-#include "base/util.h"
 #include "isa/x86.h"
 #include "supervisor/space/remote.h"
 
@@ -126,12 +124,14 @@ thread_interception(const struct traced_thread *thread)
 	return interception_of(thread_agent(thread), thread->task);
 }
 
-static inline struct traced_space *space_of(const struct agent *agent, const struct task *task)
+static inline struct traced_space *space_of(const struct agent *agent,
+					    const struct task *task)
 {
 	return task_space(task)->data[agent->slot];
 }
 
-static inline struct traced_file *file_of(const struct agent *agent, const struct object *object)
+static inline struct traced_file *file_of(const struct agent *agent,
+					  const struct object *object)
 {
 	return object->file->data[agent->slot];
 }
@@ -150,7 +150,7 @@ bool trace_decode(const struct task *task, uint64_t address,
 		  ZydisDecodedInstruction *decoded);
 /* The instruction at @pc has raised @exceptions. NULL if none is wanted. */
 struct trace_insn *trace_record(struct traced_thread *thread, uint64_t pc,
-				 enum operation operation, uint32_t exceptions);
+				enum operation operation, uint32_t exceptions);
 
 /* unwind.c: live addresses, from @pc in place of the task's own. */
 unsigned int trace_unwind(struct traced_thread *thread, uint64_t pc,
@@ -167,10 +167,11 @@ int traps_arm(struct traced_thread *thread);
 /* The program, or `fpmode set`, has just loaded @after. */
 void traps_adopt(struct traced_thread *thread, const struct fp_state *before,
 		 const struct fp_state *after, bool may_be_ours);
+/* The rest are for x86 only. The first two are hooks of agent_ops. */
+int traps_serve(struct agent *agent, struct task *task, const siginfo_t *info);
+int traps_hide(struct agent *agent, struct task *task, struct fp_state *state);
 /* Turn our traps off everywhere, before code that copies them loses its breakpoints. */
 void traps_recall(struct agent *agent, struct task *task);
-int traps_serve(struct traced_thread *thread, const siginfo_t *info);
-void traps_hide(const struct traced_thread *thread, struct fp_state *state);
 void traps_hide_in_frame(struct traced_thread *thread);
 int traps_leave(struct traced_thread *thread);
 
@@ -194,11 +195,13 @@ bool steps_record(struct traced_thread *thread, uint64_t pc,
 int steps_observe_one(struct traced_thread *thread, bool *found);
 
 /* Around one x87 instruction: the second gives the exceptions that it raised. */
-int steps_begin_x87(struct traced_thread *thread, const ZydisDecodedInstruction *decoded);
+int steps_begin_x87(struct traced_thread *thread,
+		    const ZydisDecodedInstruction *decoded);
 int steps_end_x87(struct traced_thread *thread, uint32_t *raised);
 
-/* probes.c. On AArch64 these do nothing. */
-int probes_set(struct agent *agent, struct task *task, const struct object *object);
+/* probes.c, for x86 only. */
+int probes_set(struct agent *agent, struct task *task,
+	       const struct object *object);
 /* Set again those that were postponed, if it is time. The task may be running. */
 void probes_wake(struct agent *agent, struct task *task);
 
@@ -210,8 +213,6 @@ void changes_settle(struct traced_thread *thread);
 
 /* jvm.c: a JVM starts threads between making its stubs and running main(). */
 void jvm_follow(struct traced_thread *thread);
-void jvm_notice(struct agent *agent, const struct task *task,
-		const struct object *object);
 
 /* counters.c */
 int counters_harvest(struct traced_thread *thread, bool keep);

@@ -59,8 +59,8 @@ static bool is_to_stop(const struct task *task, const struct task *except,
  * Each is asked for by tid and without blocking: waiting for any takes time in
  * proportion to their number, and a library may not use SIGCHLD.
  */
-static void stop_threads(struct process *process, const struct task *except,
-			 pid_t only)
+void process_stop(struct process *process, const struct task *except,
+		  pid_t only)
 {
 	uint64_t start = monotonic_ns(), waited = 0;
 	struct task *task;
@@ -78,17 +78,6 @@ static void stop_threads(struct process *process, const struct task *except,
 		if (waiting)
 			usleep(MIN(waited / 8000, 10000));
 	}
-}
-
-void process_stop(struct process *process, const struct task *except)
-{
-	stop_threads(process, except, 0);
-}
-
-void process_stop_for(struct process *process,
-		      const struct live_request *request)
-{
-	stop_threads(process, NULL, request->tid);
 }
 
 static int explain_refusal(pid_t pid, pid_t tid, int code, struct error *error)
@@ -114,7 +103,7 @@ static int explain_refusal(pid_t pid, pid_t tid, int code, struct error *error)
 static int seize_threads(struct supervisor *supervisor, struct process *process,
 			 pid_t only, struct error *error)
 {
-	pid_list tids = { 0 };
+	pid_list tids CLEANUP_ARRAY = {};
 	int ret = proc_threads(process->pid, &tids), found = 0;
 
 	array_for_each(tid, &tids) {
@@ -141,7 +130,6 @@ static int seize_threads(struct supervisor *supervisor, struct process *process,
 			ret = error_no_memory(error);
 		found = true;
 	}
-	array_free(&tids);
 	return ret ?: found;
 }
 
@@ -174,7 +162,7 @@ struct process *process_seize(struct supervisor *supervisor,
 		*code = seize_threads(supervisor, process, request->tid, error);
 		idle_test_renew(request->idle);
 		idle_test_finish(request->idle);
-		process_stop(process, NULL);
+		process_stop(process, NULL, 0);
 	} while (*code > 0 && !request->tid && !has_every_thread(process));
 	*code = MIN(*code, 0);
 
@@ -199,11 +187,10 @@ struct process *process_seize(struct supervisor *supervisor,
 /* It fails for a thread in uninterruptible sleep, and is repeated when that stops. */
 int task_adopt(struct task *task)
 {
-	int ret = trace_request(PTRACE_SETOPTIONS, task->tid, 0,
-				trace_options(task->supervisor));
-
-	if (ret)
-		return ret;
+	if (!task->is_unadopted ||
+	    trace_request(PTRACE_SETOPTIONS, task->tid, 0,
+			  trace_options(task->supervisor)))
+		return -ESRCH;
 	task->is_unadopted = false;
 	restart_interrupted_call(task);
 	return call_agents(task, adopt);
@@ -266,7 +253,7 @@ static void hold_all(struct supervisor *supervisor)
 			serve_stop(task);
 		LIST_FOREACH(task, &supervisor->tasks, link)
 			if (task == LIST_FIRST(&task->process->tasks))
-				process_stop(task->process, NULL);
+				process_stop(task->process, NULL, 0);
 	} while (!TAILQ_EMPTY(&supervisor->stops));
 }
 

@@ -47,7 +47,7 @@ struct supervisor {
 	uint64_t clock; /* counts the changes to all address spaces */
 	struct file_cache files;
 	ARRAY(struct breakpoint_user)
-		breakpoint_users; /* each that there has been */
+	breakpoint_users; /* each that there has been */
 	uint64_t next_tick_ns[AGENTS_MAX];
 
 	struct error failure; /* from task_fail() */
@@ -71,19 +71,21 @@ static inline struct agent *agent_at(const struct supervisor *supervisor,
 	for (struct agent *each = agent_at(supervisor, 0); each; \
 	     each = agent_at(supervisor, each->slot + 1))
 
-/* Call @hook of each agent that has it, until one fails. */
-#define call_agents(task, hook, ...)                                       \
-	({                                                                 \
-		int result = 0;                                            \
-		for_each_agent(agent_, (task)->supervisor)                 \
-			if (!result && (task)->process->space &&           \
-			    agent_->ops->hook)                             \
-				result = check_hook(                       \
-					task, agent_,                      \
-					agent_->ops->hook(agent_, task,    \
-							  ##__VA_ARGS__)); \
-		result;                                                    \
+/* Call @hook of each agent in @slots that has it, until one fails. */
+#define call_some_agents(task, slots, hook, ...)                            \
+	({                                                                  \
+		int result = 0;                                             \
+		for_each_agent(agent_, (task)->supervisor)                  \
+			if (!result && (task)->process->space &&            \
+			    (slots)&BIT(agent_->slot) && agent_->ops->hook) \
+				result = check_hook(                        \
+					task, agent_,                       \
+					agent_->ops->hook(agent_, task,     \
+							  ##__VA_ARGS__));  \
+		result;                                                     \
 	})
+
+#define call_agents(task, ...) call_some_agents(task, ~0U, __VA_ARGS__)
 
 static inline struct task *any_task(const struct supervisor *supervisor)
 {
@@ -107,6 +109,9 @@ static inline bool is_spawn_stop(int status)
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
 /* supervisor.c */
+/* Like calloc(), with the agents' data behind it and their data[] at @offset. */
+void *record_create(const struct supervisor *supervisor, enum agent_data kind,
+		    size_t size, size_t offset);
 bool agents_are_essential(const struct supervisor *supervisor);
 unsigned long trace_options(const struct supervisor *supervisor);
 
@@ -143,9 +148,11 @@ int process_open_files(struct process *process);
 void process_close_files(struct process *process);
 int task_read_exec_name(const struct task *task, char name[PATH_MAX]);
 long task_call_number(const struct task *task);
-bool task_has_signal_waiting(const struct task *task, bool shared_too);
+/* What PTRACE_GETEVENTMSG tells of its stop, or -ESRCH. */
+long task_event_message(const struct task *task);
 
 /* remote.c */
+bool remote_has_signal_waiting(const struct task *task, bool shared_too);
 int open_undumpable_child(struct task *child);
 
 /* stop.c */
@@ -171,9 +178,8 @@ struct task *restart_expect_sigchld(struct supervisor *supervisor, pid_t child);
 void restart_note_result(struct task *task, long result);
 
 /* attach.c */
-void process_stop(struct process *process, const struct task *except);
-void process_stop_for(struct process *process,
-		      const struct live_request *request);
+void process_stop(struct process *process, const struct task *except,
+		  pid_t only);
 struct process *process_seize(struct supervisor *supervisor,
 			      const struct live_request *request, int *code,
 			      struct error *error);

@@ -19,6 +19,7 @@
 
 struct daemon {
 	const struct supervisor_options *options;
+	struct supervisor *supervisor;
 	int keep_fd;
 	int channel[2]; /* the launcher's end, then the supervisor's */
 	pid_t launcher;
@@ -59,13 +60,12 @@ static bool is_launch_stderr(const struct daemon *daemon, int fd)
 }
 
 /* The one that the user gave, if it is still to be had; else the task's own. */
-static int find_stderr(const struct daemon *daemon,
-		       const struct supervisor *supervisor, pid_t pid)
+static int find_stderr(const struct daemon *daemon, pid_t pid)
 {
 	struct pollfd room = { .events = POLLOUT };
 	int fd = -1;
 
-	if (supervisor->root_status == -1)
+	if (daemon->supervisor->root_status == -1)
 		fd = borrow_stderr(daemon->launcher);
 	if (is_launch_stderr(daemon, fd))
 		return fd;
@@ -78,23 +78,16 @@ static int find_stderr(const struct daemon *daemon,
 	return -1;
 }
 
-struct relay {
-	const struct daemon *daemon;
-	struct supervisor *supervisor;
-};
-
 static void relay_notice(const struct notice *notice, void *context)
 {
-	const struct relay *relay = context;
-	const struct supervisor_options *options = relay->daemon->options;
+	const struct daemon *daemon = context;
 	int borrowed CLEANUP_CLOSE = -1;
 
-	if (notice->kind != NOTICE_APPLIED && !relay->daemon->holds_stderr)
-		borrowed = find_stderr(relay->daemon, relay->supervisor,
-				       notice->pid);
+	if (notice->kind != NOTICE_APPLIED && !daemon->holds_stderr)
+		borrowed = find_stderr(daemon, notice->pid);
 	if (borrowed >= 0)
 		dup2(borrowed, STDERR_FILENO);
-	options->notice(notice, options->context);
+	daemon->options->notice(notice, daemon->options->context);
 	if (borrowed >= 0)
 		dup2(STDIN_FILENO, STDERR_FILENO);
 }
@@ -135,7 +128,7 @@ static void leave_the_program_alone(struct daemon *daemon)
 }
 
 /* Keep standard error, if at all, only a moment longer than the program does. */
-static void supervise(struct daemon *daemon, struct supervisor *supervisor)
+static void supervise(struct daemon *daemon)
 {
 	struct itimerval timer = { { 0, STDERR_CHECK_US },
 				   { 0, STDERR_CHECK_US } };
@@ -147,10 +140,10 @@ static void supervise(struct daemon *daemon, struct supervisor *supervisor)
 		sigaddset(&alarm, SIGALRM);
 		setitimer(ITIMER_REAL, &timer, NULL);
 	}
-	while (supervisor_run(supervisor, &alarm)) {
+	while (supervisor_run(daemon->supervisor, &alarm)) {
 		char path[PROC_PATH_MAX];
 		struct stat file;
-		bool closed = supervisor->root_status != -1 ||
+		bool closed = daemon->supervisor->root_status != -1 ||
 			      stat(proc_path(path, daemon->launcher, "fd/2"),
 				   &file) ||
 			      !is_launch_file(daemon, &file);
@@ -169,7 +162,6 @@ static int daemon_main(void *argument)
 {
 	struct daemon *daemon = argument;
 	struct supervisor_options options = *daemon->options;
-	struct relay relay = { daemon, NULL };
 	sigset_t all;
 	char go;
 	int ret;
@@ -180,22 +172,22 @@ static int daemon_main(void *argument)
 	setsid();
 	close(daemon->channel[0]);
 	options.notice = options.notice ? relay_notice : NULL;
-	options.context = &relay;
+	options.context = daemon;
 	ret = proc_adapt_to_namespace();
 	if (!ret)
-		ret = supervisor_create(&relay.supervisor, &options);
+		ret = supervisor_create(&daemon->supervisor, &options);
 	if (read(daemon->channel[1], &go, 1) != 1)
 		_exit(0);
 	if (!ret)
-		ret = supervisor_seize_launcher(relay.supervisor,
+		ret = supervisor_seize_launcher(daemon->supervisor,
 						daemon->launcher);
 	if (write(daemon->channel[1], &ret, sizeof(ret)) < 0 || ret)
 		_exit(0);
 
 	leave_the_program_alone(daemon);
-	supervise(daemon, relay.supervisor);
+	supervise(daemon);
 	close(STDERR_FILENO);
-	supervisor_destroy(relay.supervisor);
+	supervisor_destroy(daemon->supervisor);
 	_exit(0);
 }
 

@@ -30,14 +30,13 @@ int process_read_executable(struct process *process)
 static void start_image(struct task *task)
 {
 	struct process *process = task->process;
-	unsigned long former_tid = 0;
+	long former_tid = task_event_message(task);
 	struct task *next;
 
-	trace_request(PTRACE_GETEVENTMSG, task->tid, 0, (uintptr_t)&former_tid);
 	for (struct task *other = LIST_FIRST(&process->tasks); other;
 	     other = next) {
 		next = LIST_NEXT(other, thread_link);
-		if (other->tid == (pid_t)former_tid)
+		if (other->tid == former_tid)
 			task->policy = other->policy;
 		if (other != task)
 			task_destroy(other);
@@ -63,7 +62,7 @@ static bool environment_has(const struct process *process, const char *text)
 {
 	int fd = proc_open(process->pid, "environ", O_RDONLY);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-	char *variable = NULL;
+	char *variable CLEANUP_FREE = NULL;
 	bool found = false;
 	size_t size = 0;
 
@@ -71,7 +70,6 @@ static bool environment_has(const struct process *process, const char *text)
 		return false;
 	while (!found && getdelim(&variable, &size, '\0', file) > 0)
 		found = strstr(variable, text);
-	free(variable);
 	fclose(file);
 	return found;
 }

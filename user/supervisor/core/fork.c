@@ -63,6 +63,7 @@ static void show_to_agents(struct task *parent, struct task *child)
 	if (is_thread && !child->process->dispositions.followed)
 		dispositions_read(child);
 	if (!ret) {
+		call_agents(child, new_task);
 		call_agents(parent, spawn, child, shared);
 		return;
 	}
@@ -82,14 +83,13 @@ static struct task *find_child(struct supervisor *supervisor, pid_t tid)
 
 int serve_spawn(struct task *parent)
 {
-	unsigned long tid = 0;
+	long tid = task_event_message(parent);
 	struct task *child;
 	bool is_thread;
-	int ret = trace_request(PTRACE_GETEVENTMSG, parent->tid, 0,
-				(uintptr_t)&tid);
+	int ret;
 
-	if (ret)
-		return ret;
+	if (tid < 0)
+		return (int)tid;
 	child = find_child(parent->supervisor, (pid_t)tid);
 	if (!child || child->process)
 		return 0;

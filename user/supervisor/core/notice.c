@@ -51,10 +51,7 @@ int task_fail(const struct task *task, int code, const char *format, ...)
 /* For a task that was stopped: nothing else ends a stop but its tracer. */
 bool task_was_killed(const struct task *task)
 {
-	unsigned long unused;
-
-	return trace_request(PTRACE_GETEVENTMSG, task->tid, 0,
-			     (uintptr_t)&unused);
+	return task_event_message(task) < 0;
 }
 
 void task_kill(struct task *task, const char *reason)

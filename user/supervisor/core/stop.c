@@ -44,7 +44,7 @@ void task_resume(struct task *task, int signal)
 	/* A signal that an agent caused must not outlast the agent. */
 	if (task->supervisor->detaching && !task->delivering &&
 	    !task->stop_again &&
-	    !(task->process->space && task_has_signal_waiting(task, false))) {
+	    !(task->process->space && remote_has_signal_waiting(task, false))) {
 		task->held = true;
 		task->parting_signal = signal;
 		return;
@@ -131,30 +131,13 @@ static void serve_signal(struct task *task)
 	task_resume(task, signal);
 }
 
-/* Call a hook of the agents in @slots. */
-static int call_some_agents(struct task *task, unsigned int slots,
-			    bool interrupted)
-{
-	int ret = 0;
-
-	for_each_agent(agent, task->supervisor) {
-		const struct agent_ops *ops = agent->ops;
-		typeof(ops->syscall) hook = interrupted ? ops->interrupted :
-							  ops->syscall;
-
-		if (!ret && hook && slots & BIT(agent->slot))
-			ret = check_hook(task, agent, hook(agent, task));
-	}
-	return ret;
-}
-
 static int serve_interrupt(struct task *task)
 {
 	unsigned int interrupters = task->interrupters;
 
 	task->interrupters = 0;
 	restart_interrupted_call(task);
-	return call_some_agents(task, interrupters, true);
+	return call_some_agents(task, interrupters, interrupted);
 }
 
 static int serve_syscall(struct task *task)
@@ -168,7 +151,7 @@ static int serve_syscall(struct task *task)
 	task->stop_again = task->supervisor->detaching;
 	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
 		frames_serve_call(task, info.entry.nr, info.stack_pointer);
-	ret = call_some_agents(task, task->syscall_tracers, false);
+	ret = call_some_agents(task, task->syscall_tracers, syscall);
 	if (ret || info.op != PTRACE_SYSCALL_INFO_EXIT)
 		return ret;
 	restart_note_result(task, info.exit.rval);
@@ -194,10 +177,9 @@ static void serve_job_control(struct task *task)
 /* A leader may leave before its threads, and another thread's exec ends it too. */
 static bool ends_process(const struct task *task)
 {
-	unsigned long status = 0;
+	long status = task_event_message(task);
 
-	trace_request(PTRACE_GETEVENTMSG, task->tid, 0, (uintptr_t)&status);
-	return WIFSIGNALED(status) || !task->process->staying ||
+	return (status > 0 && WIFSIGNALED(status)) || !task->process->staying ||
 	       task_call_number(task) == SYS_exit_group;
 }
 
@@ -245,25 +227,17 @@ static int serve_exiting(struct task *task)
 	return STOP_DETACHED;
 }
 
-static int settle_alone(struct task *task)
-{
-	struct unwinder unwinder = { 0 };
-	int ret = task_settle(task, &unwinder);
-
-	unwinder_free(&unwinder);
-	return ret;
-}
-
 void serve_stop(struct task *task)
 {
+	struct unwinder unwinder CLEANUP(unwinder_free) = {};
 	enum stop stop = classify(task->status);
 	int ret = 0;
 
-	if (task->is_unadopted && stop != STOP_DEATH)
+	if (stop != STOP_DEATH)
 		task_adopt(task);
 	task_dequeue(task);
 	if (stop != STOP_DEATH && stop != STOP_EXEC && stop != STOP_EXITING &&
-	    (settle_alone(task) || task->queued)) {
+	    (task_settle(task, &unwinder) || task->queued)) {
 		confirm_death(task);
 		return;
 	}

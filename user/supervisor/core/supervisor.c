@@ -44,9 +44,27 @@ void supervisor_destroy(struct supervisor *supervisor)
 
 		if (agent->ops->destroy)
 			agent->ops->destroy(agent);
+		free(agent);
 	}
 	server_stop(supervisor);
 	free(supervisor);
+}
+
+void *record_create(const struct supervisor *supervisor, enum agent_data kind,
+		    size_t size, size_t offset)
+{
+	size_t starts[AGENTS_MAX] = { 0 };
+	char *record;
+
+	for_each_agent(agent, supervisor) {
+		starts[agent->slot] = roundup(size, _Alignof(max_align_t));
+		size = starts[agent->slot] + agent->ops->data_size[kind];
+	}
+	record = calloc(1, size);
+	for (size_t slot = 0; record && slot < AGENTS_MAX && starts[slot];
+	     slot++)
+		((void **)(record + offset))[slot] = record + starts[slot];
+	return record;
 }
 
 bool agents_are_essential(const struct supervisor *supervisor)

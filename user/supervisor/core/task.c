@@ -2,17 +2,33 @@
 /* What agents can do to a stopped task. */
 #include <fcntl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "base/proc.h"
 #include "supervisor/arch/arch.h"
 #include "supervisor/core/core.h"
-#include "supervisor/space/remote.h"
 
 int trace_request(int request, pid_t tid, uintptr_t address, uintptr_t data)
 {
 	long ret = syscall(SYS_ptrace, request, tid, address, data);
 
 	return ret < 0 ? last_error() : (int)ret;
+}
+
+int task_transfer(const struct task *task, int request, int set,
+		  const void *data, size_t size)
+{
+	struct iovec iov = { (void *)data, size };
+
+	return trace_request(request, task->tid, set, (uintptr_t)&iov);
+}
+
+long task_event_message(const struct task *task)
+{
+	long message = 0;
+
+	return trace_request(PTRACE_GETEVENTMSG, task->tid, 0, (uintptr_t)&message) ?:
+		       message;
 }
 
 static int open_memory(const struct process *process)
@@ -177,7 +193,7 @@ int task_write(const struct task *task, uint64_t address, const void *buffer,
 		return 0;
 	ret = poke_any_thread(task->process, address, buffer, size);
 	if (ret == -ESRCH) {
-		process_stop(task->process, NULL);
+		process_stop(task->process, NULL, 0);
 		ret = poke_any_thread(task->process, address, buffer, size);
 	}
 	return ret == -EIO ? -EFAULT : ret;
@@ -221,12 +237,11 @@ int task_auxv(const struct task *task, uint64_t type, uint64_t *value)
 /* The name that was given to exec. It ends the stack, so the read is short. */
 int task_read_exec_name(const struct task *task, char name[PATH_MAX])
 {
-	int fd = process_open_memory(task->process);
 	uint64_t address;
-	ssize_t length = -1;
+	ssize_t length =
+		task_auxv(task, AT_EXECFN, &address) ?:
+			task_read_some(task, address, name, PATH_MAX - 1);
 
-	if (fd >= 0 && !task_auxv(task, AT_EXECFN, &address))
-		length = pread(fd, name, PATH_MAX - 1, (off_t)address);
 	name[MAX(length, 0)] = '\0';
 	return length > 0 ? 0 : -EFAULT;
 }
@@ -245,29 +260,6 @@ bool abi_is_exiting(const struct task *task)
 	long number = task_call_number(task);
 
 	return number == SYS_exit || number == SYS_exit_group;
-}
-
-/* Whether it would take a signal as soon as it went on. */
-bool task_has_signal_waiting(const struct task *task, bool shared_too)
-{
-	uint64_t blocked;
-
-	remote_get_blocked(task, &blocked);
-	for (unsigned int shared = 0; shared <= shared_too; shared++) {
-		siginfo_t waiting[32];
-		struct __ptrace_peeksiginfo_args which = {
-			.flags = shared ? PTRACE_PEEKSIGINFO_SHARED : 0,
-			.nr = ARRAY_SIZE(waiting),
-		};
-		int count = trace_request(PTRACE_PEEKSIGINFO, task->tid,
-					  (uintptr_t)&which,
-					  (uintptr_t)waiting);
-
-		for (int i = 0; i < count; i++)
-			if (!(blocked & SIGNAL_BIT(waiting[i].si_signo)))
-				return true;
-	}
-	return false;
 }
 
 void task_forget_registers(const struct task *task)
@@ -304,7 +296,7 @@ int task_step(struct task *task, int request, int signal, int *status)
 
 void task_stop_siblings(struct task *task)
 {
-	process_stop(task->process, task);
+	process_stop(task->process, task, 0);
 }
 
 int task_request_stop(struct task *task)

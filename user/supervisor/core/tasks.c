@@ -16,7 +16,9 @@ struct task *task_find(const struct supervisor *supervisor, pid_t tid)
 /* The new task is unclaimed until it joins a process. */
 struct task *task_create(struct supervisor *supervisor, pid_t tid)
 {
-	struct task *task = calloc(1, sizeof(*task));
+	struct task *task = record_create(supervisor, DATA_OF_TASK,
+					  sizeof(*task),
+					  offsetof(struct task, data));
 
 	if (!task)
 		return NULL;
@@ -65,9 +67,10 @@ void task_join(struct task *task, struct process *process)
 static void forget_task(struct task *task)
 {
 	for_each_agent(agent, task->supervisor) {
-		if (task->data[agent->slot] && agent->ops->forget_task)
+		if (agent->ops->forget_task)
 			agent->ops->forget_task(agent, task);
-		task->data[agent->slot] = NULL;
+		memset(task->data[agent->slot], 0,
+		       agent->ops->data_size[DATA_OF_TASK]);
 	}
 	task->syscall_tracers = task->interrupters = 0;
 	task->process->staying += task->exiting;

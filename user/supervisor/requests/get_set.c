@@ -15,7 +15,7 @@ static bool is_alive(const struct task *task)
 struct service {
 	const struct live_request *request;
 	thread_list *threads;
-	struct unwinder unwinder;
+	struct unwinder *unwinder;
 };
 
 /* These give the number of threads that they served. */
@@ -36,7 +36,7 @@ static int change_thread(struct service *service, struct task *task)
 	if (is_spawn_stop(task->status))
 		register_change_merge(&task->child_missed, change);
 	if (stop_event(task->status) != PTRACE_EVENT_EXEC &&
-	    !task_settle(task, &service->unwinder))
+	    !task_settle(task, service->unwinder))
 		call_agents(task, changed, change);
 	return 1;
 }
@@ -51,12 +51,12 @@ static int read_thread(struct service *service, struct task *task)
 		.policy = task->policy,
 	};
 
-	if (!task->queued || task_settle(task, &service->unwinder) ||
+	if (!task->queued || task_settle(task, service->unwinder) ||
 	    task_get_fp(task, &state.registers))
 		return 0;
 	call_agents(task, shown, &state.registers);
 	if (service->request->past_handlers)
-		frames_read_outermost(task, &service->unwinder,
+		frames_read_outermost(task, service->unwinder,
 				      &state.registers);
 	if (task->supervisor->options.plan)
 		state.arithmetic = task->supervisor->options.plan->arithmetic;
@@ -66,23 +66,30 @@ static int read_thread(struct service *service, struct task *task)
 	return array_append(service->threads, state) ?: 1;
 }
 
-static int serve_threads(struct service *service, struct process *process,
-			 struct error *error)
+/* Every thread that @request names and that can stop has its stop in the queue. */
+int live_serve(struct process *process, const struct live_request *request,
+	       thread_list *threads, struct error *error)
 {
-	const struct live_request *request = service->request;
+	struct unwinder unwinder CLEANUP(unwinder_free) = {};
+	struct service service = { request, threads, &unwinder };
 	bool reading = register_change_is_empty(&request->change);
 	bool asleep = false, stays;
 	struct task *task;
 	int served = 0;
 
+	if (HOST_ARCH == ARCH_ARM64 && process->compat)
+		return error_set(
+			error, -ENOEXEC,
+			"only the module can reach a 32-bit Arm program");
 	for_each_thread(task, process) {
 		int ret;
 
 		if ((request->tid && task->tid != request->tid) ||
 		    !is_alive(task))
 			continue;
+		task_adopt(task);
 		asleep |= !task->queued && task_is_alive(task);
-		ret = (reading ? read_thread : change_thread)(service, task);
+		ret = (reading ? read_thread : change_thread)(&service, task);
 		if (ret < 0)
 			return error_no_memory(error);
 		served += ret;
@@ -97,22 +104,6 @@ static int serve_threads(struct service *service, struct process *process,
 		return error_set(error, -ESRCH, "no such %s",
 				 request->tid ? "thread" : "process");
 	return 0;
-}
-
-/* Every thread that @request names and that can stop has its stop in the queue. */
-int live_serve(struct process *process, const struct live_request *request,
-	       thread_list *threads, struct error *error)
-{
-	struct service service = { .request = request, .threads = threads };
-	int ret;
-
-	if (HOST_ARCH == ARCH_ARM64 && process->compat)
-		return error_set(
-			error, -ENOEXEC,
-			"only the module can reach a 32-bit Arm program");
-	ret = serve_threads(&service, process, error);
-	unwinder_free(&service.unwinder);
-	return ret;
 }
 
 struct visit {

@@ -157,7 +157,7 @@ static int serve_request(struct supervisor *supervisor,
 				error, -EINVAL,
 				"it computes as an x87, which cannot flush subnormals; start it without that setting");
 	}
-	process_stop_for(task->process, &live);
+	process_stop(task->process, NULL, live.tid);
 	return live_serve(task->process, &live, threads, error);
 }
 
@@ -167,7 +167,7 @@ static bool serve_client(struct supervisor *supervisor, int client)
 	struct reply reply = { .beside_module =
 				       supervisor->options.beside_module };
 	int proof CLEANUP_CLOSE = -1, file CLEANUP_CLOSE = -1;
-	thread_list threads = { 0 };
+	thread_list threads CLEANUP_ARRAY = {};
 	struct request request;
 	int ret = receive_with_file(client, &request, sizeof(request), &proof);
 
@@ -184,7 +184,6 @@ static bool serve_client(struct supervisor *supervisor, int client)
 	if (!reply.result)
 		reply.result = thread_list_write(&threads, file, &reply.error);
 	send_with_file(client, &reply, sizeof(reply), file);
-	array_free(&threads);
 	return true;
 }
 
@@ -245,7 +244,7 @@ static int connect_to(pid_t tracer)
 /* A leader that has exited has no memory to open, so any thread will do. */
 static int open_proof(pid_t pid, int32_t *witness, struct error *error)
 {
-	pid_list tids = { 0 };
+	pid_list tids CLEANUP_ARRAY = {};
 	int fd = -ESRCH;
 
 	proc_threads(pid, &tids);
@@ -259,7 +258,6 @@ static int open_proof(pid_t pid, int32_t *witness, struct error *error)
 		close_at_scope_end(&fd);
 		fd = -ESRCH;
 	}
-	array_free(&tids);
 	if (fd == -ESRCH)
 		return error_set(error, fd, "no such process");
 	if (fd < 0)

@@ -2,9 +2,6 @@
 /* Repairs the signal actions and masks that our traps make the kernel reset. */
 #include "supervisor/signals/disposition.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "base/proc.h"
 #include "supervisor/core/core.h"
 #include "supervisor/space/remote.h"

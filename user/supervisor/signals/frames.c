@@ -79,12 +79,10 @@ static bool may_be_in_handler(const struct task *task,
 {
 	/* C libraries put a thread's own data at the top of its stack. */
 	uint64_t sp = call_frame_sp(call), to_top = call->thread_pointer - sp;
-	frame_list found = { 0 };
+	frame_list found CLEANUP_ARRAY = {};
 	bool ended = search_stack(task, sp, MIN(to_top, GLANCE_BYTES), &found);
-	bool may = found.count || (!ended && to_top > GLANCE_BYTES);
 
-	array_free(&found);
-	return may;
+	return found.count || (!ended && to_top > GLANCE_BYTES);
 }
 
 /*
@@ -135,7 +133,7 @@ static void find_doubtful_frames(const struct task *task, uint64_t sp,
 void frames_change(struct task *task, struct unwinder *unwinder,
 		   const struct register_change *change)
 {
-	frame_list live = { 0 }, doubtful = { 0 };
+	frame_list live CLEANUP_ARRAY = {}, doubtful CLEANUP_ARRAY = {};
 	uint64_t unknown = find_live_frames(task, unwinder, &live);
 	bool matters = false;
 
@@ -151,8 +149,6 @@ void frames_change(struct task *task, struct unwinder *unwinder,
 					change);
 	for (size_t i = live.count; matters && i-- > 0;)
 		frames_change_on_return(task, &live.items[i], change);
-	array_free(&live);
-	array_free(&doubtful);
 }
 
 /* To read, a guess will do, if the registers are as a handler starts with. */
@@ -160,7 +156,7 @@ void frames_read_outermost(const struct task *task, struct unwinder *unwinder,
 			   struct fp_state *state)
 {
 	struct fp_state initial = fp_state_initial(HOST_ARCH);
-	frame_list live = { 0 }, doubtful = { 0 };
+	frame_list live CLEANUP_ARRAY = {}, doubtful CLEANUP_ARRAY = {};
 	uint64_t unknown = find_live_frames(task, unwinder, &live);
 
 	if (unknown && HOST_ARCH == ARCH_X86 &&
@@ -170,6 +166,4 @@ void frames_read_outermost(const struct task *task, struct unwinder *unwinder,
 		*state = live.items[live.count - 1].state;
 	else if (doubtful.count)
 		*state = doubtful.items[doubtful.count - 1].state;
-	array_free(&live);
-	array_free(&doubtful);
 }

@@ -23,14 +23,13 @@ static struct awaited_return *find_return(const struct task *task,
 /* Give the change that was to be made at @context, and no longer await it. */
 static struct register_change take_return(struct task *task, uint64_t context)
 {
-	struct awaited_return *taken = find_return(task, context), *last;
+	struct awaited_return *taken = find_return(task, context);
 	struct register_change change = { 0 };
 
 	if (!taken)
 		return change;
 	change = taken->change;
-	last = &task->returns.items[--task->returns.count];
-	memmove(taken, taken + 1, (last - taken) * sizeof(*taken));
+	array_remove(&task->returns, taken);
 	return change;
 }
 

@@ -10,7 +10,6 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
-#include "base/util.h"
 #include "supervisor/arch/arch.h"
 
 #define OPERANDS_MAX 8
@@ -247,13 +246,10 @@ int unwinder_step(struct unwinder *unwinder, const struct task *task,
 	/* A call may be the last instruction of its function. */
 	uint64_t pc = frame->pc - !frame->interrupted;
 	const struct unwind_table *table = find_table(unwinder, task, pc);
-	Dwarf_Frame *rule;
-	int ret;
+	Dwarf_Frame *rule CLEANUP_FREE = NULL;
 
 	if (!table || !table->rules ||
 	    dwarf_cfi_addrframe(table->rules, pc - table->bias, &rule))
 		return -ENODATA;
-	ret = follow_rule(task, rule, frame);
-	free(rule);
-	return ret;
+	return follow_rule(task, rule, frame);
 }

@@ -24,11 +24,7 @@ static size_t first_from(const breakpoint_list *list, uint64_t address)
 
 static struct breakpoint *find(const struct task *task, uint64_t address)
 {
-	struct breakpoint *breakpoint;
-
-	for_each_breakpoint_in(breakpoint, task, address, TRAP_SIZE)
-		return breakpoint;
-	return NULL;
+	return sorted_find(list_of(task), address, address);
 }
 
 static struct breakpoint *find_or_create(const struct task *task,
@@ -182,19 +178,24 @@ static int plant_everywhere(const struct task *task, uint64_t address)
 	return plant(task, find(task, address));
 }
 
-static const struct breakpoint_user *user_of(const struct task *task,
-		const struct breakpoint *breakpoint, unsigned int index)
+static const struct breakpoint_user *
+user_of(const struct task *task, const struct breakpoint *breakpoint,
+	unsigned int index)
 {
-	return &task->supervisor->breakpoint_users.items[breakpoint->users[index]];
+	return &task->supervisor->breakpoint_users
+			.items[breakpoint->users[index]];
 }
 
 /* There are few kinds of user and many breakpoints, so those hold only a number. */
-static int number_user(struct supervisor *supervisor, struct breakpoint_user user)
+static int number_user(struct supervisor *supervisor,
+		       struct breakpoint_user user)
 {
-	typeof(supervisor->breakpoint_users) *users = &supervisor->breakpoint_users;
+	typeof(supervisor->breakpoint_users) *users =
+		&supervisor->breakpoint_users;
 
 	for (size_t i = 0; i < users->count; i++)
-		if (users->items[i].ops == user.ops && users->items[i].agent == user.agent)
+		if (users->items[i].ops == user.ops &&
+		    users->items[i].agent == user.agent)
 			return (int)i;
 	return array_append(users, user) ?: (int)users->count - 1;
 }
@@ -202,7 +203,8 @@ static int number_user(struct supervisor *supervisor, struct breakpoint_user use
 int breakpoint_set(struct task *task, uint64_t address, struct agent *agent,
 		   const struct breakpoint_ops *ops)
 {
-	int user = number_user(task->supervisor, (struct breakpoint_user){ agent, ops });
+	int user = number_user(task->supervisor,
+			       (struct breakpoint_user){ agent, ops });
 	struct breakpoint *breakpoint = find_or_create(task, address);
 	int ret;
 
@@ -265,8 +267,7 @@ int task_patch(const struct task *task, uint64_t address, const void *code,
 	       size_t size)
 {
 	struct breakpoint *breakpoint;
-	uint8_t *merged = NULL;
-	int ret;
+	uint8_t *merged CLEANUP_FREE = NULL;
 
 	for_each_breakpoint_in(breakpoint, task, address, size) {
 		size_t offset = breakpoint->address - address;
@@ -274,7 +275,7 @@ int task_patch(const struct task *task, uint64_t address, const void *code,
 		if (!breakpoint->planted)
 			continue;
 		if (!merged) {
-			merged = malloc(size);
+			merged = array_alloc(size, 1);
 			if (!merged)
 				return -ENOMEM;
 			memcpy(merged, code, size);
@@ -282,9 +283,7 @@ int task_patch(const struct task *task, uint64_t address, const void *code,
 		memcpy(breakpoint->beneath, merged + offset, TRAP_SIZE);
 		memcpy(merged + offset, TRAP_INSTRUCTION, TRAP_SIZE);
 	}
-	ret = journal_write(task, address, merged ?: code, size);
-	free(merged);
-	return ret;
+	return journal_write(task, address, merged ?: code, size);
 }
 
 int breakpoints_follow_copy(struct task *task,
@@ -315,14 +314,8 @@ int breakpoints_follow_copy(struct task *task,
 
 void breakpoints_drop(struct task *task, uint64_t start, uint64_t end)
 {
-	breakpoint_list *list = list_of(task);
-	size_t first = first_from(list, start), last = first_from(list, end);
-
-	if (first == last)
-		return;
-	memmove(&list->items[first], &list->items[last],
-		(list->count - last) * sizeof(*list->items));
-	list->count -= last - first;
+	array_filter(each, list_of(task),
+		     each->address < start || each->address >= end);
 }
 
 void breakpoints_hide(const struct task *task, uint64_t address, void *code,
@@ -386,11 +379,6 @@ int breakpoints_step(struct task *task)
 	return ret ?: dispositions_repair_step(task, SIGTRAP);
 }
 
-/* Copies of the breakpoints whose users hear of a hit, since they may be changed. */
-struct hit {
-	struct breakpoint own, origin;
-};
-
 static int call_users(struct task *task, const struct breakpoint *breakpoint,
 		      bool after)
 {
@@ -409,7 +397,8 @@ static int call_users(struct task *task, const struct breakpoint *breakpoint,
 	return ret;
 }
 
-static bool has_after_hook(const struct task *task, const struct breakpoint *breakpoint)
+static bool has_after_hook(const struct task *task,
+			   const struct breakpoint *breakpoint)
 {
 	for (unsigned int i = 0; i < breakpoint->user_count; i++)
 		if (user_of(task, breakpoint, i)->ops->after)
@@ -427,18 +416,20 @@ static bool emulate(struct task *task, struct user_regs_struct *regs)
 	       !task_set_registers(task, regs);
 }
 
-static int serve_hit(struct task *task, const struct hit *hit)
+/* These are copies of the breakpoints, since their users may change them. */
+static int serve_hit(struct task *task, const struct breakpoint *own,
+		     const struct breakpoint *origin)
 {
 	struct user_regs_struct regs;
 	struct breakpoint *breakpoint;
-	int ret = call_users(task, &hit->own, false) ?:
-			  call_users(task, &hit->origin, false);
+	int ret = call_users(task, own, false) ?:
+						 call_users(task, origin, false);
 
 	ret = ret ?: task_get_registers(task, &regs);
-	breakpoint = find(task, hit->own.address);
+	breakpoint = find(task, own->address);
 	if (ret || !breakpoint || REGS_PC(&regs) != breakpoint->address)
 		return ret;
-	if (!has_after_hook(task, &hit->own) && !has_after_hook(task, &hit->origin) &&
+	if (!has_after_hook(task, own) && !has_after_hook(task, origin) &&
 	    (!breakpoint->planted || emulate(task, &regs)))
 		return 0;
 
@@ -447,8 +438,7 @@ static int serve_hit(struct task *task, const struct hit *hit)
 		remote_defer_signal(task, ret);
 	if (ret < 0)
 		return ret;
-	return call_users(task, &hit->own, true) ?:
-		       call_users(task, &hit->origin, true);
+	return call_users(task, own, true) ?: call_users(task, origin, true);
 }
 
 /*
@@ -469,9 +459,8 @@ static bool is_anothers_trap(const struct task *task,
 
 int breakpoints_serve(struct task *task, const siginfo_t *info)
 {
-	struct breakpoint *breakpoint, *origin;
+	struct breakpoint *breakpoint, *origin, own, original = { 0 };
 	struct user_regs_struct regs;
-	struct hit hit = { 0 };
 	int ret;
 
 	if (info->si_signo != SIGTRAP || info->si_code != TRAP_CODE ||
@@ -485,17 +474,17 @@ int breakpoints_serve(struct task *task, const siginfo_t *info)
 	    pass_or_kill(task, lift(task, breakpoint)))
 		return -ESRCH;
 	breakpoint->hits++;
-	hit.own = *breakpoint;
+	own = *breakpoint;
 	origin = origin_of(task, breakpoint);
 	if (origin) {
 		origin->hits++;
-		hit.origin = *origin;
+		original = *origin;
 	}
 
 	ret = task_set_registers(task, &regs);
 	ret = ret ?: dispositions_repair(task, SIGTRAP);
 	if (ret != -ESRCH)
-		ret = serve_hit(task, &hit);
+		ret = serve_hit(task, &own, &original);
 	return ret == -ESRCH ? ret : SIGNAL_CONSUMED;
 }
 

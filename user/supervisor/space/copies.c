@@ -33,16 +33,14 @@ const struct installed_copy *task_copy_of(const struct task *task,
 					  uint64_t address)
 {
 	const struct object *object = task_object_at(task, address);
-	size_t after =
-		object ? count_up_to(&object->copies, original, address) : 0;
-	const struct installed_copy *installed;
+	const struct installed_copy *installed =
+		object ? sorted_last_up_to(&object->copies, original, address) :
+			 NULL;
 
-	if (!after)
-		return NULL;
-	installed = &object->copies.items[after - 1];
-	return address - installed->original < installed->function->size ?
-		       installed :
-		       NULL;
+	if (installed &&
+	    address - installed->original < installed->function->size)
+		return installed;
+	return NULL;
 }
 
 const struct installed_copy *task_copy_at(const struct task *task, uint64_t pc)
@@ -63,10 +61,9 @@ const struct copy_point *copy_point_at(const struct installed_copy *installed,
 				       uint64_t pc)
 {
 	const struct copy *copy = &installed->shared->copy;
-	size_t after =
-		count_up_to(&copy->points, offset, pc - installed->start);
 
-	return &copy->points.items[after ? after - 1 : 0];
+	return sorted_last_up_to(&copy->points, offset, pc - installed->start) ?:
+		       copy->points.items;
 }
 
 const struct copy_entry *copy_entry_over(const struct installed_copy *installed,

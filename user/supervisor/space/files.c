@@ -8,30 +8,28 @@
 #define SPARE_FILES_MAX 64
 
 /* The time of modification would not do: cp -p puts it back. */
-static int compare_files(const void *first, const void *second)
-{
-	const struct mapped_file *x = first, *y = second;
-	const struct stat *a = &x->identity, *b = &y->identity;
+DEFINE_ORDER(compare_files, struct mapped_file,
+	     BY(identity.st_ino)		  ?:
+		     BY(identity.st_dev)	  ?:
+		     BY(identity.st_size)	  ?:
+		     BY(identity.st_ctim.tv_sec)  ?:
+		     BY(identity.st_ctim.tv_nsec) ?:
+		     strcmp(a->binary->path, b->binary->path))
 
-	return compare_numbers(a->st_ino, b->st_ino)			     ?:
-		       compare_numbers(a->st_dev, b->st_dev)		     ?:
-		       compare_numbers(a->st_size, b->st_size)		     ?:
-		       compare_numbers(a->st_ctim.tv_sec, b->st_ctim.tv_sec) ?:
-		       compare_numbers(a->st_ctim.tv_nsec, b->st_ctim.tv_nsec) ?:
-		       strcmp(x->binary->path, y->binary->path);
-}
-
-static int open_file(struct file_cache *cache, int fd,
+static int open_file(struct supervisor *supervisor, int fd,
 		     const struct mapped_file *key, struct mapped_file **result)
 {
-	struct mapped_file *file = calloc(1, sizeof(*file));
+	struct mapped_file *file =
+		record_create(supervisor, DATA_OF_FILE, sizeof(*file),
+			      offsetof(struct mapped_file, data));
 	int ret;
 
 	if (!file)
 		return -ENOMEM;
 	file->identity = key->identity;
 	ret = binary_open_fd(&file->binary, fd, key->binary->path, NULL);
-	if (!ret && !tsearch(file, &cache->by_identity, compare_files))
+	if (!ret &&
+	    !tsearch(file, &supervisor->files.by_identity, compare_files))
 		ret = -ENOMEM;
 	if (ret) {
 		binary_close(file->binary);
@@ -63,7 +61,7 @@ int file_get(const struct task *task, const struct mapping *mapping,
 	}
 	if (!node) {
 		files_trim(task->supervisor, SPARE_FILES_MAX);
-		return open_file(cache, fd, &key, file);
+		return open_file(task->supervisor, fd, &key, file);
 	}
 	*file = *node;
 	if (!(*file)->references++) {
@@ -100,7 +98,7 @@ void files_trim(struct supervisor *supervisor, unsigned int kept)
 		TAILQ_REMOVE(&cache->spares, file, spare_link);
 		tdelete(file, &cache->by_identity, compare_files);
 		for_each_agent(agent, supervisor)
-			if (file->data[agent->slot])
+			if (agent->ops->forget_file)
 				agent->ops->forget_file(agent, file);
 		binary_close(file->binary);
 		free(file);

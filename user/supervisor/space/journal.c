@@ -7,12 +7,8 @@
  */
 #include "supervisor/space/journal.h"
 
-#include <fcntl.h>
-
 #include "base/order.h"
-#include "base/proc.h"
 #include "supervisor/core/core.h"
-#include "supervisor/space/maps.h"
 
 #define PART_SIZE 4096 /* which divides the size of any page */
 #define UNMERGED_MIN 256
@@ -39,12 +35,7 @@ static struct journal *journal_of(const struct task *task)
 	return &task_space(task)->journal;
 }
 
-static int by_start(const void *first, const void *second)
-{
-	const struct journal_entry *a = first, *b = second;
-
-	return compare_numbers(a->start, b->start);
-}
+DEFINE_ORDER(by_start, struct journal_entry, BY(start))
 
 /* Afterwards the entries ascend, and none touches another. */
 static void merge(struct journal *journal)
@@ -86,17 +77,14 @@ int journal_write(const struct task *task, uint64_t address, const void *code,
 void journal_drop(const struct task *task, uint64_t start, uint64_t end)
 {
 	struct journal *journal = journal_of(task);
-	size_t kept = 0;
 
 	array_for_each(entry, &journal->entries) {
 		if (entry->start >= start && entry->start < end)
 			entry->start = end;
 		if (entry->end > start && entry->end <= end)
 			entry->end = start;
-		if (entry->start < entry->end)
-			journal->entries.items[kept++] = *entry;
 	}
-	journal->entries.count = kept;
+	array_filter(entry, &journal->entries, entry->start < entry->end);
 }
 
 static bool is_ahead(const struct task *parent)
@@ -139,7 +127,7 @@ static int copy_part(const struct task *from, const struct task *to,
 
 int journal_catch_up(const struct task *parent, const struct task *child)
 {
-	struct memory_map now, then;
+	struct memory_map now CLEANUP_MAP = {}, then CLEANUP_MAP = {};
 	int ret;
 
 	if (!is_ahead(parent))
@@ -154,8 +142,6 @@ int journal_catch_up(const struct task *parent, const struct task *child)
 				ret = copy_part(parent, child, at,
 						part_size(at, entry->end));
 	}
-	memory_map_free(&now);
-	memory_map_free(&then);
 	return ret;
 }
 
@@ -226,7 +212,7 @@ static bool has_come_back(const struct task *task,
 static int restore(const struct task *task, const struct memory_map *before,
 		   const saved_list *saved)
 {
-	struct memory_map after;
+	struct memory_map after CLEANUP_MAP = {};
 	int ret = memory_map_read(&after, task);
 	uint64_t judged = 0;
 	bool is_back = false;
@@ -241,7 +227,6 @@ static int restore(const struct task *task, const struct memory_map *before,
 			ret = task_write(task, part->address, part->bytes,
 					 part->size);
 	}
-	memory_map_free(&after);
 	return ret;
 }
 
@@ -257,8 +242,8 @@ int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
 			int (*run)(struct task *task))
 {
 	struct journal *journal = journal_of(task);
-	saved_list saved = { 0 };
-	struct memory_map before;
+	saved_list saved CLEANUP_ARRAY = {};
+	struct memory_map before CLEANUP_MAP = {};
 	int ret;
 
 	if (!journal_overlaps(task, start, end))
@@ -272,8 +257,6 @@ int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
 		ret = run(task) ?: restore(task, &before, &saved);
 	array_for_each(part, &saved)
 		free(part->bytes);
-	array_free(&saved);
-	memory_map_free(&before);
 	return ret;
 }
 
@@ -295,7 +278,7 @@ void journal_audit(const struct task *task)
 {
 	struct journal *journal = journal_of(task);
 	struct pagemap pagemap;
-	struct memory_map map = { 0 };
+	struct memory_map map CLEANUP_MAP = {};
 	const struct mapping *lost = NULL;
 
 	if (!journal->entries.count || pagemap_open(&pagemap, task))
@@ -311,6 +294,5 @@ void journal_audit(const struct task *task)
 		}
 	if (is_file_code(lost))
 		journal_report_loss(task, lost->path);
-	memory_map_free(&map);
 	close(pagemap.fd);
 }

@@ -7,13 +7,10 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/proc.h"
 #include "base/sorted.h"
-#include "base/util.h"
 
 #define PART_SIZE (64 << 10)
 
@@ -132,11 +129,9 @@ void memory_map_free(struct memory_map *map)
 
 struct mapping *memory_map_at(const struct memory_map *map, uint64_t address)
 {
-	size_t after = count_up_to(&map->all, start, address);
+	struct mapping *mapping = sorted_last_up_to(&map->all, start, address);
 
-	if (!after || address >= map->all.items[after - 1].end)
-		return NULL;
-	return &map->all.items[after - 1];
+	return mapping && address < mapping->end ? mapping : NULL;
 }
 
 /* Opening a device or a FIFO may have effects, so look first. */

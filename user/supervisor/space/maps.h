@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "base/array.h"
+#include "base/util.h"
 #include "supervisor/task.h"
 
 struct mapping {
@@ -29,6 +29,13 @@ int memory_map_read(struct memory_map *map, const struct task *task);
 int memory_map_read_below(struct memory_map *map, const struct task *task,
 			  uint64_t limit);
 void memory_map_free(struct memory_map *map);
+#define CLEANUP_MAP CLEANUP(memory_map_free)
+
+/* For a search that may as well find nothing if the map cannot be read. */
+#define for_each_mapping(mapping, task)                    \
+	for (struct memory_map map_ CLEANUP_MAP = {};      \
+	     !map_.text && !memory_map_read(&map_, task);) \
+		array_for_each(mapping, &map_.all)
 
 /* The one that holds @address, or NULL. */
 struct mapping *memory_map_at(const struct memory_map *map, uint64_t address);

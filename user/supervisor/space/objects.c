@@ -200,7 +200,7 @@ static int drop_unloaded(struct task *task, const struct memory_map *map,
 /* Nothing has changed from @limit up, and no object lies across it. */
 static int refresh_below(struct task *task, uint64_t limit)
 {
-	struct memory_map map;
+	struct memory_map map CLEANUP_MAP = {};
 	int ret = memory_map_read_below(&map, task, limit);
 
 	/* An adopted program may have made itself undumpable since. */
@@ -216,7 +216,6 @@ static int refresh_below(struct task *task, uint64_t limit)
 		    !task_object_at(task, mapping->start))
 			ret = add_object(task, mapping, &map);
 	task_space(task)->load_was_cut_short |= ret == -ESRCH;
-	memory_map_free(&map);
 	return ret;
 }
 

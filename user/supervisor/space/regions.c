@@ -32,8 +32,7 @@ static uint64_t free_size(const struct region *region)
 }
 
 /* The first that ends above @address, or NULL. */
-static const struct region *region_from(const struct task *task,
-					uint64_t address)
+static struct region *region_from(const struct task *task, uint64_t address)
 {
 	const region_list *regions = &task_space(task)->regions;
 	size_t index = count_up_to(regions, end, address);
@@ -41,9 +40,9 @@ static const struct region *region_from(const struct task *task,
 	return index < regions->count ? &regions->items[index] : NULL;
 }
 
-const struct region *task_region_at(const struct task *task, uint64_t address)
+struct region *task_region_at(const struct task *task, uint64_t address)
 {
-	const struct region *region = region_from(task, address);
+	struct region *region = region_from(task, address);
 
 	return region && region->start <= address ? region : NULL;
 }
@@ -83,22 +82,18 @@ static int record(struct task *task, struct region region)
 	return slot ? 0 : -ENOMEM;
 }
 
-/* Record what a mapping of @size has given, all of it free. */
-static long adopt(struct task *task, long start, uint64_t size, bool executable)
+/* Record what a mapping of @size has given, of which @used bytes are taken. */
+static long adopt(struct task *task, long start, uint64_t size, uint64_t used,
+		  bool executable)
 {
 	if (start < 0)
 		return start;
 	return record(task, (struct region){ .start = start,
 					     .end = start + size,
-					     .used = start,
+					     .used = start + used,
 					     .time = ++task->supervisor->clock,
 					     .executable = executable }) ?:
 		       start;
-}
-
-static struct region *region_at(struct task *task, uint64_t address)
-{
-	return (struct region *)task_region_at(task, address);
 }
 
 /* As much again as there is, so that the number of mappings stays small. */
@@ -117,15 +112,10 @@ static uint64_t room_to_grow(const struct task *task, bool executable,
 
 long space_map_code(struct task *task, int64_t address, uint64_t size)
 {
-	long start;
-
 	/* A child that is forked meanwhile may have something else there. */
 	task_settle_forks(task);
-	start = adopt(task, map_unlocked(task, address, size, true), size,
-		      true);
-	if (start >= 0)
-		region_at(task, start)->used += size;
-	return start;
+	return adopt(task, map_unlocked(task, address, size, true), size, size,
+		     true);
 }
 
 long space_allocate(struct task *task, uint64_t size)
@@ -147,10 +137,7 @@ long space_allocate(struct task *task, uint64_t size)
 		mapped = size;
 		start = map_unlocked(task, MAP_ANYWHERE, mapped, false);
 	}
-	start = adopt(task, start, mapped, false);
-	if (start >= 0)
-		region_at(task, start)->used += size;
-	return start;
+	return adopt(task, start, mapped, size, false);
 }
 
 /* The kernel puts new memory among the libraries, and a program far from them. */
@@ -181,7 +168,7 @@ static long map_mirror(struct task *task, uint64_t start, uint64_t end,
 
 	if (got < 0)
 		return got;
-	mirror = region_at(task, start);
+	mirror = task_region_at(task, start);
 	rest = *mirror;
 	rest.start = rest.used = mirror->end = mirror->used = end;
 	mirror->mirror_offset = offset;
@@ -268,8 +255,8 @@ static struct region *grow(struct task *task, const struct object *object,
 		size = whole_pages(size / 4);
 		got = map_near(task, object, (int64_t)size, executable);
 	}
-	got = adopt(task, got, size, executable);
-	return got < 0 ? NULL : region_at(task, got);
+	got = adopt(task, got, size, 0, executable);
+	return got < 0 ? NULL : task_region_at(task, got);
 }
 
 static struct region *find_spare(const struct task *task,
@@ -304,7 +291,7 @@ static struct region *claim(struct task *task, const struct object *object,
 	region->end = rest.start = rest.used = MIN(start + wanted, rest.end);
 	if (rest.start < rest.end && record(task, rest))
 		region->end = rest.end;
-	return region_at(task, start);
+	return task_region_at(task, start);
 }
 
 void object_reserve(struct task *task, const struct object *object,

@@ -20,7 +20,7 @@ struct region {
 typedef ARRAY(struct region) region_list;
 
 /* The one that holds @address, or NULL. */
-const struct region *task_region_at(const struct task *task, uint64_t address);
+struct region *task_region_at(const struct task *task, uint64_t address);
 
 /* These may run the task: see remote.h. They give an address, or an error. */
 

@@ -94,7 +94,7 @@ static int step_undisturbed(struct task *task, int request, int *status)
  * Bring the task from inside a system call to where it takes signals. There the
  * kernel no longer writes a result, and restarts a call if the registers say so.
  */
-static int park_with(struct task *task, int signal, int *status)
+static int park(struct task *task, int signal, int *status)
 {
 	int ret = trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 
@@ -103,11 +103,6 @@ static int park_with(struct task *task, int signal, int *status)
 	if (!ret && WSTOPSIG(*status) != SIGTRAP)
 		trace_request(PTRACE_INTERRUPT, task->tid, 0, 0);
 	return ret;
-}
-
-static int park(struct task *task, int *status)
-{
-	return park_with(task, 0, status);
 }
 
 /* The kernel queues a signal again if it is blocked when its tracer passes it on. */
@@ -122,15 +117,17 @@ int remote_requeue_signal(struct task *task, int signal)
 	}
 	ret = remote_get_blocked(task, &blocked);
 	ret = ret ?: remote_set_blocked(task, ~0ULL);
-	ret = ret ?: park_with(task, signal, &status);
+	ret = ret ?: park(task, signal, &status);
 	return ret ?: remote_set_blocked(task, blocked);
 }
 
-/* Whether one of @signals waits for this thread, with such a code or above. */
-static bool is_waiting(const struct task *task, uint64_t signals, int code)
+/* Whether one of @signals waits in the queue that @flags name, with @code or above. */
+static bool is_waiting(const struct task *task, uint32_t flags,
+		       uint64_t signals, int code)
 {
-	siginfo_t waiting[8];
-	struct __ptrace_peeksiginfo_args which = { .nr = ARRAY_SIZE(waiting) };
+	siginfo_t waiting[32];
+	struct __ptrace_peeksiginfo_args which = { .flags = flags,
+						   .nr = ARRAY_SIZE(waiting) };
 	int count = trace_request(PTRACE_PEEKSIGINFO, task->tid,
 				  (uintptr_t)&which, (uintptr_t)waiting);
 
@@ -144,12 +141,23 @@ static bool is_waiting(const struct task *task, uint64_t signals, int code)
 /* Whether an instruction has raised one of @signals, which is yet to be reported. */
 static bool has_raised(const struct task *task, uint64_t signals)
 {
-	return is_waiting(task, signals, 1);
+	return is_waiting(task, 0, signals, 1);
 }
 
 bool remote_is_pending(const struct task *task, int signal)
 {
-	return is_waiting(task, SIGNAL_BIT(signal), INT_MIN);
+	return is_waiting(task, 0, SIGNAL_BIT(signal), INT_MIN);
+}
+
+/* Whether it would take a signal as soon as it went on. */
+bool remote_has_signal_waiting(const struct task *task, bool shared_too)
+{
+	uint64_t blocked;
+
+	remote_get_blocked(task, &blocked);
+	return is_waiting(task, 0, ~blocked, INT_MIN) ||
+	       (shared_too &&
+		is_waiting(task, PTRACE_PEEKSIGINFO_SHARED, ~blocked, INT_MIN));
 }
 
 void remote_send_signal(const struct task *task, int signal)
@@ -171,16 +179,16 @@ static long run_call(struct task *task, struct user_regs_struct regs,
 	if (ret)
 		return ret;
 	if (WSTOPSIG(*status) != SYSCALL_STOP)
-		return park(task, status) ?: -EFAULT;
+		return park(task, 0, status) ?: -EFAULT;
 	/* If a filter raised this signal while blocked, its handler would be lost. */
 	remote_set_blocked(task, ~SIGNAL_BIT(SIGSYS));
-	ret = park(task, status) ?: task_get_registers(task, &regs);
+	ret = park(task, 0, status) ?: task_get_registers(task, &regs);
 	if (ret || arch_call_result(task, &regs) != untouched ||
 	    !has_raised(task, SIGNAL_BIT(SIGSYS)))
 		return ret ?: arch_call_result(task, &regs);
 	/* A seccomp filter has refused it with a signal, which is not the program's. */
 	ret = step_undisturbed(task, PTRACE_CONT, status);
-	return ret ?: park(task, status) ?: -EPERM;
+	return ret ?: park(task, 0, status) ?: -EPERM;
 }
 
 bool remote_is_sandboxed(const struct task *task)
@@ -211,15 +219,14 @@ static const char *call_name(const struct system_call *call)
 static void explain_death(struct task *task, const struct system_call *call)
 {
 	struct proc_status status;
-	unsigned long how = 0;
 
 	if (!task->queued || stop_event(task->status) != PTRACE_EVENT_EXIT ||
 	    proc_status(task->tid, &status))
 		return;
-	trace_request(PTRACE_GETEVENTMSG, task->tid, 0, (uintptr_t)&how);
 	if (status.seccomp_mode != SECCOMP_MODE_DEAD &&
 	    status.seccomp_mode != SECCOMP_MODE_STRICT &&
-	    !(status.seccomp_mode && WTERMSIG(how) == SIGSYS))
+	    !(status.seccomp_mode &&
+	      WTERMSIG(task_event_message(task)) == SIGSYS))
 		return;
 	task_notice(
 		task, NOTICE_FAILURE,
@@ -240,7 +247,7 @@ static long call_at(struct task *task, uint64_t address,
 	long result;
 
 	if (stop_event(task->status) == PTRACE_EVENT_EXEC)
-		ret = park(task, &status);
+		ret = park(task, 0, &status);
 	ret = ret ?: task_get_registers(task, &saved);
 	ret = ret ?: remote_get_blocked(task, &blocked);
 	ret = ret ?: remote_set_blocked(task, ~0ULL);

@@ -9,12 +9,20 @@
 
 struct object *task_object_at(const struct task *task, uint64_t address)
 {
-	const struct address_space *space = task_space(task);
-	size_t after = count_up_to(&space->objects, start, address);
+	struct object *object =
+		sorted_last_up_to(&task_space(task)->objects, start, address);
 
-	if (!after || address >= space->objects.items[after - 1].end)
-		return NULL;
-	return &space->objects.items[after - 1];
+	return object && address < object->end ? object : NULL;
+}
+
+const struct object *task_loader(const struct task *task)
+{
+	const struct object *loader = NULL;
+
+	array_for_each(object, &task_space(task)->objects)
+		if (object->file->loader.hook)
+			loader = object;
+	return loader;
 }
 
 bool object_is_intact(const struct task *task, const struct object *object,
@@ -99,7 +107,9 @@ void object_free(struct supervisor *supervisor, struct object *object)
 
 static int allocate(struct task *task)
 {
-	struct address_space *space = calloc(1, sizeof(*space));
+	struct address_space *space =
+		record_create(task->supervisor, DATA_OF_SPACE, sizeof(*space),
+			      offsetof(struct address_space, data));
 
 	if (!space)
 		return -ENOMEM;
@@ -112,7 +122,12 @@ static int allocate(struct task *task)
 
 int space_create(struct task *task)
 {
-	return allocate(task) ?: call_agents(task, new_space, NULL);
+	struct task *thread;
+	int ret = allocate(task);
+
+	for_each_thread(thread, task->process)
+		ret = ret ?: call_agents(thread, new_task);
+	return ret ?: call_agents(task, new_space, NULL);
 }
 
 static int inherit_object(struct address_space *space,
@@ -160,15 +175,14 @@ static int inherit_records(const struct task *parent, struct task *child)
  */
 static int catch_up(const struct task *parent, struct task *child)
 {
-	struct memory_map map;
+	struct memory_map map CLEANUP_MAP = {};
 	int ret = memory_map_read(&map, child);
 
 	if (ret)
 		return ret;
 	objects_match_child(child, &map);
-	ret = regions_catch_up(parent, child, &map);
-	memory_map_free(&map);
-	return ret ?: journal_catch_up(parent, child);
+	return regions_catch_up(parent, child, &map) ?:
+		       journal_catch_up(parent, child);
 }
 
 int space_inherit(struct task *parent, struct task *child, bool shares_memory)
@@ -192,7 +206,7 @@ void space_leave(struct task *task)
 
 	if (space && !--space->references) {
 		for_each_agent(agent, task->supervisor)
-			if (space->data[agent->slot])
+			if (agent->ops->forget_space)
 				agent->ops->forget_space(agent, task);
 		array_for_each(object, &space->objects)
 			object_free(task->supervisor, object);

@@ -65,6 +65,9 @@ static inline const struct binary *object_binary(const struct object *object)
 /* The object whose code holds @address, or NULL. It moves when others come. */
 struct object *task_object_at(const struct task *task, uint64_t address);
 
+/* The dynamic loader, or NULL: a stripped static program shows none. */
+const struct object *task_loader(const struct task *task);
+
 /* Whether those bytes are the file's, but for what the supervisor has written. */
 bool object_is_intact(const struct task *task, const struct object *object,
 		      uint64_t address, size_t size);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A detour around a write of FPCR. */
-#include "agents/hold/detour_code.h"
+#include "agents/hold/detour.h"
 #include "base/util.h"
 #include "isa/arm64.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A detour around ldmxcsr, for x86-64 and i386. */
-#include "agents/hold/detour_code.h"
+#include "agents/hold/detour.h"
 #include "base/util.h"
 #include "isa/x86.h"
 #include "isa/x86_jump.h"

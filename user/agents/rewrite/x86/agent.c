@@ -24,7 +24,7 @@ static int inherit_space(struct rewriter *rewriter, struct task *child,
 		.protections_seen = from->protections_seen,
 		.forked = true,
 		.is_ready_for_sandbox = from->is_ready_for_sandbox,
-		.abandoned = from->abandoned
+		.is_native = from->is_native
 	};
 	ret = array_copy(&to->excused, &from->excused) ?:
 		      interruptions_copy(&to->interruptions,
@@ -40,7 +40,7 @@ static int inherit_space(struct rewriter *rewriter, struct task *child,
 			calloc(1, sizeof(struct tally));
 		ret = tally_of(rewriter, object) ? 0 : -ENOMEM;
 	}
-	if (ret || !journal_may_lead_child(parent))
+	if (ret || to->is_native || !journal_may_lead_child(parent))
 		return ret;
 	return escapes_excuse_inherited(to, child) ?:
 		       code_ranges_renew(child, to, NULL);
@@ -50,19 +50,14 @@ static int on_new_space(struct agent *agent, struct task *task,
 			const struct task *parent)
 {
 	struct rewriter *rewriter = rewriter_of(agent);
-	struct rewritten_space *space;
+	struct rewritten_space *space = space_of(rewriter, task);
 
-	/* It computes on the x87 already, and needs only the register. */
-	if (task->process->compat)
-		return 0;
-	space = calloc(1, sizeof(*space));
-	if (!space)
-		return -ENOMEM;
-	task_space(task)->data[agent->slot] = space;
-	rewriter->has_had_program = true;
 	if (parent)
 		return inherit_space(rewriter, task, parent);
-	return code_ranges_create(task, space);
+	/* It computes on the x87 already, and needs only the register. */
+	space->is_native = task->process->compat;
+	rewriter->has_had_program |= !space->is_native;
+	return space->is_native ? 0 : code_ranges_create(task, space);
 }
 
 static int on_unloaded(struct agent *agent, struct task *task,
@@ -70,7 +65,7 @@ static int on_unloaded(struct agent *agent, struct task *task,
 {
 	struct rewriter *rewriter = rewriter_of(agent);
 
-	if (!space_of(rewriter, task))
+	if (task->process->compat)
 		return 0;
 	report_object(rewriter, task, object);
 	return code_ranges_renew(task, space_of(rewriter, task), object);
@@ -80,14 +75,10 @@ static int on_unloaded(struct agent *agent, struct task *task,
 static int start_thread(struct rewriter *rewriter, struct task *task,
 			uint64_t area)
 {
-	struct rewritten_thread *thread = calloc(1, sizeof(*thread));
 	int ret = 0;
 
-	if (!thread)
-		return -ENOMEM;
-	task->data[rewriter->agent.slot] = thread;
-	thread->area = area;
-	if (!area && !space_of(rewriter, task)->abandoned)
+	thread_of(rewriter, task)->area = area;
+	if (!area && !space_of(rewriter, task)->is_native)
 		ret = thread_give_area(rewriter, task);
 	return ret ?: calls_follow(rewriter, task);
 }
@@ -97,7 +88,7 @@ static int on_exec(struct agent *agent, struct task *task)
 	struct rewriter *rewriter = rewriter_of(agent);
 	int ret;
 
-	if (!space_of(rewriter, task))
+	if (task->process->compat)
 		return 0;
 	ret = start_thread(rewriter, task, 0);
 	if (!ret && rewriter->forbids_shadow_stacks)
@@ -109,13 +100,10 @@ static int on_spawn(struct agent *agent, struct task *parent,
 		    struct task *child, bool shares_memory)
 {
 	struct rewriter *rewriter = rewriter_of(agent);
-	int ret;
+	int ret = start_thread(
+		rewriter, child,
+		shares_memory ? 0 : thread_of(rewriter, parent)->area);
 
-	if (!thread_of(rewriter, parent))
-		return 0;
-	ret = start_thread(rewriter, child,
-			   shares_memory ? 0 :
-					   thread_of(rewriter, parent)->area);
 	/* The supervisor would end only the parent. */
 	if (ret && ret != -ESRCH && child->process != parent->process)
 		kill(child->tid, SIGKILL);
@@ -128,21 +116,12 @@ static int on_signal(struct agent *agent, struct task *task,
 	struct rewriter *rewriter = rewriter_of(agent);
 	int verdict;
 
-	if (!thread_of(rewriter, task))
+	if (task->process->compat)
 		return SIGNAL_DELIVER;
 	verdict = serve_return(rewriter, task, info);
 	verdict = verdict ?: serve_call_trap(rewriter, task, info);
 	verdict = verdict ?: serve_trap(rewriter, task, info);
 	return verdict ?: prepare_signal(rewriter, task, info);
-}
-
-static int on_handler(struct agent *agent, struct task *task, int signal)
-{
-	struct rewriter *rewriter = rewriter_of(agent);
-
-	if (!thread_of(rewriter, task))
-		return 0;
-	return enter_handler(rewriter, task, signal);
 }
 
 static int on_syscall(struct agent *agent, struct task *task)
@@ -181,21 +160,16 @@ static int on_ending(struct agent *agent, struct task *task)
 	struct rewriter *rewriter = rewriter_of(agent);
 
 	escapes_report(rewriter, task);
-	if (task_owns_space(task) && space_of(rewriter, task))
+	if (task_owns_space(task))
 		report_objects(rewriter, task);
 	return 0;
 }
 
-static void conclude(struct agent *agent, const struct task *task)
-{
-	if (rewriter_of(agent)->has_had_program)
-		report_unmatched_places(rewriter_of(agent), task);
-}
-
 /* Its traps and its new threads would go unserved. */
-static int on_detach(struct agent *agent, struct task *task)
+static int on_detach(struct agent *agent __attribute__((unused)),
+		     struct task *task)
 {
-	if (!space_of(rewriter_of(agent), task))
+	if (task->process->compat)
 		return 0;
 	return task_fail(task, -ECANCELED,
 			 "rewritten code cannot run without its supervisor");
@@ -209,7 +183,6 @@ static void forget_task(struct agent *agent, struct task *task)
 	if (thread->area)
 		(void)array_append(&space_of(rewriter, task)->spare_areas,
 				   thread->area);
-	free(thread);
 }
 
 static void forget_space(struct agent *agent, struct task *task)
@@ -221,32 +194,28 @@ static void forget_space(struct agent *agent, struct task *task)
 	array_free(&space->spare_areas);
 	array_free(&space->excused);
 	interruptions_free(&space->interruptions);
-	free(space);
-}
-
-static void destroy(struct agent *agent)
-{
-	free(rewriter_of(agent));
 }
 
 static const struct agent_ops rewriter_ops = {
+	.data_size = { [DATA_OF_TASK] = sizeof(struct rewritten_thread),
+		       [DATA_OF_SPACE] = sizeof(struct rewritten_space),
+		       [DATA_OF_FILE] = sizeof(struct image) },
 	.new_space = on_new_space,
 	.loaded = object_loaded,
 	.unloaded = on_unloaded,
 	.exec = on_exec,
 	.spawn = on_spawn,
 	.signal = on_signal,
-	.handler = on_handler,
+	.handler = enter_handler,
 	.syscall = on_syscall,
 	.executing = on_executing,
 	.exiting = on_exiting,
 	.ending = on_ending,
-	.conclude = conclude,
+	.conclude = report_unmatched_places,
 	.detach = on_detach,
 	.forget_task = forget_task,
 	.forget_space = forget_space,
 	.forget_file = image_forget,
-	.destroy = destroy,
 };
 
 static void choose_passes(struct rewriter *rewriter)

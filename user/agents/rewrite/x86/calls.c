@@ -8,7 +8,7 @@ int calls_follow(struct rewriter *rewriter, struct task *task)
 	uint64_t record = thread->area + THREAD_BLOCKED;
 	int ret;
 
-	if (space_of(rewriter, task)->abandoned)
+	if (space_of(rewriter, task)->is_native)
 		return 0;
 	task->process->dispositions.followed = true;
 	task->process->dispositions.reported = true;

@@ -3,8 +3,6 @@
  * A signal handler has returned to another address than it was shown. The copy
  * that it interrupted may hold numbers that the original knows nothing of.
  */
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include "agents/rewrite/x86/rewriter.h"
 
@@ -17,20 +15,6 @@ struct skip {
 	struct instruction original;
 	bool has_new_vectors; /* from the handler */
 };
-
-static int transfer_fpu(const struct task *task, int request,
-			struct fxsave *fpu)
-{
-	struct iovec whole = { fpu, sizeof(*fpu) };
-
-	return trace_request(request, task->tid, NT_PRFPREG, (uintptr_t)&whole);
-}
-
-static int get_fpu(const struct task *task, struct fxsave *fpu)
-{
-	*fpu = (struct fxsave){ 0 };
-	return transfer_fpu(task, PTRACE_GETREGSET, fpu);
-}
 
 static int refuse(const struct rewrite_target *target, uint64_t pc,
 		  const char *what)
@@ -192,16 +176,6 @@ static bool is_all_in_registers(const struct rewrite_target *target,
 	       !(defers_numbers(target) || target->rewriter->options.pass);
 }
 
-int arrive_at(struct rewriter *rewriter, struct task *task, uint64_t pc)
-{
-	struct rewrite_target target = { rewriter, task,
-					 .task_must_rest = true };
-
-	if (space_of(rewriter, task)->abandoned || !target_find(&target, pc))
-		return 0;
-	return cover_arrival(&target, pc);
-}
-
 static bool decode_original(const struct rewrite_target *target, uint64_t pc,
 			    struct instruction *instruction)
 {
@@ -220,7 +194,7 @@ int divert(struct rewriter *rewriter, struct task *task,
 	struct skip skip = { .target = &target, .at = at };
 	uint64_t pc = regs->rip;
 	struct fxsave fpu;
-	int ret = get_fpu(task, &fpu);
+	int ret = fxsave_get(task, &fpu);
 
 	if (ret)
 		return ret;
@@ -239,7 +213,7 @@ int divert(struct rewriter *rewriter, struct task *task,
 	if (rewriter->plan->arithmetic.of[SETTING_X87] &&
 	    skip.original.flow != FLOW_STOP) {
 		fpu.control.tags = 0;
-		ret = transfer_fpu(task, PTRACE_SETREGSET, &fpu);
+		ret = fxsave_set(task, &fpu);
 	}
 	return ret ?: arrive_at(rewriter, task, pc);
 }
@@ -256,7 +230,8 @@ int check_retry(struct rewriter *rewriter, struct task *task,
 
 	if (at->signal != SIGFPE || !at->is_fault ||
 	    !rewriter->plan->arithmetic.of[SETTING_X87] ||
-	    get_fpu(task, &fpu) || !(fpu.control.sw & X87_EXCEPTION_PENDING) ||
+	    fxsave_get(task, &fpu) ||
+	    !(fpu.control.sw & X87_EXCEPTION_PENDING) ||
 	    !target_find(&target, at->shown_pc))
 		return 0;
 	return refuse(&target, at->shown_pc,

@@ -56,13 +56,12 @@ void escapes_follow_mprotect(struct rewriter *rewriter, struct task *task,
 int escapes_excuse_inherited(struct rewritten_space *space,
 			     const struct task *child)
 {
-	struct memory_map map;
+	struct memory_map map CLEANUP_MAP = {};
 	int ret = memory_map_read(&map, child);
 
 	array_for_each(mapping, &map.all)
 		if (!ret && mapping->executable && !mapping->writable)
 			ret = array_append(&space->excused, mapping->start);
-	memory_map_free(&map);
 	return ret;
 }
 
@@ -79,12 +78,9 @@ static bool is_jit_code(const struct mapping *mapping)
  */
 static bool is_being_loaded(struct task *task, const struct mapping *mapping)
 {
-	const struct object *loader = NULL;
+	const struct object *loader = task_loader(task);
 	const struct task *thread;
 
-	array_for_each(object, &task_space(task)->objects)
-		if (object->file->loader.hook)
-			loader = object;
 	if (!loader)
 		return false;
 	task_stop_siblings(task);
@@ -192,12 +188,9 @@ static void check_i386_mapping(struct rewriter *rewriter,
 
 void escapes_report(struct rewriter *rewriter, struct task *task)
 {
-	const struct rewritten_space *space = space_of(rewriter, task);
-	struct memory_map map;
-
-	if ((space && space->abandoned) || memory_map_read(&map, task))
+	if (space_of(rewriter, task)->is_native && !task->process->compat)
 		return;
-	array_for_each(mapping, &map.all) {
+	for_each_mapping(mapping, task) {
 		if (!mapping_is_generated(mapping) &&
 		    !(mapping->executable && mapping->inode))
 			continue;
@@ -206,5 +199,4 @@ void escapes_report(struct rewriter *rewriter, struct task *task)
 		else
 			check_x86_64_mapping(rewriter, task, mapping);
 	}
-	memory_map_free(&map);
 }

@@ -32,9 +32,9 @@ static int abandon(struct rewriter *rewriter, struct task *task)
 	struct rewritten_space *space = space_of(rewriter, task);
 	int ret = 0;
 
-	if (space->abandoned)
+	if (space->is_native)
 		return 0;
-	space->abandoned = true;
+	space->is_native = true;
 	task->process->dispositions.reported = false;
 	task->process->dispositions.followed = false;
 	task_notice(

@@ -74,12 +74,8 @@ struct image *image_get(struct rewriter *rewriter, struct mapped_file *file)
 	struct image *image = file->data[rewriter->agent.slot];
 	int ret;
 
-	if (image)
+	if (image->binary)
 		return image;
-	image = calloc(1, sizeof(*image));
-	if (!image)
-		return NULL;
-	file->data[rewriter->agent.slot] = image;
 	image->binary = file->binary;
 	ret = scope_read(&image->scope, &rewriter->search, file->binary);
 	ret = ret ?: functions_read(file->binary, &image->functions);
@@ -118,7 +114,6 @@ void image_forget(struct agent *agent, struct mapped_file *file)
 	array_free(&image->functions);
 	free(image->interests);
 	free(image->kept);
-	free(image);
 }
 
 void image_mark_spent(struct image *image, const struct function *function)

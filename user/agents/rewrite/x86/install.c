@@ -148,7 +148,7 @@ static int write_trampolines(const struct rewrite_target *target,
 			     const struct copy *copy, bool is_first)
 {
 	uint64_t mirror = target_start(target) + target->object->mirror_offset;
-	uint8_t *bytes = calloc(copy->patched.count, 1);
+	uint8_t *bytes CLEANUP_FREE = array_alloc(copy->patched.count, 1);
 	uint32_t first = UINT32_MAX, end = 0;
 	int ret = 0;
 
@@ -168,7 +168,6 @@ static int write_trampolines(const struct rewrite_target *target,
 	if (!ret && end)
 		ret = target_write(target, WRITE_TRAMPOLINE, mirror + first,
 				   bytes + first, end - first);
-	free(bytes);
 	return ret;
 }
 
@@ -224,18 +223,12 @@ static bool is_as_in_file(const struct rewrite_target *target)
 	size_t trapped = trapped_size(function);
 	uint64_t start = target_start(target) + trapped;
 	size_t size = function->size - trapped;
-	uint8_t *found;
-	bool same;
+	uint8_t *found CLEANUP_FREE = array_alloc(size, 1);
 
-	if (!size)
-		return true;
-	found = malloc(size);
-	same = found && !task_read(target->task, start, found, size);
-	if (same)
-		breakpoints_hide(target->task, start, found, size);
-	same = same && !memcmp(found, expected + trapped, size);
-	free(found);
-	return same;
+	if (!found || (size && task_read(target->task, start, found, size)))
+		return false;
+	breakpoints_hide(target->task, start, found, size);
+	return !memcmp(found, expected + trapped, size);
 }
 
 /* Zero with no bytes in the copy if it is refused, or has nothing to change. */

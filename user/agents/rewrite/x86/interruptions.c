@@ -4,7 +4,6 @@
  * return late, on another thread, or never, so the records belong to the address
  * space, and only the state of a frame itself shows that it is dead.
  */
-#include "agents/rewrite/x86/frame.h"
 #include "agents/rewrite/x86/rewriter.h"
 
 /* So many last even without their frames, which a program may have moved. */
@@ -64,9 +63,7 @@ void interruption_remove(struct interruptions *list, struct interruption *at)
 
 	while (list->all.items[index] != at)
 		index--;
-	list->all.count--;
-	for (; index < list->all.count; index++)
-		list->all.items[index] = list->all.items[index + 1];
+	array_remove(&list->all, &list->all.items[index]);
 	interruption_put(at);
 }
 

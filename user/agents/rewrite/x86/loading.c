@@ -100,7 +100,7 @@ int object_loaded(struct agent *agent, struct task *task, struct object *object)
 	const char *reason;
 	int ret;
 
-	if (!space || space->abandoned)
+	if (space->is_native)
 		return 0;
 	image = image_get(rewriter, object->file);
 	if (!image)

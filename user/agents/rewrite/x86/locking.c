@@ -36,14 +36,13 @@ static int add_rest(region_list *list, const struct mapping *mapping,
 
 static int list_programs(const struct task *task, region_list *list)
 {
-	struct memory_map map;
+	struct memory_map map CLEANUP_MAP = {};
 	int ret = memory_map_read(&map, task);
 
 	array_for_each(mapping, &map.all)
 		if (!ret && strcmp(mapping->path, "[vsyscall]") != 0)
 			ret = add_rest(list, mapping,
 				       &task_space(task)->regions);
-	memory_map_free(&map);
 	return ret;
 }
 
@@ -76,17 +75,15 @@ static long lock_each(struct task *task, const region_list *list, int flags)
 /* What mlockall() would give if our memory were not there. */
 static long lock_without_ours(struct task *task, int flags)
 {
-	region_list list = { 0 };
+	region_list list CLEANUP_ARRAY = {};
 	long result;
 
 	task_stop_siblings(task);
 	result = list_programs(task, &list);
-	if (!result)
-		result = is_within_limit(task, &list) ?
-				 lock_each(task, &list, flags) :
-				 -ENOMEM;
-	array_free(&list);
-	return result;
+	if (result)
+		return result;
+	return is_within_limit(task, &list) ? lock_each(task, &list, flags) :
+					      -ENOMEM;
 }
 
 int serve_mlockall(struct task *task, int flags)

@@ -53,7 +53,7 @@ void report_refusal(const struct rewrite_target *target, const char *reason)
 	const struct binary *binary = target->image->binary;
 	uint64_t address = target->function->address;
 	const struct symbol *symbol;
-	symbol_list symbols = { 0 };
+	symbol_list symbols CLEANUP_ARRAY = {};
 
 	if (!refusal_matters(target))
 		return;
@@ -79,7 +79,6 @@ void report_refusal(const struct rewrite_target *target, const char *reason)
 		" %s, so it computes as it does natively; 'fpmode run -v' lists any others",
 		binary->path, symbol ? symbol->name : "the function", address,
 		reason);
-	array_free(&symbols);
 }
 
 int report_bug(const struct rewrite_target *target, const char *invariant)
@@ -103,9 +102,12 @@ static void report_places(const struct task *task, const char *option,
 				option, place);
 }
 
-void report_unmatched_places(const struct rewriter *rewriter,
-			     const struct task *task)
+void report_unmatched_places(struct agent *agent, const struct task *task)
 {
+	const struct rewriter *rewriter = rewriter_of(agent);
+
+	if (!rewriter->has_had_program)
+		return;
 	report_places(task, "only", &rewriter->plan->only,
 		      rewriter->search.only);
 	report_places(task, "skip", &rewriter->plan->skip,

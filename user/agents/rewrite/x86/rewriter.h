@@ -23,7 +23,7 @@ enum interest {
 
 /* The agent's data for a file. */
 struct image {
-	const struct binary *binary;
+	const struct binary *binary; /* NULL until it has been read */
 	function_list functions;
 	uint8_t *interests; /* for each function */
 	struct shared_copy **kept; /* the same: its copy for later processes */
@@ -62,7 +62,7 @@ struct interruptions {
 	unsigned int serial;
 };
 
-/* Its data for an address space. That of an i386 program has none. */
+/* Its data for an address space. */
 struct rewritten_space {
 	ARRAY(uint64_t) spare_areas; /* for threads */
 	uint64_t code_ranges; /* the address of that list */
@@ -73,7 +73,7 @@ struct rewritten_space {
 	bool forked;
 	bool is_reported;
 	bool is_ready_for_sandbox;
-	bool abandoned; /* all its code has been put back */
+	bool is_native; /* it is i386 code, or all its code has been put back */
 };
 
 struct rewritten_thread {
@@ -264,13 +264,13 @@ int target_flush(const struct rewrite_target *target, enum write_kind kind);
 /* traps.c */
 int serve_trap(struct rewriter *rewriter, struct task *task,
 	       const siginfo_t *info);
-/* Make it safe for a thread to go on from @pc, where a jump may be in the way. */
-int cover_arrival(const struct rewrite_target *target, uint64_t pc);
+/* Let a task that must not run yet go on from @pc, where a jump may be in the way. */
+int arrive_at(struct rewriter *rewriter, struct task *task, uint64_t pc);
 
 /* signals.c */
 int prepare_signal(struct rewriter *rewriter, struct task *task,
 		   const siginfo_t *info);
-int enter_handler(struct rewriter *rewriter, struct task *task, int signal);
+int enter_handler(struct agent *agent, struct task *task, int signal);
 /* If a handler has just returned. Like agent_ops.signal, and comes first. */
 int serve_return(struct rewriter *rewriter, struct task *task,
 		 const siginfo_t *info);
@@ -294,8 +294,6 @@ int divert(struct rewriter *rewriter, struct task *task,
 	   const struct interruption *at, struct user_regs_struct *regs);
 int check_retry(struct rewriter *rewriter, struct task *task,
 		const struct interruption *at);
-/* cover_arrival(), for any address and a task that must not run. */
-int arrive_at(struct rewriter *rewriter, struct task *task, uint64_t pc);
 
 /* calls.c: the supervisor's side of signal_calls_pass. */
 int calls_follow(struct rewriter *rewriter, struct task *task);
@@ -330,8 +328,7 @@ void report_objects(const struct rewriter *rewriter, const struct task *task);
 void report_refusal(const struct rewrite_target *target, const char *reason);
 /* Gives the failure for a hook to return. */
 int report_bug(const struct rewrite_target *target, const char *invariant);
-void report_unmatched_places(const struct rewriter *rewriter,
-			     const struct task *task);
+void report_unmatched_places(struct agent *agent, const struct task *task);
 
 /* escapes.c */
 void escapes_follow_mprotect(struct rewriter *rewriter, struct task *task,

@@ -177,12 +177,7 @@ static int find_place(struct finder *finder, const char *place,
 	return ret;
 }
 
-static int by_start(const void *left, const void *right)
-{
-	const struct source_range *a = left, *b = right;
-
-	return compare_numbers(a->start, b->start);
-}
+DEFINE_ORDER(by_start, struct source_range, BY(start))
 
 static void merge(source_ranges *ranges)
 {
@@ -241,8 +236,7 @@ int scope_read(struct scope *scope, struct scope_search *search,
 	merge(&scope->dump);
 	scope->restricted = plan->only.count;
 	array_free(&finder.symbols);
-	if (finder.source)
-		source_close(finder.source);
+	source_close(finder.source);
 	return ret;
 }
 

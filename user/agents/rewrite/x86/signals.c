@@ -157,15 +157,16 @@ static int edit_frame(const struct task *task, uint8_t *frame,
 }
 
 /* Every frame is marked, because its return also changes the signal mask. */
-int enter_handler(struct rewriter *rewriter, struct task *task, int signal)
+int enter_handler(struct agent *agent, struct task *task, int signal)
 {
+	struct rewriter *rewriter = rewriter_of(agent);
 	struct rewritten_thread *thread = thread_of(rewriter, task);
 	struct user_regs_struct regs;
 	uint8_t frame[FRAME_SIZE];
 	struct interruption *at;
 	int ret = task_get_registers(task, &regs);
 
-	if (ret || space_of(rewriter, task)->abandoned)
+	if (ret || space_of(rewriter, task)->is_native)
 		return ret;
 	ret = task_read(task, regs.rsp, frame, sizeof(frame));
 	if (ret ||

@@ -48,13 +48,15 @@ static bool was_covered(const struct rewrite_target *target, uint32_t offset)
 	return false;
 }
 
-int cover_arrival(const struct rewrite_target *target, uint64_t pc)
+int arrive_at(struct rewriter *rewriter, struct task *task, uint64_t pc)
 {
-	uint32_t offset = pc - target_start(target);
+	struct rewrite_target target = { rewriter, task,
+					 .task_must_rest = true };
 
-	if (!is_covered(target, offset))
+	if (space_of(rewriter, task)->is_native || !target_find(&target, pc) ||
+	    !is_covered(&target, pc - target_start(&target)))
 		return 0;
-	return install_function(target, offset);
+	return install_function(&target, pc - target_start(&target));
 }
 
 static int first_use(struct rewrite_target *target)
@@ -62,7 +64,7 @@ static int first_use(struct rewrite_target *target)
 	uint8_t interest = interest_in(target->image, target->function);
 	int ret = interest & INTEREST_GS ? gs_examine(target) : 0;
 
-	if (ret || space_of(target->rewriter, target->task)->abandoned)
+	if (ret || space_of(target->rewriter, target->task)->is_native)
 		return ret;
 	if (!(interest & INTEREST_PASS))
 		return restore_function(target);

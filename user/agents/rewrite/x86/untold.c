@@ -62,8 +62,8 @@ void report_untold(const struct rewrite_target *target)
 static int check_binary(struct rewriter *rewriter, const struct binary *binary,
 			uint64_t *address)
 {
-	function_list functions = { 0 };
-	struct scope scope = { 0 };
+	function_list functions CLEANUP_ARRAY = {};
+	struct scope scope CLEANUP(scope_free) = {};
 	int ret = functions_read(binary, &functions);
 
 	ret = ret ?: c_library_mark(binary, &functions);
@@ -72,8 +72,6 @@ static int check_binary(struct rewriter *rewriter, const struct binary *binary,
 		if (!ret && !*address)
 			*address =
 				find_doubt(rewriter, &scope, binary, function);
-	scope_free(&scope);
-	array_free(&functions);
 	return ret;
 }
 

@@ -1,31 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds the events of one AArch64 instruction, by its registers. See ../steps.c. */
-#include <elf.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include "agents/trace/tracer.h"
 #include "isa/arm64.h"
-
-int probes_set(struct agent *agent, struct task *task, const struct object *object)
-{
-	(void)agent, (void)task, (void)object;
-	return 0;
-}
-
-void probes_wake(struct agent *agent, struct task *task)
-{
-	(void)agent, (void)task;
-}
 
 /* They are only ever read: writing them would zero the rest of SVE's. */
 static int get_vectors(const struct task *task,
 		       struct user_fpsimd_struct *vectors)
 {
-	struct iovec buffer = { vectors, sizeof(*vectors) };
-
-	return trace_request(PTRACE_GETREGSET, task->tid, NT_PRFPREG,
-			     (uintptr_t)&buffer);
+	return task_transfer(task, PTRACE_GETREGSET, NT_PRFPREG, vectors,
+			     sizeof(*vectors));
 }
 
 uint32_t steps_flags(const struct traced_thread *thread)

@@ -24,31 +24,6 @@ void traps_adopt(struct traced_thread *thread, const struct fp_state *before,
 	(void)thread, (void)before, (void)after, (void)may_be_ours;
 }
 
-int traps_serve(struct traced_thread *thread, const siginfo_t *info)
-{
-	(void)thread, (void)info;
-	return SIGNAL_DELIVER;
-}
-
-void traps_hide(const struct traced_thread *thread, struct fp_state *state)
-{
-	(void)thread, (void)state;
-}
-
-void traps_hide_in_frame(struct traced_thread *thread __attribute__((unused)))
-{
-}
-
-int traps_leave(struct traced_thread *thread __attribute__((unused)))
-{
-	return 0;
-}
-
-void traps_recall(struct agent *agent, struct task *task)
-{
-	(void)agent, (void)task;
-}
-
 int trace_agent_rewrite_options(struct agent *agent,
 				struct rewrite_options *options)
 {

@@ -27,10 +27,9 @@ static long assign_counter(struct count_sink *sink, const struct binary *binary,
 	if (!insn->counted) {
 		if (tracer->counted.count == COUNTERS_MAX)
 			return -ENOSPC;
-		if (!array_push(&tracer->counted))
+		if (array_append(&tracer->counted, insn))
 			return -ENOMEM;
 		insn->counter = tracer->counted.count - 1;
-		tracer->counted.items[insn->counter] = insn;
 	}
 	insn->counted = true;
 	insn->operation = operation;
@@ -53,8 +52,8 @@ int trace_agent_rewrite_options(struct agent *agent,
 	return 0;
 }
 
-static void add_counter(struct trace_insn *insn,
-			const struct counter *counter, pid_t pid)
+static void add_counter(struct trace_insn *insn, const struct counter *counter,
+			pid_t pid)
 {
 	insn->pid = insn->pid ?: pid;
 	insn->counts.operations += counter->inputs + counter->only_results;

@@ -1,60 +1,54 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds the events of one x87 instruction, by its flags. See ../steps.c. */
-#include <sys/ptrace.h>
 
 #include "agents/trace/tracer.h"
+#include "supervisor/arch/x86/fxsave.h"
 
 #define X87_BIAS 16383
 
-static int access_fpu(const struct task *task, int request,
-		      struct user_fpregs_struct *fpu)
-{
-	return trace_request(request, task->tid, 0, (uintptr_t)fpu);
-}
-
 uint32_t steps_flags(const struct traced_thread *thread)
 {
-	struct user_fpregs_struct fpu = { 0 };
+	struct fxsave fpu;
 
-	access_fpu(thread->task, PTRACE_GETFPREGS, &fpu);
-	return fpu.swd & EXCEPTION_ALL;
+	fxsave_get(thread->task, &fpu);
+	return fpu.control.sw & EXCEPTION_ALL;
 }
 
 /* A store that is exact raises no flag, however small its result. */
 static bool stores_subnormal(const ZydisDecodedInstruction *decoded,
-			     const struct user_fpregs_struct *fpu)
+			     const struct fxsave *fpu)
 {
-	int exponent = (int)(fpu->st_space[2] & 0x7fff) - X87_BIAS;
+	int exponent = (int)(fpu->x87[2] & 0x7fff) - X87_BIAS;
 
 	return (decoded->mnemonic == ZYDIS_MNEMONIC_FST ||
 		decoded->mnemonic == ZYDIS_MNEMONIC_FSTP) &&
-	       (fpu->st_space[0] || fpu->st_space[1]) &&
+	       (fpu->x87[0] || fpu->x87[1]) &&
 	       exponent < (decoded->opcode == 0xd9 ? -126 : -1022);
 }
 
 /* Clear the flags that do not trap, so the next instruction's will show. */
 int steps_begin_x87(struct traced_thread *thread,
-		     const ZydisDecodedInstruction *decoded)
+		    const ZydisDecodedInstruction *decoded)
 {
-	struct user_fpregs_struct fpu = { 0 };
-	int ret = access_fpu(thread->task, PTRACE_GETFPREGS, &fpu);
+	struct fxsave fpu;
+	int ret = fxsave_get(thread->task, &fpu);
 
-	thread->x87_flags = fpu.swd & fpu.cwd & EXCEPTION_ALL;
+	thread->x87_flags = fpu.control.sw & fpu.control.cw & EXCEPTION_ALL;
 	thread->x87_exact =
 		stores_subnormal(decoded, &fpu) ? EXCEPTION_UNDERFLOW : 0;
 	thread->x87_operation = x86_operation(decoded);
-	fpu.swd &= ~thread->x87_flags;
-	return ret ?: access_fpu(thread->task, PTRACE_SETFPREGS, &fpu);
+	fpu.control.sw &= ~thread->x87_flags;
+	return ret ?: fxsave_set(thread->task, &fpu);
 }
 
 int steps_end_x87(struct traced_thread *thread, uint32_t *raised)
 {
-	struct user_fpregs_struct fpu = { 0 };
-	int ret = access_fpu(thread->task, PTRACE_GETFPREGS, &fpu);
+	struct fxsave fpu;
+	int ret = fxsave_get(thread->task, &fpu);
 
-	*raised = (fpu.swd | thread->x87_exact) & EXCEPTION_ALL;
-	fpu.swd |= thread->x87_flags;
-	return ret ?: access_fpu(thread->task, PTRACE_SETFPREGS, &fpu);
+	*raised = (fpu.control.sw | thread->x87_exact) & EXCEPTION_ALL;
+	fpu.control.sw |= thread->x87_flags;
+	return ret ?: fxsave_set(thread->task, &fpu);
 }
 
 /* These could block, or would see the trap flag. */

@@ -4,9 +4,9 @@
  * then traps before it has any effect, and is run again with the program's own
  * masks, so its result and flags are what they would have been.
  */
-#include <sys/ptrace.h>
 
 #include "agents/trace/tracer.h"
+#include "supervisor/arch/x86/fxsave.h"
 #include "supervisor/signals/frames.h"
 
 #define MASK_SHIFT 7 /* from a flag of MXCSR to its mask */
@@ -35,23 +35,17 @@ uint32_t traps_wanted(const struct traced_thread *thread)
 	return is_recalled(thread) ? 0 : ours(thread) & ~thread->resting;
 }
 
-static int get_fpu(const struct task *task, struct user_fpregs_struct *fpu)
-{
-	return trace_request(PTRACE_GETFPREGS, task->tid, 0, (uintptr_t)fpu);
-}
-
-static int set_mxcsr(const struct task *task, struct user_fpregs_struct *fpu,
+static int set_mxcsr(const struct task *task, struct fxsave *fpu,
 		     uint32_t mxcsr)
 {
-	if (fpu->mxcsr == mxcsr)
+	if (fpu->control.mxcsr == mxcsr)
 		return 0;
-	fpu->mxcsr = mxcsr;
-	return trace_request(PTRACE_SETFPREGS, task->tid, 0, (uintptr_t)fpu);
+	fpu->control.mxcsr = mxcsr;
+	return fxsave_set(task, fpu);
 }
 
-static int leave_armed(struct traced_thread *thread,
-		       struct user_fpregs_struct *fpu, uint32_t mxcsr,
-		       uint32_t armed)
+static int leave_armed(struct traced_thread *thread, struct fxsave *fpu,
+		       uint32_t mxcsr, uint32_t armed)
 {
 	thread->armed = armed;
 	thread->flags = mxcsr & EXCEPTION_ALL;
@@ -61,26 +55,27 @@ static int leave_armed(struct traced_thread *thread,
 
 /* Code without breakpoints, such as a JIT's, may have loaded its own masks. */
 static void notice_new_masks(struct traced_thread *thread,
-			     const struct user_fpregs_struct *fpu)
+			     const struct fxsave *fpu)
 {
-	uint32_t unmasked = unmasked_in(fpu->mxcsr);
+	uint32_t unmasked = unmasked_in(fpu->control.mxcsr);
 
 	if (!(thread->armed & ~unmasked))
 		return;
 	thread->tracer->log->masked |= thread->armed & ~unmasked;
-	thread->own |= unmasked & ~fpu->cwd;
+	thread->own |= unmasked & ~fpu->control.cw;
 }
 
 int traps_disarm(struct traced_thread *thread, struct fp_state *state)
 {
-	struct user_fpregs_struct fpu = { 0 };
-	int ret = get_fpu(thread->task, &fpu);
+	struct fxsave fpu;
+	int ret = fxsave_get(thread->task, &fpu);
 
 	if (ret)
 		return ret;
 	notice_new_masks(thread, &fpu);
-	ret = leave_armed(thread, &fpu, fpu.mxcsr, 0);
-	return ret ?: task_get_fp(thread->task, state);
+	ret = leave_armed(thread, &fpu, fpu.control.mxcsr, 0);
+	*state = fx_state(&fpu.control);
+	return ret;
 }
 
 static struct register_change our_masks(const struct traced_thread *thread)
@@ -91,9 +86,11 @@ static struct register_change our_masks(const struct traced_thread *thread)
 	};
 }
 
-void traps_hide(const struct traced_thread *thread, struct fp_state *state)
+int traps_hide(struct agent *agent, struct task *task, struct fp_state *state)
 {
-	state->control[FPREG_MXCSR] |= ours(thread) << MASK_SHIFT;
+	state->control[FPREG_MXCSR] |= ours(thread_of(agent, task))
+				       << MASK_SHIFT;
+	return 0;
 }
 
 /* The handler may outlast us, and only now is its frame known to be live. */
@@ -113,7 +110,7 @@ static void disarm_frames(struct traced_thread *thread)
 
 int traps_arm(struct traced_thread *thread)
 {
-	struct user_fpregs_struct fpu = { 0 };
+	struct fxsave fpu;
 	uint32_t wanted = traps_wanted(thread);
 	int ret;
 
@@ -123,8 +120,8 @@ int traps_arm(struct traced_thread *thread)
 		disarm_frames(thread);
 	thread->tracer->log->masked |= ours(thread) & ~thread->resting &
 				       ~wanted;
-	ret = get_fpu(thread->task, &fpu);
-	return ret ?: leave_armed(thread, &fpu, fpu.mxcsr, wanted);
+	ret = fxsave_get(thread->task, &fpu);
+	return ret ?: leave_armed(thread, &fpu, fpu.control.mxcsr, wanted);
 }
 
 /*
@@ -160,18 +157,17 @@ static enum operation next_operation(const struct task *task, uint64_t *pc)
 }
 
 /* Run the instruction from clear flags, and give those that it raises. */
-static int try_instruction(struct traced_thread *thread,
-			   struct user_fpregs_struct *fpu, uint32_t unmasked,
-			   uint32_t *raised)
+static int try_instruction(struct traced_thread *thread, struct fxsave *fpu,
+			   uint32_t unmasked, uint32_t *raised)
 {
-	uint32_t mxcsr = (fpu->mxcsr | ours(thread) << MASK_SHIFT) &
+	uint32_t mxcsr = (fpu->control.mxcsr | ours(thread) << MASK_SHIFT) &
 			 ~(unmasked << MASK_SHIFT | EXCEPTION_ALL);
 	int ret = set_mxcsr(thread->task, fpu, mxcsr);
 
 	ret = ret ?: breakpoints_step(thread->task);
-	if (ret >= 0 && get_fpu(thread->task, fpu))
+	if (ret >= 0 && fxsave_get(thread->task, fpu))
 		return -ESRCH;
-	*raised = fpu->mxcsr & EXCEPTION_ALL;
+	*raised = fpu->control.mxcsr & EXCEPTION_ALL;
 	return ret;
 }
 
@@ -188,12 +184,12 @@ static uint32_t flags_before_trap(const struct traced_thread *thread,
 	return flags;
 }
 
-static int serve_our_trap(struct traced_thread *thread,
-			  struct user_fpregs_struct *fpu, uint64_t pc,
-			  enum operation operation)
+static int serve_our_trap(struct traced_thread *thread, struct fxsave *fpu,
+			  uint64_t pc, enum operation operation)
 {
-	uint32_t armed = unmasked_in(fpu->mxcsr) & ours(thread);
-	uint32_t flags = fpu->mxcsr & EXCEPTION_ALL, raised = 0, tiny = 0;
+	uint32_t armed = unmasked_in(fpu->control.mxcsr) & ours(thread);
+	uint32_t flags = fpu->control.mxcsr & EXCEPTION_ALL, raised = 0,
+		 tiny = 0;
 	/* Only a second trap tells of a tiny result that is exact. */
 	int ret = try_instruction(thread, fpu, armed & EXCEPTION_UNDERFLOW,
 				  &raised);
@@ -209,7 +205,7 @@ static int serve_our_trap(struct traced_thread *thread,
 	}
 	if (ret < 0)
 		return ret;
-	flags |= raised | (fpu->mxcsr & ~EXCEPTION_ALL);
+	flags |= raised | (fpu->control.mxcsr & ~EXCEPTION_ALL);
 	/* The program traps here too: let it do so anew, without us. */
 	if (ret == SIGFPE)
 		return leave_armed(thread, fpu, flags, 0);
@@ -246,10 +242,10 @@ static uint32_t exception_of_code(int code, uint32_t flags)
 	}
 }
 
-int traps_serve(struct traced_thread *thread, const siginfo_t *info)
+int traps_serve(struct agent *agent, struct task *task, const siginfo_t *info)
 {
-	struct task *task = thread->task;
-	struct user_fpregs_struct fpu = { 0 };
+	struct traced_thread *thread = thread_of(agent, task);
+	struct fxsave fpu;
 	enum operation operation;
 	uint32_t pending;
 	uint64_t pc = 0;
@@ -257,10 +253,10 @@ int traps_serve(struct traced_thread *thread, const siginfo_t *info)
 
 	if (info->si_signo != SIGFPE ||
 	    !exception_of_code(info->si_code, EXCEPTION_ALL) ||
-	    get_fpu(task, &fpu))
+	    fxsave_get(task, &fpu))
 		return SIGNAL_DELIVER;
 	operation = next_operation(task, &pc);
-	pending = fpu.mxcsr & unmasked_in(fpu.mxcsr);
+	pending = fpu.control.mxcsr & unmasked_in(fpu.control.mxcsr);
 	if (!operation || (!pending && operation == OPERATION_OTHER))
 		return SIGNAL_DELIVER;
 	notice_new_masks(thread, &fpu);
@@ -314,7 +310,7 @@ void traps_recall(struct agent *agent, struct task *task)
 	for_each_thread(sibling, task->process) {
 		const struct traced_thread *thread = thread_of(agent, sibling);
 
-		if (sibling != task && thread &&
+		if (sibling != task &&
 		    (thread->armed || sibling->returns.count))
 			task_interrupt(sibling, agent);
 	}

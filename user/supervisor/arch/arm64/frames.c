@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The signal frames of AArch64 programs: see <asm/sigcontext.h>. */
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 #include "supervisor/arch/arch.h"
 #include "supervisor/core/core.h"
@@ -108,14 +107,14 @@ static void start_call(struct call_frame *call, const void *general,
 
 int arch_innermost_call(const struct task *task, struct call_frame *call)
 {
-	struct iovec tls = { &call->thread_pointer, sizeof(uint64_t) };
 	struct user_regs_struct regs;
 	int ret = task_get_registers(task, &regs);
 
 	if (ret)
 		return ret;
 	start_call(call, regs.regs, regs.sp, regs.pc);
-	trace_request(PTRACE_GETREGSET, task->tid, NT_ARM_TLS, (uintptr_t)&tls);
+	task_transfer(task, PTRACE_GETREGSET, NT_ARM_TLS, &call->thread_pointer,
+		      sizeof(uint64_t));
 	return 0;
 }
 
@@ -135,9 +134,8 @@ int arch_interrupted_call_frame(const struct task *task,
 uint64_t arch_code_address(const struct task *task, uint64_t address)
 {
 	struct user_pac_mask signature = { 0 };
-	struct iovec iov = { &signature, sizeof(signature) };
 
-	trace_request(PTRACE_GETREGSET, task->tid, NT_ARM_PAC_MASK,
-		      (uintptr_t)&iov);
+	task_transfer(task, PTRACE_GETREGSET, NT_ARM_PAC_MASK, &signature,
+		      sizeof(signature));
 	return address & ~signature.insn_mask;
 }

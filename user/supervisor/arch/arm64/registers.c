@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The supervisor on AArch64. */
-#include <elf.h>
 #include <sys/uio.h>
 
 #include "base/proc.h"
@@ -13,25 +12,17 @@
 #define NT_ARM_SSVE 0x40b
 #endif
 
-static int transfer(const struct task *task, int request, int set,
-		    const void *data, size_t size)
-{
-	struct iovec iov = { (void *)data, size };
-
-	return trace_request(request, task->tid, set, (uintptr_t)&iov);
-}
-
 int task_get_registers(const struct task *task, struct user_regs_struct *regs)
 {
-	return transfer(task, PTRACE_GETREGSET, NT_PRSTATUS, regs,
-			sizeof(*regs));
+	return task_transfer(task, PTRACE_GETREGSET, NT_PRSTATUS, regs,
+			     sizeof(*regs));
 }
 
 int task_set_registers(const struct task *task,
 		       const struct user_regs_struct *regs)
 {
-	return transfer(task, PTRACE_SETREGSET, NT_PRSTATUS, regs,
-			sizeof(*regs));
+	return task_transfer(task, PTRACE_SETREGSET, NT_PRSTATUS, regs,
+			     sizeof(*regs));
 }
 
 int abi_read_call(const struct task *task, struct function_call *call)
@@ -67,7 +58,8 @@ static uint32_t changed_fpcr(uint32_t fpcr,
 int task_get_fp(const struct task *task, struct fp_state *state)
 {
 	struct user_fpsimd_struct fp = { 0 };
-	int ret = transfer(task, PTRACE_GETREGSET, NT_PRFPREG, &fp, sizeof(fp));
+	int ret = task_transfer(task, PTRACE_GETREGSET, NT_PRFPREG, &fp,
+				sizeof(fp));
 
 	*state = (struct fp_state){ .control[FPREG_FPCR] = fp.fpcr,
 				    .raised = exceptions_from_fpsr(fp.fpsr) };
@@ -80,25 +72,24 @@ static int change_with_vectors(const struct task *task, int set,
 {
 	struct user_sve_header header;
 	uint32_t *fpcr;
-	char *image;
+	char *image CLEANUP_FREE = NULL;
 	int ret;
 
-	if (transfer(task, PTRACE_GETREGSET, set, &header, sizeof(header)) ||
+	if (task_transfer(task, PTRACE_GETREGSET, set, &header,
+			  sizeof(header)) ||
 	    (header.flags & SVE_PT_REGS_MASK) != SVE_PT_REGS_SVE ||
 	    header.size <= sizeof(header))
 		return -ENODATA;
-	image = calloc(1, header.size);
+	image = array_alloc(header.size, 1);
 	if (!image)
 		return -ENOMEM;
-	ret = transfer(task, PTRACE_GETREGSET, set, image, header.size);
-	if (!ret) {
-		fpcr = (uint32_t *)(image + SVE_PT_SVE_FPCR_OFFSET(
-						    sve_vq_from_vl(header.vl)));
-		*fpcr = changed_fpcr(*fpcr, change);
-		ret = transfer(task, PTRACE_SETREGSET, set, image, header.size);
-	}
-	free(image);
-	return ret;
+	ret = task_transfer(task, PTRACE_GETREGSET, set, image, header.size);
+	if (ret)
+		return ret;
+	fpcr = (uint32_t *)(image +
+			    SVE_PT_SVE_FPCR_OFFSET(sve_vq_from_vl(header.vl)));
+	*fpcr = changed_fpcr(*fpcr, change);
+	return task_transfer(task, PTRACE_SETREGSET, set, image, header.size);
 }
 
 int task_change_fp(const struct task *task,
@@ -116,11 +107,13 @@ int task_change_fp(const struct task *task,
 	if (ret != -ENODATA)
 		return ret;
 
-	ret = transfer(task, PTRACE_GETREGSET, NT_PRFPREG, &fp, sizeof(fp));
+	ret = task_transfer(task, PTRACE_GETREGSET, NT_PRFPREG, &fp,
+			    sizeof(fp));
 	if (ret)
 		return ret;
 	fp.fpcr = changed_fpcr(fp.fpcr, change);
-	return transfer(task, PTRACE_SETREGSET, NT_PRFPREG, &fp, sizeof(fp));
+	return task_transfer(task, PTRACE_SETREGSET, NT_PRFPREG, &fp,
+			     sizeof(fp));
 }
 
 /* The number is -1 unless the task sleeps or is stopped in a system call. */
@@ -208,7 +201,7 @@ void arch_restart_call(const struct task *task, struct user_regs_struct *regs,
 		       const struct system_call *call)
 {
 	/* The kernel has decided already, so a handler would not undo this. */
-	if (task_has_signal_waiting(task, true) && has_handler_waiting(task))
+	if (remote_has_signal_waiting(task, true) && has_handler_waiting(task))
 		return;
 	regs->regs[0] = call->args[0];
 	arch_rewind_call(regs);
@@ -242,6 +235,6 @@ int arch_replace_call(const struct task *task, const struct system_call *call)
 	ret = task_set_registers(task, &regs);
 	if (ret)
 		return ret;
-	return transfer(task, PTRACE_SETREGSET, NT_ARM_SYSTEM_CALL, &number,
-			sizeof(number));
+	return task_transfer(task, PTRACE_SETREGSET, NT_ARM_SYSTEM_CALL,
+			     &number, sizeof(number));
 }

@@ -3,7 +3,7 @@
 #define FPMODE_SUPERVISOR_ARCH_X86_FXSAVE_H
 
 /* x86's registers, as ptrace and signal frames have them. */
-#include "mode/registers.h"
+#include "supervisor/task.h"
 
 /* The start of an FXSAVE image. */
 struct fx_control {
@@ -18,7 +18,7 @@ struct fx_control {
 /* All of it: what ptrace gives, and the start of a frame's floating-point part. */
 struct fxsave {
 	struct fx_control control;
-	uint8_t x87[128];
+	uint32_t x87[32];
 	uint8_t vectors[256];
 	uint8_t reserved[96];
 };
@@ -34,5 +34,9 @@ static inline struct fp_state fx_state(const struct fx_control *fx)
 }
 
 void fx_change(struct fx_control *fx, const struct register_change *change);
+
+/* Of a stopped task, be it a 32-bit one. After a failure @image is all zero. */
+int fxsave_get(const struct task *task, struct fxsave *image);
+int fxsave_set(const struct task *task, const struct fxsave *image);
 
 #endif

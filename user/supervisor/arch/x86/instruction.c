@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* How a task gets past an x86 instruction that has a breakpoint. */
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include "isa/x86.h"
 #include "supervisor/arch/abi.h"
@@ -24,11 +23,10 @@ bool abi_is_movable(const struct task *task, struct instruction_bytes *code)
 /* Its register set can be read only while it is in use. */
 static bool has_shadow_stack(const struct task *task)
 {
-	uint64_t pointer;
-	struct iovec buffer = { &pointer, sizeof(pointer) };
+	uint64_t pointer = 0;
 
-	return !trace_request(PTRACE_GETREGSET, task->tid, REGSET_SHADOW_STACK,
-			      (uintptr_t)&buffer);
+	return !task_transfer(task, PTRACE_GETREGSET, REGSET_SHADOW_STACK,
+			      &pointer, sizeof(pointer));
 }
 
 bool abi_emulate(const struct task *task, const struct instruction_bytes *code,

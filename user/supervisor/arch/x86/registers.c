@@ -125,11 +125,21 @@ void fx_change(struct fx_control *fx, const struct register_change *change)
 	fx->mxcsr = state.control[FPREG_MXCSR];
 }
 
+int fxsave_get(const struct task *task, struct fxsave *image)
+{
+	*image = (struct fxsave){ 0 };
+	return trace_request(PTRACE_GETFPREGS, task->tid, 0, (uintptr_t)image);
+}
+
+int fxsave_set(const struct task *task, const struct fxsave *image)
+{
+	return trace_request(PTRACE_SETFPREGS, task->tid, 0, (uintptr_t)image);
+}
+
 int task_get_fp(const struct task *task, struct fp_state *state)
 {
-	struct fxsave image = { 0 };
-	int ret = trace_request(PTRACE_GETFPREGS, task->tid, 0,
-				(uintptr_t)&image);
+	struct fxsave image;
+	int ret = fxsave_get(task, &image);
 
 	*state = fx_state(&image.control);
 	return ret;
@@ -138,16 +148,14 @@ int task_get_fp(const struct task *task, struct fp_state *state)
 int task_change_fp(const struct task *task,
 		   const struct register_change *change)
 {
-	struct fxsave image = { 0 };
+	struct fxsave image;
 	int ret;
 
 	if (register_change_is_empty(change))
 		return 0;
-	ret = trace_request(PTRACE_GETFPREGS, task->tid, 0, (uintptr_t)&image);
-	if (ret)
-		return ret;
+	ret = fxsave_get(task, &image);
 	fx_change(&image.control, change);
-	return trace_request(PTRACE_SETFPREGS, task->tid, 0, (uintptr_t)&image);
+	return ret ?: fxsave_set(task, &image);
 }
 
 void arch_prepare_interrupt(struct task *task __attribute__((unused)))
