@@ -4,7 +4,6 @@
 
 /* Threads and processes, and what agents can do to a stopped one. */
 #include <elf.h>
-#include <stdbool.h>
 #include <sys/queue.h>
 #include <sys/user.h>
 

@@ -31,7 +31,6 @@ static void trace_forget_task(struct agent *agent, struct task *task)
 		return;
 	changes_settle(thread);
 	TAILQ_REMOVE(&thread->tracer->threads, thread, link);
-	free(thread->pending);
 	free(thread->exits);
 }
 

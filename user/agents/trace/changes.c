@@ -237,8 +237,8 @@ static void cancel_brief(struct traced_thread *thread)
 	}
 }
 
-static int note_change(struct traced_thread *thread, uint64_t address,
-		       const struct fp_state *after)
+static void note_change(struct traced_thread *thread, uint64_t address,
+			const struct fp_state *after)
 {
 	struct pending_change next = {
 		.change = { .before = thread->before_control,
@@ -249,14 +249,11 @@ static int note_change(struct traced_thread *thread, uint64_t address,
 	struct pending_change *top = NULL;
 
 	if (!attribute(thread, address, &next))
-		return 0;
+		return;
 	/* Let no rest begin before it has had the chance to prove brief. */
 	if (acquaintance(thread->tracer->log, &next.change) == ORIGIN_NEW &&
 	    find_change(thread->tracer->log, &next.change))
 		thread->free_hits = HITS_TO_PROVE;
-	thread->pending = thread->pending ?: calloc(PENDING_MAX, sizeof(next));
-	if (!thread->pending)
-		return -ENOMEM;
 	if (thread->pending_count)
 		top = &thread->pending[thread->pending_count - 1];
 	if (top && continues(top, &next)) {
@@ -267,7 +264,6 @@ static int note_change(struct traced_thread *thread, uint64_t address,
 		thread->pending[thread->pending_count++] = next;
 	}
 	cancel_brief(thread);
-	return 0;
 }
 
 /* The instruction runs with the program's own masks, so it never sees ours. */
@@ -306,7 +302,7 @@ static int after_control(struct agent *agent, struct task *task,
 				    insn->for_caller);
 	ret = traps_disarm(thread, &after);
 	if (!ret && !is_same_mode(&thread->before_control, &after))
-		ret = note_change(thread, address, &after);
+		note_change(thread, address, &after);
 	if (thread->free_hits)
 		thread->free_hits--;
 	else if (interceptor_charge(agent, task, address))

@@ -5,10 +5,12 @@
 struct code_address trace_locate(struct traced_thread *thread, uint64_t address)
 {
 	const struct object *object = task_object_at(thread->task, address);
-	struct traced_file *file = object ? file_of(thread_agent(thread), object) : NULL;
+	struct traced_file *file =
+		object ? file_of(thread_agent(thread), object) : NULL;
 
 	if (file && !file->logged)
-		file->logged = log_object(thread->tracer->log, object_binary(object)->path);
+		file->logged = log_object(thread->tracer->log,
+					  object_binary(object)->path);
 	if (!file || !file->logged)
 		return (struct code_address){ NULL, address };
 	return (struct code_address){ file->logged, address - object->bias };
@@ -32,6 +34,7 @@ static void note_nan(struct traced_thread *thread, struct trace_insn *insn,
 		     uint64_t pc)
 {
 	struct trace_log *log = thread->tracer->log;
+	uint64_t frames[BACKTRACE_MAX];
 	struct trace_nan *nan;
 
 	if (insn->made_nan || insn->operation == OPERATION_COMPARE ||
@@ -43,7 +46,9 @@ static void note_nan(struct traced_thread *thread, struct trace_insn *insn,
 		return;
 	nan->pid = thread->task->process->pid;
 	nan->operation = insn->operation;
-	trace_backtrace(thread, pc, &nan->backtrace);
+	nan->backtrace.count = trace_unwind(thread, pc, frames, BACKTRACE_MAX);
+	for (unsigned int i = 0; i < nan->backtrace.count; i++)
+		nan->backtrace.frames[i] = trace_locate(thread, frames[i]);
 }
 
 /* Rewritten code has comparisons of its own, which are not the program's. */
@@ -56,7 +61,7 @@ static bool compares(const struct task *task, uint64_t pc)
 }
 
 struct trace_insn *trace_record(struct traced_thread *thread, uint64_t pc,
-				 enum operation operation, uint32_t exceptions)
+				enum operation operation, uint32_t exceptions)
 {
 	struct tracer *tracer = thread->tracer;
 	unsigned int events = events_of_exceptions(exceptions, operation) &

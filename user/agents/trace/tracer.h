@@ -95,7 +95,7 @@ struct traced_thread {
 	struct fp_state before_control;
 	struct fp_state expected; /* after the changes that have lasted */
 	unsigned int unexpected; /* looks in a row that found otherwise */
-	struct pending_change *pending; /* PENDING_MAX of them, or NULL */
+	struct pending_change pending[PENDING_MAX];
 	unsigned int pending_count;
 	unsigned int free_hits;
 	bool at_control; /* to run one instruction with the program's masks */
@@ -155,8 +155,6 @@ struct trace_insn *trace_record(struct traced_thread *thread, uint64_t pc,
 /* unwind.c: live addresses, from @pc in place of the task's own. */
 unsigned int trace_unwind(struct traced_thread *thread, uint64_t pc,
 			  uint64_t *frames, unsigned int room);
-void trace_backtrace(struct traced_thread *thread, uint64_t pc,
-		     struct backtrace *backtrace);
 void unwinder_release(struct tracer *tracer);
 
 /* traps.c. On AArch64 these do nothing, bar reading the registers. */

@@ -79,13 +79,3 @@ unsigned int trace_unwind(struct traced_thread *thread, uint64_t pc,
 	task_set_registers(thread->task, &regs);
 	return MAX(walk.count, 1);
 }
-
-void trace_backtrace(struct traced_thread *thread, uint64_t pc,
-		     struct backtrace *backtrace)
-{
-	uint64_t frames[BACKTRACE_MAX];
-
-	backtrace->count = trace_unwind(thread, pc, frames, BACKTRACE_MAX);
-	for (unsigned int i = 0; i < backtrace->count; i++)
-		backtrace->frames[i] = trace_locate(thread, frames[i]);
-}

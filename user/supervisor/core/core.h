@@ -146,6 +146,7 @@ int task_release(const struct task *task, int request, int signal);
 int task_request_stop(struct task *task);
 int process_open_files(struct process *process);
 void process_close_files(struct process *process);
+int process_copy_file(pid_t pid, int fd);
 int task_read_exec_name(const struct task *task, char name[PATH_MAX]);
 long task_call_number(const struct task *task);
 /* What PTRACE_GETEVENTMSG tells of its stop, or -ESRCH. */

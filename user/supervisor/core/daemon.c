@@ -7,7 +7,6 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 
 #include "base/proc.h"
@@ -28,17 +27,9 @@ struct daemon {
 	bool holds_stderr;
 };
 
-/* Some container profiles refuse pidfd_getfd(). */
-static int copy_stderr(pid_t pid)
-{
-	int pidfd CLEANUP_CLOSE = (int)syscall(SYS_pidfd_open, pid, 0);
-
-	return (int)syscall(SYS_pidfd_getfd, pidfd, STDERR_FILENO, 0);
-}
-
 static int borrow_stderr(pid_t pid)
 {
-	int fd = copy_stderr(pid);
+	int fd = process_copy_file(pid, STDERR_FILENO);
 
 	if (fd >= 0)
 		return fd;
@@ -101,7 +92,8 @@ static void drop_descriptors(struct daemon *daemon)
 	fstat(STDERR_FILENO, &daemon->launch_stderr);
 	/* Opened again, a file would have an offset of its own and lose text. */
 	if (S_ISREG(daemon->launch_stderr.st_mode)) {
-		int copy CLEANUP_CLOSE = copy_stderr(daemon->launcher);
+		int copy CLEANUP_CLOSE =
+			process_copy_file(daemon->launcher, STDERR_FILENO);
 
 		daemon->holds_stderr = copy < 0;
 	}

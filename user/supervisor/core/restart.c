@@ -100,15 +100,13 @@ static uint64_t ring_timeout_ns(const struct task *task, uint64_t address,
 static int copy_socket(const struct task *task, int fd)
 {
 	char name[32], path[PROC_PATH_MAX];
-	int process CLEANUP_CLOSE = -1;
 	struct stat file;
 
 	snprintf(name, sizeof(name), "fd/%d", fd);
 	if (stat(proc_path(path, task->tid, name), &file) ||
 	    !S_ISSOCK(file.st_mode))
 		return -ENOTSOCK;
-	process = (int)syscall(SYS_pidfd_open, task->process->pid, 0);
-	return (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+	return process_copy_file(task->process->pid, fd);
 }
 
 static uint64_t socket_timeout_ns(struct task *task, int fd, int option)

@@ -98,10 +98,8 @@ static int ask_about_signal(struct task *task, const siginfo_t *info)
 
 	if (task_space(task))
 		verdict = breakpoints_serve(task, info);
-	if (verdict == SIGNAL_DELIVER)
-		verdict = call_agents(task, signal, info);
-	if (verdict == SIGNAL_DELIVER)
-		verdict = dispositions_prepare_delivery(task, info);
+	verdict = verdict ?: call_agents(task, signal, info);
+	verdict = verdict ?: dispositions_prepare_delivery(task, info);
 	if (verdict == SIGNAL_DELIVER)
 		return info->si_signo;
 	return verdict == SIGNAL_CONSUMED ? 0 : verdict;

@@ -31,6 +31,14 @@ long task_event_message(const struct task *task)
 		       message;
 }
 
+/* A copy of a descriptor. Some container profiles refuse pidfd_getfd(). */
+int process_copy_file(pid_t pid, int fd)
+{
+	int pidfd CLEANUP_CLOSE = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	return (int)syscall(SYS_pidfd_getfd, pidfd, fd, 0);
+}
+
 static int open_memory(const struct process *process)
 {
 	const struct task *task;

@@ -255,11 +255,6 @@ int dispositions_repair(struct task *task, int signal)
 	return dispositions_put_back(task, signal, was_blocked);
 }
 
-int dispositions_repair_step(struct task *task, int signal)
-{
-	return dispositions_put_back(task, signal, false);
-}
-
 /* By our choice, or by a trap in another thread that is yet to be served. */
 static bool is_reset(const struct task *task, int signal)
 {

@@ -64,11 +64,8 @@ int dispositions_serve_call(struct task *task, int signal, uint64_t action);
 /* After a trap of ours has raised @signal. */
 int dispositions_repair(struct task *task, int signal);
 
-/* The same, for a caller that knows what the mask was. */
+/* The same, for a caller that knows what the mask was, as after remote_step(). */
 int dispositions_put_back(struct task *task, int signal, bool was_blocked);
-
-/* The same within remote_step(), where @signal is never blocked. */
-int dispositions_repair_step(struct task *task, int signal);
 
 /* For the core. If a waiting signal has taken a trap's place, describe the trap. */
 void dispositions_uncover_trap(const struct task *task, siginfo_t *info);

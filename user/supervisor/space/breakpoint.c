@@ -376,7 +376,7 @@ int breakpoints_step(struct task *task)
 		ret = pass_or_kill(task, step_over(task, breakpoint));
 	else
 		ret = remote_step(task);
-	return ret ?: dispositions_repair_step(task, SIGTRAP);
+	return ret ?: dispositions_put_back(task, SIGTRAP, false);
 }
 
 static int call_users(struct task *task, const struct breakpoint *breakpoint,

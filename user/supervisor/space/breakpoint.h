@@ -9,7 +9,6 @@
  * that it launched is essential.
  */
 #include "supervisor/agent.h"
-#include "supervisor/arch/abi.h"
 
 struct installed_copy;
 

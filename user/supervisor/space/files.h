@@ -2,8 +2,6 @@
 #ifndef FPMODE_SUPERVISOR_SPACE_FILES_H
 #define FPMODE_SUPERVISOR_SPACE_FILES_H
 
-#include <sys/stat.h>
-
 #include "binary/elf/loader.h"
 #include "binary/libc/entries.h"
 #include "supervisor/space/maps.h"

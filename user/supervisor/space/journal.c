@@ -5,10 +5,9 @@
  * a fork that has copied the memory just before, and a system call that brings
  * back a file's own pages.
  */
-#include "supervisor/space/journal.h"
-
 #include "base/order.h"
 #include "supervisor/core/core.h"
+#include "supervisor/space/remote.h"
 
 #define PART_SIZE 4096 /* which divides the size of any page */
 #define UNMERGED_MIN 256
@@ -238,8 +237,7 @@ bool journal_overlaps(const struct task *task, uint64_t start, uint64_t end)
 	return false;
 }
 
-int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
-			int (*run)(struct task *task))
+int journal_keep_across(struct task *task, uint64_t start, uint64_t end)
 {
 	struct journal *journal = journal_of(task);
 	saved_list saved CLEANUP_ARRAY = {};
@@ -253,8 +251,11 @@ int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
 	merge(journal);
 	ret = memory_map_read(&before, task);
 	ret = ret ?: save(task, &before, start, end, &saved);
+	/* Whether the call succeeds is the program's business. */
 	if (!ret && saved.count)
-		ret = run(task) ?: restore(task, &before, &saved);
+		ret = remote_step_call(task) == -ESRCH ?
+			      -ESRCH :
+			      restore(task, &before, &saved);
 	array_for_each(part, &saved)
 		free(part->bytes);
 	return ret;

@@ -32,11 +32,10 @@ bool journal_may_lead_child(const struct task *parent);
 int journal_catch_up(const struct task *parent, const struct task *child);
 
 /*
- * Have @run make the task do what may discard its pages from @start up to @end,
- * and put back what that undoes. If nothing is at stake, @run is not called.
+ * The task's next instruction is a call that may discard its pages from @start up
+ * to @end. If anything is at stake, run it and put back what it undoes.
  */
-int journal_keep_across(struct task *task, uint64_t start, uint64_t end,
-			int (*run)(struct task *task));
+int journal_keep_across(struct task *task, uint64_t start, uint64_t end);
 
 /* Tell the user of writes that were undone in some other way. */
 void journal_audit(const struct task *task);

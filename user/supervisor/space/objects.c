@@ -241,11 +241,6 @@ static uint32_t loader_state(const struct task *task,
 	return state;
 }
 
-bool loader_is_busy(const struct task *task, const struct object *loader)
-{
-	return loader_state(task, loader) != RT_CONSISTENT;
-}
-
 /*
  * The loader appends to its list, and the kernel maps new files below the old
  * ones. So the new part of the list tells how little of the memory map has to be

@@ -156,6 +156,7 @@ static int inherit_records(const struct task *parent, struct task *child)
 				     &from->journal.entries);
 
 	to->journal.merged = from->journal.merged;
+	to->change = from->change;
 	/* The kernel may have copied the memory before the newest were mapped. */
 	array_for_each(region, &from->regions)
 		if (!ret && region->time <= parent->resumed_at)

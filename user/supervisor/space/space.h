@@ -41,7 +41,8 @@ struct address_space {
 	bool locks_new_memory; /* as far as an agent has seen of mlockall() */
 
 	/* What the dynamic loader is doing. */
-	uint32_t change; /* RT_ADD only if it is just adding to its first list */
+	/* Zero between changes; RT_ADD only if it is just adding to its first list. */
+	uint32_t change;
 	uint64_t last_link; /* the end of that list; zero if it is not known */
 	bool load_was_cut_short; /* by the end of a thread */
 };
@@ -89,9 +90,6 @@ int object_break_at(struct task *task, const struct object *object,
 
 /* Look for objects that the dynamic loader has not told of. */
 int space_refresh(struct task *task);
-
-/* Whether the loader has begun a change of the libraries, and not finished. */
-bool loader_is_busy(const struct task *task, const struct object *loader);
 
 /* For the core. The first is for a program that has just started, or is adopted. */
 int space_create(struct task *task);

@@ -114,14 +114,16 @@ static int on_signal(struct agent *agent, struct task *task,
 		     const siginfo_t *info)
 {
 	struct rewriter *rewriter = rewriter_of(agent);
+	struct user_regs_struct regs;
 	int verdict;
 
 	if (task->process->compat)
 		return SIGNAL_DELIVER;
 	verdict = serve_return(rewriter, task, info);
-	verdict = verdict ?: serve_call_trap(rewriter, task, info);
-	verdict = verdict ?: serve_trap(rewriter, task, info);
-	return verdict ?: prepare_signal(rewriter, task, info);
+	verdict = verdict ?: task_get_registers(task, &regs);
+	verdict = verdict ?: serve_call_trap(rewriter, task, info, &regs);
+	verdict = verdict ?: serve_trap(rewriter, task, info, &regs);
+	return verdict ?: prepare_signal(rewriter, task, info, &regs);
 }
 
 static int on_syscall(struct agent *agent, struct task *task)

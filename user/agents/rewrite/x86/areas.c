@@ -16,8 +16,12 @@ int reserve_thread_areas(struct rewriter *rewriter, struct task *task)
 	struct rewritten_space *space = space_of(rewriter, task);
 	uint64_t size = area_size(rewriter);
 	uint64_t count = MIN(RESERVED_AREAS, RESERVED_SIZE_MAX / size);
-	long start = space_allocate(task, count * size);
+	long start;
 
+	if (space->is_ready_for_sandbox)
+		return 0;
+	space->is_ready_for_sandbox = true;
+	start = space_allocate(task, count * size);
 	if (start < 0)
 		return start == -ESRCH ? -ESRCH : 0;
 	while (count--)

@@ -39,10 +39,10 @@ static enum arming arming_of(const struct rewrite_target *target)
 /*
  * A punned jump covers several instructions, and has a displacement made of bytes
  * that trap. So it leads to a fixed distance from itself. The trampolines there
- * mirror the code, and only their used pages take memory.
+ * mirror the code, and only their used pages take memory. The copies get @size bytes.
  */
-static int reserve_trampolines(struct task *task, struct object *object,
-			       uint64_t size)
+static int reserve_memory(struct task *task, struct object *object,
+			  uint64_t size)
 {
 	/* int3, then opcodes that are invalid in 64-bit mode; furthest first. */
 	static const uint8_t traps[] = { TRAP_BYTE, 0xce, 0xea, 0x9a, 0x82,
@@ -60,20 +60,10 @@ static int reserve_trampolines(struct task *task, struct object *object,
 		ret = object_map_mirror(task, object,
 					(int64_t)distance + JUMP_SIZE, size);
 	}
-	return ret == -ESRCH ? ret : 0;
-}
-
-/* Now, because the program may soon fill the addresses around the file. */
-static int reserve_memory(const struct rewrite_target *target)
-{
-	uint64_t size = target->image->interesting_size * GROWTH;
-	int ret =
-		size ? reserve_trampolines(target->task, target->object, size) :
-		       0;
-
-	if (!ret && size)
-		object_reserve(target->task, target->object, size);
-	return ret;
+	if (ret == -ESRCH)
+		return ret;
+	object_reserve(task, object, size);
+	return 0;
 }
 
 static int arm_function(const struct rewrite_target *target)
@@ -100,10 +90,13 @@ int object_arm(struct rewriter *rewriter, struct task *task,
 	struct rewrite_target target = { rewriter, task, object, image,
 					 .is_unused = true };
 	uint64_t released = object->start - object->bias;
-	int ret;
+	int ret = 0;
 
 	image_note_load(rewriter, image);
-	ret = reserve_memory(&target);
+	/* Now, because the program may soon fill the addresses around the file. */
+	if (image->interesting_size)
+		ret = reserve_memory(task, object,
+				     image->interesting_size * GROWTH);
 	for (size_t i = 0; !ret && i < image->functions.count; i++) {
 		if (!image->interests[i])
 			continue;

@@ -32,17 +32,6 @@ static bool is_call_trap(const struct task *task, uint64_t pc)
 	return original && !memcmp(original, "\x0f\x05", 2);
 }
 
-/* Its filter may forbid what we would ask for later. */
-static int prepare_for_sandbox(struct rewriter *rewriter, struct task *task)
-{
-	struct rewritten_space *space = space_of(rewriter, task);
-
-	if (space->is_ready_for_sandbox)
-		return 0;
-	space->is_ready_for_sandbox = true;
-	return reserve_thread_areas(rewriter, task);
-}
-
 static int serve_call(struct rewriter *rewriter, struct task *task,
 		      const struct user_regs_struct *regs)
 {
@@ -57,22 +46,18 @@ static int serve_call(struct rewriter *rewriter, struct task *task,
 	case SYS_mlockall:
 		return serve_mlockall(task, (int)regs->rdi);
 	default:
-		return prepare_for_sandbox(rewriter, task);
+		/* Its new filter may forbid what we would ask for later. */
+		return reserve_thread_areas(rewriter, task);
 	}
 }
 
 int serve_call_trap(struct rewriter *rewriter, struct task *task,
-		    const siginfo_t *info)
+		    const siginfo_t *info, const struct user_regs_struct *regs)
 {
-	struct user_regs_struct regs;
-	int ret;
-
-	if (info->si_signo != SIGTRAP || info->si_code != SI_KERNEL)
+	if (info->si_signo != SIGTRAP || info->si_code != SI_KERNEL ||
+	    !is_call_trap(task, regs->rip - 1))
 		return SIGNAL_DELIVER;
-	ret = task_get_registers(task, &regs);
-	if (ret || !is_call_trap(task, regs.rip - 1))
-		return ret;
 	if (dispositions_repair(task, SIGTRAP) == -ESRCH)
 		return -ESRCH;
-	return serve_call(rewriter, task, &regs) ?: SIGNAL_CONSUMED;
+	return serve_call(rewriter, task, regs) ?: SIGNAL_CONSUMED;
 }

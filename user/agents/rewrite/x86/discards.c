@@ -50,12 +50,6 @@ int code_ranges_renew(const struct task *task, struct rewritten_space *space,
 			  count * sizeof(*ranges));
 }
 
-/* Whether the call succeeds is the program's business. */
-static int make_call(struct task *task)
-{
-	return remote_step_call(task) == -ESRCH ? -ESRCH : 0;
-}
-
 int serve_discard(struct task *task, const struct user_regs_struct *regs)
 {
 	uint64_t start = regs->rdi, size = regs->rsi;
@@ -66,6 +60,6 @@ int serve_discard(struct task *task, const struct user_regs_struct *regs)
 		start = regs->r8;
 		size = regs->rdx;
 	}
-	return journal_keep_across(
-		task, start, start + roundup(size, getpagesize()), make_call);
+	return journal_keep_across(task, start,
+				   start + roundup(size, getpagesize()));
 }

@@ -158,7 +158,7 @@ static int skip_in_copy(const struct skip *skip, struct user_regs_struct *regs)
 			return ret < 0 ? ret : -ESRCH;
 	}
 	if (progress == SKIP_DONE)
-		return dispositions_repair_step(task, SIGTRAP);
+		return dispositions_put_back(task, SIGTRAP, false);
 	return refuse(skip->target, skip->at->shown_pc,
 		      "skipped the instruction");
 }

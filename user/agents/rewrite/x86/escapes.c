@@ -78,18 +78,16 @@ static bool is_jit_code(const struct mapping *mapping)
  */
 static bool is_being_loaded(struct task *task, const struct mapping *mapping)
 {
-	const struct object *loader = task_loader(task);
 	const struct task *thread;
 
-	if (!loader)
+	if (!task_loader(task))
 		return false;
 	task_stop_siblings(task);
 	for_each_thread(thread, task->process)
 		if (is_in_loader(thread))
 			return true;
 	return task_space(task)->load_was_cut_short ||
-	       loader_is_busy(task, loader) ||
-	       mapping_is_untouched(mapping, task);
+	       task_space(task)->change || mapping_is_untouched(mapping, task);
 }
 
 static bool is_excused(const struct rewritten_space *space, struct task *task,

@@ -256,8 +256,9 @@ static int make_copy(const struct rewrite_target *target,
 		.source = &image->source,
 		.arrivals = &shared->arrivals,
 		.trampoline = trampoline_distance(target),
-		.dumps = scope_dumps(&image->scope, target->function->address,
-				     target->function->size),
+		.dumps = ranges_overlap(&image->scope.dump,
+					target->function->address,
+					target->function->size),
 	};
 	int ret = copy_function(&job, &shared->copy, refusal);
 

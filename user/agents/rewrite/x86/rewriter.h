@@ -211,7 +211,7 @@ int object_arm(struct rewriter *rewriter, struct task *task,
 	       struct object *object);
 
 /* areas.c */
-/* Map the areas of threads to come, while the program still may. */
+/* Map the areas of threads to come, once, while the program still may. */
 int reserve_thread_areas(struct rewriter *rewriter, struct task *task);
 int thread_give_area(struct rewriter *rewriter, struct task *task);
 
@@ -263,13 +263,13 @@ int target_flush(const struct rewrite_target *target, enum write_kind kind);
 
 /* traps.c */
 int serve_trap(struct rewriter *rewriter, struct task *task,
-	       const siginfo_t *info);
+	       const siginfo_t *info, struct user_regs_struct *regs);
 /* Let a task that must not run yet go on from @pc, where a jump may be in the way. */
 int arrive_at(struct rewriter *rewriter, struct task *task, uint64_t pc);
 
 /* signals.c */
 int prepare_signal(struct rewriter *rewriter, struct task *task,
-		   const siginfo_t *info);
+		   const siginfo_t *info, struct user_regs_struct *regs);
 int enter_handler(struct agent *agent, struct task *task, int signal);
 /* If a handler has just returned. Like agent_ops.signal, and comes first. */
 int serve_return(struct rewriter *rewriter, struct task *task,
@@ -299,7 +299,7 @@ int check_retry(struct rewriter *rewriter, struct task *task,
 int calls_follow(struct rewriter *rewriter, struct task *task);
 /* Like agent_ops.signal. */
 int serve_call_trap(struct rewriter *rewriter, struct task *task,
-		    const siginfo_t *info);
+		    const siginfo_t *info, const struct user_regs_struct *regs);
 
 /* gs.c */
 void gs_scanner_init(struct scanner *scanner);

@@ -247,28 +247,20 @@ void scope_free(struct scope *scope)
 	array_free(&scope->dump);
 }
 
-static bool overlaps(const source_ranges *ranges, uint64_t address,
-		     uint64_t size)
+bool ranges_overlap(const source_ranges *ranges, uint64_t address,
+		    uint64_t size)
 {
-	size_t after = count_up_to(ranges, start, address + size - 1);
+	const struct source_range *last =
+		sorted_last_up_to(ranges, start, address + size - 1);
 
-	return after && ranges->items[after - 1].end > address;
+	return last && last->end > address;
 }
 
 bool scope_allows(const struct scope *scope, uint64_t address)
 {
-	return (!scope->restricted || overlaps(&scope->only, address, 1)) &&
-	       !overlaps(&scope->skip, address, 1);
-}
-
-bool scope_names(const struct scope *scope, uint64_t address, uint64_t size)
-{
-	return overlaps(&scope->only, address, size);
-}
-
-bool scope_dumps(const struct scope *scope, uint64_t address, uint64_t size)
-{
-	return overlaps(&scope->dump, address, size);
+	return (!scope->restricted ||
+		ranges_overlap(&scope->only, address, 1)) &&
+	       !ranges_overlap(&scope->skip, address, 1);
 }
 
 bool scope_is_empty(const struct scope *scope)

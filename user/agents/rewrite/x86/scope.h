@@ -30,10 +30,9 @@ int scope_read(struct scope *scope, struct scope_search *search,
 void scope_free(struct scope *scope);
 
 bool scope_allows(const struct scope *scope, uint64_t address);
-/* Does --only name any of the @size bytes at @address? */
-bool scope_names(const struct scope *scope, uint64_t address, uint64_t size);
-/* The same for FPMODE_DUMP. */
-bool scope_dumps(const struct scope *scope, uint64_t address, uint64_t size);
+/* Whether one of a scope's lists has any of the @size bytes at @address. */
+bool ranges_overlap(const source_ranges *ranges, uint64_t address,
+		    uint64_t size);
 bool scope_is_empty(const struct scope *scope);
 
 #endif

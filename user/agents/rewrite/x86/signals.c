@@ -79,31 +79,31 @@ static void follow_exit(const struct task *task, struct user_regs_struct *regs)
 }
 
 int prepare_signal(struct rewriter *rewriter, struct task *task,
-		   const siginfo_t *info)
+		   const siginfo_t *info, struct user_regs_struct *regs)
 {
-	struct user_regs_struct regs;
-	int ret = task_get_registers(task, &regs);
+	const struct region *region = task_region_at(task, regs->rip);
+	int ret = 0;
 
 	thread_of(rewriter, task)->has_faulted =
 		info->si_code > 0 && SIGNAL_BIT(info->si_signo) & FAULTS;
-	if (ret || !task_region_at(task, regs.rip))
-		return ret;
+	if (!region)
+		return SIGNAL_DELIVER;
 	/* A trampoline only jumps, so go back to the patch that led to it. */
-	regs.rip -= task_region_at(task, regs.rip)->mirror_offset;
+	regs->rip -= region->mirror_offset;
 	if (info->si_signo == SIGTRAP)
-		follow_exit(task, &regs);
+		follow_exit(task, regs);
 	if (info->si_signo == GO_PREEMPTION)
-		ret = step_out_of_copy(task, &regs);
+		ret = step_out_of_copy(task, regs);
 	if (ret > 0) {
 		/* A fault has come first. Go waits for its signal, so resend it. */
 		remote_send_signal(task, info->si_signo);
 		remote_defer_signal(task, ret);
 		return SIGNAL_CONSUMED;
 	}
-	ret = ret ?: task_set_registers(task, &regs);
-	if (ret)
-		return ret;
-	return trace_request(PTRACE_SETSIGINFO, task->tid, 0, (uintptr_t)info);
+	ret = ret ?: task_set_registers(task, regs);
+	return ret   ?:
+		       trace_request(PTRACE_SETSIGINFO, task->tid, 0,
+				     (uintptr_t)info);
 }
 
 static uint64_t word_at(const uint8_t *frame, size_t offset)

@@ -5,22 +5,19 @@
 #define OPCODE_INT 0xcd
 #define OPCODE_ESCAPE 0x0f /* with which ud2 begins */
 
-/* The entry that starts at @offset, or whose jump covers it. */
+/* The entry that starts at @pc, or whose jump covers it. */
 static const struct copy_entry *entry_over(const struct rewrite_target *target,
-					   uint32_t offset)
+					   uint64_t pc)
 {
 	const struct installed_copy *installed = target_copy(target);
 
-	if (!installed)
-		return NULL;
-	return copy_entry_over(installed, installed->original + offset);
+	return installed ? copy_entry_over(installed, pc) : NULL;
 }
 
 /* An entry that is too short for a jump stays a trap. */
 static bool enter_by_trap(const struct rewrite_target *target, uint64_t *pc)
 {
-	const struct copy_entry *entry =
-		entry_over(target, *pc - target_start(target));
+	const struct copy_entry *entry = entry_over(target, *pc);
 
 	if (!entry || entry->is_jump)
 		return false;
@@ -28,11 +25,11 @@ static bool enter_by_trap(const struct rewrite_target *target, uint64_t *pc)
 	return true;
 }
 
-static bool is_covered(const struct rewrite_target *target, uint32_t offset)
+static bool is_covered(const struct rewrite_target *target, uint64_t pc)
 {
-	const struct copy_entry *entry = entry_over(target, offset);
+	const struct copy_entry *entry = entry_over(target, pc);
 
-	return entry && entry->original != offset;
+	return entry && entry->original != pc - target_start(target);
 }
 
 /* Another thread may have arrived there a moment sooner. */
@@ -54,7 +51,7 @@ int arrive_at(struct rewriter *rewriter, struct task *task, uint64_t pc)
 					 .task_must_rest = true };
 
 	if (space_of(rewriter, task)->is_native || !target_find(&target, pc) ||
-	    !is_covered(&target, pc - target_start(&target)))
+	    !is_covered(&target, pc))
 		return 0;
 	return install_function(&target, pc - target_start(&target));
 }
@@ -82,9 +79,8 @@ static bool is_ours(const struct rewrite_target *target, uint64_t pc,
 	if (!interest_in(image, target->function))
 		return false;
 	if (signal == SIGILL)
-		return is_covered(target, offset) ||
-		       (was_covered(target, offset) &&
-			*original != OPCODE_ESCAPE);
+		return is_covered(target, pc) || (was_covered(target, offset) &&
+						  *original != OPCODE_ESCAPE);
 	/* The program may have traps of its own, in either encoding. */
 	if (*original == TRAP_BYTE ||
 	    (offset && original[-1] == OPCODE_INT && *original == 3))
@@ -101,7 +97,7 @@ static int redirect(struct rewrite_target *target, uint64_t *pc, int signal)
 	if (ret)
 		return ret;
 	/* Another thread may have got here first. */
-	if (signal == SIGTRAP ? byte != TRAP_BYTE : !is_covered(target, offset))
+	if (signal == SIGTRAP ? byte != TRAP_BYTE : !is_covered(target, *pc))
 		return 0;
 	if (enter_by_trap(target, pc))
 		return 0;
@@ -111,26 +107,21 @@ static int redirect(struct rewrite_target *target, uint64_t *pc, int signal)
 }
 
 int serve_trap(struct rewriter *rewriter, struct task *task,
-	       const siginfo_t *info)
+	       const siginfo_t *info, struct user_regs_struct *regs)
 {
 	struct rewrite_target target = { .rewriter = rewriter, .task = task };
 	int signal = info->si_signo, ret;
-	struct user_regs_struct regs;
-	uint64_t pc;
+	uint64_t pc = regs->rip - (signal == SIGTRAP);
 
 	if (!(signal == SIGTRAP && info->si_code == SI_KERNEL) &&
 	    !(signal == SIGILL && info->si_code > 0))
 		return SIGNAL_DELIVER;
-	ret = task_get_registers(task, &regs);
-	if (ret)
-		return ret;
-	pc = regs.rip - (signal == SIGTRAP);
 	if (!target_find(&target, pc) || !is_ours(&target, pc, signal))
 		return SIGNAL_DELIVER;
 
 	if (dispositions_repair(task, signal) == -ESRCH)
 		return -ESRCH;
-	ret = gs_check(rewriter, task, &regs) ?: redirect(&target, &pc, signal);
-	regs.rip = pc;
-	return ret ?: task_set_registers(task, &regs) ?: SIGNAL_CONSUMED;
+	ret = gs_check(rewriter, task, regs) ?: redirect(&target, &pc, signal);
+	regs->rip = pc;
+	return ret ?: task_set_registers(task, regs) ?: SIGNAL_CONSUMED;
 }

@@ -13,7 +13,8 @@
 bool only_reaches(const struct scope *scope, const struct binary *binary,
 		  const struct function *function)
 {
-	return scope_names(scope, function->address, function->size) &&
+	return ranges_overlap(&scope->only, function->address,
+			      function->size) &&
 	       (scope->only.items[0].end != UINT64_MAX || is_c_library(binary));
 }
 

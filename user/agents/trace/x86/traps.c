@@ -213,8 +213,8 @@ static int serve_our_trap(struct traced_thread *thread, struct fxsave *fpu,
 		remote_defer_signal(thread->task, ret);
 	} else {
 		/* That second trap has done the same harm as the first. */
-		if (tiny &&
-		    dispositions_repair_step(thread->task, SIGFPE) == -ESRCH)
+		if (tiny && dispositions_put_back(thread->task, SIGFPE,
+						  false) == -ESRCH)
 			return -ESRCH;
 		raised = (raised | tiny) & armed;
 		budget_charge(thread,
