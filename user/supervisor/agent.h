@@ -51,15 +51,15 @@ enum agent_data {
  */
 struct agent_ops {
 	size_t data_size[DATA_KINDS];
-	/* Before the other hooks for this task, which may yet have to stop. */
-	int (*new_task)(struct agent *agent, struct task *task);
 	/*
-	 * Before those that follow: the task has a new address space. After a fork
+	 * Before the other hooks: the task has a new address space. After a fork
 	 * it is a copy of that of @parent, objects and all. Otherwise @parent is
 	 * NULL, and loaded() will tell of each object.
 	 */
 	int (*new_space)(struct agent *agent, struct task *task,
 			 const struct task *parent);
+	/* Next, for each task of such a space. It may yet have to stop. */
+	int (*new_task)(struct agent *agent, struct task *task);
 	/* Before its constructors have run, unless the process was adopted. */
 	int (*loaded)(struct agent *agent, struct task *task,
 		      struct object *object);

@@ -192,41 +192,83 @@ int task_adopt(struct task *task)
 			  trace_options(task->supervisor)))
 		return -ESRCH;
 	task->is_unadopted = false;
+	/* It may be the first of its process to stop. */
+	task->process->compat = arch_is_compat(task);
 	restart_interrupted_call(task);
 	return call_agents(task, adopt);
+}
+
+/* It has an address space of its own, or else that of @parent. */
+static int adopt_process(struct supervisor *supervisor, pid_t pid,
+			 struct task *parent, struct error *error)
+{
+	struct task *task, *thread;
+	int ret;
+	struct process *process = process_seize(
+		supervisor, &(struct live_request){ .pid = pid }, &ret, error);
+
+	if (!process)
+		return ret;
+	task = LIST_FIRST(&process->tasks);
+	process_read_executable(process);
+	dispositions_init(task);
+	/* A child may have executed a program since it was looked at. */
+	if (parent && !memory_compare(parent->tid, pid))
+		ret = space_inherit(parent, task, true);
+	else
+		ret = space_create(task);
+	for_each_thread(thread, process) {
+		thread->is_unadopted = true;
+		call_agents(thread, new_task);
+		task_adopt(thread);
+	}
+	if (!ret && parent && task_owns_space(task))
+		check_hook(task, NULL, space_refresh(task));
+	return ret ? error_no_memory(error) : 0;
+}
+
+/* The child of a thread that sleeps in vfork() would die of our breakpoints. */
+static int adopt_vfork_children(struct task *parent, struct error *error)
+{
+	pid_list pids CLEANUP_ARRAY = {};
+	struct proc_status status;
+	int ret = 0;
+
+	proc_processes(&pids);
+	array_for_each(pid, &pids)
+		if ((!ret || ret == -ESRCH) && !proc_status(*pid, &status) &&
+		    status.parent == parent->process->pid &&
+		    !memory_compare(parent->tid, *pid))
+			ret = adopt_process(parent->supervisor, *pid, parent,
+					    error);
+	return ret == -ESRCH ? 0 : ret;
 }
 
 int supervisor_adopt(struct supervisor *supervisor, pid_t pid,
 		     struct error *error)
 {
+	struct task *task, *stopped = NULL, *asleep = NULL;
 	struct proc_status status;
-	struct task *task, *stopped = NULL;
-	struct process *process;
 	int ret;
 
 	if (!proc_status(pid, &status))
 		pid = status.tgid;
-	process = process_seize(
-		supervisor, &(struct live_request){ .pid = pid }, &ret, error);
-	if (!process) {
+	supervisor->root = supervisor->root ?: pid;
+	supervisor->anything_selected = true;
+	ret = adopt_process(supervisor, pid, NULL, error);
+	LIST_FOREACH(task, &supervisor->tasks, link)
+		if (!task->is_unadopted)
+			stopped = task;
+		else if (task_is_alive(task))
+			asleep = task;
+	if (!ret && asleep)
+		ret = adopt_vfork_children(asleep, error);
+	if (ret) {
 		supervisor_detach(supervisor);
 		return ret;
 	}
-	supervisor->root = supervisor->root ?: pid;
-	supervisor->anything_selected = true;
-	process_read_executable(process);
-	dispositions_init(LIST_FIRST(&process->tasks));
-	if (space_create(LIST_FIRST(&process->tasks))) {
-		supervisor_detach(supervisor);
-		return error_no_memory(error);
-	}
-	for_each_thread(task, process) {
-		task->is_unadopted = true;
-		if (!task_adopt(task))
-			stopped = task;
-	}
 	/* A leader that has exited shows no memory. */
-	task = stopped ?: LIST_FIRST(&process->tasks);
+	task = stopped ?: asleep ?: any_task(supervisor);
 	check_hook(task, NULL, space_refresh(task));
 	return 0;
 }

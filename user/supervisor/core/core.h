@@ -162,6 +162,7 @@ void task_resume(struct task *task, int signal);
 int task_settle(struct task *task, struct unwinder *unwinder);
 
 /* fork.c */
+long memory_compare(pid_t a, pid_t b);
 int serve_spawn(struct task *parent);
 uint64_t rescue_unclaimed(struct supervisor *supervisor);
 

@@ -172,6 +172,8 @@ int serve_exec(struct task *task)
 		return 0;
 	}
 	dispositions_init(task);
-	ret = space_create(task) ?: call_agents(task, exec);
+	ret = space_create(task);
+	call_agents(task, new_task);
+	ret = ret ?: call_agents(task, exec);
 	return check_hook(task, NULL, ret ?: space_refresh(task));
 }

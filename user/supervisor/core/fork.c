@@ -33,10 +33,16 @@ static int inherit(struct task *child, const struct task *parent,
 	return is_thread ? 0 : frames_inherit(child, parent);
 }
 
+/* Zero if the two have the same memory, and negative if that cannot be told. */
+long memory_compare(pid_t a, pid_t b)
+{
+	return syscall(SYS_kcmp, a, b, KCMP_VM, 0, 0);
+}
+
 /* Container profiles refuse kcmp(); the kind of event is then the best guide. */
 static bool shares_memory(const struct task *parent, const struct task *child)
 {
-	long order = syscall(SYS_kcmp, parent->tid, child->tid, KCMP_VM, 0, 0);
+	long order = memory_compare(parent->tid, child->tid);
 
 	if (order < 0)
 		return stop_event(parent->status) == PTRACE_EVENT_VFORK;

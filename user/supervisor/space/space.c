@@ -122,12 +122,7 @@ static int allocate(struct task *task)
 
 int space_create(struct task *task)
 {
-	struct task *thread;
-	int ret = allocate(task);
-
-	for_each_thread(thread, task->process)
-		ret = ret ?: call_agents(thread, new_task);
-	return ret ?: call_agents(task, new_space, NULL);
+	return allocate(task) ?: call_agents(task, new_space, NULL);
 }
 
 static int inherit_object(struct address_space *space,
