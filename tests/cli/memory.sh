@@ -114,3 +114,19 @@ test_our_memory_does_not_count_against_mlockall() {
 	assert_prints '1 1 0' unprivileged fpmode trace --count -o report ./locks ./plugin
 	assert_prints '1 1 1' unprivileged fpmode run --x87-ext ./locks ./plugin
 }
+
+test_a_breakpoint_holds_in_a_function_that_is_copied_already() {
+	build copied -lm
+	assert_prints '1 up' fpmode run --x87-ext ./copied
+	assert_prints '1 nearest' fpmode run --x87-ext --round=nearest --hold ./copied
+}
+
+test_libraries_that_come_and_go_leave_no_memory_behind() {
+	build cycles
+	build_plugin -O0
+	mv plugin other
+	build_plugin
+	assert_prints '0 0' ./cycles ./plugin ./other
+	assert_prints '300 0' fpmode run --x87-ext ./cycles ./plugin ./other
+	assert_prints '300 0' fpmode run --x87-ext --hold --no-flush ./cycles ./plugin ./other
+}

@@ -161,3 +161,11 @@ test_storm() {
 	assert_native "$ALL" ./storm "${STORM_SIGNALS:-2000}"
 	FPMODE_COPY_ALL=1 assert_native x87 ./storm "${STORM_SIGNALS:-2000}"
 }
+
+test_many_threads_take_signals_exit_and_execute() {
+	build crowd
+	assert_prints '1000 0 0' ./crowd
+	assert_prints '1000 0 0' under count ./crowd
+	assert_prints '1000 1000 1' under x87 ./crowd
+	assert_prints '1000 1000 1' under held ./crowd
+}

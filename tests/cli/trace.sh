@@ -171,6 +171,15 @@ test_i386_with_the_x87() {
 	assert_report "$(line_of nan)" '.first_nans[].backtrace[0].line'
 }
 
+test_an_x87_event_is_located_after_its_probes_were_postponed() {
+	need_arch x86_64
+	need_command gcc
+	gcc -O2 -g -shared -fPIC -o libpostponed.so "$TESTS/trace/postponed.c"
+	gcc -o postponed "$PWD/libpostponed.so"
+	trace_json ./postponed
+	assert_report '["rare"]' '[.places[] | select(.subnormal_inputs > 0) | .function] | unique'
+}
+
 test_a_change_of_rounding_in_mxcsr_alone() {
 	need_arch x86_64
 	cat >prog.c <<-'EOF'
@@ -317,6 +326,27 @@ test_attach_and_leave_as_found() {
 
 test_attach_to_one_that_copies_its_masks() {
 	attach_and_leave guarded-server TERM
+}
+
+test_attach_to_a_thread_that_sleeps_in_vfork() {
+	need_arch x86_64
+	need_command gcc jq
+	gcc -O2 -g -o vforked "$TESTS/trace/vforked.c" -pthread -lm
+	for threads in '' alone; do
+		rm -f ready go said
+		./vforked $threads >printed &
+		program=$!
+		end_with_test $program
+		await test -e ready
+		fpmode trace --json -o report -p $program 2>said &
+		end_with_test $!
+		await test -s said
+		touch go
+		wait $program
+		wait $!
+		assert_equal 0 "$(cat printed)"
+		assert_report '[1]' '[.places[] | select(.function == "spawn") | .subnormal_inputs]'
+	done
 }
 
 test_attach_until_the_process_ends() {
