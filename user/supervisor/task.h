@@ -100,8 +100,8 @@ int task_get_registers(const struct task *task, struct user_regs_struct *regs);
 int task_set_registers(const struct task *task,
 		       const struct user_regs_struct *regs);
 /* PTRACE_GETREGSET or PTRACE_SETREGSET, for the register @set. */
-int task_transfer(const struct task *task, int request, int set,
-		  const void *data, size_t size);
+int task_transfer(const struct task *task, int request, int set, void *data,
+		  size_t size);
 int task_get_fp(const struct task *task, struct fp_state *state);
 /* Vector registers are untouched. Flags of traps that it enables are cleared. */
 int task_change_fp(const struct task *task,

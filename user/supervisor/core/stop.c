@@ -2,7 +2,6 @@
 /* Classify a task's stop, then act on it. */
 #include <sys/syscall.h>
 
-#include "supervisor/arch/arch.h"
 #include "supervisor/core/core.h"
 
 enum stop {

@@ -15,10 +15,10 @@ int trace_request(int request, pid_t tid, uintptr_t address, uintptr_t data)
 	return ret < 0 ? last_error() : (int)ret;
 }
 
-int task_transfer(const struct task *task, int request, int set,
-		  const void *data, size_t size)
+int task_transfer(const struct task *task, int request, int set, void *data,
+		  size_t size)
 {
-	struct iovec iov = { (void *)data, size };
+	struct iovec iov = { data, size };
 
 	return trace_request(request, task->tid, set, (uintptr_t)&iov);
 }

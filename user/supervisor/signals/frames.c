@@ -13,7 +13,6 @@
 #include <sys/uio.h>
 
 #include "supervisor/arch/arch.h"
-#include "supervisor/core/core.h"
 
 /* A stack in the heap has no end that shows. */
 #define GLANCE_BYTES (1 << 20)

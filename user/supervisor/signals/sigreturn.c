@@ -4,7 +4,6 @@
  * system call for as long as it has a return that is awaited.
  */
 #include "supervisor/arch/arch.h"
-#include "supervisor/core/core.h"
 
 struct awaited_return {
 	struct signal_frame frame;

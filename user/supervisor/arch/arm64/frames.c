@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The signal frames of AArch64 programs: see <asm/sigcontext.h>. */
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "base/util.h"
 #include "supervisor/arch/arch.h"
-#include "supervisor/core/core.h"
 
 #include <asm/ptrace.h>
 

@@ -21,7 +21,7 @@ int task_get_registers(const struct task *task, struct user_regs_struct *regs)
 int task_set_registers(const struct task *task,
 		       const struct user_regs_struct *regs)
 {
-	return task_transfer(task, PTRACE_SETREGSET, NT_PRSTATUS, regs,
+	return task_transfer(task, PTRACE_SETREGSET, NT_PRSTATUS, (void *)regs,
 			     sizeof(*regs));
 }
 

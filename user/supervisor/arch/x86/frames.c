@@ -2,7 +2,6 @@
 /* The signal frames of x86-64 and i386 programs: see <asm/sigcontext.h>. */
 #include "supervisor/arch/arch.h"
 #include "supervisor/arch/x86/fxsave.h"
-#include "supervisor/core/core.h"
 
 #define FSAVE_SIZE 112 /* comes before the FXSAVE image of a 32-bit frame */
 #define CONTEXT_WORDS 24

@@ -23,7 +23,7 @@ bool abi_is_movable(const struct task *task, struct instruction_bytes *code)
 /* Its register set can be read only while it is in use. */
 static bool has_shadow_stack(const struct task *task)
 {
-	uint64_t pointer = 0;
+	uint64_t pointer;
 
 	return !task_transfer(task, PTRACE_GETREGSET, REGSET_SHADOW_STACK,
 			      &pointer, sizeof(pointer));
