@@ -63,7 +63,7 @@ void *array_grow(void *items_address, size_t *count, size_t *capacity,
 #define array_remove(array, item)                              \
 	memmove(item, (item) + 1,                              \
 		((array)->items + --(array)->count - (item)) * \
-			sizeof(*(item)))
+			sizeof(typeof(*(item))))
 
 #define array_for_each(item, array)                          \
 	for (typeof(*(array)->items) *item = (array)->items; \

@@ -99,7 +99,7 @@ static void parse_status_line(char *line, struct proc_status *status)
 
 int proc_status(pid_t pid, struct proc_status *status)
 {
-	char path[PROC_PATH_MAX], *line = NULL;
+	char path[PROC_PATH_MAX], *line CLEANUP_FREE = NULL;
 	FILE *file = fopen(proc_path(path, pid, "status"), "re");
 	size_t size = 0;
 
@@ -108,7 +108,6 @@ int proc_status(pid_t pid, struct proc_status *status)
 		return errno == ENOENT ? -ESRCH : last_error();
 	while (getline(&line, &size, file) > 0)
 		parse_status_line(line, status);
-	free(line);
 	fclose(file);
 	return status->state ? 0 : -ESRCH;
 }

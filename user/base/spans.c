@@ -17,12 +17,7 @@ void spans_free(struct spans *spans)
 	array_free(&spans->all);
 }
 
-static int by_start(const void *first, const void *second)
-{
-	const struct address_span *a = first, *b = second;
-
-	return compare_numbers(a->start, b->start);
-}
+DEFINE_ORDER(by_start, struct address_span, BY(start))
 
 static void sort(struct spans *spans)
 {

@@ -5,18 +5,21 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/util.h"
 #include "cli/command.h"
 
 enum {
+	KEY_FIRST_LONG = 0x100, /* options that have no letter */
 	KEY_BACKEND = 0x1000,
 	KEY_FIRST_SETTING,
 };
 
 static const struct command *current;
+bool json_wanted;
 
 void say(const char *format, ...)
 {
-	char *text, *printable = NULL;
+	char *text, *printable CLEANUP_FREE = NULL;
 	va_list args;
 
 	va_start(args, format);
@@ -26,7 +29,6 @@ void say(const char *format, ...)
 	}
 	va_end(args);
 	fprintf(stderr, "fpmode: %s\n", printable ?: "out of memory");
-	free(printable);
 }
 
 void exit_failure(bool point_to_help)
@@ -78,6 +80,14 @@ static bool has_option(const struct option *options, const char *name)
 	return false;
 }
 
+static int key_of(const struct command *command,
+		  const struct command_option *option)
+{
+	int index = (int)(option - command->options);
+
+	return option->letter ?: KEY_FIRST_LONG + index;
+}
+
 void command_build_options(const struct command *command,
 			   struct arguments *args)
 {
@@ -92,12 +102,12 @@ void command_build_options(const struct command *command,
 	if (command->flags & TAKES_BACKEND)
 		*next++ = (struct option){ "backend", required_argument, NULL,
 					   KEY_BACKEND };
-	for (const struct command_option *own = command->options;
-	     own && own->name; own++) {
+	for (const struct command_option *own = command->options; own->name;
+	     own++) {
 		*next++ = (struct option){ own->name, !!own->argument, NULL,
-					   own->key };
-		if (own->key < KEY_LONG_ONLY)
-			letters += sprintf(letters, "%c%s", own->key,
+					   key_of(command, own) };
+		if (own->letter)
+			letters += sprintf(letters, "%c%s", own->letter,
 					   own->argument ? ":" : "");
 	}
 	if (command->flags & TAKES_MODE)
@@ -122,12 +132,11 @@ static enum backend parse_backend(const char *text)
 }
 
 /* getopt_long() refused a word. It may be a setting in capitals: --FTZ. */
-static void handle_unknown(struct arguments *args)
+static void handle_unknown(struct arguments *args, char *word)
 {
-	char *word = args->argv[optind - 1];
 	struct error error;
 
-	if (optopt && optopt < KEY_LONG_ONLY && strncmp(word, "--", 2) != 0)
+	if (optopt && optopt < KEY_FIRST_LONG && strncmp(word, "--", 2) != 0)
 		die_usage("unknown option '-%c'", optopt);
 	if (optopt)
 		die_usage("%.*s takes no value", (int)strcspn(word, "="), word);
@@ -146,64 +155,65 @@ static void handle_setting(struct arguments *args, int key, const char *value)
 		die("%s", error.text);
 }
 
-int next_option(struct arguments *args)
+static void handle_own(int key, const char *value)
 {
-	for (;;) {
-		int key = getopt_long(args->argc, args->argv,
-				      args->short_options, args->long_options,
-				      NULL);
+	const struct command_option *option = current->options;
+	char name[32];
 
-		switch (key) {
-		case -1:
-			args->operands = args->argv + optind;
-			args->operand_count = args->argc - optind;
-			return key;
-		case 'h':
-			print_command_help(current);
-			exit(finish_output(0));
-		case 'V':
-			print_version();
-			exit(finish_output(0));
-		case ':':
-			/* A setting's own refusal lists its choices. */
-			if (optopt >= KEY_FIRST_SETTING)
-				handle_setting(args, optopt, NULL);
-			die_usage("%s needs a value", args->argv[optind - 1]);
-		case '?':
-			handle_unknown(args);
-			break;
-		case 'J':
-			args->json = true;
-			break;
-		case KEY_BACKEND:
-			args->backend = parse_backend(optarg);
-			break;
-		default:
-			if (key < KEY_FIRST_SETTING) {
-				args->value = optarg;
-				return key;
-			}
-			handle_setting(args, key, optarg);
-		}
-	}
+	while (key_of(current, option) != key)
+		option++;
+	snprintf(name, sizeof(name), "--%s", option->name);
+	if (option->flag)
+		*option->flag = true;
+	else if (option->text)
+		*option->text = value;
+	else if (option->number)
+		*option->number =
+			option_number(name, value, option->min, option->max);
+	else
+		option->take(value);
 }
 
-bool take_switch(struct arguments *args)
+/* @word is the last that getopt_long() has taken. */
+static void handle_option(struct arguments *args, int key, char *word)
 {
-	bool given = false;
-
-	while (next_option(args) != -1)
-		given = true;
-	return given;
+	switch (key) {
+	case 'h':
+		print_command_help(current);
+		exit(finish_output(0));
+	case 'V':
+		print_version();
+		exit(finish_output(0));
+	case ':':
+		/* A setting's own refusal lists its choices. */
+		if (optopt >= KEY_FIRST_SETTING)
+			handle_setting(args, optopt, NULL);
+		die_usage("%s needs a value", word);
+	case '?':
+		handle_unknown(args, word);
+		break;
+	case KEY_BACKEND:
+		args->backend = parse_backend(optarg);
+		break;
+	default:
+		if (key < KEY_FIRST_SETTING)
+			handle_own(key, optarg);
+		else
+			handle_setting(args, key, optarg);
+	}
 }
 
 int command_run(const struct command *command, int argc, char **argv)
 {
 	static struct arguments args;
+	int key;
 
 	current = command;
-	args.argc = argc;
-	args.argv = argv;
 	command_build_options(command, &args);
+	while ((key = getopt_long(argc, argv, args.short_options,
+				  args.long_options, NULL)) != -1)
+		handle_option(&args, key, argv[optind - 1]);
+	args.operands = argv + optind;
+	args.operand_count = argc - optind;
 	return finish_output(command->main(&args));
 }

@@ -13,20 +13,24 @@
 /* As with diff and grep. */
 #define EXIT_TROUBLE 2
 
-/* Keys from here up have no short option. */
-#define KEY_LONG_ONLY 0x100
-
+/* An option, and what giving it does: one of the fields after @help. */
 struct command_option {
 	const char *name; /* hides a setting of the same name */
-	int key; /* its short option, or KEY_LONG_ONLY + n */
+	int letter; /* its short form, or zero */
 	const char *argument; /* "FILE", or NULL if it takes none */
 	const char *help;
+	bool *flag;
+	const char **text;
+	unsigned int *number; /* a whole one, from @min to @max */
+	long min, max;
+	void (*take)(const char *value);
 };
 
-#define OPTION_JSON                             \
-	{                                       \
-		"json", 'J', NULL, "print JSON" \
-	}
+extern bool json_wanted;
+
+/* clang-format off */
+#define OPTION_JSON { "json", 'J', NULL, "print JSON", .flag = &json_wanted }
+/* clang-format on */
 
 enum command_flags {
 	TAKES_MODE = 0x1, /* the settings are options */
@@ -39,14 +43,10 @@ enum command_flags {
 struct arguments {
 	struct mode mode;
 	enum backend backend;
-	bool json; /* OPTION_JSON was given */
-	const char *value; /* of the option that next_option() returned */
-	char **operands; /* once it has returned -1; ends with NULL */
+	char **operands; /* ends with NULL */
 	int operand_count;
 
 	/* The parser's own. */
-	int argc;
-	char **argv;
 	struct option long_options[OPTIONS_MAX];
 	struct spelling spellings[SPELLINGS_MAX];
 	char short_options[2 * OPTIONS_MAX];
@@ -69,17 +69,8 @@ struct command {
 void command_build_options(const struct command *command,
 			   struct arguments *args);
 
-/* Run @command; argv[0] is its name. Checks that its output was written. */
+/* Parse the options and run @command; argv[0] is its name. */
 int command_run(const struct command *command, int argc, char **argv);
-
-/*
- * The key of the next of the command's own options, or -1. Settings, --backend,
- * --json, --help and mistakes are dealt with on the way.
- */
-int next_option(struct arguments *args);
-
-/* Take all options, for a command with at most one switch: was that given? */
-bool take_switch(struct arguments *args);
 
 /* @text as a whole number from @min to @max, or die naming @option. */
 long option_number(const char *option, const char *text, long min, long max);

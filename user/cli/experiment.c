@@ -7,17 +7,12 @@
 
 #define TIMEOUT_MAX 1e6
 
-/* As it was typed, for the commands that are suggested. */
-static const char *timeout;
+struct baseline experiment;
+const char *experiment_timeout;
 
-void experiment_option(struct baseline *baseline, int key, const char *value)
+void experiment_ignore(const char *pattern)
 {
-	if (key == 'e')
-		baseline->report = value;
-	else if (key == KEY_TIMEOUT)
-		timeout = value;
-	else
-		must_succeed(array_append(&baseline->ignored, value));
+	must_succeed(array_append(&experiment.ignored, pattern));
 }
 
 static double parse_timeout(const char *text)
@@ -35,45 +30,44 @@ static double parse_timeout(const char *text)
 static void show_progress(const struct baseline *baseline,
 			  const struct mode *mode)
 {
-	char *options;
+	char *options CLEANUP_FREE =
+		mode && !baseline->suspects ? must(mode_format(mode)) : NULL;
 
-	if (baseline->suspects) {
+	if (baseline->suspects)
 		progress_show("run %u: %zu place%s left", baseline->runs,
 			      baseline->suspects,
 			      baseline->suspects == 1 ? "" : "s");
-		return;
-	}
-	options = must(mode ? mode_format(mode) : strdup("native"));
-	progress_show("run %u: %s", baseline->runs, options);
-	free(options);
+	else
+		progress_show("run %u: %s", baseline->runs,
+			      options ?: "native");
 }
 
-void experiment_check(const struct baseline *baseline, int ret)
+void experiment_check(int ret)
 {
 	progress_clear();
 	if (ret)
-		die("%s", baseline->error.text);
+		die("%s", experiment.error.text);
 }
 
-void experiment_prepare(struct baseline *baseline, struct arguments *args)
+void experiment_prepare(struct arguments *args)
 {
 	if (!args->operand_count)
 		die_usage("no program given");
-	baseline->subject.argv = args->operands;
-	baseline->subject.backend = args->backend;
-	if (timeout)
-		baseline->subject.timeout = parse_timeout(timeout);
-	experiment_check(baseline, baseline_open(baseline));
+	experiment.subject.argv = args->operands;
+	experiment.subject.backend = args->backend;
+	if (experiment_timeout)
+		experiment.subject.timeout = parse_timeout(experiment_timeout);
+	experiment_check(baseline_open(&experiment));
 }
 
-void experiment_begin(struct baseline *baseline, struct arguments *args)
+void experiment_begin(struct arguments *args)
 {
-	experiment_prepare(baseline, args);
-	baseline->progress = show_progress;
-	experiment_check(baseline, baseline_measure(baseline));
+	experiment_prepare(args);
+	experiment.progress = show_progress;
+	experiment_check(baseline_measure(&experiment));
 }
 
-void print_repeatability(const struct baseline *baseline)
+void print_repeatability(void)
 {
 	static const char *const texts[] = {
 		[REPEATS_BUT_FOR_TIMINGS] =
@@ -83,16 +77,16 @@ void print_repeatability(const struct baseline *baseline)
 		[REPEATS_NOT] = "The native output is not repeatable.",
 	};
 
-	if (baseline->repeatability != REPEATS_EXACTLY) {
-		puts(texts[baseline->repeatability]);
-		print_difference(&baseline->variation, "one run", "another");
+	if (experiment.repeatability != REPEATS_EXACTLY) {
+		puts(texts[experiment.repeatability]);
+		print_difference(&experiment.variation, "one run", "another");
 		putchar('\n');
-	} else if (baseline->warmed_up) {
+	} else if (experiment.warmed_up) {
 		puts("The first native run was not repeatable, but the next two agree.\n");
 	}
 }
 
-json_t *json_repeatability(const struct baseline *baseline)
+json_t *json_repeatability(void)
 {
 	static const char *const names[] = {
 		[REPEATS_EXACTLY] = "exact",
@@ -102,10 +96,10 @@ json_t *json_repeatability(const struct baseline *baseline)
 	};
 
 	return json_of(
-		{ "end", json_string(trial_end_text(&baseline->run)) },
-		{ "repeatable", json_string(names[baseline->repeatability]) },
-		{ "first_run_differed", json_boolean(baseline->warmed_up) },
-		{ "variation", json_difference(&baseline->variation) });
+		{ "end", json_string(trial_end_text(&experiment.run)) },
+		{ "repeatable", json_string(names[experiment.repeatability]) },
+		{ "first_run_differed", json_boolean(experiment.warmed_up) },
+		{ "variation", json_difference(&experiment.variation) });
 }
 
 static void write_option(FILE *stream, const char *name, const char *value)
@@ -125,22 +119,21 @@ static void write_redirection(FILE *stream, const struct replayed_input *input)
 		write_option(stream, "<", short_path(path));
 }
 
-char *experiment_command(const struct baseline *baseline, const char *command,
-			 const char *options)
+char *experiment_command(const char *command, const char *options)
 {
-	char *const *argv = baseline->subject.argv;
-	const char *report = baseline->report;
-	char *text = NULL, *pasteable;
+	char *const *argv = experiment.subject.argv;
+	const char *report = experiment.report;
+	char *text CLEANUP_FREE = NULL;
 	size_t size;
 	FILE *stream = must(open_memstream(&text, &size));
 
-	if (baseline_input_is_report(baseline))
+	if (baseline_input_is_report(&experiment))
 		report = "REPORT";
 	fprintf(stream, "fpmode %s%s%s", command, *options ? " " : "", options);
 	if (!strcmp(command, "bisect")) {
 		write_option(stream, "--expect", report);
-		write_option(stream, "--timeout", timeout);
-		array_for_each(pattern, &baseline->ignored)
+		write_option(stream, "--timeout", experiment_timeout);
+		array_for_each(pattern, &experiment.ignored)
 			write_option(stream, "--ignore", *pattern);
 	}
 	fputs(**argv == '-' ? " --" : "", stream);
@@ -148,11 +141,9 @@ char *experiment_command(const struct baseline *baseline, const char *command,
 		fputc(' ', stream);
 		text_write_quoted(stream, *argv);
 	}
-	write_redirection(stream, &baseline->subject.input);
+	write_redirection(stream, &experiment.subject.input);
 	fclose(stream);
-	pasteable = text_pasteable(must(text));
-	free(text);
-	return must(pasteable);
+	return must(text_pasteable(must(text)));
 }
 
 void print_miss(const struct difference *difference, const char *name)
@@ -163,11 +154,11 @@ void print_miss(const struct difference *difference, const char *name)
 		     "  take it out of the report.");
 }
 
-void print_command_notes(const struct baseline *baseline, bool has_bisect)
+void print_command_notes(bool has_bisect)
 {
-	int spool = baseline->subject.input.spool;
+	int spool = experiment.subject.input.spool;
 
-	if (has_bisect && baseline_input_is_report(baseline))
+	if (has_bisect && baseline_input_is_report(&experiment))
 		puts("Save the report in a file, and put its name for REPORT.");
 	if (spool >= 0 && lseek(spool, 0, SEEK_END) > 0)
 		puts("Pipe in the same input as here.");

@@ -68,8 +68,8 @@ static void print_option(const struct command_option *option)
 {
 	int width;
 
-	if (option->key < KEY_LONG_ONLY)
-		width = printf("  -%c, ", option->key);
+	if (option->letter)
+		width = printf("  -%c, ", option->letter);
 	else
 		width = printf("      ");
 	width += printf("--%s%s%s", option->name, option->argument ? "=" : "",
@@ -79,7 +79,7 @@ static void print_option(const struct command_option *option)
 
 static void print_setting(const struct setting *setting)
 {
-	char *synopsis = setting_synopsis(setting);
+	char *synopsis CLEANUP_FREE = setting_synopsis(setting);
 	char members[SETTING_TEXT_MAX];
 
 	finish_row(printf("  %s", synopsis), setting->help);
@@ -87,7 +87,6 @@ static void print_setting(const struct setting *setting)
 		printf("      from %s%s\n",
 		       setting_value_text(setting, UINT32_MAX, members),
 		       setting_choice(setting, 0) ? ", or none" : "");
-	free(synopsis);
 }
 
 static void print_settings(void)
@@ -122,11 +121,11 @@ static void print_lines(const char *prefix, const char *name, const char *lines)
 void print_command_help(const struct command *command)
 {
 	static const struct command_option backend = {
-		"backend", KEY_LONG_ONLY, "NAME",
-		"who sets the registers: module or ptrace"
+		"backend", 0, "NAME",
+		.help = "who sets the registers: module or ptrace"
 	};
 	static const struct command_option help = { "help", 'h', NULL,
-						    "show this help" };
+						    .help = "show this help" };
 
 	puts("Usage:");
 	print_lines("fpmode ", command->name, command->usage);
@@ -135,8 +134,8 @@ void print_command_help(const struct command *command)
 		printf("\n%s\n", command->description);
 
 	puts("\nOptions:");
-	for (const struct command_option *own = command->options;
-	     own && own->name; own++)
+	for (const struct command_option *own = command->options; own->name;
+	     own++)
 		print_option(own);
 	if (command->flags & TAKES_BACKEND)
 		print_option(&backend);
@@ -146,8 +145,6 @@ void print_command_help(const struct command *command)
 		print_settings();
 	else if (command->flags & TAKES_MODE)
 		puts("\nA MODE is made of the settings that 'fpmode list' shows.");
-	if (command->examples) {
-		puts("\nExamples:");
-		print_lines("", "", command->examples);
-	}
+	puts("\nExamples:");
+	print_lines("", "", command->examples);
 }

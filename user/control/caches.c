@@ -9,7 +9,8 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "control/caches.h"
+#include "base/text.h"
+#include "control/launch.h"
 
 #define GO_SETTING "GOFLAGS="
 
@@ -28,41 +29,34 @@ static FILE *open_go_settings(void)
 	return fopen(path, "re");
 }
 
-/* What `go env -w` has stored, which our variable would hide. */
-static char *stored_go_flags(void)
+/* What `go env -w` has stored, which our variable would hide. It lies in @line. */
+static const char *stored_go_flags(char **line)
 {
 	FILE *settings = open_go_settings();
-	char *line = NULL, *flags = NULL;
 	size_t size = 0, start = strlen(GO_SETTING);
+	char *flags = NULL;
 
 	if (!settings)
 		return NULL;
-	while (!flags && getline(&line, &size, settings) > 0)
-		if (!strncmp(line, GO_SETTING, start))
-			flags = strndup(line + start,
-					strcspn(line + start, "\r\n"));
-	free(line);
+	while (!flags && getline(line, &size, settings) > 0)
+		if (!strncmp(*line, GO_SETTING, start))
+			flags = *line + start;
 	fclose(settings);
-	return flags;
+	return strsep(&flags, "\r\n");
 }
 
 /* With any -count, `go test` neither replays a result nor keeps one. */
 static int guard_go(void)
 {
-	const char *given = getenv("GOFLAGS") ?: "";
-	char *old, *flags;
-	int ret;
+	const char *old = getenv("GOFLAGS") ?: "";
+	char *line CLEANUP_FREE = NULL;
+	text_list flags CLEANUP(text_list_free) = {};
 
-	if (!strncmp(given, "-count=", strlen("-count=")))
+	if (!strncmp(old, "-count=", strlen("-count=")))
 		return 0;
-	old = *given ? strdup(given) : stored_go_flags();
-	ret = asprintf(&flags, "-count=1%s%s", old ? " " : "", old ?: "");
-	free(old);
-	if (ret < 0)
-		return ret;
-	ret = setenv("GOFLAGS", flags, true);
-	free(flags);
-	return ret;
+	old = *old ? old : stored_go_flags(&line);
+	return text_list_add(&flags, "-count=1%s%s", old ? " " : "", old ?: "") ?:
+		       setenv("GOFLAGS", *flags.items, true);
 }
 
 int caches_guard(struct error *error)
@@ -75,7 +69,5 @@ int caches_guard(struct error *error)
 /* Not even root can make this folder, so no .pyc file is found there. */
 int caches_bypass(void)
 {
-	return setenv("PYTHONPYCACHEPREFIX", "/dev/null/fpmode", true) ?
-		       -ENOMEM :
-		       0;
+	return setenv("PYTHONPYCACHEPREFIX", "/dev/null/fpmode", true);
 }

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include "base/util.h"
-#include "control/caches.h"
 #include "control/launch.h"
 #include "module/module.h"
 #include "supervisor/core/daemon.h"
@@ -40,14 +39,10 @@ static int set_module_policy(const struct register_change *registers,
 			     const struct program_rules *rules,
 			     struct error *error)
 {
-	struct module *module;
-	int ret = module_open(&module, error);
+	struct module *module CLEANUP_MODULE = NULL;
 
-	if (ret)
-		return ret;
-	ret = module_set_policy(module, registers, rules, error);
-	module_close(module);
-	return ret;
+	return module_open(&module, error) ?:
+		       module_set_policy(module, registers, rules, error);
 }
 
 /*

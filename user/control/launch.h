@@ -69,6 +69,18 @@ pid_t launch_child(struct launch *launch, struct supervisor **supervisor,
  */
 #define REPORT_OPTION "report-fd"
 
+/*
+ * caches.c: set the environment so that Python keeps no constants that it has
+ * folded, and Go neither keeps nor replays a test. A second call changes nothing.
+ */
+int caches_guard(struct error *error);
+
+/*
+ * Also have Python compile every module anew, and so fold its constants in the
+ * mode. That makes imports several times slower. Fails without memory.
+ */
+int caches_bypass(void);
+
 /* Word the failure to execute PROG, and give @ret. */
 int launch_exec_error(struct launch *launch, int ret, struct error *error);
 

@@ -48,7 +48,7 @@ static int read_module_policy(struct launch *launch, struct plan *outer,
 			      struct error *error)
 {
 	struct module_policy policy;
-	struct module *module;
+	struct module *module CLEANUP_MODULE = NULL;
 	int ret = backend_open(launch->backend == BACKEND_MODULE ?
 				       BACKEND_MODULE :
 				       BACKEND_AUTO,
@@ -57,7 +57,6 @@ static int read_module_policy(struct launch *launch, struct plan *outer,
 	if (ret || !module)
 		return ret;
 	ret = module_get_policy(module, &policy, error);
-	module_close(module);
 	if (ret)
 		return launch->backend == BACKEND_MODULE ? ret : 0;
 	launch->has_module = true;

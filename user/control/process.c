@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "control/process.h"
 #include "control/settle.h"
+#include "base/order.h"
 #include "module/module.h"
 
 static int append_thread(const struct thread_state *thread, void *threads)
@@ -17,12 +18,7 @@ static int append_thread(const struct thread_state *thread, void *threads)
 	return array_append((thread_list *)threads, *thread);
 }
 
-static int compare_threads(const void *left, const void *right)
-{
-	const struct thread_state *a = left, *b = right;
-
-	return a->pid - b->pid ?: a->tid - b->tid;
-}
+DEFINE_ORDER(compare_threads, struct thread_state, BY(pid) ?: BY(tid))
 
 static void sort_threads(thread_list *threads, size_t first)
 {
@@ -138,13 +134,10 @@ static int update_policy(const struct live_request *request,
 			 enum backend backend, thread_list *threads,
 			 struct error *error)
 {
-	struct module *module;
-	int ret = module_open(&module, error);
+	struct module *module CLEANUP_MODULE = NULL;
+	int ret = module_open(&module, error) ?:
+			  ask_module(module, request, threads, error);
 
-	if (!ret) {
-		ret = ask_module(module, request, threads, error);
-		module_close(module);
-	}
 	/* At exec and in handlers the supervisor's settings come last anyway. */
 	return backend == BACKEND_MODULE ? ret : 0;
 }
@@ -158,23 +151,20 @@ static int serve(const struct live_request *request, enum backend backend,
 {
 	bool reading = register_change_is_empty(&request->change),
 	     beside_module = false;
-	struct module *module;
+	struct module *module CLEANUP_MODULE = NULL;
 	int ret = backend_open(backend, &module, error);
 
 	if (ret)
 		return ret;
 	ret = live_ask_supervisor(request, threads, &beside_module, error);
 	if (!ret && beside_module && !reading)
-		ret = update_policy(request, backend, threads, error);
-	else if (ret == -ENOTCONN && backend == BACKEND_MODULE)
-		ret = ask_module(module, request, threads, error);
-	else if (ret == -ENOTCONN && module)
-		ret = ask_either(module, request, threads, error);
-	else if (ret == -ENOTCONN)
-		ret = ask_ptrace(request, threads, error);
-	if (module)
-		module_close(module);
-	return ret;
+		return update_policy(request, backend, threads, error);
+	if (ret != -ENOTCONN)
+		return ret;
+	if (backend == BACKEND_MODULE)
+		return ask_module(module, request, threads, error);
+	return module ? ask_either(module, request, threads, error) :
+			ask_ptrace(request, threads, error);
 }
 
 static int check_target(const struct process_target *target,
@@ -208,8 +198,8 @@ int process_get(const struct process_target *target, thread_list *threads,
 	return ret;
 }
 
-static int resolve_for_set(const struct mode *mode, struct plan *plan,
-			   struct error *error)
+int process_resolve_mode(const struct mode *mode, struct plan *plan,
+			 struct error *error)
 {
 	int ret = plan_for_host(mode, plan, error);
 
@@ -232,21 +222,12 @@ static int resolve_for_set(const struct mode *mode, struct plan *plan,
 	return 0;
 }
 
-int process_check_mode(const struct mode *mode, struct error *error)
-{
-	struct plan plan = { 0 };
-
-	return resolve_for_set(mode, &plan, error);
-}
-
-unsigned int process_caveats(pid_t pid, const struct mode *mode)
+unsigned int process_caveats(pid_t pid, const struct plan *plan)
 {
 	struct program_traits traits = process_traits(pid);
 	unsigned int caveats = traits.switches_contexts ? CAVEAT_CONTEXTS : 0;
-	struct plan plan;
 
-	if (traits.is_jvm && !plan_for_host(mode, &plan, NULL) &&
-	    program_escape(&traits, &plan))
+	if (traits.is_jvm && program_escape(&traits, plan))
 		caveats |= CAVEAT_JVM;
 	return caveats;
 }
@@ -257,7 +238,7 @@ int process_set(const struct process_target *target, const struct mode *mode,
 	struct live_request request = { .pid = target->pid,
 					.tid = target->tid };
 	struct plan plan = { 0 };
-	int ret = resolve_for_set(mode, &plan, error) ?:
+	int ret = process_resolve_mode(mode, &plan, error) ?:
 			  check_target(target, error);
 
 	if (ret)
@@ -273,7 +254,7 @@ int process_set(const struct process_target *target, const struct mode *mode,
 
 int process_list(bool all, thread_list *threads, struct error *error)
 {
-	struct module *module;
+	struct module *module CLEANUP_MODULE = NULL;
 	struct error why;
 	int ret = module_open(&module, &why);
 
@@ -283,7 +264,6 @@ int process_list(bool all, thread_list *threads, struct error *error)
 			"only the module can read every process without stopping it, and 'fpmode get PID' reads one; %s",
 			why.text);
 	ret = module_dump(module, all, append_thread, threads, error);
-	module_close(module);
 	sort_threads(threads, 0);
 	return ret;
 }

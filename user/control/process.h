@@ -17,8 +17,9 @@ struct process_target {
 int process_get(const struct process_target *target, thread_list *threads,
 		struct error *error);
 
-/* Refuse a mode that no running process could take. */
-int process_check_mode(const struct mode *mode, struct error *error);
+/* plan_for_host(), and refuse a mode that no running process could take. */
+int process_resolve_mode(const struct mode *mode, struct plan *plan,
+			 struct error *error);
 
 /* process_set() had to use ptrace, and nothing stays behind to keep the mode. */
 #define SET_UNTIL_EXEC 1
@@ -32,7 +33,7 @@ enum set_caveat {
 	CAVEAT_CONTEXTS = 0x2, /* it switches between contexts */
 };
 
-unsigned int process_caveats(pid_t pid, const struct mode *mode);
+unsigned int process_caveats(pid_t pid, const struct plan *plan);
 
 /*
  * The threads of the processes that are not in the default mode, or of @all

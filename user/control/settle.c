@@ -74,7 +74,7 @@ static bool is_awake(char state)
 int list_awake_threads(const struct live_request *request, thread_list *awake)
 {
 	struct thread_state thread = { .pid = request->pid };
-	pid_list tids = { 0 };
+	pid_list tids CLEANUP_ARRAY = {};
 	int ret = request->tid ? array_append(&tids, request->tid) :
 				 proc_threads(request->pid, &tids);
 
@@ -83,7 +83,6 @@ int list_awake_threads(const struct live_request *request, thread_list *awake)
 		if (!ret && is_awake(proc_state(*tid)))
 			ret = array_append(awake, thread);
 	}
-	array_free(&tids);
 	return ret == -ENOMEM ? ret : 0;
 }
 
@@ -257,7 +256,7 @@ static void check_progress(struct settling *settling,
 
 static int look_at_unsettled(struct settling *settling)
 {
-	thread_list seen = { 0 };
+	thread_list seen CLEANUP_ARRAY = {};
 	size_t count = 0;
 	int ret = 0;
 
@@ -288,14 +287,13 @@ static int look_at_unsettled(struct settling *settling)
 					  !thread->misses;
 		thread->to_look = false;
 	}
-	array_free(&seen);
 	return ret;
 }
 
 /* For the threads that have woken or been started since the change. */
 static int look_at_others(struct settling *settling)
 {
-	thread_list seen = { 0 };
+	thread_list seen CLEANUP_ARRAY = {};
 	int ret = ask(settling, settling->request->tid, false, &seen);
 
 	array_for_each(state, &seen) {
@@ -305,15 +303,12 @@ static int look_at_others(struct settling *settling)
 		    find_thread(settling, state->tid))
 			continue;
 		thread = add_thread(settling, state->tid);
-		if (!thread) {
-			ret = error_no_memory(settling->error);
-			continue;
-		}
+		if (!thread)
+			return error_no_memory(settling->error);
 		judge(settling, thread, state);
 		settling->repeat_all |= thread->to_repeat;
 	}
 	sort_threads(settling);
-	array_free(&seen);
 	return ret;
 }
 
@@ -329,7 +324,7 @@ static int repeat_where_lost(struct settling *settling)
 {
 	bool slow = monotonic_ns() - settling->started_ns > PATIENCE_NS;
 	unsigned int limit = slow ? SLOW_REPEATS_MAX : REPEATS_MAX;
-	thread_list unused = { 0 };
+	thread_list unused CLEANUP_ARRAY = {};
 	size_t count = 0;
 	int ret = 0;
 
@@ -352,7 +347,6 @@ static int repeat_where_lost(struct settling *settling)
 	if (count || settling->repeat_all)
 		settling->set_at_ns = monotonic_ns();
 	settling->repeat_all = false;
-	array_free(&unused);
 	return ret;
 }
 
@@ -434,7 +428,7 @@ int set_and_settle(const struct live_request *request, enum backend backend,
 				     .error = error };
 	struct idle_test test = idle_test_start(request->pid);
 	struct live_request first = *request;
-	thread_list awake = { 0 };
+	thread_list awake CLEANUP_ARRAY = {};
 	int ret;
 
 	first.idle = &test;
@@ -443,6 +437,5 @@ int set_and_settle(const struct live_request *request, enum backend backend,
 	idle_test_finish(&test);
 	if (ret >= 0 && (awake.count || !test.idle))
 		ret = settle(&settling, &awake) ?: ret;
-	array_free(&awake);
 	return ret;
 }

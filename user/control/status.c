@@ -6,7 +6,6 @@
 
 #include "base/util.h"
 #include "control/backend.h"
-#include "control/status.h"
 #include "supervisor/core/daemon.h"
 #include "supervisor/requests/nesting.h"
 

@@ -2,6 +2,8 @@
 /* Walks the descendants of a process, while they may be forking. */
 
 #include "base/sorted.h"
+#include "base/order.h"
+#include "base/util.h"
 #include "control/process.h"
 
 /* The kernel's limit. Only the pages of flags that are written take memory. */
@@ -14,17 +16,12 @@ struct parent_link {
 
 typedef ARRAY(struct parent_link) link_list;
 
-static int compare_links(const void *left, const void *right)
-{
-	const struct parent_link *a = left, *b = right;
-
-	return a->parent - b->parent ?: a->child - b->child;
-}
+DEFINE_ORDER(compare_links, struct parent_link, BY(parent) ?: BY(child))
 
 /* Every process, sorted by its parent. */
 static int read_links(link_list *links)
 {
-	pid_list pids = { 0 };
+	pid_list pids CLEANUP_ARRAY = {};
 	int ret = proc_processes(&pids);
 
 	links->count = 0;
@@ -36,7 +33,6 @@ static int read_links(link_list *links)
 					   (struct parent_link){ status.parent,
 								 *pid });
 	}
-	array_free(&pids);
 	array_sort(links, compare_links);
 	return ret;
 }
@@ -70,9 +66,9 @@ int process_for_each_descendant(pid_t pid,
 				void (*visit)(pid_t pid, void *context),
 				void *context)
 {
-	pid_list found = { 0 };
-	link_list links = { 0 };
-	bool *seen = calloc(PID_MAX_LIMIT, sizeof(*seen));
+	pid_list found CLEANUP_ARRAY = {};
+	link_list links CLEANUP_ARRAY = {};
+	bool *seen CLEANUP_FREE = array_alloc(PID_MAX_LIMIT, sizeof(*seen));
 	int ret = seen ? array_append(&found, pid) : -ENOMEM;
 
 	for (size_t first = 0, end; !ret && first < found.count; first = end) {
@@ -82,8 +78,5 @@ int process_for_each_descendant(pid_t pid,
 		for (size_t i = end; i < found.count; i++)
 			visit(found.items[i], context);
 	}
-	free(seen);
-	array_free(&links);
-	array_free(&found);
 	return ret;
 }

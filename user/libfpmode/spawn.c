@@ -41,7 +41,7 @@ static int start_launcher(const struct spawn *spawn, int report, pid_t *pid,
 {
 	posix_spawn_file_actions_t actions;
 	int copies[3] = { -1, -1, -1 };
-	text_list words = { 0 };
+	text_list words CLEANUP(text_list_free) = {};
 	int ret = build_command(spawn, report, &words);
 
 	posix_spawn_file_actions_init(&actions);
@@ -65,7 +65,6 @@ static int start_launcher(const struct spawn *spawn, int report, pid_t *pid,
 	for (int fd = 0; fd < 3; fd++)
 		close_at_scope_end(&copies[fd]);
 	posix_spawn_file_actions_destroy(&actions);
-	text_list_free(&words);
 	return ret;
 }
 
@@ -85,7 +84,7 @@ static int read_report(int fd, pid_t pid, struct error *error)
 int spawn_program(const struct spawn *spawn, pid_t *pid, struct error *error)
 {
 	int ends[2], report, ret;
-	char *path;
+	char *path CLEANUP_FREE = NULL;
 
 	if (!spawn->argv || !spawn->argv[0])
 		return error_set(error, -EINVAL, "no program given");
@@ -106,6 +105,5 @@ int spawn_program(const struct spawn *spawn, pid_t *pid, struct error *error)
 	else
 		ret = read_report(ends[0], *pid, error);
 	close(ends[0]);
-	free(path);
 	return ret;
 }

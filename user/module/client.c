@@ -114,12 +114,9 @@ int module_open(struct module **module, struct error *error)
 
 int module_probe(struct module_info *info, struct error *error)
 {
-	struct module *module;
-	int ret = open_and_query(&module, info, error);
+	struct module *module CLEANUP_MODULE = NULL;
 
-	if (!ret)
-		module_close(module);
-	return ret;
+	return open_and_query(&module, info, error);
 }
 
 static int take_policy(struct nlattr **attributes, void *context)

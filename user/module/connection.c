@@ -93,7 +93,8 @@ int connection_open(struct module **module, struct error *error)
 
 void module_close(struct module *module)
 {
-	nl_socket_free(module->socket);
+	if (module)
+		nl_socket_free(module->socket);
 	free(module);
 }
 

@@ -38,55 +38,47 @@ static const char *remedy_for_load(int ret)
 	}
 }
 
-/* libkmod's own messages would go to standard error. */
-static struct kmod_ctx *quiet_context(void)
+/* The file @path, or else the installed module. It keeps its context alive. */
+static int open_module(const char *path, struct kmod_module **module,
+		       struct error *error)
 {
 	struct kmod_ctx *context = kmod_new(NULL, NULL);
-
-	if (context)
-		kmod_set_log_priority(context, 0);
-	return context;
-}
-
-static int find_module(struct kmod_ctx *context, const char *path,
-		       struct kmod_module **module, struct error *error)
-{
-	struct utsname system;
-	int ret;
-
-	ret = path ? kmod_module_new_from_path(context, path, module) :
-		     kmod_module_new_from_name(context, FPMODE_GENL_NAME,
-					       module);
-	if (ret)
-		return error_set(error, ret, "cannot open %s: %s",
-				 path ?: "the module", strerror(-ret));
-	if (kmod_module_get_path(*module))
-		return 0;
-	uname(&system);
-	return error_set(
-		error, -ENOENT,
-		"the module is not installed for Linux %s; run 'make module', then 'fpmode module load ./fpmode.ko'",
-		system.release);
-}
-
-static int insert(const char *path, struct error *error)
-{
-	struct kmod_ctx *context = quiet_context();
-	struct kmod_module *module = NULL;
 	int ret;
 
 	if (!context)
 		return error_set(error, -ENOMEM, "cannot start libkmod");
-	ret = find_module(context, path, &module, error);
-	if (!ret) {
-		ret = kmod_module_insert_module(module, 0, NULL);
-		if (ret)
-			error_format(error, "cannot load %s: %s; %s",
-				     kmod_module_get_path(module),
-				     strerror(-ret), remedy_for_load(ret));
-	}
-	kmod_module_unref(module);
+	/* libkmod's own messages would go to standard error. */
+	kmod_set_log_priority(context, 0);
+	ret = path ? kmod_module_new_from_path(context, path, module) :
+		     kmod_module_new_from_name(context, FPMODE_GENL_NAME,
+					       module);
 	kmod_unref(context);
+	if (ret)
+		error_format(error, "cannot open %s: %s", path ?: "the module",
+			     strerror(-ret));
+	return ret;
+}
+
+static int insert(const char *path, struct error *error)
+{
+	struct kmod_module *module;
+	struct utsname system;
+	int ret = open_module(path, &module, error);
+
+	if (ret)
+		return ret;
+	path = kmod_module_get_path(module);
+	ret = path ? kmod_module_insert_module(module, 0, NULL) : -ENOENT;
+	uname(&system);
+	if (!path)
+		error_format(
+			error,
+			"the module is not installed for Linux %s; run 'make module', then 'fpmode module load ./fpmode.ko'",
+			system.release);
+	else if (ret)
+		error_format(error, "cannot load %s: %s; %s", path,
+			     strerror(-ret), remedy_for_load(ret));
+	kmod_module_unref(module);
 	return ret;
 }
 
@@ -125,21 +117,17 @@ static int check_unused(struct error *error)
 
 static int remove_module(void)
 {
-	struct kmod_ctx *context = quiet_context();
-	struct kmod_module *module = NULL;
-	int ret;
+	struct kmod_module *module;
+	int ret = open_module(NULL, &module, NULL);
 
-	if (!context)
-		return -ENOMEM;
-	ret = kmod_module_new_from_name(context, FPMODE_GENL_NAME, &module);
-	if (!ret)
-		ret = kmod_module_remove_module(module, 0);
+	if (ret)
+		return ret;
+	ret = kmod_module_remove_module(module, 0);
 	for (int i = 0; ret == -EAGAIN && i < BUSY_TRIES; i++) {
 		usleep(BUSY_PAUSE_US);
 		ret = kmod_module_remove_module(module, 0);
 	}
 	kmod_module_unref(module);
-	kmod_unref(context);
 	return ret;
 }
 

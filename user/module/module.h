@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "mode/programs.h"
+#include "base/util.h"
 #include "mode/registers.h"
 
 /*
@@ -26,7 +27,14 @@ bool module_is_loaded(void);
 
 /* -ENOENT if it is not loaded, -EPROTO if it speaks another protocol. */
 int module_open(struct module **module, struct error *error);
-void module_close(struct module *module);
+void module_close(struct module *module); /* which may be NULL */
+
+static inline void module_close_at_scope_end(struct module **module)
+{
+	module_close(*module);
+}
+
+#define CLEANUP_MODULE CLEANUP(module_close_at_scope_end)
 
 int module_query(struct module *module, struct module_info *info,
 		 struct error *error);

@@ -60,8 +60,7 @@ struct bench {
 	double clock_ns; /* what reading the clock costs */
 	unsigned long cycle_turns;
 	unsigned int seed;
-	double *samples; /* the storage of all the arrays of rounds */
-	double *cycle_ns;
+	double *cycle_ns; /* by round; the probes' arrays follow it */
 };
 
 static double now_ns(void)
@@ -260,7 +259,7 @@ static int add_probes(struct bench *bench, unsigned int rounds)
 	next = calloc(bench->probes.count + 1, rounds * sizeof(*next));
 	if (!next)
 		return -ENOMEM;
-	bench->samples = bench->cycle_ns = next;
+	bench->cycle_ns = next;
 	array_for_each(probe, &bench->probes)
 		probe->cycles = next += rounds;
 	return 0;
@@ -384,7 +383,7 @@ int bench_run(unsigned int rounds, struct bench_report *report,
 	if (pinned)
 		sched_setaffinity(0, sizeof(allowed), &allowed);
 	array_free(&bench.probes);
-	free(bench.samples);
+	free(bench.cycle_ns);
 	if (ret)
 		array_free(&report->rows);
 	return ret;

@@ -28,13 +28,6 @@ static int run(struct hunt *hunt, struct trial *trial)
 	return baseline_run(hunt->baseline, trial);
 }
 
-/* One if the runs differ, zero if not, or -errno. */
-static int differ(struct hunt *hunt, const struct trial *a,
-		  const struct trial *b)
-{
-	return baseline_compare(hunt->baseline, a, b, NULL);
-}
-
 /* A run passes if it gives the report, or without one if it has changed. */
 static int judge(struct hunt *hunt, const struct trial *trial,
 		 struct score *score)
@@ -52,7 +45,8 @@ static int judge(struct hunt *hunt, const struct trial *trial,
 	if (hunt->result->by_status)
 		result = !trial_ends_alike(hunt->reference, trial);
 	else
-		result = differ(hunt, hunt->reference, trial);
+		result = baseline_compare(hunt->baseline, hunt->reference,
+					  trial, NULL);
 	*score = (struct score){ .passes = result > 0 };
 	return MIN(result, 0);
 }
@@ -70,16 +64,13 @@ static int run_choice(struct hunt *hunt, const bool *chosen,
 static int try_choice(const bool *chosen, struct score *score, void *context)
 {
 	struct hunt *hunt = context;
-	struct trial trial = {};
-	int ret;
+	struct trial trial CLEANUP(trial_free) = {};
 
 	if (hunt->result->probe_until &&
 	    running_seconds() > hunt->result->probe_until)
 		return -ETIME;
 	hunt->baseline->suspects = hunt->search.suspects;
-	ret = run_choice(hunt, chosen, &trial) ?: judge(hunt, &trial, score);
-	trial_free(&trial);
-	return ret;
+	return run_choice(hunt, chosen, &trial) ?: judge(hunt, &trial, score);
 }
 
 /* What the places that were found do, and whether that is all. */
@@ -90,7 +81,8 @@ static int describe_result(struct hunt *hunt, const struct trial *trial)
 				   &result->difference);
 
 	if (ret >= 0)
-		ret = differ(hunt, trial, &result->whole);
+		ret = baseline_compare(hunt->baseline, trial, &result->whole,
+				       NULL);
 	result->explains_all = !ret;
 	return MIN(ret, 0);
 }
@@ -171,7 +163,7 @@ static int find_options(struct hunt *hunt)
 {
 	struct bisection *result = hunt->result;
 	struct mode mode = *result->mode;
-	struct trial trial = { .mode = &mode };
+	struct trial trial CLEANUP(trial_free) = { .mode = &mode };
 	struct score score = {};
 	bool added;
 	int ret;
@@ -187,9 +179,7 @@ static int find_options(struct hunt *hunt)
 	ret = run(hunt, &trial) ?: judge(hunt, &trial, &score);
 	if (score.passes)
 		result->options = mode_format(&mode);
-	ret = trial_is_result(&trial) ? ret : 0;
-	trial_free(&trial);
-	return ret;
+	return trial_is_result(&trial) ? ret : 0;
 }
 
 /* The whole mode does not give the report, but a part of it may. */
@@ -227,22 +217,19 @@ static int hunt_places(struct hunt *hunt, bool whole_passes)
 {
 	struct bisection *result = hunt->result;
 	struct trial *whole = &result->whole;
-	bool *chosen = calloc(2, whole->sites.count);
+	bool *chosen CLEANUP_FREE = array_alloc(2, whole->sites.count);
 	int ret = places_init(&hunt->places, &whole->sites, &whole->objects);
 
 	result->candidates = hunt->places.count;
 	if (!chosen || ret)
-		ret = -ENOMEM;
-	else if (whole_passes)
+		return -ENOMEM;
+	if (whole_passes)
 		memset(chosen, true, hunt->places.count);
 	else
 		ret = find_mixture(hunt, chosen);
-	if (!ret && result->verdict == BISECT_FOUND && !result->probe_until) {
-		ret = narrow(hunt, chosen, &result->found);
-		ret = ret ?: find_options(hunt);
-	}
-	free(chosen);
-	return ret;
+	if (ret || result->verdict != BISECT_FOUND || result->probe_until)
+		return ret;
+	return narrow(hunt, chosen, &result->found) ?: find_options(hunt);
 }
 
 /* These two give 1 if the whole mode passes, and set any other verdict. */
@@ -282,10 +269,12 @@ static int aim_at_change(struct hunt *hunt)
 		return error_set(
 			&hunt->baseline->error, -EAGAIN,
 			"the native result is not repeatable, so it cannot be bisected; fix the program's seed and threads, leave lines out with --ignore, or give --expect");
-	changed = differ(hunt, hunt->reference, &result->whole);
+	changed = baseline_compare(hunt->baseline, hunt->reference,
+				   &result->whole, NULL);
 	if (changed)
 		return changed;
-	changed = differ(hunt, &baseline->run, &result->whole);
+	changed = baseline_compare(hunt->baseline, &baseline->run,
+				   &result->whole, NULL);
 	result->verdict = changed ? BISECT_REGISTERS : BISECT_SAME;
 	return MIN(changed, 0);
 }
@@ -323,10 +312,9 @@ static int pursue(struct hunt *hunt)
 		passes = aim_at_change(hunt);
 	if (passes < 0)
 		return passes;
-	if (result->verdict == BISECT_SAME &&
-	    trial_reached_no_code(&result->whole))
-		result->verdict = BISECT_NO_CODE;
-	if (result->verdict == BISECT_FOUND && !result->whole.sites.count)
+	if ((result->verdict == BISECT_SAME &&
+	     trial_reached_no_code(&result->whole)) ||
+	    (result->verdict == BISECT_FOUND && !result->whole.sites.count))
 		result->verdict = BISECT_NO_CODE;
 	if (result->verdict != BISECT_FOUND)
 		return 0;

@@ -19,24 +19,20 @@ static int compare_lines(const struct placed_site *a,
 	if (a->object != b->object)
 		return a->object < b->object ? -1 : 1;
 	if (!a->file && !b->file)
-		return compare_numbers(a->site.address, b->site.address);
+		return BY(site.address);
 	if (!a->file || !b->file)
 		return a->file ? -1 : 1;
-	return strcmp(a->file, b->file) ?: compare_numbers(a->line, b->line);
+	return strcmp(a->file, b->file) ?: BY(line);
 }
 
 static int compare_copies(const struct placed_site *a,
 			  const struct placed_site *b)
 {
-	return compare_lines(a, b) ?: compare_numbers(a->callers, b->callers);
+	return compare_lines(a, b) ?: BY(callers);
 }
 
-static int by_place(const void *first, const void *second)
-{
-	const struct placed_site *a = first, *b = second;
-
-	return compare_copies(a, b) ?: site_order(&a->site, &b->site);
-}
+DEFINE_ORDER(by_place, struct placed_site,
+	     compare_copies(a, b) ?: site_order(&a->site, &b->site))
 
 static void number_places(struct places *places)
 {

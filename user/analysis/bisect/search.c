@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/bisect/search.h"
+#include "base/array.h"
 #include "base/util.h"
 
 /* Items that matter together are often neighbours, so look that near first. */
@@ -119,47 +120,36 @@ static int reduce(struct reduction *r, const bool *pool)
 }
 
 /* The first set found may not be the smallest: see what passes without it. */
-static int reduce_and_retry(struct reduction *r, bool *pool, bool *chosen)
+int search_minimise(struct subset_search *search, bool *chosen)
 {
-	size_t count = r->search->count, smallest = SIZE_MAX;
+	size_t count = search->count, smallest = SIZE_MAX;
+	size_t *suspects CLEANUP_FREE = array_alloc(count, sizeof(*suspects));
+	bool *pool CLEANUP_FREE = array_alloc(count, 3);
+	struct reduction r = { .search = search, .suspects = suspects };
 
+	if (!pool || !suspects)
+		return -ENOMEM;
+	r.kept = pool + count;
+	r.scratch = pool + 2 * count;
+	memcpy(pool, chosen, count);
 	for (int round = 0;; round++) {
-		int result = reduce(r, pool);
+		int result = reduce(&r, pool);
 
 		if (result)
 			return result;
-		if (r->kept_count < smallest) {
-			smallest = r->kept_count;
-			memcpy(chosen, r->kept, count);
+		if (r.kept_count < smallest) {
+			smallest = r.kept_count;
+			memcpy(chosen, r.kept, count);
 		}
 		for (size_t i = 0; i < count; i++)
-			pool[i] &= !r->kept[i];
+			pool[i] &= !r.kept[i];
 		if (smallest <= 1 || round == OTHER_SETS_MAX ||
 		    !memchr(pool, true, count))
 			return 0;
-		result = passes(r->search, pool);
+		result = passes(search, pool);
 		if (result <= 0)
 			return result;
 	}
-}
-
-int search_minimise(struct subset_search *search, bool *chosen)
-{
-	size_t count = search->count;
-	bool *flags = calloc(3, count + 1);
-	struct reduction r = { .search = search,
-			       .suspects = calloc(count + 1, sizeof(size_t)) };
-	int ret = -ENOMEM;
-
-	if (flags && r.suspects) {
-		r.kept = flags + count;
-		r.scratch = flags + 2 * count;
-		ret = reduce_and_retry(&r, memcpy(flags, chosen, count),
-				       chosen);
-	}
-	free(flags);
-	free(r.suspects);
-	return ret;
 }
 
 enum climb_move {
@@ -173,7 +163,7 @@ static bool climb_is_over(const struct climb *c)
 	return c->score.passes || !c->tries;
 }
 
-/* Try c->scratch, and move there if it is better: enum step, or -errno. */
+/* Try c->scratch, and move there if it is better: enum climb_move, or -errno. */
 static int step(struct climb *c)
 {
 	struct score score = {};

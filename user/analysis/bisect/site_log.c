@@ -45,13 +45,11 @@ union control_message {
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-int site_order(const void *a, const void *b)
+int site_order(const void *first, const void *second)
 {
-	const struct site_id *x = a, *y = b;
+	const struct site_id *a = first, *b = second;
 
-	if (x->object != y->object)
-		return compare_numbers(x->object, y->object);
-	return compare_numbers(x->address, y->address);
+	return BY(object) ?: BY(address);
 }
 
 static uint64_t hash_range(uint64_t hash, const struct binary *binary,

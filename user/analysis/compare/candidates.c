@@ -2,7 +2,7 @@
 /* Chooses the modes that `compare` tries, and spots those that are equal. */
 #include <string.h>
 
-#include "analysis/compare/candidates.h"
+#include "analysis/compare/compare.h"
 #include "base/util.h"
 
 /*
@@ -12,37 +12,33 @@
 static const struct {
 	const char *options;
 	bool ambiguous;
-} likeliest[] = {
+} everything[] = {
 	{ "--like=arm64-linux", true },
 	{ "--like=x86-64-v2", false },
 	{ "--like=i386-linux", true },
+	{ NULL, false }, /* the other platforms */
+	{ "--like=arm64-linux --convert=unsigned", true },
+	{ "--like=arm64-linux --fma-tie=first", false },
+	{ "--like=arm64-linux --fma-tie=second", false },
+	{ "--x87-ext --float-store", false },
+	{ "--x87-double --float-store", false },
+	{ "--fma=split", false },
+	{ "--hide-cpu=fma,avx2", false },
+	{ "--fma=split --hide-cpu=fma,avx2", false },
+	{ "--convert=wrap", false },
+	{ "--x87-precision=24", false },
+	{ "--ftz", false },
+	{ "--daz", false },
+	{ "--no-flush", false },
+	{ "--round=zero", false },
+	{ "--round=down", false },
+	{ "--round=up", false },
+	{ "--trap=invalid,divide,overflow", false },
 };
 
-#define UNSIGNED_ARM64 "--like=arm64-linux --convert=unsigned"
-
-static const char *const main_settings[] = {
-	UNSIGNED_ARM64,
-	"--like=arm64-linux --fma-tie=first",
-	"--like=arm64-linux --fma-tie=second",
-	"--x87-ext --float-store",
-	"--x87-double --float-store",
-	"--fma=split",
-	"--hide-cpu=fma,avx2",
-	"--fma=split --hide-cpu=fma,avx2",
-	"--convert=wrap",
-	"--x87-precision=24",
-	"--ftz",
-	"--daz",
-	"--no-flush",
-	"--round=zero",
-	"--round=down",
-	"--round=up",
-	"--trap=invalid,divide,overflow",
-};
-
-bool mode_has_settings(const struct mode *mode)
+int mode_count_settings(const struct mode *mode)
 {
-	return mode->named & (BIT(SETTING_ONLY) - 1);
+	return __builtin_popcount(mode->named & (BIT(SETTING_ONLY) - 1));
 }
 
 /* --only and --skip mean nothing to a mode that rewrites no code. */
@@ -72,17 +68,16 @@ static bool same_effect(const struct plan *a, const struct plan *b)
 struct candidate *candidate_add(candidate_list *list, const struct mode *mode)
 {
 	struct candidate *new = calloc(1, sizeof(*new));
-	struct candidate **slot = new ? array_push(list) : NULL;
 
-	if (!slot) {
+	if (!new || array_append(list, new)) {
 		free(new);
 		return NULL;
 	}
-	*slot = new->same_as = new;
+	new->same_as = new;
 	new->mode = *mode;
 	drop_idle_scope(&new->mode);
 	new->resolves = !plan_for_host(&new->mode, &new->plan, NULL);
-	for (struct candidate **old = list->items; old < slot; old++)
+	for (struct candidate **old = list->items; *old != new; old++)
 		if (new->resolves && (*old)->resolves &&
 		    same_effect(&new->plan, &(*old)->plan))
 			new->same_as = (*old)->same_as;
@@ -110,17 +105,9 @@ static int lay_over(const char *option, void *mode)
 	return mode_parse_words(mode, &word, 1, NULL);
 }
 
-static bool is_listed(const candidate_list *list, const char *name)
-{
-	array_for_each(old, list)
-		if (!strcmp((*old)->name, name))
-			return true;
-	return false;
-}
-
 static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
 {
-	struct candidate *new = NULL;
+	struct candidate *new;
 	struct mode shown;
 	char *name;
 
@@ -129,12 +116,13 @@ static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
 	for (enum setting_id id = SETTING_ONLY; id < SETTING_COUNT; id++)
 		mode_unset(&shown, id);
 	name = name_of(&shown);
-	if (name && is_listed(c->list, name)) {
-		free(name);
-		return 0;
+	array_for_each(old, c->list) {
+		if (name && !strcmp((*old)->name, name)) {
+			free(name);
+			return 0;
+		}
 	}
-	if (name)
-		new = candidate_add(c->list, mode);
+	new = name ? candidate_add(c->list, mode) : NULL;
 	if (!new) {
 		free(name);
 		return error_no_memory(c->error);
@@ -182,15 +170,15 @@ static int add_everything(struct choosing *c)
 {
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(likeliest); i++)
-		ret = add_options(c, likeliest[i].options,
-				  likeliest[i].ambiguous);
-	for_each_choice(platform, platform_table)
-		if (!ret && *platform->options)
-			ret = add_platform(c, platform->name);
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(main_settings); i++)
-		ret = add_options(c, main_settings[i],
-				  !strcmp(main_settings[i], UNSIGNED_ARM64));
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(everything); i++) {
+		if (everything[i].options)
+			ret = add_options(c, everything[i].options,
+					  everything[i].ambiguous);
+		else
+			for_each_choice(platform, platform_table)
+				if (!ret && *platform->options)
+					ret = add_platform(c, platform->name);
+	}
 	return ret;
 }
 
@@ -214,7 +202,7 @@ int candidates_choose(candidate_list *list, const char *names, bool all,
 
 	if (ret || (names && !all))
 		return ret;
-	if (!all && mode_has_settings(common))
+	if (!all && mode_count_settings(common))
 		return add_options(&choosing, "", true);
 	if (!all)
 		return add_usual(&choosing);

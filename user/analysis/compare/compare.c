@@ -90,7 +90,7 @@ static int find_matches(struct comparison *c)
 	exact = c->grade;
 	array_for_each(group, &c->groups) {
 		if (!exact && !ret)
-			ret = baseline_match(c->baseline, (*group)->run, false,
+			ret = baseline_match(c->baseline, &(*group)->run, false,
 					     &(*group)->match);
 		c->grade = MAX(c->grade, (*group)->match.grade);
 	}
@@ -119,6 +119,8 @@ int compare(struct comparison *c)
 void comparison_free(struct comparison *c)
 {
 	candidates_free(&c->candidates);
-	groups_free(c);
+	array_for_each(group, &c->groups)
+		free(*group);
+	array_free(&c->groups);
 	array_free(&c->explanations);
 }

@@ -2,13 +2,48 @@
 #ifndef FPMODE_ANALYSIS_COMPARE_COMPARE_H
 #define FPMODE_ANALYSIS_COMPARE_COMPARE_H
 
-#include "analysis/compare/candidates.h"
+#include "analysis/compare/compare.h"
 #include "analysis/trial/baseline.h"
+
+/* A mode that `compare` tries. */
+struct candidate {
+	/* A platform's, or the options. NULL if it is only tried to narrow another. */
+	char *name;
+	struct mode mode;
+	struct plan plan; /* if it has one on this machine */
+	bool resolves;
+	bool required; /* the comparison is incomplete without it */
+	/* The real platform may apply it to only some code, so parts are tried too. */
+	bool ambiguous;
+
+	/* An earlier one with the same effect runs for both; or itself. */
+	struct candidate *same_as;
+	/* These two are filled in only for a candidate that runs. */
+	struct trial trial; /* without its output */
+	struct group *group; /* NULL if the run was no result */
+};
+
+typedef ARRAY(struct candidate *) candidate_list;
+
+/* candidates.c: append a candidate for @mode, with no name. */
+struct candidate *candidate_add(candidate_list *list, const struct mode *mode);
+
+/*
+ * The platforms in the comma-separated @names, or every platform and main
+ * setting if @all; or else the usual ones, or @common if that has settings.
+ * Each gets the settings in @common.
+ */
+int candidates_choose(candidate_list *list, const char *names, bool all,
+		      const struct mode *common, struct error *error);
+void candidates_free(candidate_list *list);
+
+/* How many settings @mode names, apart from its scope. */
+int mode_count_settings(const struct mode *mode);
 
 /* Runs with the same output and end. */
 struct group {
-	const struct trial *run; /* the native one, or @kept */
-	struct trial kept;
+	/* A copy of the first one's trial, which keeps the output until the end. */
+	struct trial run;
 	struct difference difference; /* from the native run */
 	struct match match; /* with the report */
 	bool matches; /* as well as any other group does */
@@ -73,7 +108,6 @@ enum candidate_result candidate_result(const struct comparison *comparison,
 /* groups.c: run and group all the candidates; later, those added since. */
 int groups_make(struct comparison *comparison);
 int groups_update(struct comparison *comparison);
-void groups_free(struct comparison *comparison);
 
 /* explain.c: fill in the explanations, or what is nearest. */
 int compare_explain(struct comparison *comparison);

@@ -23,7 +23,7 @@ static int try_mode(struct comparison *c, const struct mode *mode,
 	struct candidate *new;
 	int ret;
 
-	if (!mode_has_settings(mode))
+	if (!mode_count_settings(mode))
 		return 0;
 	new = candidate_add(&c->candidates, mode);
 	if (!new)
@@ -69,14 +69,9 @@ static int narrow(struct comparison *c, struct candidate **best)
 	return ret;
 }
 
-static int size_of(const struct candidate *candidate)
-{
-	return __builtin_popcount(candidate->mode.named &
-				  (BIT(SETTING_ONLY) - 1));
-}
-
 static int add_explanation(struct comparison *c, struct candidate *candidate)
 {
+	int size = mode_count_settings(&candidate->mode);
 	size_t at = c->explanations.count;
 	struct candidate **list;
 
@@ -86,39 +81,25 @@ static int add_explanation(struct comparison *c, struct candidate *candidate)
 	if (!array_push(&c->explanations))
 		return error_no_memory(&c->baseline->error);
 	list = c->explanations.items;
-	for (; at && size_of(list[at - 1]) > size_of(candidate); at--)
+	for (; at && mode_count_settings(&list[at - 1]->mode) > size; at--)
 		list[at] = list[at - 1];
 	list[at] = candidate;
 	return 0;
-}
-
-static int narrow_all(struct comparison *c)
-{
-	size_t count = c->candidates.count;
-	int ret = 0;
-
-	for (size_t i = 0; !ret && i < count; i++) {
-		struct candidate *best = c->candidates.items[i];
-
-		if (best->same_as == best && gives_report(c, best))
-			ret = narrow(c, &best) ?: add_explanation(c, best);
-	}
-	return ret;
 }
 
 /* A failure here only means that this mode is no help. */
 static bool matches_in_part(struct comparison *c,
 			    const struct candidate *candidate, double deadline)
 {
-	struct bisection probe = { .baseline = c->baseline,
-				   .mode = &candidate->mode,
-				   .probe_until = deadline };
-	bool found = candidate->same_as->trial.changed_program &&
-		     running_seconds() < deadline && !bisect(&probe) &&
-		     probe.verdict == BISECT_FOUND;
+	struct bisection probe CLEANUP(bisection_free) = {
+		.baseline = c->baseline,
+		.mode = &candidate->mode,
+		.probe_until = deadline,
+	};
 
-	bisection_free(&probe);
-	return found;
+	return candidate->same_as->trial.changed_program &&
+	       running_seconds() < deadline && !bisect(&probe) &&
+	       probe.verdict == BISECT_FOUND;
 }
 
 /*
@@ -163,8 +144,18 @@ static void find_nearest(struct comparison *c)
 
 int compare_explain(struct comparison *c)
 {
-	if (c->grade)
-		return narrow_all(c);
-	find_nearest(c);
-	return 0;
+	size_t count = c->candidates.count;
+	int ret = 0;
+
+	if (!c->grade) {
+		find_nearest(c);
+		return 0;
+	}
+	for (size_t i = 0; !ret && i < count; i++) {
+		struct candidate *best = c->candidates.items[i];
+
+		if (best->same_as == best && gives_report(c, best))
+			ret = narrow(c, &best) ?: add_explanation(c, best);
+	}
+	return ret;
 }

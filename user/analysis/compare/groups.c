@@ -3,14 +3,16 @@
 #include "analysis/compare/compare.h"
 #include "base/util.h"
 
-static struct group *add_group(struct comparison *c)
+static int add_group(struct comparison *c, const struct trial *run,
+		     struct group **group)
 {
-	struct group *new = calloc(1, sizeof(*new));
-
-	if (new && !array_append(&c->groups, new))
-		return new;
-	free(new);
-	return NULL;
+	*group = calloc(1, sizeof(**group));
+	if (*group && !array_append(&c->groups, *group)) {
+		(*group)->run = *run;
+		return 0;
+	}
+	free(*group);
+	return error_no_memory(&c->baseline->error);
 }
 
 /* Among the first @count groups, one whose run is like @trial; or NULL. */
@@ -21,8 +23,8 @@ static int find_group(struct comparison *c, size_t count,
 
 	*found = NULL;
 	for (size_t i = 0; i < count && differs > 0; i++) {
-		differs = baseline_compare(c->baseline, c->groups.items[i]->run,
-					   trial, NULL);
+		differs = baseline_compare(
+			c->baseline, &c->groups.items[i]->run, trial, NULL);
 		if (!differs)
 			*found = c->groups.items[i];
 	}
@@ -33,28 +35,14 @@ static int find_group(struct comparison *c, size_t count,
 static int file_run(struct comparison *c, struct candidate *candidate)
 {
 	struct trial *trial = &candidate->trial;
-	struct group *group;
 	int ret = 0;
 
 	if (trial_is_result(trial))
 		ret = find_group(c, c->groups.count, trial, &candidate->group);
-	if (ret || candidate->group || !trial_is_result(trial)) {
-		trial_drop_output(trial);
-		return ret;
-	}
-	group = candidate->group = add_group(c);
-	if (!group)
-		return error_no_memory(&c->baseline->error);
-	group->run = &group->kept;
-	group->kept = (struct trial){ .started = true,
-				      .end = trial->end,
-				      .status = trial->status,
-				      .wall = trial->wall };
-	for_each_stream(stream) {
-		group->kept.output[stream] = trial->output[stream];
-		trial->output[stream] = -1;
-	}
-	return 0;
+	if (!ret && !candidate->group && trial_is_result(trial))
+		return add_group(c, trial, &candidate->group);
+	trial_drop_output(trial);
+	return ret;
 }
 
 static int run_candidates(struct comparison *c)
@@ -87,23 +75,18 @@ static int run_candidates(struct comparison *c)
 	return MIN(result, 0);
 }
 
-static void group_free(struct group *group)
-{
-	trial_free(&group->kept);
-	free(group);
-}
-
 /* Move the members of the group at @index to @heir, and remove the group. */
 static void dissolve(struct comparison *c, size_t index, struct group *heir)
 {
-	struct group **groups = c->groups.items;
+	struct group **group = &c->groups.items[index];
 
 	array_for_each(candidate, &c->candidates)
-		if ((*candidate)->group == groups[index])
+		if ((*candidate)->group == *group) {
 			(*candidate)->group = heir;
-	group_free(groups[index]);
-	for (c->groups.count--; index < c->groups.count; index++)
-		groups[index] = groups[index + 1];
+			trial_drop_output(&(*candidate)->trial);
+		}
+	free(*group);
+	array_remove(&c->groups, group);
 }
 
 /* What looked like a difference may be a clock that has since moved on. */
@@ -116,7 +99,7 @@ static int recheck(struct comparison *c)
 	for (size_t i = c->groups.count - 1; i && !ret; i--) {
 		struct group *heir;
 
-		ret = find_group(c, i, c->groups.items[i]->run, &heir);
+		ret = find_group(c, i, &c->groups.items[i]->run, &heir);
 		if (heir)
 			dissolve(c, i, heir);
 	}
@@ -152,46 +135,36 @@ static int describe(struct comparison *c, struct group *group)
 	struct baseline *baseline = c->baseline;
 	int result = 0;
 
-	if (group->run != &baseline->run)
-		result = baseline_compare(baseline, &baseline->run, group->run,
+	if (group != c->groups.items[0])
+		result = baseline_compare(baseline, &baseline->run, &group->run,
 					  &group->difference);
 	if (result < 0 || !baseline->expectation)
 		return MIN(result, 0);
 	/* Looking at near misses takes longer, and may not be needed. */
-	return baseline_match(baseline, group->run, c->grade != MATCH_LOOSE,
+	return baseline_match(baseline, &group->run, c->grade != MATCH_LOOSE,
 			      &group->match);
 }
 
 /* The groups from @first on are new. */
 static int examine(struct comparison *c, size_t first)
 {
-	for (size_t i = first; i < c->groups.count;) {
-		struct group *group = c->groups.items[i];
-		int result = i ? vouch_for(c, group) : 1;
+	int result = 0;
 
-		if (result < 0)
-			return result;
-		if (!result) {
+	for (size_t i = first; result >= 0 && i < c->groups.count;) {
+		result = i ? vouch_for(c, c->groups.items[i]) : 1;
+		if (result > 0)
+			result = describe(c, c->groups.items[i++]);
+		else if (!result)
 			dissolve(c, i, NULL);
-			continue;
-		}
-		result = describe(c, group);
-		if (result)
-			return result;
-		i++;
 	}
-	return 0;
+	return MIN(result, 0);
 }
 
 int groups_make(struct comparison *c)
 {
-	struct group *native = add_group(c);
-	int ret;
+	struct group *native;
+	int ret = add_group(c, &c->baseline->run, &native) ?: run_candidates(c);
 
-	if (!native)
-		return error_no_memory(&c->baseline->error);
-	native->run = &c->baseline->run;
-	ret = run_candidates(c);
 	if (!ret && c->groups.count > 1)
 		ret = recheck(c);
 	return ret ?: examine(c, 0);
@@ -202,11 +175,4 @@ int groups_update(struct comparison *c)
 	size_t known = c->groups.count;
 
 	return run_candidates(c) ?: examine(c, known);
-}
-
-void groups_free(struct comparison *c)
-{
-	array_for_each(group, &c->groups)
-		group_free(*group);
-	array_free(&c->groups);
 }

@@ -7,25 +7,13 @@
 
 #define READ_BYTES 65536
 
-void lines_open(struct lines *lines, int fd)
+struct lines lines_open(int fd)
 {
-	*lines = (struct lines){ .fd = fd, .buffer = malloc(LINE_PIECE_MAX) };
-	if (!lines->buffer)
-		lines->error = -ENOMEM;
-}
+	char *buffer = malloc(LINE_PIECE_MAX);
 
-int lines_close(struct lines *lines)
-{
-	free(lines->buffer);
-	lines->buffer = NULL;
-	return lines->error;
-}
-
-int lines_close_both(struct lines lines[2])
-{
-	int ret = lines_close(&lines[0]);
-
-	return lines_close(&lines[1]) ?: ret;
+	return (struct lines){ .fd = fd,
+			       .buffer = buffer,
+			       .error = buffer ? 0 : -ENOMEM };
 }
 
 static bool refill(struct lines *lines)

@@ -2,10 +2,10 @@
 #ifndef FPMODE_ANALYSIS_OUTPUT_LINES_H
 #define FPMODE_ANALYSIS_OUTPUT_LINES_H
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 #include <sys/types.h>
+
+#include "base/util.h"
 
 /* A longer line comes in pieces, so that memory use is fixed. */
 #define LINE_PIECE_MAX (1 << 20)
@@ -24,23 +24,21 @@ static inline bool line_equal(const struct line *a, const struct line *b)
 
 /* Reads a file without moving its offset. */
 struct lines {
+	char *buffer; /* first, for CLEANUP_LINES */
 	int fd;
 	int error; /* why reading ended early */
-	char *buffer;
 	size_t start;
 	size_t end;
 	off_t offset; /* of buffer[end] */
 	uint64_t complete; /* lines so far */
 };
 
-void lines_open(struct lines *lines, int fd);
+/* struct lines lines CLEANUP_LINES = lines_open(fd); */
+struct lines lines_open(int fd);
+#define CLEANUP_LINES CLEANUP_FREE
 
 /* The text lasts until the next call. At the end it is NULL. */
 bool lines_next(struct lines *lines, struct line *line);
-
-/* These give lines->error. */
-int lines_close(struct lines *lines);
-int lines_close_both(struct lines lines[2]);
 
 /* A NUL is shown in four bytes, and there may be dots at both ends. */
 #define EXCERPT_BYTES 200

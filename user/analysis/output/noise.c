@@ -78,7 +78,8 @@ int noise_ignore(struct noise *noise, const char *pattern, struct error *error)
 		return 0;
 	regerror(failure, compiled, reason, sizeof(reason));
 	noise->patterns.count--;
-	return error_set(error, -EINVAL, "'%s' is not a regular expression: %s",
+	return error_set(error, -EINVAL,
+			 "--ignore: '%s' is not a regular expression: %s",
 			 pattern, reason);
 }
 
@@ -108,12 +109,7 @@ bool noise_next_line(const struct noise *noise, struct lines *lines,
 	return false;
 }
 
-static int by_key(const void *a, const void *b)
-{
-	const struct rule *x = a, *y = b;
-
-	return compare_numbers(x->key, y->key);
-}
+DEFINE_ORDER(by_key, struct rule, BY(key))
 
 static struct rule *find_rule(void *const *tree, uint64_t key)
 {
@@ -158,10 +154,9 @@ uint64_t noise_of_shape(const struct noise *noise, const struct line *line)
 uint64_t noise_of_line(const struct noise *noise, enum stream stream,
 		       const struct line *line)
 {
-	const struct rule *rule = NULL;
-
-	if (noise)
-		rule = find_rule(&noise->positions, position_key(stream, line));
+	uint64_t key = position_key(stream, line);
+	const struct rule *rule = noise ? find_rule(&noise->positions, key) :
+					  NULL;
 
 	return noise_of_shape(noise, line) | (rule ? rule->values : 0);
 }
@@ -240,20 +235,17 @@ static void make_rules(struct lesson *lesson, const struct pair *pair)
 	}
 }
 
-static int for_each_pair(struct lesson *lesson, const struct trial *runs[2],
+static int for_each_pair(struct lesson *lesson, int first, int second,
 			 void (*visit)(struct lesson *, const struct pair *))
 {
-	struct lines lines[2];
+	struct lines a CLEANUP_LINES = lines_open(first);
+	struct lines b CLEANUP_LINES = lines_open(second);
 
-	for (int i = 0; i < 2; i++)
-		lines_open(&lines[i], runs[i]->output[lesson->stream]);
 	while (lesson->verdict != REPEATS_NOT) {
 		struct pair pair = {};
-		int more = 0;
+		int more = noise_next_line(lesson->noise, &a, &pair.line[0]) +
+			   noise_next_line(lesson->noise, &b, &pair.line[1]);
 
-		for (int i = 0; i < 2; i++)
-			more += noise_next_line(lesson->noise, &lines[i],
-						&pair.line[i]);
 		if (more == 1)
 			lesson->verdict = REPEATS_NOT;
 		if (more < 2)
@@ -262,7 +254,7 @@ static int for_each_pair(struct lesson *lesson, const struct trial *runs[2],
 			compare_pair(&pair);
 		visit(lesson, &pair);
 	}
-	return lines_close_both(lines);
+	return b.error ?: a.error;
 }
 
 int noise_learn(struct noise *noise, const struct trial *first,
@@ -271,7 +263,6 @@ int noise_learn(struct noise *noise, const struct trial *first,
 	static void (*const passes[])(struct lesson *, const struct pair *) = {
 		find_shapes, count_shapes, make_rules
 	};
-	const struct trial *runs[2] = { first, second };
 	struct lesson lesson = { .noise = noise };
 	int ret = 0;
 
@@ -280,7 +271,11 @@ int noise_learn(struct noise *noise, const struct trial *first,
 	for (size_t i = 0; i < ARRAY_SIZE(passes); i++) {
 		for_each_stream(stream) {
 			lesson.stream = stream;
-			ret = ret ?: for_each_pair(&lesson, runs, passes[i]);
+			if (!ret)
+				ret = for_each_pair(&lesson,
+						    first->output[stream],
+						    second->output[stream],
+						    passes[i]);
 		}
 		if (lesson.verdict == REPEATS_WITH_NOISE &&
 		    !lesson.anything_stable)

@@ -67,13 +67,12 @@ static bool is_cut_off(const struct pairing *c)
 /* Without @difference, stops at the first line that differs. */
 static int compare_stream(struct pairing *c, struct difference *difference)
 {
-	struct lines lines[2];
+	struct lines a CLEANUP_LINES = lines_open(c->run[0]->output[c->stream]);
+	struct lines b CLEANUP_LINES = lines_open(c->run[1]->output[c->stream]);
 	int differs = 0;
 
-	for (int i = 0; i < 2; i++)
-		lines_open(&lines[i], c->run[i]->output[c->stream]);
-	while (noise_next_line(c->noise, &lines[0], &c->line[0]) |
-	       noise_next_line(c->noise, &lines[1], &c->line[1])) {
+	while (noise_next_line(c->noise, &a, &c->line[0]) |
+	       noise_next_line(c->noise, &b, &c->line[1])) {
 		if (line_equal(&c->line[0], &c->line[1]) || is_cut_off(c) ||
 		    !differ_beyond_noise(c))
 			continue;
@@ -86,7 +85,7 @@ static int compare_stream(struct pairing *c, struct difference *difference)
 		difference->line = c->line[0].number;
 		difference_describe(difference, c->line, c->token);
 	}
-	return lines_close_both(lines) ?: differs;
+	return b.error ?: a.error ?: differs;
 }
 
 int outcome_compare(const struct trial *a, const struct trial *b,

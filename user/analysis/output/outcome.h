@@ -3,7 +3,6 @@
 #define FPMODE_ANALYSIS_OUTPUT_OUTCOME_H
 
 #include "analysis/output/noise.h"
-#include "analysis/output/ulp.h"
 
 /* Where two runs part, or a run and a report. */
 struct difference {

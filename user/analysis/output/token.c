@@ -3,6 +3,7 @@
  * Splits a line into numbers and words. All tests here are on ASCII, whatever
  * the locale.
  */
+#include <libiberty/safe-ctype.h>
 #include <math.h>
 
 #include "analysis/output/token.h"
@@ -28,25 +29,9 @@ static const struct special {
 	{ "1.#ind", "nan" },   { "1.#qnan", "nan" },   { "1.#snan", "nan" },
 };
 
-static char lower(char c)
-{
-	return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
-}
-
 static bool is_digit(char c, bool hex)
 {
-	return (c >= '0' && c <= '9') ||
-	       (hex && lower(c) >= 'a' && lower(c) <= 'f');
-}
-
-static bool is_letter(char c)
-{
-	return (lower(c) >= 'a' && lower(c) <= 'z') || c == '_';
-}
-
-static bool is_in_word(char c)
-{
-	return is_letter(c) || is_digit(c, false);
+	return hex ? ISXDIGIT(c) : ISDIGIT(c);
 }
 
 /* The length of @prefix, which is in lower case, if it is at @p; or zero. */
@@ -56,16 +41,14 @@ static inline size_t prefix_length(const char *p, const char *end,
 	size_t i = 0;
 
 	for (; prefix[i]; i++)
-		if (p + i >= end || lower(p[i]) != prefix[i])
+		if (p + i >= end || TOLOWER(p[i]) != (unsigned char)prefix[i])
 			return 0;
 	return i;
 }
 
 static const char *skip_digits(const char *p, const char *end, bool hex)
 {
-	while (p < end && is_digit(*p, false))
-		p++;
-	while (hex && p < end && is_digit(*p, true))
+	while (p < end && is_digit(*p, hex))
 		p++;
 	return p;
 }
@@ -97,8 +80,8 @@ static const char *skip_blanks(const char *p, const char *end)
 /* The NaN or infinity at *@p, which then points past it. */
 static const struct special *take_special(const char **p, const char *end)
 {
-	if (end - *p < 3 ||
-	    !((*p)[2] == '#' || lower((*p)[2]) == 'n' || lower((*p)[2]) == 'f'))
+	if (end - *p < 3 || !((*p)[2] == '#' || TOLOWER((*p)[2]) == 'n' ||
+			      TOLOWER((*p)[2]) == 'f'))
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(specials); i++) {
 		const char *after =
@@ -108,7 +91,7 @@ static const struct special *take_special(const char **p, const char *end)
 			continue;
 		while (**p == '1' && after < end && *after == '0')
 			after++;
-		if (after < end && is_in_word(*after))
+		if (after < end && ISIDNUM(*after))
 			continue;
 		*p = after;
 		return &specials[i];
@@ -128,16 +111,15 @@ struct numeral {
 static bool starts_exponent(const struct numeral *n, char letter)
 {
 	if (n->hex)
-		return lower(letter) == 'p';
+		return TOLOWER(letter) == 'p';
 	/* Fortran writes 1.0D+00. */
-	return lower(letter) == 'e' ||
+	return TOLOWER(letter) == 'e' ||
 	       (letter == 'D' && n->point < n->exponent);
 }
 
 static bool take_numeral(struct numeral *n, const char *p, const char *end)
 {
-	n->hex = prefix_length(p, end, "0x") && p + 2 < end &&
-		 is_digit(p[2], true);
+	n->hex = prefix_length(p, end, "0x") && p + 2 < end && ISXDIGIT(p[2]);
 	n->whole = n->hex ? p + 2 : p;
 	n->exponent = n->point = skip_digits(n->whole, end, n->hex);
 	if (n->point + 1 < end && *n->point == '.' &&
@@ -149,7 +131,7 @@ static bool take_numeral(struct numeral *n, const char *p, const char *end)
 	if (n->end < end && starts_exponent(n, *n->end)) {
 		const char *digits = skip_sign(n->end + 1, end);
 
-		if (digits < end && is_digit(*digits, false))
+		if (digits < end && ISDIGIT(*digits))
 			n->end = skip_digits(digits, end, false);
 	}
 	return true;
@@ -158,7 +140,7 @@ static bool take_numeral(struct numeral *n, const char *p, const char *end)
 /* The end of the number at @start, or NULL. */
 static const char *number_end(const struct tokens *tokens, const char *start)
 {
-	bool joined = start > tokens->start && is_in_word(start[-1]) &&
+	bool joined = start > tokens->start && ISIDNUM(start[-1]) &&
 		      start == tokens->next;
 	const char *end = tokens->end, *p = start, *run;
 	struct numeral numeral;
@@ -171,7 +153,7 @@ static const char *number_end(const struct tokens *tokens, const char *start)
 		return NULL;
 	/* 12ms is a number and its unit, but 12ab is a checksum. */
 	run = skip_digits(p, end, true);
-	if (run > numeral.end && (run == end || !is_in_word(*run)))
+	if (run > numeral.end && (run == end || !ISIDNUM(*run)))
 		return NULL;
 	return numeral.end;
 }
@@ -181,8 +163,8 @@ static void take_word(struct token *token, const char *end)
 	const char *p = token->text;
 
 	token->kind = TOKEN_WORD;
-	for (; p < end && is_in_word(*p); p++)
-		if (is_digit(*p, false))
+	for (; p < end && ISIDNUM(*p); p++)
+		if (ISDIGIT(*p))
 			token->kind = TOKEN_CODE;
 	token->length = p - token->text;
 	if (token->length >= CHECKSUM_LENGTH_MIN &&
@@ -202,7 +184,7 @@ bool tokens_next(struct tokens *tokens, struct token *token)
 	if (end)
 		*token = (struct token){ TOKEN_NUMBER, p, end - p,
 					 tokens->values };
-	else if (is_in_word(*p))
+	else if (ISIDNUM(*p))
 		take_word(token, tokens->end);
 	tokens->next = p + token->length;
 	tokens->values += token_is_value(token);
@@ -217,7 +199,7 @@ bool token_equal(const struct token *a, const struct token *b)
 static char *copy_lower(char *out, const char *start, const char *end)
 {
 	while (start < end)
-		*out++ = lower(*start++);
+		*out++ = TOLOWER(*start++);
 	return out;
 }
 
@@ -277,7 +259,7 @@ static uint64_t hash_number(const char *text)
 	uint64_t power = 0;
 	size_t end = 1;
 
-	if (!is_digit(*p, false) || p[1] == 'x')
+	if (!ISDIGIT(*p) || p[1] == 'x')
 		return hash_bytes(0, text, strlen(text));
 	for (; *p && *p != 'e'; p++) {
 		power -= fraction;

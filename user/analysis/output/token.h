@@ -51,6 +51,17 @@ uint64_t token_hash(const struct token *token);
 /* A number in one spelling, which strtold() reads. False if it is too long. */
 bool token_number(const struct token *token, char text[NUMBER_TEXT_MAX]);
 
+/* How far apart two printed numbers are. */
+struct distance {
+	/* "float", "double", "long double", "integer"; NULL for a NaN or infinity. */
+	const char *type;
+	double steps; /* units in the last place; for integers, ones */
+	bool rounded; /* too few digits are printed to count exactly */
+};
+
+/* ulp.c: both as token_number() writes them. The type is judged from the digits. */
+struct distance number_distance(const char *a, const char *b);
+
 /* In seconds, the unit of time that @tokens has next; or zero. */
 double tokens_time_unit(struct tokens tokens);
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/output/ulp.h"
+#include "analysis/output/token.h"
 #include "base/util.h"
 
 /* With fewer bits than this, a number says nothing about its type. */

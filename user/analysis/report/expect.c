@@ -92,15 +92,14 @@ static void free_index(struct expectation *e)
 
 int expectation_refresh(struct expectation *e)
 {
-	struct lines lines;
+	struct lines lines CLEANUP_LINES = lines_open(e->fd);
 	struct line line;
 
 	free_index(e);
-	lines_open(&lines, e->fd);
 	while (paste_next_line(e->noise, &lines, &line))
 		if (array_append(&e->hashes, line_hash(e, &line)))
 			lines.error = -ENOMEM;
-	if (lines_close(&lines) || !e->hashes.count)
+	if (lines.error || !e->hashes.count)
 		return lines.error ?: -ENODATA;
 	e->table_size = e->hashes.count * 3 / 2 + 1;
 	e->table = calloc(e->table_size, sizeof(*e->table));
@@ -156,13 +155,12 @@ void expectation_free(struct expectation *e)
 static int count_lines(struct matching *m, enum stream stream)
 {
 	struct expectation *e = m->expected;
-	struct lines lines;
+	struct lines lines CLEANUP_LINES = lines_open(m->run->output[stream]);
 	struct line line;
 	size_t matched = 0;
 
 	for (size_t i = 0; i < e->table_size; i++)
 		e->table[i].left[stream] = 0;
-	lines_open(&lines, m->run->output[stream]);
 	while (paste_next_line(e->noise, &lines, &line)) {
 		uint64_t hash = line_hash(e, &line);
 
@@ -172,7 +170,7 @@ static int count_lines(struct matching *m, enum stream stream)
 		if (matched == e->hashes.count)
 			m->match->grade = MATCH_ADJACENT;
 	}
-	return lines_close(&lines);
+	return lines.error;
 }
 
 static void read_up_to(struct expectation *e, struct lines *lines,
@@ -190,25 +188,23 @@ static void read_up_to(struct expectation *e, struct lines *lines,
 static int find_missing(struct matching *m)
 {
 	struct expectation *e = m->expected;
-	struct lines lines[STREAM_COUNT];
+	struct lines out CLEANUP_LINES = lines_open(m->run->output[STREAM_OUT]);
+	struct lines err CLEANUP_LINES = lines_open(m->run->output[STREAM_ERR]);
 
-	for_each_stream(stream)
-		lines_open(&lines[stream], m->run->output[stream]);
 	for (size_t i = 0; i < e->hashes.count; i++) {
 		const struct report_line *entry =
 			look_up(e, e->hashes.items[i]);
-		enum stream stream = STREAM_OUT;
 
-		if (!entry->left[stream])
-			stream = STREAM_ERR;
-
-		e->missing[i] = !entry->left[stream];
-		if (e->missing[i])
-			m->missing++;
+		e->missing[i] = !entry->left[STREAM_OUT] &&
+				!entry->left[STREAM_ERR];
+		if (entry->left[STREAM_OUT])
+			read_up_to(e, &out, STREAM_OUT, entry);
+		else if (entry->left[STREAM_ERR])
+			read_up_to(e, &err, STREAM_ERR, entry);
 		else
-			read_up_to(e, &lines[stream], stream, entry);
+			m->missing++;
 	}
-	return lines_close_both(lines);
+	return err.error ?: out.error;
 }
 
 static int split_printed(struct matching *m, enum stream stream,
@@ -316,14 +312,13 @@ static int pair_by_position(struct matching *m)
 {
 	const struct expectation *e = m->expected;
 	struct line expected, printed;
-	struct lines lines[2];
+	struct lines report CLEANUP_LINES = lines_open(e->fd);
+	struct lines out CLEANUP_LINES = lines_open(m->run->output[STREAM_OUT]);
 	int ret = 0;
 
-	lines_open(&lines[0], e->fd);
-	lines_open(&lines[1], m->run->output[STREAM_OUT]);
 	for (size_t i = 0;
-	     !ret && paste_next_line(e->noise, &lines[0], &expected) &&
-	     paste_next_line(e->noise, &lines[1], &printed);
+	     !ret && paste_next_line(e->noise, &report, &expected) &&
+	     paste_next_line(e->noise, &out, &printed);
 	     i++) {
 		struct unmatched unmatched;
 
@@ -334,18 +329,17 @@ static int pair_by_position(struct matching *m)
 		ret = ret ?: offer(m, &unmatched, STREAM_OUT);
 		settle(m, &unmatched);
 	}
-	return lines_close_both(lines) ?: ret;
+	return out.error ?: report.error ?: ret;
 }
 
 static int offer_stream(struct matching *m, enum stream stream,
 			struct unmatched *list, size_t count)
 {
 	const struct expectation *e = m->expected;
-	struct lines lines;
+	struct lines lines CLEANUP_LINES = lines_open(m->run->output[stream]);
 	struct line line;
 	int ret = 0;
 
-	lines_open(&lines, m->run->output[stream]);
 	while (!ret && paste_next_line(e->noise, &lines, &line)) {
 		/* Otherwise a line that is out of order would count as its own match. */
 		if (look_up(e, line_hash(e, &line))->hash)
@@ -354,25 +348,24 @@ static int offer_stream(struct matching *m, enum stream stream,
 		for (size_t i = 0; !ret && i < count; i++)
 			ret = offer(m, &list[i], stream);
 	}
-	return lines_close(&lines) ?: ret;
+	return lines.error ?: ret;
 }
 
 static int pair_by_distance(struct matching *m)
 {
 	const struct expectation *e = m->expected;
 	struct unmatched list[UNMATCHED_MAX];
-	struct lines lines;
+	struct lines lines CLEANUP_LINES = lines_open(e->fd);
 	struct line line;
 	size_t count = 0;
 	int ret = 0;
 
-	lines_open(&lines, e->fd);
 	for (size_t i = 0; !ret && count < UNMATCHED_MAX &&
 			   paste_next_line(e->noise, &lines, &line);
 	     i++)
 		if (e->missing[i])
 			ret = unmatched_init(&list[count++], &line);
-	ret = lines_close(&lines) ?: ret;
+	ret = lines.error ?: ret;
 	for_each_stream(stream)
 		ret = ret ?: offer_stream(m, stream, list, count);
 	for (size_t i = 0; i < count; i++)
@@ -431,14 +424,14 @@ static int hash_run(const struct trial *run, uint64_t *hash)
 
 	*hash = hash_word(hash_word(0, run->end), run->status);
 	for_each_stream(stream) {
-		struct lines lines;
+		struct lines lines CLEANUP_LINES =
+			lines_open(run->output[stream]);
 		struct line line;
 
-		lines_open(&lines, run->output[stream]);
 		while (lines_next(&lines, &line))
 			*hash = hash_bytes(*hash + stream, line.text,
 					   line.length);
-		ret = lines_close(&lines) ?: ret;
+		ret = lines.error ?: ret;
 	}
 	return ret;
 }

@@ -6,7 +6,7 @@
  * is asked once for each.
  */
 
-#include "analysis/scan/counts.h"
+#include "analysis/scan/scan.h"
 #include "base/util.h"
 #include "binary/libc/c_library.h"
 #include "isa/operation.h"
@@ -18,20 +18,9 @@
 #define LENGTH_MASK 0xf
 #define TALLY_SHIFT 4
 
-struct count_cache {
-	size_t node_count;
-	/* The first two are the roots, for x86-64 and i386. */
-	uint16_t nodes[NODES_MAX][256];
-};
-
-struct count_cache *count_cache_create(void)
-{
-	struct count_cache *cache = calloc(1, sizeof(*cache));
-
-	if (cache)
-		cache->node_count = 2;
-	return cache;
-}
+/* Kept from file to file. The first two nodes are the roots: x86-64 and i386. */
+static uint16_t (*nodes)[256];
+static size_t node_count = 2;
 
 static unsigned int x87_tallies(const ZydisDecodedInstruction *instruction,
 				enum operation operation)
@@ -65,8 +54,7 @@ static unsigned int tallies_of(const ZydisDecodedInstruction *instruction)
 	return tallies | BIT(TALLY_AVX);
 }
 
-static void remember(struct count_cache *cache, bool i386_code,
-		     const uint8_t *code,
+static void remember(bool i386_code, const uint8_t *code,
 		     const ZydisDecodedInstruction *instruction,
 		     uint16_t answer)
 {
@@ -80,20 +68,19 @@ static void remember(struct count_cache *cache, bool i386_code,
 	else if (instruction->raw.imm[0].size)
 		length = instruction->raw.imm[0].offset;
 	for (; length > 1; length--) {
-		uint16_t *entry = &cache->nodes[node][*code++];
+		uint16_t *entry = &nodes[node][*code++];
 
-		if (!*entry && cache->node_count < NODES_MAX)
-			*entry = cache->node_count++;
+		if (!*entry && node_count < NODES_MAX)
+			*entry = node_count++;
 		if (!*entry || *entry & ANSWER)
 			return;
 		node = *entry;
 	}
-	cache->nodes[node][*code] = answer;
+	nodes[node][*code] = answer;
 }
 
 /* Zero if there is no instruction at @code. */
-static uint16_t decode(struct count_cache *cache, bool i386_code,
-		       const uint8_t *code, const uint8_t *end)
+static uint16_t decode(bool i386_code, const uint8_t *code, const uint8_t *end)
 {
 	ZydisDecodedInstruction instruction;
 	uint16_t answer;
@@ -102,13 +89,12 @@ static uint16_t decode(struct count_cache *cache, bool i386_code,
 		return 0;
 	answer = ANSWER | tallies_of(&instruction) << TALLY_SHIFT |
 		 instruction.length;
-	remember(cache, i386_code, code, &instruction, answer);
+	remember(i386_code, code, &instruction, answer);
 	return answer;
 }
 
 /* False if some bytes are no instruction. */
-static bool count_code(struct count_cache *cache, bool i386_code,
-		       const uint8_t *code, const uint8_t *end,
+static bool count_code(bool i386_code, const uint8_t *code, const uint8_t *end,
 		       uint64_t counts[TALLY_COUNT])
 {
 	while (code < end) {
@@ -116,10 +102,10 @@ static bool count_code(struct count_cache *cache, bool i386_code,
 		unsigned int entry = i386_code;
 
 		do
-			entry = cache->nodes[entry][*next++];
+			entry = nodes[entry][*next++];
 		while (entry - 1 < ANSWER - 1 && next < end);
 		if (!(entry & ANSWER))
-			entry = decode(cache, i386_code, code, end);
+			entry = decode(i386_code, code, end);
 		if (!entry)
 			return false;
 		code += entry & LENGTH_MASK;
@@ -130,13 +116,16 @@ static bool count_code(struct count_cache *cache, bool i386_code,
 	return true;
 }
 
-void counts_add(struct count_cache *cache, const struct binary *binary,
-		const function_list *functions, uint64_t counts[TALLY_COUNT])
+int counts_add(const struct binary *binary, const function_list *functions,
+	       uint64_t counts[TALLY_COUNT])
 {
 	bool i386_code = binary->header.e_machine == EM_386;
 	/* A static program's printf() is not what the program computes with. */
 	unsigned int skipped = is_c_library(binary) ? 0 : FUNCTION_C_LIBRARY;
 
+	nodes = nodes ?: calloc(NODES_MAX, sizeof(*nodes));
+	if (!nodes)
+		return -ENOMEM;
 	array_for_each(function, functions) {
 		const uint8_t *code =
 			binary_bytes(binary, function->address, function->size);
@@ -144,10 +133,10 @@ void counts_add(struct count_cache *cache, const struct binary *binary,
 
 		/* What does not decode is a table that lies among the code. */
 		if (!code || function->flags & skipped ||
-		    !count_code(cache, i386_code, code, code + function->size,
-				found))
+		    !count_code(i386_code, code, code + function->size, found))
 			continue;
 		for (int i = 0; i < TALLY_COUNT; i++)
 			counts[i] += found[i];
 	}
+	return 0;
 }

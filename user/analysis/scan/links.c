@@ -26,26 +26,24 @@ struct address_range {
 struct reading {
 	const struct binary *binary;
 	struct links *links;
-	unsigned int word;
 	uint64_t dynamic[DT_NUM];
 	struct address_range arrays[3]; /* of constructors */
 	Elf_Data *symbols;
 };
 
-/* As much of @range as the file holds, as ELF records. */
-static Elf_Data *records(const struct binary *binary,
-			 struct address_range range, Elf_Type type)
+/* As much of those @bytes as the file holds, as ELF records. */
+static Elf_Data *records(const struct binary *binary, uint64_t start,
+			 uint64_t bytes, Elf_Type type)
 {
-	const struct segment *segment = binary_segment(binary, range.start);
-	uint64_t skipped = segment ? range.start - segment->address : 0;
+	const struct segment *segment = binary_segment(binary, start);
+	uint64_t skipped = segment ? start - segment->address : 0;
 	size_t size = gelf_fsize(binary->elf, type, 1, EV_CURRENT);
 
-	if (!segment || !range.start || !size)
+	if (!segment || !start || !size)
 		return NULL;
 	return elf_getdata_rawchunk(
 		binary->elf, (int64_t)(segment->offset + skipped),
-		MIN(range.size, segment->file_size - skipped) / size * size,
-		type);
+		MIN(bytes, segment->file_size - skipped) / size * size, type);
 }
 
 static bool read_dynamic(struct reading *r)
@@ -56,10 +54,7 @@ static bool read_dynamic(struct reading *r)
 
 	if (!binary_program_header(r->binary, PT_DYNAMIC, &header))
 		return false;
-	data = records(r->binary,
-		       (struct address_range){ header.p_vaddr,
-					       header.p_filesz },
-		       ELF_T_DYN);
+	data = records(r->binary, header.p_vaddr, header.p_filesz, ELF_T_DYN);
 	for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag; i++)
 		if (entry.d_tag > 0 && entry.d_tag < DT_NUM)
 			r->dynamic[entry.d_tag] = entry.d_un.d_val;
@@ -67,9 +62,7 @@ static bool read_dynamic(struct reading *r)
 					       r->dynamic[DT_PREINIT_ARRAYSZ] };
 	r->arrays[1] = (struct address_range){ r->dynamic[DT_INIT_ARRAY],
 					       r->dynamic[DT_INIT_ARRAYSZ] };
-	r->symbols = records(r->binary,
-			     (struct address_range){ r->dynamic[DT_SYMTAB],
-						     UINT64_MAX },
+	r->symbols = records(r->binary, r->dynamic[DT_SYMTAB], UINT64_MAX,
 			     ELF_T_SYM);
 	return data;
 }
@@ -129,32 +122,24 @@ static int add_relocation(struct reading *r, const GElf_Rela *relocation)
 }
 
 static int read_relocations(struct reading *r, int start_tag, int size_tag,
-			    bool with_addends)
+			    Elf_Type type)
 {
-	struct address_range range = { r->dynamic[start_tag],
-				       r->dynamic[size_tag] };
-	Elf_Data *data = records(r->binary, range,
-				 with_addends ? ELF_T_RELA : ELF_T_REL);
+	Elf_Data *data = records(r->binary, r->dynamic[start_tag],
+				 r->dynamic[size_tag], type);
 	GElf_Rela rela;
 	GElf_Rel rel;
 	int ret = 0;
 
-	for (int i = 0; !ret && with_addends && gelf_getrela(data, i, &rela);
-	     i++)
+	/* Each of these calls fails for data of the other type. */
+	for (int i = 0; !ret && gelf_getrela(data, i, &rela); i++)
 		ret = add_relocation(r, &rela);
-	for (int i = 0; !ret && !with_addends && gelf_getrel(data, i, &rel);
-	     i++)
+	for (int i = 0; !ret && gelf_getrel(data, i, &rel); i++)
 		ret = add_relocation(r, &(GElf_Rela){ rel.r_offset, rel.r_info,
 						      0 });
 	return ret;
 }
 
-static int by_slot(const void *a, const void *b)
-{
-	const struct slot_link *x = a, *y = b;
-
-	return compare_numbers(x->slot, y->slot);
-}
+DEFINE_ORDER(by_slot, struct slot_link, BY(slot))
 
 struct slot_link links_follow(const struct links *links, uint64_t slot)
 {
@@ -175,15 +160,16 @@ static int add_constructor(struct reading *r, uint64_t address)
 static int read_array(struct reading *r, struct address_range array)
 {
 	const uint8_t *bytes = binary_bytes(r->binary, array.start, array.size);
+	size_t word = binary_word_size(r->binary);
 	int ret = 0;
 
-	for (uint64_t at = 0; bytes && !ret && at + r->word <= array.size;
-	     at += r->word) {
+	for (uint64_t at = 0; bytes && !ret && at + word <= array.size;
+	     at += word) {
 		uint64_t target =
 			links_follow(r->links, array.start + at).target;
 
 		if (!target)
-			memcpy(&target, bytes + at, r->word);
+			memcpy(&target, bytes + at, word);
 		ret = add_constructor(r, target);
 	}
 	return ret;
@@ -191,22 +177,18 @@ static int read_array(struct reading *r, struct address_range array)
 
 int links_read(struct links *links, const struct binary *binary)
 {
-	struct reading r = {
-		.binary = binary,
-		.links = links,
-		.word = gelf_getclass(binary->elf) == ELFCLASS32 ? 4 : 8,
-	};
+	struct reading r = { .binary = binary, .links = links };
 	bool has_dynamic = read_dynamic(&r);
+	Elf_Type plt_type = r.dynamic[DT_PLTREL] == DT_RELA ? ELF_T_RELA :
+							      ELF_T_REL;
 	int ret;
 
 	*links = (struct links){ .table = r.dynamic[DT_PLTGOT] };
 	if (!read_sections(&r) && !has_dynamic)
 		return -ENODATA;
-	ret = read_relocations(&r, DT_RELA, DT_RELASZ, true);
-	ret = ret ?: read_relocations(&r, DT_REL, DT_RELSZ, false);
-	if (!ret)
-		ret = read_relocations(&r, DT_JMPREL, DT_PLTRELSZ,
-				       r.dynamic[DT_PLTREL] == DT_RELA);
+	ret = read_relocations(&r, DT_RELA, DT_RELASZ, ELF_T_RELA);
+	ret = ret ?: read_relocations(&r, DT_REL, DT_RELSZ, ELF_T_REL);
+	ret = ret ?: read_relocations(&r, DT_JMPREL, DT_PLTRELSZ, plt_type);
 	array_sort(&links->slots, by_slot);
 	ret = ret ?: add_constructor(&r, r.dynamic[DT_INIT]);
 	for (size_t i = 0; i < ARRAY_SIZE(r.arrays); i++)

@@ -69,20 +69,17 @@ static enum scan_status identify(struct scanned *file, int fd)
 }
 
 static enum scan_status read_code(struct scanned *file,
-				  const struct binary *binary,
-				  struct count_cache *cache)
+				  const struct binary *binary, bool count)
 {
-	function_list functions = {};
+	function_list functions CLEANUP_ARRAY = {};
 	int ret = functions_read(binary, &functions);
 
 	if (!ret && functions.count)
 		ret = startup_examine(&file->startup, binary, &functions);
-	file->counted = cache && file->arch == ARCH_X86;
+	file->counted = count && file->arch == ARCH_X86;
 	if (!ret && file->counted)
-		ret = c_library_mark(binary, &functions);
-	if (!ret && file->counted)
-		counts_add(cache, binary, &functions, file->counts);
-	array_free(&functions);
+		ret = c_library_mark(binary, &functions) ?:
+			      counts_add(binary, &functions, file->counts);
 	if (ret == -ENODATA)
 		return skip(
 			file, SCAN_UNREADABLE,
@@ -90,8 +87,7 @@ static enum scan_status read_code(struct scanned *file,
 	return ret ? skip(file, SCAN_UNREADABLE, strerror(-ret)) : SCAN_DONE;
 }
 
-static enum scan_status scan_file(struct scanned *file,
-				  struct count_cache *cache)
+static enum scan_status scan_file(struct scanned *file, bool count)
 {
 	int fd CLEANUP_CLOSE =
 		open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -105,19 +101,18 @@ static enum scan_status scan_file(struct scanned *file,
 		return status;
 	if (binary_open_fd(&binary, fd, file->path, &file->reason))
 		return SCAN_UNREADABLE;
-	status = read_code(file, binary, cache);
+	status = read_code(file, binary, count);
 	binary_close(binary);
 	return status;
 }
 
 /* False for what is not worth a word. */
-static bool scan_entry(const FTSENT *entry, struct scanned *file,
-		       struct count_cache *cache)
+static bool scan_entry(const FTSENT *entry, struct scanned *file, bool count)
 {
 	switch (entry->fts_info) {
 	case FTS_F:
 		file->size = entry->fts_statp->st_size;
-		file->status = scan_file(file, cache);
+		file->status = scan_file(file, count);
 		return true;
 	case FTS_DEFAULT:
 		file->status =
@@ -144,8 +139,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 	return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static int scan_tree(char *path, struct count_cache *cache, scanned_fn *report,
-		     void *context)
+static int scan_tree(char *path, bool count, scanned_fn *report, void *context)
 {
 	char *roots[] = { path, NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
@@ -159,7 +153,7 @@ static int scan_tree(char *path, struct count_cache *cache, scanned_fn *report,
 		struct scanned file = { .path = entry->fts_path,
 					.named = !entry->fts_level };
 
-		if (scan_entry(entry, &file, cache))
+		if (scan_entry(entry, &file, count))
 			report(&file, context);
 	}
 	ret = -errno;
@@ -169,12 +163,10 @@ static int scan_tree(char *path, struct count_cache *cache, scanned_fn *report,
 
 int scan(char *const *paths, bool count, scanned_fn *report, void *context)
 {
-	struct count_cache *cache = count ? count_cache_create() : NULL;
-	int ret = count && !cache ? -ENOMEM : 0;
+	int ret = 0;
 
 	for (; !ret && *paths; paths++)
-		ret = scan_tree(*paths, cache, report, context);
-	free(cache);
+		ret = scan_tree(*paths, count, report, context);
 	return ret;
 }
 

@@ -2,8 +2,35 @@
 #ifndef FPMODE_ANALYSIS_SCAN_SCAN_H
 #define FPMODE_ANALYSIS_SCAN_SCAN_H
 
-#include "analysis/scan/counts.h"
-#include "analysis/scan/startup.h"
+#include "binary/elf/functions.h"
+#include "mode/registers.h"
+
+/* Kinds of x86 instruction. Moves and integer vectors are in none. */
+enum scan_tally {
+	TALLY_X87,
+	TALLY_SSE,
+	TALLY_AVX,
+	TALLY_AVX512,
+	TALLY_FMA,
+	TALLY_LONG_DOUBLE, /* 80-bit loads and stores */
+	TALLY_TO_INTEGER,
+	TALLY_COUNT,
+};
+
+/* counts.c: add up the instructions in an x86-64 or i386 @binary. */
+int counts_add(const struct binary *binary, const function_list *functions,
+	       uint64_t counts[TALLY_COUNT]);
+
+/* What a file's constructors do to the mode. */
+struct startup {
+	struct register_change change; /* empty if they leave it alone */
+	bool undecided; /* they set a mode that is known only at run time */
+	uint64_t constructor; /* the last that does either */
+};
+
+/* startup.c, for x86 and AArch64. -ENODATA if the constructors are hidden. */
+int startup_examine(struct startup *startup, const struct binary *binary,
+		    const function_list *functions);
 
 enum scan_status {
 	SCAN_DONE,

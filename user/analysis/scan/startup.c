@@ -6,7 +6,7 @@
  * The call graph first tells which functions can reach a write at all; the
  * others are stepped over.
  */
-#include "analysis/scan/startup.h"
+#include "analysis/scan/scan.h"
 #include "analysis/scan/state.h"
 #include "base/hash.h"
 #include "base/util.h"
@@ -376,7 +376,7 @@ static const struct isa *isa_of(const struct binary *binary)
 int startup_examine(struct startup *startup, const struct binary *binary,
 		    const function_list *functions)
 {
-	struct study *s = calloc(1, sizeof(*s));
+	struct study *s CLEANUP_FREE = array_alloc(1, sizeof(*s));
 	int ret = -ENOMEM;
 
 	*startup = (struct startup){};
@@ -393,6 +393,5 @@ int startup_examine(struct startup *startup, const struct binary *binary,
 	array_free(&s->calls);
 	array_free(&s->forks);
 	free(s->nodes);
-	free(s);
 	return ret;
 }

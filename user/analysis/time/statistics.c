@@ -3,14 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "analysis/time/statistics.h"
 
-static int compare_samples(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-
-	return (a > b) - (a < b);
-}
+DEFINE_ORDER(compare_samples, double, (*a > *b) - (*a < *b))
 
 static double quantile(const double *sorted, size_t count, double fraction)
 {

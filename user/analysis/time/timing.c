@@ -22,7 +22,7 @@
 int speed_from_pairs(const struct timing_pair *pairs, size_t count,
 		     struct speed *speed)
 {
-	double *samples = calloc(count, sizeof(*samples));
+	double *samples CLEANUP_FREE = array_alloc(count, sizeof(*samples));
 
 	if (!samples)
 		return -ENOMEM;
@@ -38,7 +38,6 @@ int speed_from_pairs(const struct timing_pair *pairs, size_t count,
 			     fmax(pairs[i].seconds[SIDE_MODE], 1e-6);
 	speed->ratio =
 		samples_median_interval(samples, count, TIMING_CONFIDENCE);
-	free(samples);
 
 	if (speed->ratio.low > 1 && speed->ratio.middle >= SMALLEST_EFFECT)
 		speed->verdict = SPEED_FASTER;
@@ -68,10 +67,10 @@ static int refuse_failure(const struct subject *subject,
 			  const struct trial *trial, struct error *error)
 {
 	char last[200] = "";
-	struct lines lines;
+	struct lines lines CLEANUP_LINES =
+		lines_open(trial->output[STREAM_ERR]);
 	struct line line;
 
-	lines_open(&lines, trial->output[STREAM_ERR]);
 	while (lines_next(&lines, &line)) {
 		size_t length = MIN(line.length, sizeof(last));
 
@@ -81,7 +80,6 @@ static int refuse_failure(const struct subject *subject,
 			snprintf(last, sizeof(last), ": %.*s", (int)length,
 				 line.text);
 	}
-	lines_close(&lines);
 	return error_set(
 		error, -ECANCELED,
 		"%s failed (%s%s); to time it anyway, add --allow-failure",
@@ -145,13 +143,12 @@ static int run_pair(struct timing *timing,
 
 	for_each_side(turn) {
 		enum side side = (pair + turn) % SIDE_COUNT;
-		struct trial trial = {};
+		struct trial trial CLEANUP(trial_free) = {};
 		int ret = run_once(timing, side, &trial) ?:
 				  check_repeat(timing, side, &trial);
 
 		clocks[TIMING_ELAPSED][pair].seconds[side] = trial.wall;
 		clocks[TIMING_CPU][pair].seconds[side] = trial.cpu;
-		trial_free(&trial);
 		if (ret)
 			return ret;
 	}
@@ -171,13 +168,18 @@ static unsigned int pairs_expected(const struct timing *timing, double spent,
 	return ((unsigned int)pairs + 1) & ~1U;
 }
 
-static int run_pairs(struct timing *timing,
-		     struct timing_pair *clocks[TIMING_CLOCKS])
+static int measure(struct timing *timing)
 {
+	size_t most = timing->pairs_wanted ?: PAIRS_ENOUGH;
+	struct timing_pair *pairs CLEANUP_FREE =
+		array_alloc(TIMING_CLOCKS * most, sizeof(*pairs));
+	struct timing_pair *clocks[] = { pairs, pairs + most };
 	double spent = 0, latest = timing->kept[SIDE_BASELINE].wall +
 				   timing->kept[SIDE_MODE].wall;
 	unsigned int expected;
 
+	if (!pairs)
+		return error_no_memory(&timing->baseline->error);
 	while (timing->pairs <
 	       (expected = pairs_expected(timing, spent, latest))) {
 		const double *seconds =
@@ -200,21 +202,6 @@ static int run_pairs(struct timing *timing,
 	if (timing->speeds[TIMING_ELAPSED].verdict == SPEED_SAME)
 		timing->decisive = TIMING_CPU;
 	return 0;
-}
-
-static int measure(struct timing *timing)
-{
-	size_t most = timing->pairs_wanted ?: PAIRS_ENOUGH;
-	struct timing_pair *pairs =
-		calloc(TIMING_CLOCKS * most, sizeof(*pairs));
-	int ret;
-
-	if (!pairs)
-		return error_no_memory(&timing->baseline->error);
-	ret = run_pairs(timing,
-			(struct timing_pair *[]){ pairs, pairs + most });
-	free(pairs);
-	return ret;
 }
 
 static void note_x87_program(const struct scanned *file, void *context)

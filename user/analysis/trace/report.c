@@ -35,7 +35,7 @@ static int add_generated(struct generated_code *generated, char *line)
 /* A JIT lists its functions there for perf. The last at an address is live. */
 static int read_perf_map(struct generated_code *generated)
 {
-	char path[32], *line = NULL;
+	char path[32], *line CLEANUP_FREE = NULL;
 	struct stat status;
 	size_t size = 0;
 	int ret = 0;
@@ -51,7 +51,6 @@ static int read_perf_map(struct generated_code *generated)
 	while (!ret && getline(&line, &size, file) > 0)
 		ret = add_generated(generated, line);
 	fclose(file);
-	free(line);
 	return ret;
 }
 
@@ -157,16 +156,11 @@ static int compare_lines(const void *first, const void *second)
 	/* A JIT unrolls and recompiles, so its addresses say little. */
 	if (!a->at.object && (a->source.symbol || b->source.symbol))
 		return strcmp(a->source.symbol ?: "", b->source.symbol ?: "");
-	return compare_numbers(a->at.address, b->at.address);
+	return BY(at.address);
 }
 
-static int compare_density(const void *first, const void *second)
-{
-	const struct trace_row *a = first, *b = second;
-	int order = compare_numbers(b->total.operations, a->total.operations);
-
-	return order ?: compare_lines(a, b);
-}
+DEFINE_ORDER(compare_density, struct trace_row,
+	     -BY(total.operations) ?: compare_lines(a, b))
 
 static void merge_rows(struct trace_report *report)
 {
@@ -193,7 +187,7 @@ static void merge_rows(struct trace_report *report)
 
 int trace_report_build(struct trace_report *report, const struct trace_log *log)
 {
-	*report = (struct trace_report){ .log = log };
+	*report = (struct trace_report){};
 	array_for_each(each, &log->insns) {
 		const struct trace_insn *insn = *each;
 		struct trace_row *row;
@@ -204,8 +198,7 @@ int trace_report_build(struct trace_report *report, const struct trace_log *log)
 		if (!row || locate(report, insn->at, &row->source))
 			return -ENOMEM;
 		row->at = insn->at;
-		row->total = row->by_operation[insn->operation] =
-			insn->counts;
+		row->total = row->by_operation[insn->operation] = insn->counts;
 		row->coverage = coverage_of(log, insn);
 		row->pid = insn->pid;
 		if (!insn->at.object && name_generated(report, row))

@@ -31,7 +31,6 @@ struct generated_code {
 };
 
 struct trace_report {
-	const struct trace_log *log;
 	ARRAY(struct trace_row) rows; /* the densest first */
 	ARRAY(struct opened_source {
 		const struct trace_object *object;

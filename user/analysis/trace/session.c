@@ -102,10 +102,9 @@ static int add_agents(struct trace_session *session, struct error *error)
 					   error);
 	}
 	ret = ret ?: launch_add_agents(launch, error);
-	if (ret)
-		return ret;
-	list->agents[list->count++] = tracer;
-	return 0;
+	if (!ret)
+		list->agents[list->count++] = tracer;
+	return ret;
 }
 
 /* The terminal's signals have reached the program by themselves. */

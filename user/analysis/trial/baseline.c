@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Learns what a program does natively, and judges other runs against that. */
 #include "analysis/trial/baseline.h"
-#include "control/caches.h"
+#include "control/launch.h"
 #include "base/util.h"
 
 int baseline_open(struct baseline *baseline)
 {
-	struct error *error = &baseline->error, why;
+	struct error *error = &baseline->error;
 	int ret;
 
 	if (noise_create(&baseline->noise))
 		return error_no_memory(error);
 	array_for_each(pattern, &baseline->ignored)
-		if (noise_ignore(baseline->noise, *pattern, &why))
-			return error_set(error, -EINVAL, "--ignore: %s",
-					 why.text);
+		if (noise_ignore(baseline->noise, *pattern, error))
+			return -EINVAL;
 	ret = subject_open(
 		&baseline->subject,
 		baseline_input_is_report(baseline) ? -1 : STDIN_FILENO, error);
@@ -91,11 +90,9 @@ static int learn(struct baseline *baseline, const struct trial *again)
 
 int baseline_recheck(struct baseline *baseline)
 {
-	struct trial again = {};
-	int ret = baseline_run(baseline, &again) ?: learn(baseline, &again);
+	struct trial again CLEANUP(trial_free) = {};
 
-	trial_free(&again);
-	return ret;
+	return baseline_run(baseline, &again) ?: learn(baseline, &again);
 }
 
 int baseline_measure(struct baseline *baseline)
@@ -182,7 +179,8 @@ static int disturbs(struct baseline *baseline, const struct trial *placebo,
 int baseline_try_placebo(struct baseline *baseline, const struct mode *mode,
 			 struct error *why)
 {
-	struct trial trial = { .mode = mode, .placebo = true };
+	struct trial trial CLEANUP(trial_free) = { .mode = mode,
+						   .placebo = true };
 	int result = baseline_run(baseline, &trial);
 
 	if (!trial_is_result(&trial)) {
@@ -194,7 +192,6 @@ int baseline_try_placebo(struct baseline *baseline, const struct mode *mode,
 		else if (result > 0)
 			result = disturbs(baseline, &trial, why);
 	}
-	trial_free(&trial);
 	return result < 0 ? result : !result;
 }
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "analysis/trial/input.h"
+#include "analysis/trial/monitor.h"
 #include "base/tempfile.h"
 #include "base/util.h"
 

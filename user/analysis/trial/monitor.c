@@ -120,7 +120,7 @@ static int suspend_run(struct running *run)
 {
 	struct monitor *monitor = run->monitor;
 	double since = clock_seconds(), pause;
-	pid_list stopped = {};
+	pid_list stopped CLEANUP_ARRAY = {};
 	int ret = process_for_each_descendant(getpid(), stop_process, &stopped);
 
 	while (!ret && monitor->suspended)
@@ -131,7 +131,6 @@ static int suspend_run(struct running *run)
 	run->deadline += pause;
 	while (!ret && stopped.count)
 		kill(stopped.items[--stopped.count], SIGCONT);
-	array_free(&stopped);
 	reap(run);
 	return ret;
 }
@@ -169,7 +168,7 @@ static int wait_once(struct running *run)
 static size_t kill_children(void)
 {
 	siginfo_t info;
-	pid_list all = {};
+	pid_list all CLEANUP_ARRAY = {};
 	size_t count = 0;
 
 	proc_processes(&all);
@@ -178,7 +177,6 @@ static size_t kill_children(void)
 			    WEXITED | WNOHANG | WNOWAIT | __WALL) &&
 		    !kill(*pid, SIGKILL))
 			count++;
-	array_free(&all);
 	return count;
 }
 

@@ -2,6 +2,7 @@
 #ifndef FPMODE_ANALYSIS_TRIAL_MONITOR_H
 #define FPMODE_ANALYSIS_TRIAL_MONITOR_H
 
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdnoreturn.h>
@@ -41,6 +42,22 @@ noreturn void monitor_main(struct monitor *monitor, pid_t parent);
 
 /* In a new child of the monitor: become the program. */
 noreturn void monitor_launch(struct monitor *monitor);
+
+/* input.c: one run's progress through the input. */
+struct feed {
+	const struct replayed_input *input;
+	int pipe; /* negative once there is nothing to do */
+	off_t offset;
+};
+
+/* Returns the descriptor that the run is to read. */
+int feed_start(struct feed *feed, const struct replayed_input *input);
+
+/*
+ * Pass on what can be without blocking, and say in @wait what to wait for. If
+ * that is the source, another run may take the bytes first: so look again soon.
+ */
+int feed_advance(struct feed *feed, struct pollfd *wait);
 
 /* fork() for a monitor, whose run Ctrl-Z then stops, until suspend_forget(). */
 pid_t suspend_fork_monitor(struct monitor *monitor);

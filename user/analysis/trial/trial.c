@@ -32,22 +32,24 @@ int subject_open(struct subject *subject, int input_fd, struct error *error)
 	return input_open(&subject->input, input_fd, error);
 }
 
-uint64_t trial_output_size(const struct trial *trial, enum stream stream)
+uint64_t trial_output_size(const struct trial *trial)
 {
 	struct stat status;
+	off_t size = 0;
 
-	return fstat(trial->output[stream], &status) ? 0 : status.st_size;
+	for_each_stream(stream)
+		if (!fstat(trial->output[stream], &status))
+			size = MAX(size, status.st_size);
+	return size;
 }
 
 void subject_limit(struct subject *subject, const struct trial *native)
 {
-	uint64_t size = MAX(trial_output_size(native, STREAM_OUT),
-			    trial_output_size(native, STREAM_ERR));
-
 	if (!subject->timeout)
 		subject->timeout =
 			native->wall * TIMEOUT_FACTOR + TIMEOUT_MARGIN;
-	subject->output_limit = size * OUTPUT_FACTOR + OUTPUT_MARGIN;
+	subject->output_limit =
+		trial_output_size(native) * OUTPUT_FACTOR + OUTPUT_MARGIN;
 }
 
 /* Returns once nothing of the run is left. */

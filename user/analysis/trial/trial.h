@@ -3,7 +3,6 @@
 #define FPMODE_ANALYSIS_TRIAL_TRIAL_H
 
 #include "analysis/bisect/site_log.h"
-#include "analysis/trial/input.h"
 #include "base/text.h"
 #include "control/launch.h"
 
@@ -16,6 +15,16 @@ enum stream {
 };
 
 #define for_each_stream(s) for (enum stream s = 0; s < STREAM_COUNT; s++)
+
+/* input.c: standard input that can be given to any number of runs. */
+struct replayed_input {
+	int source; /* negative for no input */
+	off_t start; /* in @source, if that is a file */
+	int spool; /* otherwise, what any run has taken from it so far */
+};
+
+int input_open(struct replayed_input *input, int source, struct error *error);
+void input_close(struct replayed_input *input);
 
 /* What every run of one program shares. The caller gives the first three. */
 struct subject {
@@ -123,7 +132,8 @@ const char *trial_end_format(const struct trial *trial,
 /* clock_seconds(), less the time for which Ctrl-Z has suspended the runs. */
 double running_seconds(void);
 
-uint64_t trial_output_size(const struct trial *trial, enum stream stream);
+/* The bytes in the longer of its two streams. */
+uint64_t trial_output_size(const struct trial *trial);
 
 /* Scale the output limit, and the time-out if there is none, from a run. */
 void subject_limit(struct subject *subject, const struct trial *native);

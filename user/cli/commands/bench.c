@@ -9,10 +9,8 @@
 #include "cli/print/chart.h"
 #include "cli/print/output.h"
 
-enum {
-	KEY_CSV = KEY_LONG_ONLY,
-	KEY_SVG,
-};
+static unsigned int rounds;
+static bool csv, svg;
 
 /* A figure with a wider spread than this is marked. */
 #define UNSTEADY 0.25
@@ -223,26 +221,16 @@ static noreturn void refuse_operand(const char *operand, bool is_output)
 static int bench_main(struct arguments *args)
 {
 	struct bench_report report;
-	bool csv = false, svg = false;
-	unsigned int rounds = 0;
 	struct error error;
-	int key;
 
-	while ((key = next_option(args)) != -1) {
-		if (key == 'r')
-			rounds = option_number("--rounds", args->value, 1,
-					       BENCH_ROUNDS_MAX);
-		csv |= key == KEY_CSV;
-		svg |= key == KEY_SVG;
-	}
-	if (args->json + csv + svg > 1)
+	if (json_wanted + csv + svg > 1)
 		die_usage("choose one of --json, --csv and --svg");
 	if (args->operand_count)
-		refuse_operand(args->operands[0], args->json || csv || svg);
+		refuse_operand(args->operands[0], json_wanted || csv || svg);
 
 	if (bench_run(rounds, &report, &error))
 		die("%s", error.text);
-	if (args->json)
+	if (json_wanted)
 		print_json(&report);
 	else if (csv)
 		print_csv(&report);
@@ -255,11 +243,12 @@ static int bench_main(struct arguments *args)
 }
 
 static const struct command_option options[] = {
-	{ "rounds", 'r', "N", "time each loop N times (default: up to 75)" },
+	{ "rounds", 'r', "N", "time each loop N times (default: up to 75)",
+	  .number = &rounds, 1, BENCH_ROUNDS_MAX },
 	OPTION_JSON,
-	{ "csv", KEY_CSV, NULL, "print CSV" },
-	{ "svg", KEY_SVG, NULL, "print a chart" },
-	{ 0 },
+	{ "csv", 0, NULL, "print CSV", .flag = &csv },
+	{ "svg", 0, NULL, "print a chart", .flag = &svg },
+	{},
 };
 
 const struct command bench_command = {

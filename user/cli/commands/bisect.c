@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* fpmode bisect: its options and its report. */
 #include "analysis/bisect/bisect.h"
+#include "base/util.h"
 #include "cli/experiment.h"
 #include "cli/print/location.h"
 
@@ -31,11 +32,10 @@ static void print_places(const place_list *places)
 
 static void print_heading(const struct bisection *bisection)
 {
-	const struct baseline *baseline = bisection->baseline;
 	size_t count = bisection->found.count;
 	const char *effect = "changes the output";
 
-	if (baseline->expectation)
+	if (experiment.expectation)
 		effect = "gives the report";
 	else if (bisection->by_status)
 		effect = "changes how the program ends";
@@ -45,12 +45,12 @@ static void print_heading(const struct bisection *bisection)
 		printf("Rewriting these %zu places together", count);
 	printf(" %s (%zu candidate%s, %u runs):\n", effect,
 	       bisection->candidates, bisection->candidates == 1 ? "" : "s",
-	       baseline->runs);
+	       experiment.runs);
 }
 
 static void print_found(const struct bisection *bisection)
 {
-	bool more = !bisection->explains_all && !bisection->baseline->report;
+	bool more = !bisection->explains_all && !experiment.report;
 
 	print_heading(bisection);
 	print_places(&bisection->found);
@@ -66,15 +66,14 @@ static void print_found(const struct bisection *bisection)
 		puts("Other places change it further.");
 	if (bisection->options) {
 		puts("To see it:");
-		print_command(experiment_command(bisection->baseline, "run",
-						 bisection->options));
-		print_command_notes(bisection->baseline, false);
+		print_command(experiment_command("run", bisection->options));
+		print_command_notes(false);
 	}
 }
 
 static void print_report(const struct bisection *bisection)
 {
-	print_repeatability(bisection->baseline);
+	print_repeatability();
 	if (bisection->verdict == BISECT_FOUND)
 		print_found(bisection);
 	else if (bisection->doubt)
@@ -82,8 +81,7 @@ static void print_report(const struct bisection *bisection)
 	else
 		puts(verdicts[bisection->verdict].text);
 	if (bisection->verdict == BISECT_REGISTERS)
-		print_command(
-			experiment_command(bisection->baseline, "trace", ""));
+		print_command(experiment_command("trace", ""));
 	if (bisection->verdict == BISECT_NO_MATCH)
 		print_miss(&bisection->difference, "rewritten");
 }
@@ -97,20 +95,18 @@ static json_t *json_places(const place_list *places)
 
 static json_t *json_report(const struct bisection *bisection)
 {
-	const struct baseline *baseline = bisection->baseline;
 	const char *result = verdicts[bisection->verdict].name;
 	char *command = NULL;
 
 	if (bisection->doubt)
 		result = "inconclusive";
 	if (bisection->options)
-		command = experiment_command(bisection->baseline, "run",
-					     bisection->options);
+		command = experiment_command("run", bisection->options);
 	return json_of(
 		{ "result", json_string(result) },
 		{ "escapes", json_texts(&bisection->whole.escapes) },
-		{ "runs", json_integer(baseline->runs) },
-		{ "native", json_repeatability(baseline) },
+		{ "runs", json_integer(experiment.runs) },
+		{ "native", json_repeatability() },
 		{ "candidates", json_integer(bisection->candidates) },
 		{ "places", json_places(&bisection->found) },
 		{ "left_alone", json_places(&bisection->spared) },
@@ -121,33 +117,27 @@ static json_t *json_report(const struct bisection *bisection)
 
 static int bisect_main(struct arguments *args)
 {
-	struct baseline baseline = {};
-	struct bisection bisection = { .baseline = &baseline,
-				       .mode = &args->mode };
+	struct bisection bisection CLEANUP(bisection_free) = {
+		.baseline = &experiment, .mode = &args->mode
+	};
 	struct error error;
-	int status;
 
-	for (int key; (key = next_option(args)) != -1;)
-		experiment_option(&baseline, key, args->value);
 	if (!args->mode.named)
 		die_usage(
 			"no mode given; 'fpmode compare' finds one, such as --x87-ext or --like=arm64-linux");
 	if (bisect_check_mode(&args->mode, &error))
 		die("%s", error.text);
-	experiment_begin(&baseline, args);
-	experiment_check(&baseline, bisect(&bisection));
+	experiment_begin(args);
+	experiment_check(bisect(&bisection));
 	array_for_each(escape, &bisection.whole.escapes)
 		say("%s", *escape);
-	if (args->json)
+	if (json_wanted)
 		json_print(json_report(&bisection), stdout);
 	else
 		print_report(&bisection);
-	status = bisection.verdict != BISECT_FOUND;
-	if (bisection.doubt)
-		status = EXIT_TROUBLE;
-	bisection_free(&bisection);
-	baseline_free(&baseline);
-	return status;
+	baseline_free(&experiment);
+	return bisection.doubt ? EXIT_TROUBLE :
+				 bisection.verdict != BISECT_FOUND;
 }
 
 const struct command bisect_command = {
@@ -165,12 +155,9 @@ const struct command bisect_command = {
 		"fpmode bisect --x87-ext ./prog\n"
 		"fpmode bisect --like=arm64-linux --expect report.txt ./prog\n"
 		"fpmode bisect --fma=fuse make test",
-	.options =
-		(const struct command_option[]){
-			OPTION_EXPECT,
-			OPTIONS_EXPERIMENT,
-			{},
-		},
+	.options = (const struct command_option[]){ OPTION_EXPECT,
+						    OPTIONS_EXPERIMENT,
+						    {} },
 	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
 	.failure_status = EXIT_TROUBLE,
 	.main = bisect_main,

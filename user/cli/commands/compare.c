@@ -6,9 +6,9 @@
 
 #define WRAP_COLUMN 79
 
-enum {
-	KEY_LIKE = KEY_EXPERIMENT_END,
-};
+static struct comparison comparison = { .baseline = &experiment };
+static char *platforms;
+static bool all;
 
 static const struct {
 	const char *name;
@@ -21,6 +21,9 @@ static const struct {
 	[COMPARE_INCONCLUSIVE] = { "inconclusive", EXIT_TROUBLE },
 };
 
+/* A section of the report for each result; then this one, beside the advice. */
+#define SECTION_MATCHES (RESULT_DIFFERS + 1)
+
 static const struct {
 	const char *name;
 	const char *title;
@@ -31,6 +34,7 @@ static const struct {
 	[RESULT_ESCAPED] = { "escaped", "Not wholly in force:" },
 	[RESULT_REFUSED] = { "refused", "Cannot be tried:" },
 	[RESULT_FAILED] = { "failed", "fpmode failed:" },
+	[SECTION_MATCHES] = { NULL, "Gives the report:" },
 };
 
 static const char *first_note(const struct candidate *candidate)
@@ -79,11 +83,16 @@ static int print_item(int column, bool first, const char *word)
 	return column + 1 + length;
 }
 
-static bool gives_report(const struct comparison *c,
-			 const struct candidate *candidate)
+/* -1 if it differs no more than the native runs do by themselves. */
+static int section_of(const struct comparison *c,
+		      const struct candidate *candidate)
 {
-	return candidate_result(c, candidate) == RESULT_DIFFERS &&
-	       candidate->same_as->group->matches;
+	const struct group *group = candidate->same_as->group;
+	int result = candidate_result(c, candidate);
+
+	if (result == RESULT_DIFFERS && group->matches)
+		return SECTION_MATCHES;
+	return result == RESULT_DIFFERS && !group->is_telling ? -1 : result;
 }
 
 static void print_paragraph(const struct comparison *c,
@@ -95,12 +104,8 @@ static void print_paragraph(const struct comparison *c,
 	bool differs = result == RESULT_DIFFERS;
 	bool registers = false;
 	bool one_platform = *first->name != '-';
-	int column;
+	int column = printf("%s", results[section_of(c, first)].title);
 
-	if (gives_report(c, first))
-		column = printf("Gives the report:");
-	else
-		column = printf("%s", results[result].title);
 	for_each_listed(other, c) {
 		if (!belong_together(c, first, other))
 			continue;
@@ -115,37 +120,12 @@ static void print_paragraph(const struct comparison *c,
 		puts("  nothing was rewritten; their register settings changed nothing");
 	if (differs && trial->end == TRIAL_TIMED_OUT)
 		printf("  if it is only slow, give it more than %.0f s with --timeout\n",
-		       c->baseline->subject.timeout);
+		       experiment.subject.timeout);
 	if (!trial_is_result(trial))
 		print_line(stdout, "  %s", first_note(first));
 	else
 		array_for_each(escape, &trial->escapes)
 			print_line(stdout, "  %s", *escape);
-}
-
-static bool is_shown_under(const struct comparison *c,
-			   const struct candidate *candidate,
-			   enum candidate_result result)
-{
-	if (candidate_result(c, candidate) != result ||
-	    gives_report(c, candidate))
-		return false;
-	return result != RESULT_DIFFERS ||
-	       candidate->same_as->group->is_telling;
-}
-
-static void print_paragraphs(const struct comparison *c)
-{
-	for (size_t result = 0; result < ARRAY_SIZE(results); result++)
-		for_each_listed(candidate, c)
-			if (is_shown_under(c, candidate, result) &&
-			    starts_paragraph(c, candidate))
-				print_paragraph(c, candidate);
-	/* These come last, beside the advice. */
-	for_each_listed(candidate, c)
-		if (gives_report(c, candidate) &&
-		    starts_paragraph(c, candidate))
-			print_paragraph(c, candidate);
 }
 
 /* The options with which `trace` shows what @plan acts on, or NULL. */
@@ -163,20 +143,16 @@ static const char *trace_options_for(const struct plan *plan)
 }
 
 /* The `run` command; then the one that finds the place, or NULL. */
-static void next_commands(const struct baseline *baseline,
-			  const struct candidate *candidate, char *commands[2])
+static void next_commands(const struct candidate *candidate, char *commands[2])
 {
 	const char *tracing = trace_options_for(&candidate->plan);
-	char *options = must(mode_format(&candidate->mode));
+	char *options CLEANUP_FREE = must(mode_format(&candidate->mode));
 
-	commands[0] = experiment_command(baseline, "run", options);
+	commands[0] = experiment_command("run", options);
 	if (plan_rewrites(&candidate->plan))
-		commands[1] = experiment_command(baseline, "bisect", options);
+		commands[1] = experiment_command("bisect", options);
 	else if (tracing)
-		commands[1] = experiment_command(baseline, "trace", tracing);
-	else
-		commands[1] = NULL;
-	free(options);
+		commands[1] = experiment_command("trace", tracing);
 }
 
 static const struct match *nearest_match(const struct comparison *c)
@@ -201,7 +177,7 @@ static void print_explanations(const struct comparison *c)
 	int column = 0;
 
 	for (size_t i = 0; i < c->explanations.count; i++) {
-		char *options =
+		char *options CLEANUP_FREE =
 			must(mode_format(&c->explanations.items[i]->mode));
 
 		if (i == 1)
@@ -210,7 +186,6 @@ static void print_explanations(const struct comparison *c)
 			column = print_item(column, i == 1, options);
 		else
 			print_line(stdout, "Fewest settings: %s", options);
-		free(options);
 	}
 	if (column)
 		putchar('\n');
@@ -218,36 +193,38 @@ static void print_explanations(const struct comparison *c)
 
 static void print_report(const struct comparison *c)
 {
-	char *commands[2];
+	char *commands[2] = {};
 
-	print_repeatability(c->baseline);
+	print_repeatability();
 	if (comparison_native_failed(c))
-		printf("Native run: %s\n", trial_end_text(&c->baseline->run));
-	print_paragraphs(c);
-	if (c->verdict == COMPARE_SAME &&
-	    !trial_output_size(&c->baseline->run, STREAM_OUT) &&
-	    !trial_output_size(&c->baseline->run, STREAM_ERR))
+		printf("Native run: %s\n", trial_end_text(&experiment.run));
+	for (int section = 0; section <= SECTION_MATCHES; section++)
+		for_each_listed(candidate, c)
+			if (section_of(c, candidate) == section &&
+			    starts_paragraph(c, candidate))
+				print_paragraph(c, candidate);
+	if (c->verdict == COMPARE_SAME && !trial_output_size(&experiment.run))
 		puts("It prints nothing, so only its exit status was compared, and no files.");
-	if (c->baseline->expectation || c->lead ||
+	if (experiment.expectation || c->lead ||
 	    c->verdict == COMPARE_INCONCLUSIVE)
 		putchar('\n');
 	if (c->explanations.count)
 		print_explanations(c);
 	else if (c->grade)
 		puts("The native run already gives the report; no mode is needed.");
-	else if (c->baseline->expectation)
+	else if (experiment.expectation)
 		print_nearest(c);
 	if (c->verdict == COMPARE_INCONCLUSIVE)
 		printf("Inconclusive: %s.\n", c->doubt);
 	if (!c->lead)
 		return;
-	next_commands(c->baseline, c->lead, commands);
+	next_commands(c->lead, commands);
 	printf("To see it%s:\n",
 	       commands[1] ? ", and to find where it comes from" : "");
 	print_command(commands[0]);
 	if (commands[1])
 		print_command(commands[1]);
-	print_command_notes(c->baseline, plan_rewrites(&c->lead->plan));
+	print_command_notes(plan_rewrites(&c->lead->plan));
 }
 
 static json_t *json_candidate(const struct comparison *c,
@@ -279,11 +256,11 @@ static void add_group(json_t *groups, const struct comparison *c,
 		json_add(groups,
 			 json_of({ "modes", names },
 				 { "end",
-				   json_string(trial_end_text(group->run)) },
+				   json_string(trial_end_text(&group->run)) },
 				 { "difference",
 				   json_difference(&group->difference) },
 				 { "matches",
-				   json_if(c->baseline->expectation,
+				   json_if(experiment.expectation,
 					   json_boolean(group->matches)) }));
 	else
 		json_decref(names);
@@ -291,7 +268,7 @@ static void add_group(json_t *groups, const struct comparison *c,
 
 static json_t *json_nearest(const struct comparison *c)
 {
-	if (!c->baseline->expectation || c->grade)
+	if (!experiment.expectation || c->grade)
 		return json_null();
 	return json_of({ "name",
 			 json_text(c->nearest ? c->nearest->name : "native") },
@@ -304,70 +281,65 @@ static json_t *json_report(const struct comparison *c)
 {
 	json_t *modes = json_array();
 	json_t *groups = json_array(), *next = json_array();
-	char *commands[2];
+	char *commands[2] = {};
 
 	for_each_listed(candidate, c)
 		json_add(modes, json_candidate(c, candidate));
 	array_for_each(group, &c->groups)
 		add_group(groups, c, *group);
-	if (c->lead) {
-		next_commands(c->baseline, c->lead, commands);
-		json_add(next, json_take_text(commands[0]));
-		if (commands[1])
-			json_add(next, json_take_text(commands[1]));
-	}
+	if (c->lead)
+		next_commands(c->lead, commands);
+	for (int i = 0; i < 2 && commands[i]; i++)
+		json_add(next, json_take_text(commands[i]));
 	return json_of({ "result", json_string(verdicts[c->verdict].name) },
-		       { "runs", json_integer(c->baseline->runs) },
-		       { "native", json_repeatability(c->baseline) },
-		       { "modes", modes }, { "groups", groups },
+		       { "runs", json_integer(experiment.runs) },
+		       { "native", json_repeatability() }, { "modes", modes },
+		       { "groups", groups },
 		       { "settings", json_each(each, &c->explanations,
 					       json_mode(&(*each)->mode)) },
 		       { "nearest", json_nearest(c) }, { "commands", next });
 }
 
-static void append_platforms(char **names, const char *more)
+static void add_platforms(const char *more)
 {
-	char *old = *names;
+	char *old CLEANUP_FREE = platforms;
 
-	must_succeed(asprintf(names, "%s,%s", old ?: "", more) < 0);
-	free(old);
+	must_succeed(asprintf(&platforms, "%s,%s", old ?: "", more) < 0);
 }
 
 static int compare_main(struct arguments *args)
 {
-	struct baseline baseline = {};
-	struct comparison comparison = { .baseline = &baseline };
-	char *platforms = NULL;
 	struct error error;
-	bool all = false;
 
-	for (int key; (key = next_option(args)) != -1;) {
-		if (key == KEY_LIKE)
-			append_platforms(&platforms, args->value);
-		else if (key == 'a')
-			all = true;
-		else if (key == 'j')
-			comparison.jobs = option_number("--jobs", args->value,
-							1, TRIALS_AT_ONCE_MAX);
-		else
-			experiment_option(&baseline, key, args->value);
-	}
-	all |= baseline.report && !platforms && !mode_has_settings(&args->mode);
+	all |= experiment.report && !platforms &&
+	       !mode_count_settings(&args->mode);
 	if (candidates_choose(&comparison.candidates, platforms, all,
 			      &args->mode, &error))
 		die("%s", error.text);
 	free(platforms);
 
-	experiment_begin(&baseline, args);
-	experiment_check(&baseline, compare(&comparison));
-	if (args->json)
+	experiment_begin(args);
+	experiment_check(compare(&comparison));
+	if (json_wanted)
 		json_print(json_report(&comparison), stdout);
 	else
 		print_report(&comparison);
 	comparison_free(&comparison);
-	baseline_free(&baseline);
+	baseline_free(&experiment);
 	return verdicts[comparison.verdict].status;
 }
+
+static const struct command_option options[] = {
+	{ "like", 0, "NAME,...", "try these platforms", .take = add_platforms },
+	{ "all", 'a', NULL, "try every platform and main setting",
+	  .flag = &all },
+	{ "jobs", 'j', "N",
+	  "runs at once, if PROG writes no files; by default 1",
+	  .number = &comparison.jobs, 1, TRIALS_AT_ONCE_MAX },
+	OPTION_EXPECT,
+	OPTIONS_EXPERIMENT,
+	{},
+};
 
 const struct command compare_command = {
 	.name = "compare",
@@ -383,17 +355,7 @@ const struct command compare_command = {
 	.examples = "fpmode compare ./prog\n"
 		    "fpmode compare --expect report.txt ./prog input.dat\n"
 		    "fpmode compare --like=msvc-x87,fast-math make test",
-	.options =
-		(const struct command_option[]){
-			{ "like", KEY_LIKE, "NAME,...", "try these platforms" },
-			{ "all", 'a', NULL,
-			  "try every platform and main setting" },
-			{ "jobs", 'j', "N",
-			  "runs at once, if PROG writes no files; by default 1" },
-			OPTION_EXPECT,
-			OPTIONS_EXPERIMENT,
-			{},
-		},
+	.options = options,
 	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
 	.failure_status = EXIT_TROUBLE,
 	.main = compare_main,

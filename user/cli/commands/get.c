@@ -2,27 +2,24 @@
 /* fpmode get: shows the mode of running processes. */
 #include "cli/print/threads.h"
 
-static int get_one(const struct process_target *target, void *context,
-		   struct error *error)
-{
-	thread_list *threads = context;
+static thread_list threads;
 
+static int get_one(const struct process_target *target, struct error *error)
+{
 	/* Named twice in a row, it would seem to have twice the threads. */
-	if (threads->count &&
-	    threads->items[threads->count - 1].pid == target->pid)
+	if (threads.count &&
+	    threads.items[threads.count - 1].pid == target->pid)
 		return 0;
-	return process_get(target, threads, error);
+	return process_get(target, &threads, error);
 }
 
 static int get_main(struct arguments *args)
 {
-	thread_list threads = { 0 };
-	struct targets targets;
 	bool served;
 
-	targets_parse(&targets, args);
-	served = targets_serve(&targets, get_one, &threads);
-	print_threads(&threads, args->json);
+	targets_parse(args);
+	served = targets_serve(get_one);
+	print_threads(&threads);
 	array_free(&threads);
 	return !served;
 }

@@ -258,7 +258,6 @@ static int list_main(struct arguments *args)
 {
 	json_t *result;
 
-	take_switch(args);
 	if (args->operand_count)
 		die_usage("list takes settings, such as --like=%s",
 			  args->operands[0]);
@@ -266,7 +265,7 @@ static int list_main(struct arguments *args)
 		result = explanation_json(&args->mode);
 	else
 		result = must(catalogue_json());
-	if (args->json)
+	if (json_wanted)
 		json_print(json_incref(result), stdout);
 	else if (args->mode.named)
 		print_explanation(result);

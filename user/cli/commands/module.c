@@ -5,10 +5,11 @@
 #include "cli/command.h"
 #include "module/module.h"
 
+static bool force;
+
 static int module_main(struct arguments *args)
 {
 	struct error error;
-	bool force = take_switch(args);
 	const char *verb = args->operands[0] ?: "";
 	int ret;
 
@@ -23,6 +24,12 @@ static int module_main(struct arguments *args)
 	return 0;
 }
 
+static const struct command_option options[] = {
+	{ "force", 'f', NULL, "unload even while processes have a policy",
+	  .flag = &force },
+	{},
+};
+
 const struct command module_command = {
 	.name = "module",
 	.summary = "load or unload the kernel module",
@@ -33,12 +40,7 @@ const struct command module_command = {
 		"the mode at their next exec.",
 	.examples = "fpmode module load\n"
 		    "fpmode module load ./fpmode.ko",
-	.options =
-		(const struct command_option[]){
-			{ "force", 'f', NULL,
-			  "unload even while processes have a policy" },
-			{},
-		},
+	.options = options,
 	.failure_status = 1,
 	.main = module_main,
 };

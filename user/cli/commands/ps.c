@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* fpmode ps: lists the processes that are not in the default mode. */
+#include "base/util.h"
 #include "cli/print/threads.h"
+
+static bool all;
 
 static int ps_main(struct arguments *args)
 {
-	bool all = take_switch(args);
-	thread_list threads = { 0 };
+	thread_list threads CLEANUP_ARRAY = {};
 	struct error error;
 
 	if (args->operand_count)
@@ -13,10 +15,15 @@ static int ps_main(struct arguments *args)
 			"ps takes no operand; 'fpmode get PID' shows one process");
 	if (process_list(all, &threads, &error))
 		die("%s", error.text);
-	print_threads(&threads, args->json);
-	array_free(&threads);
+	print_threads(&threads);
 	return 0;
 }
+
+static const struct command_option options[] = {
+	{ "all", 'a', NULL, "list every process", .flag = &all },
+	OPTION_JSON,
+	{},
+};
 
 const struct command ps_command = {
 	.name = "ps",
@@ -26,12 +33,7 @@ const struct command ps_command = {
 		"It needs the module, stops nothing, and shows only what you could debug.",
 	.examples = "fpmode ps\n"
 		    "fpmode ps --all --json",
-	.options =
-		(const struct command_option[]){
-			{ "all", 'a', NULL, "list every process" },
-			OPTION_JSON,
-			{},
-		},
+	.options = options,
 	.failure_status = 1,
 	.main = ps_main,
 };

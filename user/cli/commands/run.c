@@ -2,15 +2,12 @@
 /* fpmode run: becomes the program, in a mode. */
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "base/util.h"
 #include "cli/command.h"
 
-enum {
-	KEY_REPORT_FD = KEY_LONG_ONLY
-};
-
 static bool verbose;
+static unsigned int report_fd;
 
 static void print_notice(const struct notice *notice,
 			 void *context __attribute__((unused)))
@@ -22,28 +19,20 @@ static void print_notice(const struct notice *notice,
 
 static void describe(const struct launch *launch)
 {
-	char *mode = must(mode_format(launch->mode));
+	char *mode CLEANUP_FREE = must(mode_format(launch->mode));
 	bool module = launch->has_module && launch->backend != BACKEND_PTRACE;
 
 	say("running %s %s%s, through the %s", launch->path,
 	    *mode ? "with " : "as it is", mode,
 	    module ? "module" : "supervisor");
-	free(mode);
 }
 
 static int run_main(struct arguments *args)
 {
 	static struct launch launch;
 	struct error error;
-	int key, ret, report = -1;
+	int ret;
 
-	while ((key = next_option(args)) != -1) {
-		if (key == 'v')
-			verbose = true;
-		else
-			report = (int)option_number("--" REPORT_OPTION,
-						    args->value, 3, INT_MAX);
-	}
 	if (!args->operand_count)
 		die_usage("no program given");
 	launch.mode = &args->mode;
@@ -57,14 +46,22 @@ static int run_main(struct arguments *args)
 		ret = run_add_agents(&launch, &error);
 	if (!ret && verbose)
 		describe(&launch);
-	if (report >= 0)
-		fcntl(report, F_SETFD, FD_CLOEXEC);
+	if (report_fd)
+		fcntl(report_fd, F_SETFD, FD_CLOEXEC);
 	ret = ret ?: launch_exec(&launch, &error);
 
-	if (report < 0 || dprintf(report, "%d %s", ret, error.text) < 0)
+	if (!report_fd || dprintf(report_fd, "%d %s", ret, error.text) < 0)
 		say("%s", error.text);
 	return launch_exit_status(&launch, ret);
 }
+
+static const struct command_option options[] = {
+	{ "verbose", 'v', NULL, "say what was done, object by object",
+	  .flag = &verbose },
+	{ REPORT_OPTION, 0, "FD", "write a failure to start to this descriptor",
+	  .number = &report_fd, 3, INT_MAX },
+	{},
+};
 
 const struct command run_command = {
 	.name = "run",
@@ -79,14 +76,7 @@ const struct command run_command = {
 		    "fpmode run --like=arm64-linux go test ./...\n"
 		    "fpmode run --flush python3 -c 'print(5e-324 * 1.0)'\n"
 		    "fpmode run --mxcsr=0x9fc0 --program='test_*' make check",
-	.options =
-		(const struct command_option[]){
-			{ "verbose", 'v', NULL,
-			  "say what was done, object by object" },
-			{ REPORT_OPTION, KEY_REPORT_FD, "FD",
-			  "write a failure to start to this descriptor" },
-			{},
-		},
+	.options = options,
 	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
 	.failure_status = EXIT_LAUNCHER_FAILED,
 	.main = run_main,

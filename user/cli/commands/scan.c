@@ -24,12 +24,9 @@ static const struct column full_columns[] = {
 	{},
 };
 
-struct report {
-	struct scan_totals totals;
-	struct text_table table; /* unless it is a check, or JSON */
-	json_t *files;
-	json_t *skipped;
-};
+static struct scan_totals totals;
+static struct text_table table; /* unless it is a check, or JSON */
+static json_t *files_json, *skipped_json;
 
 /* What differs from the defaults; or else the defaults that it insists on. */
 static char *load_options(const struct scanned *file)
@@ -44,42 +41,40 @@ static char *load_options(const struct scanned *file)
 	return must(mode_format(&mode));
 }
 
-static void add_row(struct text_table *table, const struct scanned *file)
+static void add_row(const struct scanned *file)
 {
-	char *options = load_options(file);
+	char *options CLEANUP_FREE = load_options(file);
 	struct error units = { "" };
 
 	for (int i = 0; i < UNIT_COUNT; i++)
 		if (file->counts[i])
 			error_append(&units, ",%s", tally_names[i]);
-	table_cell(table, "%s", file->path);
-	table_cell(table, "%s", file->machine);
+	table_cell(&table, "%s", file->path);
+	table_cell(&table, "%s", file->machine);
 	if (!file->counted)
-		table_cell(table, "-");
+		table_cell(&table, "-");
 	else
-		table_cell(table, "%s", *units.text ? units.text + 1 : "none");
+		table_cell(&table, "%s", *units.text ? units.text + 1 : "none");
 	for (int i = UNIT_COUNT; i < TALLY_COUNT; i++)
 		if (file->counted)
-			table_cell(table, "%" PRIu64, file->counts[i]);
+			table_cell(&table, "%" PRIu64, file->counts[i]);
 		else
-			table_cell(table, "-");
+			table_cell(&table, "-");
 	if (scanned_changes_mode(file))
-		table_cell(table, "%s", options);
+		table_cell(&table, "%s", options);
 	else if (file->startup.undecided)
-		table_cell(table, "undecided");
+		table_cell(&table, "undecided");
 	else
-		table_cell(table, "unchanged");
-	free(options);
+		table_cell(&table, "unchanged");
 }
 
 static void print_offender(const struct scanned *file)
 {
-	char *options = load_options(file);
+	char *options CLEANUP_FREE = load_options(file);
 
 	print_line(stdout,
 		   "%s: loading it sets %s (constructor at 0x%" PRIx64 ")",
 		   file->path, options, file->startup.constructor);
-	free(options);
 }
 
 static json_t *json_file(const struct scanned *file)
@@ -107,31 +102,28 @@ static json_t *json_file(const struct scanned *file)
 				 json_sprintf("0x%" PRIx64, constructor)) });
 }
 
-static void report_skipped(struct report *report, const struct scanned *file)
+static void report_skipped(const struct scanned *file)
 {
 	/* A library folder holds thousands of other files. */
 	if (file->named || file->status != SCAN_NOT_BINARY)
 		say("%s%s", file->status == SCAN_MISSING ? "" : "skipped ",
 		    file->reason.text);
-	if (report->skipped)
-		json_add(report->skipped,
+	if (skipped_json)
+		json_add(skipped_json,
 			 json_pack("{so so}", "path", json_text(file->path),
 				   "reason", json_text(file->reason.text)));
 }
 
-static void report_file(const struct scanned *file, void *context)
+static void report_file(const struct scanned *file,
+			void *context __attribute__((unused)))
 {
-	struct report *report = context;
-
-	scan_totals_add(&report->totals, file);
-	if (file->status != SCAN_DONE) {
-		report_skipped(report, file);
-		return;
-	}
-	if (report->files)
-		json_add(report->files, json_file(file));
-	else if (report->table.scols)
-		add_row(&report->table, file);
+	scan_totals_add(&totals, file);
+	if (file->status != SCAN_DONE)
+		report_skipped(file);
+	else if (files_json)
+		json_add(files_json, json_file(file));
+	else if (table.scols)
+		add_row(file);
 	else if (scanned_changes_mode(file))
 		print_offender(file);
 	else if (file->startup.undecided)
@@ -140,19 +132,19 @@ static void report_file(const struct scanned *file, void *context)
 		    file->path, file->startup.constructor);
 }
 
-static void print_totals(const struct scan_totals *totals)
+static void print_totals(void)
 {
-	const uint64_t *files = totals->files;
+	const uint64_t *files = totals.files;
 	uint64_t skipped = files[SCAN_NOT_BINARY] + files[SCAN_FOREIGN] +
 			   files[SCAN_UNREADABLE];
 
-	if (!totals->check && !skipped)
+	if (!totals.check && !skipped)
 		return;
 	printf("%" PRIu64 " of %" PRIu64
 	       " binar%s change%s the mode on loading",
-	       totals->changing, files[SCAN_DONE],
+	       totals.changing, files[SCAN_DONE],
 	       files[SCAN_DONE] == 1 ? "y" : "ies",
-	       totals->changing == 1 ? "s" : "");
+	       totals.changing == 1 ? "s" : "");
 	if (skipped)
 		printf("; skipped %" PRIu64 " other file%s", skipped,
 		       skipped == 1 ? "" : "s");
@@ -164,33 +156,39 @@ static int scan_main(struct arguments *args)
 	static const int statuses[] = {
 		[SCAN_OFFENDS] = 1, [SCAN_INCOMPLETE] = EXIT_TROUBLE
 	};
-	bool check = take_switch(args), json = args->json;
-	struct report report = { .totals.check = check };
 	int ret;
 
 	if (!args->operand_count)
 		die_usage("no file or folder given");
-	if (json) {
-		report.files = json_array();
-		report.skipped = json_array();
-	} else if (!check) {
-		report.table = table_create(full_columns);
+	if (json_wanted) {
+		files_json = json_array();
+		skipped_json = json_array();
+	} else if (!totals.check) {
+		table = table_create(full_columns);
 	}
-	ret = scan(args->operands, !check, report_file, &report);
+	ret = scan(args->operands, !totals.check, report_file, NULL);
 	if (ret)
 		die("cannot scan: %s", strerror(-ret));
-	if (json)
-		json_print(json_pack("{so so}", "files", report.files,
-				     "skipped", report.skipped),
+	if (json_wanted)
+		json_print(json_pack("{so so}", "files", files_json, "skipped",
+				     skipped_json),
 			   stdout);
-	if (!report.totals.files[SCAN_DONE])
+	if (!totals.files[SCAN_DONE])
 		die("found no x86-64, i386 or AArch64 executable or library to scan");
-	if (report.table.scols)
-		table_print(&report.table, stdout);
-	if (!json)
-		print_totals(&report.totals);
-	return statuses[report.totals.verdict];
+	if (table.scols)
+		table_print(&table, stdout);
+	if (!json_wanted)
+		print_totals();
+	return statuses[totals.verdict];
 }
+
+static const struct command_option options[] = {
+	{ "check", 'c', NULL,
+	  "list only the files that change the mode, and fail if any does",
+	  .flag = &totals.check },
+	OPTION_JSON,
+	{},
+};
 
 const struct command scan_command = {
 	.name = "scan",
@@ -206,13 +204,7 @@ const struct command scan_command = {
 		"--check cannot read a named file or if nothing was scanned; and otherwise 0.",
 	.examples = "fpmode scan ./prog\n"
 		    "fpmode scan --check debian/tmp/usr/lib",
-	.options =
-		(const struct command_option[]){
-			{ "check", 'c', NULL,
-			  "list only the files that change the mode, and fail if any does" },
-			OPTION_JSON,
-			{},
-		},
+	.options = options,
 	.failure_status = EXIT_TROUBLE,
 	.main = scan_main,
 };

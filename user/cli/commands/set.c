@@ -8,14 +8,13 @@
 #define HANDLERS_TOO ""
 #endif
 
-struct change {
-	const struct mode *mode;
-	bool until_exec;
-};
+static const struct mode *mode;
+static struct plan plan;
+static bool until_exec;
 
-static void tell_of_escapes(pid_t pid, const struct mode *mode)
+static void tell_of_escapes(pid_t pid)
 {
-	unsigned int caveats = process_caveats(pid, mode);
+	unsigned int caveats = process_caveats(pid, &plan);
 
 	if (caveats & CAVEAT_JVM)
 		say("%d is a JVM, which resets MXCSR whenever it enters Java code, so new threads lose the mode",
@@ -25,30 +24,27 @@ static void tell_of_escapes(pid_t pid, const struct mode *mode)
 		    pid);
 }
 
-static int set_one(const struct process_target *target, void *context,
-		   struct error *error)
+static int set_one(const struct process_target *target, struct error *error)
 {
-	struct change *change = context;
-	int ret = process_set(target, change->mode, error);
+	int ret = process_set(target, mode, error);
 
-	change->until_exec |= ret == SET_UNTIL_EXEC;
+	until_exec |= ret == SET_UNTIL_EXEC;
 	if (ret >= 0)
-		tell_of_escapes(target->pid, change->mode);
+		tell_of_escapes(target->pid);
 	return ret;
 }
 
 static int set_main(struct arguments *args)
 {
-	struct change change = { .mode = &args->mode };
-	struct targets targets;
 	struct error error;
 	bool served;
 
-	targets_parse(&targets, args);
-	if (process_check_mode(&args->mode, &error))
+	mode = &args->mode;
+	targets_parse(args);
+	if (process_resolve_mode(mode, &plan, &error))
 		die("%s", error.text);
-	served = targets_serve(&targets, set_one, &change);
-	if (change.until_exec)
+	served = targets_serve(set_one);
+	if (until_exec)
 		say("set through ptrace, so the mode ends at the next exec%s; the module has no such limit",
 		    HANDLERS_TOO);
 	return !served;

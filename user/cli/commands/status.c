@@ -2,10 +2,10 @@
 /* fpmode status: prints what works on this machine. */
 #include <sys/utsname.h>
 
+#include "base/util.h"
 #include "cli/command.h"
 #include "cli/print/output.h"
-#include "base/util.h"
-#include "control/status.h"
+#include "control/backend.h"
 
 static json_t *json_settings(uint32_t settings)
 {
@@ -110,13 +110,12 @@ static int status_main(struct arguments *args)
 	struct host_status status;
 	struct utsname system;
 
-	take_switch(args);
 	if (args->operand_count)
 		die_usage(
 			"status takes no operand; 'fpmode get PID' shows a process");
 	host_status_read(&status);
 	uname(&system);
-	if (args->json)
+	if (json_wanted)
 		print_json(&status, &system);
 	else
 		print_report(&status, &system);

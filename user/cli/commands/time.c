@@ -5,11 +5,6 @@
 #include "analysis/time/timing.h"
 #include "cli/experiment.h"
 
-enum {
-	KEY_AGAINST = KEY_EXPERIMENT_END,
-	KEY_ALLOW_FAILURE,
-};
-
 static const char *const clock_names[TIMING_CLOCKS] = { "elapsed", "cpu" };
 
 static void show_progress(unsigned int pairs, unsigned int expected)
@@ -17,33 +12,17 @@ static void show_progress(unsigned int pairs, unsigned int expected)
 	progress_show("Pair %u of %u", pairs + 1, expected);
 }
 
-static void parse_options(struct arguments *args, struct timing *timing)
+static struct timing timing = { .baseline = &experiment,
+				.progress = show_progress };
+
+static void take_against(const char *mode)
 {
 	struct error error;
-	int key;
 
-	while ((key = next_option(args)) != -1) {
-		switch (key) {
-		case KEY_AGAINST:
-			if (strcasecmp(args->value, "native") &&
-			    mode_parse(&timing->modes[SIDE_BASELINE],
-				       args->value, &error))
-				die("--against: %s", error.text);
-			timing->has_baseline = true;
-			break;
-		case 'r':
-			timing->pairs_wanted = option_number("--runs",
-							     args->value,
-							     TIMING_PAIRS_MIN,
-							     TIMING_PAIRS_MAX);
-			break;
-		case KEY_ALLOW_FAILURE:
-			timing->allow_failure = true;
-			break;
-		default:
-			experiment_option(timing->baseline, key, args->value);
-		}
-	}
+	if (strcasecmp(mode, "native") &&
+	    mode_parse(&timing.modes[SIDE_BASELINE], mode, &error))
+		die("--against: %s", error.text);
+	timing.has_baseline = true;
 }
 
 static void time_cell(struct text_table *table, double seconds)
@@ -55,12 +34,12 @@ static void time_cell(struct text_table *table, double seconds)
 		   small ? "ms" : "s");
 }
 
-static void print_speeds(const struct timing *timing)
+static void print_speeds(void)
 {
 	const struct column columns[] = {
 		{ "TIME", 0 },
-		{ timing->names[SIDE_BASELINE], SCOLS_FL_RIGHT },
-		{ timing->names[SIDE_MODE], SCOLS_FL_RIGHT },
+		{ timing.names[SIDE_BASELINE], SCOLS_FL_RIGHT },
+		{ timing.names[SIDE_MODE], SCOLS_FL_RIGHT },
 		{ "SPEED-UP", SCOLS_FL_RIGHT },
 		{ "99% INTERVAL", SCOLS_FL_RIGHT },
 		{ 0 },
@@ -69,7 +48,7 @@ static void print_speeds(const struct timing *timing)
 
 	scols_table_set_column_separator(table.scols, "  ");
 	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++) {
-		const struct speed *speed = &timing->speeds[clock];
+		const struct speed *speed = &timing.speeds[clock];
 
 		table_cell(&table, "%s", clock_names[clock]);
 		for_each_side(side)
@@ -79,12 +58,12 @@ static void print_speeds(const struct timing *timing)
 			   speed->ratio.high);
 	}
 	table_print(&table, stdout);
-	printf("Medians of %u interleaved runs each.\n\n", timing->pairs);
+	printf("Medians of %u interleaved runs each.\n\n", timing.pairs);
 }
 
-static void print_verdict(const struct timing *timing)
+static void print_verdict(void)
 {
-	const struct speed *speed = &timing->speeds[timing->decisive];
+	const struct speed *speed = &timing.speeds[timing.decisive];
 	double ratio = speed->ratio.middle;
 	bool faster = speed->verdict == SPEED_FASTER;
 
@@ -93,31 +72,27 @@ static void print_verdict(const struct timing *timing)
 		return;
 	}
 	print_line(stdout, "Speed:  %s is %.2f times as %s%s.",
-		   timing->names[SIDE_MODE], faster ? ratio : 1 / ratio,
+		   timing.names[SIDE_MODE], faster ? ratio : 1 / ratio,
 		   faster ? "fast" : "slow",
-		   timing->decisive == TIMING_CPU ? " in CPU time" : "");
+		   timing.decisive == TIMING_CPU ? " in CPU time" : "");
 }
 
-static void print_output(const struct timing *timing)
+static void print_output(void)
 {
-	uint64_t size = 0;
-
-	for_each_stream(stream)
-		size += trial_output_size(&timing->kept[SIDE_MODE], stream);
 	fputs("Output: ", stdout);
-	if (timing->repeatability == REPEATS_NOT) {
+	if (timing.repeatability == REPEATS_NOT) {
 		puts("cannot tell; it varies from run to run in the same mode. Leave out\n"
 		     "        the lines that do with --ignore.");
-	} else if (timing->differs) {
+	} else if (timing.differs) {
 		puts("changed.");
-		print_difference(&timing->difference,
-				 timing->names[SIDE_BASELINE],
-				 timing->names[SIDE_MODE]);
-	} else if (!size) {
+		print_difference(&timing.difference,
+				 timing.names[SIDE_BASELINE],
+				 timing.names[SIDE_MODE]);
+	} else if (!trial_output_size(&timing.kept[SIDE_MODE])) {
 		puts("none; files that the program writes are not compared.");
-	} else if (timing->repeatability == REPEATS_EXACTLY) {
+	} else if (timing.repeatability == REPEATS_EXACTLY) {
 		puts("the same.");
-	} else if (timing->repeatability == REPEATS_BUT_FOR_TIMINGS) {
+	} else if (timing.repeatability == REPEATS_BUT_FOR_TIMINGS) {
 		puts("the same, apart from timings that vary from run to run.");
 	} else {
 		puts("the same, apart from parts that vary from run to run.");
@@ -135,41 +110,41 @@ static void print_caveats(const struct trial *trial, const char *name)
 			   name);
 }
 
-static void print_report(const struct timing *timing)
+static void print_report(void)
 {
-	if (timing->pairs) {
-		print_speeds(timing);
-		print_verdict(timing);
+	if (timing.pairs) {
+		print_speeds();
+		print_verdict();
 	} else {
 		puts("Speed:  not measured, since the two runs end differently.");
 	}
-	print_output(timing);
+	print_output();
 	for_each_side(side)
-		print_caveats(&timing->kept[side], timing->names[side]);
+		print_caveats(&timing.kept[side], timing.names[side]);
 }
 
-static json_t *side_json(const struct timing *timing, enum side side)
+static json_t *side_json(enum side side)
 {
-	const struct trial *trial = &timing->kept[side];
+	const struct trial *trial = &timing.kept[side];
 
-	return json_of({ "name", json_text(timing->names[side]) },
+	return json_of({ "name", json_text(timing.names[side]) },
 		       { "end", json_string(trial_end_text(trial)) },
 		       { "escapes", json_texts(&trial->escapes) },
 		       { "reached_no_code",
 			 json_boolean(trial_reached_no_code(trial)) });
 }
 
-static json_t *speed_json(const struct timing *timing, enum timing_clock clock)
+static json_t *speed_json(enum timing_clock clock)
 {
 	static const char *const verdicts[] = {
 		[SPEED_SAME] = "no measurable difference",
 		[SPEED_FASTER] = "faster",
 		[SPEED_SLOWER] = "slower",
 	};
-	const struct speed *speed = &timing->speeds[clock];
+	const struct speed *speed = &timing.speeds[clock];
 	const double *seconds = speed->seconds;
 
-	if (!timing->pairs)
+	if (!timing.pairs)
 		return json_null();
 	return json_of(
 		{ "baseline_seconds", json_real(seconds[SIDE_BASELINE]) },
@@ -180,54 +155,49 @@ static json_t *speed_json(const struct timing *timing, enum timing_clock clock)
 		{ "verdict", json_string(verdicts[speed->verdict]) });
 }
 
-static void print_json(const struct timing *timing)
+static void print_json(void)
 {
-	bool known = timing->repeatability != REPEATS_NOT;
-	const char *output = timing->differs ? "changed" : "same";
+	bool known = timing.repeatability != REPEATS_NOT;
+	const char *output = timing.differs ? "changed" : "same";
 
 	json_print(
-		json_of({ "baseline", side_json(timing, SIDE_BASELINE) },
-			{ "mode", side_json(timing, SIDE_MODE) },
-			{ "runs", json_integer(timing->pairs) },
+		json_of({ "baseline", side_json(SIDE_BASELINE) },
+			{ "mode", side_json(SIDE_MODE) },
+			{ "runs", json_integer(timing.pairs) },
 			{ "confidence", json_real(TIMING_CONFIDENCE) },
-			{ "elapsed", speed_json(timing, TIMING_ELAPSED) },
-			{ "cpu", speed_json(timing, TIMING_CPU) },
+			{ "elapsed", speed_json(TIMING_ELAPSED) },
+			{ "cpu", speed_json(TIMING_CPU) },
 			{ "output", json_string(known ? output : "unknown") },
-			{ "output_varies", json_boolean(timing->repeatability !=
+			{ "output_varies", json_boolean(timing.repeatability !=
 							REPEATS_EXACTLY) },
 			{ "difference",
-			  json_if(known,
-				  json_difference(&timing->difference)) }),
+			  json_if(known, json_difference(&timing.difference)) }),
 		stdout);
 }
 
 static int time_main(struct arguments *args)
 {
-	static struct baseline baseline;
-	static struct timing timing = { .baseline = &baseline,
-					.progress = show_progress };
-
-	parse_options(args, &timing);
 	timing.modes[SIDE_MODE] = args->mode;
-	experiment_prepare(&baseline, args);
-	experiment_check(&baseline, timing_run(&timing));
-	if (args->json)
-		print_json(&timing);
+	experiment_prepare(args);
+	experiment_check(timing_run(&timing));
+	if (json_wanted)
+		print_json();
 	else
-		print_report(&timing);
+		print_report();
 	timing_free(&timing);
-	baseline_free(&baseline);
+	baseline_free(&experiment);
 	return !timing.pairs;
 }
 
 static const struct command_option options[] = {
-	{ "against", KEY_AGAINST, "MODE",
-	  "the mode to compare with, or native" },
-	{ "runs", 'r', "N", "time N runs of each (default: 5 s, at least 8)" },
-	{ "allow-failure", KEY_ALLOW_FAILURE, NULL,
-	  "time a program that does not exit with 0" },
+	{ "against", 0, "MODE", "the mode to compare with, or native",
+	  .take = take_against },
+	{ "runs", 'r', "N", "time N runs of each (default: 5 s, at least 8)",
+	  .number = &timing.pairs_wanted, TIMING_PAIRS_MIN, TIMING_PAIRS_MAX },
+	{ "allow-failure", 0, NULL, "time a program that does not exit with 0",
+	  .flag = &timing.allow_failure },
 	OPTIONS_EXPERIMENT,
-	{ 0 },
+	{},
 };
 
 const struct command time_command = {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/util.h"
-#include "cli/print/difference.h"
+#include "cli/experiment.h"
 
 /* Up to here a double holds every whole number. */
 #define EXACT_COUNT_MAX 0x1p53

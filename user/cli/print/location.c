@@ -18,14 +18,13 @@ const char *short_path(const char *path)
 
 static void print_frame(const struct source_frame *frame, bool is_caller)
 {
-	char *text = source_text(frame->file, frame->line);
+	char *text CLEANUP_FREE = source_text(frame->file, frame->line);
 
 	print_line(stdout, "%s%s:%d%s%s", is_caller ? "  inlined at " : "",
 		   short_path(frame->file ?: "?"), frame->line,
 		   frame->function ? " in " : "", frame->function ?: "");
 	if (text)
 		print_line(stdout, "    %s%s", is_caller ? "  " : "", text);
-	free(text);
 }
 
 void print_location(const struct source_location *location, const char *object,

@@ -56,13 +56,12 @@ void table_print(struct text_table *table, FILE *stream)
 /* Write at most @width bytes of @text, and free it. */
 static void write_visibly(FILE *stream, char *text, int width)
 {
-	char *printable;
+	char *printable CLEANUP_FREE = NULL;
 
 	for (char *tab = text; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
 	printable = must(text_printable(text, false));
 	fprintf(stream, "%.*s", width, printable);
-	free(printable);
 	free(text);
 }
 
@@ -106,15 +105,12 @@ void progress_clear(void)
 
 json_t *json_text(const char *text)
 {
-	char *valid;
-	json_t *value;
+	char *valid CLEANUP_FREE = NULL;
 
 	if (!text)
 		return json_null();
 	valid = must(text_printable(text, true));
-	value = json_string(valid);
-	free(valid);
-	return must(value);
+	return must(json_string(valid));
 }
 
 json_t *json_take_text(char *text)

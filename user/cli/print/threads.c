@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Prints the modes of threads, for get and ps. */
+#include "base/order.h"
 #include "base/util.h"
 #include "cli/print/output.h"
 #include "cli/print/threads.h"
@@ -16,33 +17,21 @@ static char *options_of(const struct thread_state *thread,
 	return must(mode_format(&mode));
 }
 
-static size_t count_in_process(const struct thread_state *first,
-			       const struct thread_state *end)
-{
-	size_t count = 1;
-
-	while (first + count < end && first[count].pid == first->pid)
-		count++;
-	return count;
-}
-
 static json_t *thread_json(const struct thread_state *thread)
 {
-	json_t *value = json_object(), *raised = json_array();
-	char *policy = options_of(thread, policy_of_thread);
+	json_t *raised = json_array();
+	char *policy CLEANUP_FREE = options_of(thread, policy_of_thread);
 
 	for_each_choice(exception, setting_table[SETTING_TRAP].choices)
 		if (exception->value & thread->registers.raised)
 			json_add(raised, json_string(exception->name));
-	json_put(value, "tid", json_integer(thread->tid));
-	json_put(value, "mode",
-		 json_take_text(options_of(thread, mode_of_thread)));
-	json_put(value, "registers", json_registers(&thread->registers));
-	json_put(value, "policy", json_text(*policy ? policy : NULL));
-	json_put(value, "dormant", json_boolean(thread->dormant));
-	json_put(value, "raised", raised);
-	free(policy);
-	return value;
+	return json_of({ "tid", json_integer(thread->tid) },
+		       { "mode",
+			 json_take_text(options_of(thread, mode_of_thread)) },
+		       { "registers", json_registers(&thread->registers) },
+		       { "policy", json_text(*policy ? policy : NULL) },
+		       { "dormant", json_boolean(thread->dormant) },
+		       { "raised", raised });
 }
 
 static json_t *process_json(const char *name,
@@ -66,12 +55,8 @@ static int compare_modes(const struct thread_state *a,
 	return order ?: a->dormant - b->dormant;
 }
 
-static int compare_threads(const void *left, const void *right)
-{
-	const struct thread_state *a = left, *b = right;
-
-	return compare_modes(a, b) ?: a->tid - b->tid;
-}
+DEFINE_ORDER(compare_threads, struct thread_state,
+	     compare_modes(a, b) ?: BY(tid))
 
 static void fill_threads_cell(struct text_table *table,
 			      const struct thread_state *group, size_t count,
@@ -91,9 +76,9 @@ static void add_row(struct text_table *table, const char *name,
 		    const struct thread_state *group, size_t count,
 		    size_t total)
 {
-	char *mode = options_of(group, mode_of_thread),
-	     *policy = options_of(group, policy_of_thread),
-	     text[SETTING_TEXT_MAX];
+	char *mode CLEANUP_FREE = options_of(group, mode_of_thread);
+	char *policy CLEANUP_FREE = options_of(group, policy_of_thread);
+	char text[SETTING_TEXT_MAX];
 	uint32_t raised = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -111,8 +96,6 @@ static void add_row(struct text_table *table, const char *name,
 	table_cell(table, "%s",
 		   setting_value_text(&setting_table[SETTING_TRAP], raised,
 				      text));
-	free(mode);
-	free(policy);
 }
 
 static void add_process_rows(struct text_table *table, const char *name,
@@ -127,7 +110,7 @@ static void add_process_rows(struct text_table *table, const char *name,
 	}
 }
 
-void print_threads(const thread_list *threads, bool json)
+void print_threads(const thread_list *threads)
 {
 	static const struct column columns[] = {
 		{ "PID", SCOLS_FL_RIGHT },
@@ -144,25 +127,27 @@ void print_threads(const thread_list *threads, bool json)
 		{ "RAISED", 0 },
 		{},
 	};
-	struct text_table table = json ? (struct text_table){} :
-					 table_create(columns);
-	json_t *processes = json ? json_array() : NULL;
+	struct text_table table = json_wanted ? (struct text_table){} :
+						table_create(columns);
+	json_t *processes = json_wanted ? json_array() : NULL;
 
-	for (size_t first = 0, count; first < threads->count; first += count) {
+	for (size_t first = 0, end = 1; first < threads->count; first = end++) {
 		struct thread_state *process = &threads->items[first];
 		char name[80];
 		ssize_t length =
 			proc_read(process->pid, "comm", name, sizeof(name));
 
 		name[MAX(length, 1) - 1] = '\0';
-		count = count_in_process(process,
-					 threads->items + threads->count);
-		if (json)
-			json_add(processes, process_json(name, process, count));
+		while (end < threads->count &&
+		       threads->items[end].pid == process->pid)
+			end++;
+		if (json_wanted)
+			json_add(processes,
+				 process_json(name, process, end - first));
 		else
-			add_process_rows(&table, name, process, count);
+			add_process_rows(&table, name, process, end - first);
 	}
-	if (json)
+	if (json_wanted)
 		json_print(json_pack("{so}", "processes", processes), stdout);
 	else
 		table_print(&table, stdout);

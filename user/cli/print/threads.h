@@ -6,38 +6,29 @@
 #include "cli/command.h"
 #include "control/process.h"
 
-enum {
-	KEY_TREE = KEY_LONG_ONLY
-};
+/* What the options say, besides the processes. */
+extern unsigned int target_tid;
+extern bool target_tree;
+void targets_add(const char *pids);
 
-#define OPTIONS_TARGETS                                         \
-	{ "pid", 'p', "PID", "another way to name a process" }, \
-		{ "tid", 't', "TID", "only this thread" },      \
-	{                                                       \
-		"tree", KEY_TREE, NULL, "the descendants too"   \
-	}
+/* clang-format off */
+#define OPTIONS_TARGETS \
+	{ "pid", 'p', "PID", "another way to name a process", \
+	  .take = targets_add }, \
+	{ "tid", 't', "TID", "only this thread", \
+	  .number = &target_tid, 1, INT_MAX }, \
+	{ "tree", 0, NULL, "the descendants too", .flag = &target_tree }
+/* clang-format on */
 
-typedef int target_fn(const struct process_target *target, void *context,
-		      struct error *error);
+typedef int target_fn(const struct process_target *target, struct error *error);
 
-struct targets {
-	pid_list pids;
-	pid_t tid;
-	bool tree;
-	enum backend backend;
-	/* For targets_serve(). */
-	target_fn *serve;
-	void *context;
-	bool failed;
-};
-
-/* Parse OPTIONS_TARGETS and the operands. */
-void targets_parse(struct targets *targets, struct arguments *args);
+/* Add the operands to the targets, and refuse what does not go together. */
+void targets_parse(const struct arguments *args);
 
 /* Serve each, and say why for each that fails. False if any did. */
-bool targets_serve(struct targets *targets, target_fn *serve, void *context);
+bool targets_serve(target_fn *serve);
 
 /* A row for each group of like threads in a process; or all of them as JSON. */
-void print_threads(const thread_list *threads, bool json);
+void print_threads(const thread_list *threads);
 
 #endif

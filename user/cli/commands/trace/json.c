@@ -86,7 +86,7 @@ static json_t *json_change(struct trace_report *report,
 void print_trace_json(struct trace_session *session, FILE *stream)
 {
 	struct trace_report *report = &session->report;
-	const struct trace_log *log = report->log;
+	const struct trace_log *log = &session->log;
 	json_t *places = json_each(row, &report->rows,
 				   json_row(row, session->options.events));
 	json_t *nans = json_each(nan, &log->nans, json_nan(report, nan));

@@ -177,7 +177,7 @@ char *change_options(const struct mode_change *change)
 static void put_change(struct trace_session *session,
 		       const struct mode_change *change, FILE *stream)
 {
-	char *options = change_options(change);
+	char *options CLEANUP_FREE = change_options(change);
 	struct error text = { "" };
 
 	for_each_register(r)
@@ -200,12 +200,11 @@ static void put_change(struct trace_session *session,
 			"    by generated or unwatched code, or by a jump out of a signal handler");
 	put_backtrace(&session->report, &change->backtrace, CHANGE_FRAMES_SHOWN,
 		      stream);
-	free(options);
 }
 
 void print_trace(struct trace_session *session, FILE *stream)
 {
-	const struct trace_log *log = session->report.log;
+	const struct trace_log *log = &session->log;
 
 	if (session->report.rows.count)
 		put_table(session, stream);

@@ -20,7 +20,7 @@ static struct {
 	bool failed; /* so the report went to standard error after all */
 } output;
 
-static unsigned int parse_events(const char *text)
+static void take_events(const char *text)
 {
 	static const struct event_name {
 		const char *name;
@@ -36,7 +36,7 @@ static unsigned int parse_events(const char *text)
 		{ "all", EVENTS_ALL },
 		{},
 	};
-	char *copy = must(strdup(text)), *rest = copy, *word;
+	char *copy CLEANUP_FREE = must(strdup(text)), *rest = copy, *word;
 	unsigned int events = 0;
 
 	while ((word = strsep(&rest, ", \t\r\n"))) {
@@ -50,8 +50,15 @@ static unsigned int parse_events(const char *text)
 				"--events: '%s' is none of subnormal, invalid, divide, overflow, convert and all",
 				word);
 	}
-	free(copy);
-	return events;
+	session.options.events |= events;
+}
+
+static void take_pid(const char *text)
+{
+	if (session.options.attached)
+		die_usage("--pid takes one process");
+	session.pid = (pid_t)option_number("--pid", text, 1, INT_MAX);
+	session.options.attached = true;
 }
 
 static void expand_output(pid_t pid)
@@ -116,26 +123,21 @@ static FILE *open_report(void)
 	return stderr;
 }
 
-/* Now, since this process may be about to end by the program's signal. */
-static void close_report(FILE *stream)
+static void write_report(void)
 {
+	FILE *stream = open_report();
+
+	if (json_wanted)
+		print_trace_json(&session, stream);
+	else
+		print_trace(&session, stream);
+	/* Now, since this process may be about to end by the program's signal. */
 	if (stream == stderr)
 		fflush(stream);
 	else if (stream == stdout)
 		finish_output(0);
 	else if (fflush(stream) || ferror(stream) || fclose(stream))
 		die("cannot write %s: %m", output.path);
-}
-
-static void write_report(bool json)
-{
-	FILE *stream = open_report();
-
-	if (json)
-		print_trace_json(&session, stream);
-	else
-		print_trace(&session, stream);
-	close_report(stream);
 }
 
 /* Trouble is a note in the report, which nobody may be reading if it is a file. */
@@ -171,31 +173,6 @@ static int end_like(int status)
 	return 128 + WTERMSIG(status);
 }
 
-static int trace(const struct arguments *args)
-{
-	struct error error;
-	int ret;
-
-	session.launch.mode = &args->mode;
-	session.launch.argv = args->operands;
-	session.launch.backend = args->backend;
-	session.notice = print_notice;
-	session.on_attach = tell_of_attaching;
-	check_output(session.pid ?: getpid());
-	ret = trace_session_run(&session, &error);
-	if (ret && session.is_misuse)
-		die_usage("%s", error.text);
-	if (ret) {
-		say("%s", error.text);
-		return launch_exit_status(&session.launch, ret);
-	}
-	write_report(args->json);
-	trace_session_free(&session);
-	if (session.failed || output.failed)
-		return EXIT_LAUNCHER_FAILED;
-	return end_like(session.status);
-}
-
 static void check_usage(const struct arguments *args)
 {
 	const struct trace_options *options = &session.options;
@@ -220,29 +197,47 @@ static void check_usage(const struct arguments *args)
 
 static int trace_main(struct arguments *args)
 {
-	struct trace_options *options = &session.options;
-	int key;
+	struct error error;
+	int ret;
 
-	while ((key = next_option(args)) != -1) {
-		if (key == 'e')
-			options->events |= parse_events(args->value);
-		else if (key == 'o')
-			output.pattern = args->value;
-		else if (key == 'd')
-			session.duration = option_number(
-				"--duration", args->value, 1, DURATION_MAX);
-		else if (key == 'p' && options->attached)
-			die_usage("--pid takes one process");
-		else if (key == 'p')
-			session.pid = (pid_t)option_number("--pid", args->value,
-							   1, INT_MAX);
-		options->attached |= key == 'p';
-		options->count |= key == 'c';
-	}
-	options->events = options->events ?: EVENTS_SUBNORMAL;
+	session.options.events = session.options.events ?: EVENTS_SUBNORMAL;
 	check_usage(args);
-	return trace(args);
+	session.launch.mode = &args->mode;
+	session.launch.argv = args->operands;
+	session.launch.backend = args->backend;
+	session.notice = print_notice;
+	session.on_attach = tell_of_attaching;
+	check_output(session.pid ?: getpid());
+	ret = trace_session_run(&session, &error);
+	if (ret && session.is_misuse)
+		die_usage("%s", error.text);
+	if (ret) {
+		say("%s", error.text);
+		return launch_exit_status(&session.launch, ret);
+	}
+	write_report();
+	trace_session_free(&session);
+	if (session.failed || output.failed)
+		return EXIT_LAUNCHER_FAILED;
+	return end_like(session.status);
 }
+
+static const struct command_option options[] = {
+	{ "events", 'e', "LIST",
+	  "subnormal (default), invalid, divide, overflow, convert, all",
+	  .take = take_events },
+	{ "count", 'c', NULL, "count every subnormal operation, by rewriting",
+	  .flag = &session.options.count },
+	{ "pid", 'p', "PID", "trace a process that is running",
+	  .take = take_pid },
+	{ "duration", 'd', "SECONDS", "with --pid, detach after this long",
+	  .number = &session.duration, 1, DURATION_MAX },
+	{ "output", 'o', "FILE",
+	  "write the report there; %p is the pid, %h the host",
+	  .text = &output.pattern },
+	OPTION_JSON,
+	{},
+};
 
 const struct command trace_command = {
 	.name = "trace",
@@ -260,21 +255,7 @@ const struct command trace_command = {
 		    "fpmode trace python3 -c 'import gevent'\n"
 		    "fpmode trace --json -o trace.%p.json ./rank\n"
 		    "fpmode trace --pid 1234 --duration 10",
-	.options =
-		(const struct command_option[]){
-			{ "events", 'e', "LIST",
-			  "subnormal (default), invalid, divide, overflow, convert, all" },
-			{ "count", 'c', NULL,
-			  "count every subnormal operation, by rewriting" },
-			{ "pid", 'p', "PID",
-			  "trace a process that is running" },
-			{ "duration", 'd', "SECONDS",
-			  "with --pid, detach after this long" },
-			{ "output", 'o', "FILE",
-			  "write the report there; %p is the pid, %h the host" },
-			OPTION_JSON,
-			{},
-		},
+	.options = options,
 	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
 	.failure_status = EXIT_LAUNCHER_FAILED,
 	.main = trace_main,
