@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Read real ELF files, then damage them at random and rewrite what is left. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
+#include "analysis/bisect/site_log.h"
 #include "binary/elf/imports.h"
 #include "binary/elf/symbols.h"
 #include "binary/libc/c_library.h"
@@ -205,8 +207,34 @@ START_TEST(damaged_files_are_read_or_refused)
 }
 END_TEST
 
+/* A program may map such a file as code, and zero means that there is no object. */
+START_TEST(a_file_that_declares_no_code_has_an_id)
+{
+	struct {
+		Elf64_Ehdr header;
+		Elf64_Phdr segment;
+	} file = { .segment = { .p_type = PT_LOAD, .p_flags = PF_R } };
+	struct binary *binary = open_self();
+	int fd = memfd_create("data", 0);
+	char path[32];
+
+	file.header = binary->header;
+	file.header.e_phoff = sizeof(file.header);
+	file.header.e_phnum = 1;
+	file.header.e_shoff = file.header.e_shnum = file.header.e_shstrndx = 0;
+	file.segment.p_filesz = file.segment.p_memsz = sizeof(file);
+	binary_close(binary);
+	ck_assert_int_eq(write(fd, &file, sizeof(file)), sizeof(file));
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	ck_assert_int_eq(binary_open(&binary, path, NULL), 0);
+	binary_close(binary);
+	ck_assert_uint_ne(site_object_id(path), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_file_that_declares_no_code_has_an_id);
 	tcase_add_test(tests, functions_agree_with_symbols);
 	tcase_add_test(tests, damaged_files_are_read_or_refused);
 }

@@ -80,7 +80,7 @@ static uint64_t hash_file(const char *path)
 			hash = hash_range(hash, binary, segment->offset,
 					  segment->file_size);
 	binary_close(binary);
-	return hash;
+	return hash ?: hash_bytes(0, path, strlen(path));
 }
 
 static uint64_t file_version(const char *path)
