@@ -130,3 +130,10 @@ test_libraries_that_come_and_go_leave_no_memory_behind() {
 	assert_prints '300 0' fpmode run --x87-ext ./cycles ./plugin ./other
 	assert_prints '300 0' fpmode run --x87-ext --hold --no-flush ./cycles ./plugin ./other
 }
+
+test_a_held_write_stays_held_when_its_function_is_copied_anew() {
+	build recopied
+	assert_prints 40 ./recopied
+	assert_prints 0 fpmode run --no-flush --hold ./recopied
+	assert_prints 0 fpmode run --x87-ext --no-flush --hold ./recopied
+}

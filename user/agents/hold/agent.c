@@ -79,11 +79,19 @@ static int before_write(struct agent *agent, struct task *task,
 			uint64_t address)
 {
 	const uint32_t *pinned = hold_of(agent)->pinned;
+	bool is_copied = task_copy_of(task, address);
+	struct user_regs_struct regs = { 0 };
+	int ret = task_get_registers(task, &regs);
+	uint64_t pc = REGS_PC(&regs);
 
-	if (breakpoint_hits(task, address) == HITS_TO_DETOUR &&
-	    !detour_install(task, pinned[FPREG_MXCSR] | pinned[FPREG_FPCR]))
+	/* A function may be copied anew, so its original keeps the breakpoint. */
+	if (breakpoint_hits(task, pc) == HITS_TO_DETOUR &&
+	    !(is_copied && pc == address) &&
+	    !detour_install(task, pc,
+			    pinned[FPREG_MXCSR] | pinned[FPREG_FPCR]) &&
+	    !is_copied)
 		breakpoint_clear(task, address, &write_ops);
-	return task_get_fp(task, &thread_of(agent, task)->before_write);
+	return ret ?: task_get_fp(task, &thread_of(agent, task)->before_write);
 }
 
 /* If something has got past us, a write may still bring the held value back. */

@@ -43,20 +43,13 @@ static int connect_detour(struct task *task, struct detour *detour,
 		       breakpoint_replace(task, detour->address, jump, size);
 }
 
-int detour_install(struct task *task, uint32_t pinned)
+int detour_install(struct task *task, uint64_t address, uint32_t pinned)
 {
 	bool compat = task->process->compat;
-	struct detour detour = { 0 };
-	struct user_regs_struct regs;
-	int ret = task_get_registers(task, &regs);
+	struct detour detour = { .address = address };
+	int ret = task_read_instruction(task, address, &detour.original);
 
-	detour.address = REGS_PC(&regs);
-	ret = ret   ?:
-		      task_read_instruction(task, detour.address,
-					    &detour.original);
-	if (ret)
-		return ret;
-	ret = detour_build(&detour, compat, pinned);
+	ret = ret ?: detour_build(&detour, compat, pinned);
 	for (; !ret && detour_find_reach(&detour, compat); detour.padding++) {
 		long start = find_room(task, &detour);
 

@@ -5,11 +5,11 @@
 #include "supervisor/arch/abi.h"
 
 /*
- * The task is at a breakpoint on a write of MXCSR or FPCR. Replace that with a
+ * At @address is a breakpoint on a write of MXCSR or FPCR. Replace that with a
  * jump to code that writes all but the @pinned bits. -ENOSPC if no free page is
  * in reach, and -EOPNOTSUPP for a form of the instruction that is not known.
  */
-int detour_install(struct task *task, uint32_t pinned);
+int detour_install(struct task *task, uint64_t address, uint32_t pinned);
 
 /* The rest is the code of a detour, which each architecture makes. */
 #define BRANCH_MAX 10 /* with its padding */

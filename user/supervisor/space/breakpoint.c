@@ -52,7 +52,8 @@ static bool is_wanted(const struct task *task,
 {
 	const struct breakpoint *origin = origin_of(task, breakpoint);
 
-	return breakpoint->user_count || (origin && origin->user_count);
+	return breakpoint->user_count ||
+	       (origin && origin->user_count && !breakpoint->replaced);
 }
 
 uint64_t breakpoint_hits(const struct task *task, uint64_t address)
@@ -258,9 +259,11 @@ int breakpoint_replace(struct task *task, uint64_t address, const uint8_t *code,
 		if (other != breakpoint && (other->planted || other->replaced))
 			return -EBUSY;
 	ret = ret ?: task_patch(task, address, code, size);
-	if (!ret)
-		breakpoint->replaced = size;
-	return ret;
+	if (ret)
+		return ret;
+	breakpoint->replaced = size;
+	lift_if_unwanted(task, address);
+	return 0;
 }
 
 int task_patch(const struct task *task, uint64_t address, const void *code,

@@ -62,6 +62,7 @@ uint64_t breakpoint_hits(const struct task *task, uint64_t address);
 /*
  * Change the instruction under a breakpoint, which is safe while other threads
  * run. If @code is longer, it must end with the bytes that are there already.
+ * In a copy, the users of the original then no longer stop at it.
  */
 int breakpoint_replace(struct task *task, uint64_t address, const uint8_t *code,
 		       size_t size);
