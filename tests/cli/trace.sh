@@ -331,7 +331,7 @@ test_attach_to_one_that_copies_its_masks() {
 test_attach_to_a_thread_that_sleeps_in_vfork() {
 	need_arch x86_64
 	need_command gcc jq
-	gcc -O2 -g -o vforked "$TESTS/trace/vforked.c" -pthread -lm
+	gcc -O2 -g -D_GNU_SOURCE -o vforked "$TESTS/trace/vforked.c" -pthread -lm
 	for threads in '' alone; do
 		rm -f ready go said
 		./vforked $threads >printed &

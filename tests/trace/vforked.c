@@ -5,6 +5,7 @@
  */
 #include <fenv.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -14,18 +15,23 @@
 static volatile double tiny = 1e-310, sink;
 static pid_t test;
 
+static int run_child(void *unused __attribute__((unused)))
+{
+	prctl(PR_SET_PTRACER, test);
+	close(creat("ready", 0644));
+	while (!may_go())
+		usleep(10000);
+	signal(SIGPIPE, SIG_DFL);
+	return fesetround(FE_TONEAREST);
+}
+
 static void *spawn(void *unused)
 {
+	static _Alignas(16) char stack[1 << 16];
 	int status = -1;
 
-	if (!vfork()) {
-		prctl(PR_SET_PTRACER, test);
-		close(creat("ready", 0644));
-		while (!may_go())
-			usleep(10000);
-		signal(SIGPIPE, SIG_DFL);
-		_exit(fesetround(FE_TONEAREST));
-	}
+	clone(run_child, stack + sizeof(stack),
+	      CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
 	wait(&status);
 	sink = tiny * 3;
 	printf("%d\n", status);

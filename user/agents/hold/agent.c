@@ -331,10 +331,12 @@ static int hold_changed(struct agent *agent, struct task *task,
 /* On x86 its dlopen() is found even without symbols. */
 static bool has_missed_libraries(struct task *task)
 {
-	size_t known = task_space(task)->objects.count;
+	size_t known;
 
-	return !task_loader(task) && HOST_ARCH != ARCH_X86 &&
-	       !space_refresh(task) && task_space(task)->objects.count > known;
+	if (HOST_ARCH == ARCH_X86 || task_loader(task))
+		return false;
+	known = task_space(task)->objects.count;
+	return !space_refresh(task) && task_space(task)->objects.count > known;
 }
 
 static bool writes_control(const uint8_t *code, size_t size,
