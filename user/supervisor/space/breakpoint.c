@@ -284,6 +284,7 @@ int task_patch(const struct task *task, uint64_t address, const void *code,
 			memcpy(merged, code, size);
 		}
 		memcpy(breakpoint->beneath, merged + offset, TRAP_SIZE);
+		/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): it is code. */
 		memcpy(merged + offset, TRAP_INSTRUCTION, TRAP_SIZE);
 	}
 	return journal_write(task, address, merged ?: code, size);
