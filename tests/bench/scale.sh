@@ -58,7 +58,7 @@ sites() {
 
 heading 'Ten times the job: the ratio of CPU times'
 # Nobody waits for the supervisor of `run`, so only the wall clock sees it.
-grows wall 'run, threads (wall time)' 200 'fpmode run --flush ./job threads @'
+grows wall 'run, threads (wall time)' 1000 'fpmode run --flush ./job threads @'
 grows wall 'run, processes (wall time)' 50 'fpmode run --flush ./job processes @'
 
 for size in 200 2000; do
@@ -88,11 +88,16 @@ both time 'lines printed' 5000 '--runs 8 ./job lines @'
 sites 400
 sites 4000
 both trace places 400 ./sites@
-grows cpu 'trace, threads' 100 'fpmode trace ./job threads @'
+grows cpu 'trace, threads' 1000 'fpmode trace ./job threads @'
 grows cpu 'trace, processes' 20 'fpmode trace ./job processes @'
-grows cpu 'trace, libraries' 30 'fpmode trace ./job libraries @'
+grows cpu 'trace, libraries' 100 'fpmode trace ./job libraries @'
 
 if [ "$(uname -m)" = x86_64 ]; then
+	for platform in i386-linux arm64-linux x86-64-v2; do
+		job="fpmode run --like=$platform ./job"
+		grows wall "$platform, threads (wall time)" 1000 "$job threads @"
+		grows wall "$platform, libraries (wall time)" 100 "$job libraries @"
+	done
 	both 'trace --count' places 400 ./sites@
 	grows cpu 'trace --count, threads' 100 'fpmode trace -c ./job threads @'
 	grows cpu 'trace --count, processes' 5 'fpmode trace -c ./job processes @'
@@ -112,7 +117,7 @@ if [ "$(uname -m)" = x86_64 ]; then
 	done
 	both compare 'a report that matches' 3000 \
 		'--expect lines@ --like=i386-linux ./job lines @'
-	grows cpu 'compare, libraries' 30 'fpmode compare --x87-ext ./job libraries @'
+	grows cpu 'compare, libraries' 100 'fpmode compare --x87-ext ./job libraries @'
 	STATUS=1
 	both compare 'lines printed' 20000 './job lines @'
 	expect='--round=up --expect'
