@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "analysis/bisect/site_log.h"
-#include "binary/elf/imports.h"
+#include "binary/elf/linking.h"
 #include "binary/elf/symbols.h"
 #include "binary/libc/c_library.h"
 #include "unit.h"

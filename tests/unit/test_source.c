@@ -44,9 +44,9 @@ START_TEST(an_address_and_its_lines_lead_to_each_other)
 	uint64_t address = (lines[1] = __LINE__, inlined(&lines[0]));
 	struct source_location location;
 	source_ranges ranges = {};
-	struct source *source;
+	struct source *source = source_open(-1, "/proc/self/exe");
 
-	ck_assert_int_eq(source_open(&source, "/proc/self/exe", NULL), 0);
+	ck_assert_ptr_nonnull(source);
 	ck_assert_int_eq(source_locate(source, address, &location), 0);
 	ck_assert_uint_eq(location.frames.count, 2);
 	ck_assert_str_eq(location.frames.items[0].function, "inlined");

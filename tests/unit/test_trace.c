@@ -7,7 +7,7 @@
 #include "base/util.h"
 #include "isa/arm64.h"
 #include "binary/control_insns.h"
-#include "binary/elf/constructors.h"
+#include "binary/elf/linking.h"
 #include "binary/loops.h"
 #include "isa/x86.h"
 #include "unit.h"

@@ -6,7 +6,7 @@
  */
 #include <fnmatch.h>
 
-#include "binary/elf/imports.h"
+#include "binary/elf/linking.h"
 #include "walk.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name

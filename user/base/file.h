@@ -1,10 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Telling whether a file has changed. */
+/* Reading a file, and telling whether it has changed. */
 #ifndef FPMODE_BASE_FILE_H
 #define FPMODE_BASE_FILE_H
 
-#include <stdbool.h>
+#include <stdio.h>
 #include <sys/stat.h>
+
+#include "base/util.h"
+
+struct line_reader {
+	FILE *file;
+	char *line;
+	size_t size;
+};
+
+static inline void line_reader_close(struct line_reader *reader)
+{
+	if (reader->file)
+		fclose(reader->file);
+	free(reader->line);
+}
+
+/* @reader.line ends with @end. A file that cannot be opened only sets errno. */
+#define for_each_line(reader, path, end)                                    \
+	for (struct line_reader reader CLEANUP(                             \
+		     line_reader_close) = { .file = fopen(path, "re") };    \
+	     (reader).file && getdelim(&(reader).line, &(reader).size, end, \
+				       (reader).file) > 0;)
 
 /*
  * Whether two looks have found the same file, with the same contents. The time

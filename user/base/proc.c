@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/proc.h"
-#include "base/util.h"
+#include "base/file.h"
 
 static bool foreign_mount;
 
@@ -99,17 +99,16 @@ static void parse_status_line(char *line, struct proc_status *status)
 
 int proc_status(pid_t pid, struct proc_status *status)
 {
-	char path[PROC_PATH_MAX], *line CLEANUP_FREE = NULL;
-	FILE *file = fopen(proc_path(path, pid, "status"), "re");
-	size_t size = 0;
+	char path[PROC_PATH_MAX];
 
 	*status = (struct proc_status){ 0 };
-	if (!file)
-		return errno == ENOENT ? -ESRCH : last_error();
-	while (getline(&line, &size, file) > 0)
-		parse_status_line(line, status);
-	fclose(file);
-	return status->state ? 0 : -ESRCH;
+	proc_path(path, pid, "status");
+	errno = ESRCH;
+	for_each_line(reader, path, '\n')
+		parse_status_line(reader.line, status);
+	if (status->state)
+		return 0;
+	return errno == ENOENT ? -ESRCH : last_error();
 }
 
 #define STAT_BYTES 512

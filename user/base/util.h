@@ -4,6 +4,7 @@
 #define FPMODE_BASE_UTIL_H
 
 #include <errno.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,6 +16,17 @@
 #define BIT(n) (1U << (n))
 #define container_of(pointer, type, member) \
 	((type *)((char *)(pointer)-offsetof(type, member)))
+
+/* sigprocmask() for one signal. Gives the mask as it was. */
+static inline sigset_t mask_signal(int how, int signal)
+{
+	sigset_t one, before;
+
+	sigemptyset(&one);
+	sigaddset(&one, signal);
+	sigprocmask(how, &one, &before);
+	return before;
+}
 
 static inline void close_at_scope_end(const int *fd)
 {

@@ -5,58 +5,54 @@
  * and a program that is neither of the two does not care about it.
  */
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "base/util.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "control/launch.h"
 
 #define GO_SETTING "GOFLAGS="
 
-static FILE *open_go_settings(void)
+static const char *go_settings(char path[PATH_MAX])
 {
 	const char *file = getenv("GOENV"), *folder = getenv("XDG_CONFIG_HOME");
-	char path[PATH_MAX];
 
 	if (file && *file)
-		return fopen(file, "re");
+		return file;
 	if (folder && *folder)
-		snprintf(path, sizeof(path), "%s/go/env", folder);
+		snprintf(path, PATH_MAX, "%s/go/env", folder);
 	else
-		snprintf(path, sizeof(path), "%s/.config/go/env",
+		snprintf(path, PATH_MAX, "%s/.config/go/env",
 			 getenv("HOME") ?: "");
-	return fopen(path, "re");
-}
-
-/* What `go env -w` has stored, which our variable would hide. It lies in @line. */
-static const char *stored_go_flags(char **line)
-{
-	FILE *settings = open_go_settings();
-	size_t size = 0, start = strlen(GO_SETTING);
-	char *flags = NULL;
-
-	if (!settings)
-		return NULL;
-	while (!flags && getline(line, &size, settings) > 0)
-		if (!strncmp(*line, GO_SETTING, start))
-			flags = *line + start;
-	fclose(settings);
-	return strsep(&flags, "\r\n");
+	return path;
 }
 
 /* With any -count, `go test` neither replays a result nor keeps one. */
+static int add_go_count(const char *old)
+{
+	text_list flags CLEANUP(text_list_free) = {};
+
+	return text_list_add(&flags, "-count=1%s%s", *old ? " " : "", old) ?:
+		       setenv("GOFLAGS", *flags.items, true);
+}
+
 static int guard_go(void)
 {
 	const char *old = getenv("GOFLAGS") ?: "";
-	char *line CLEANUP_FREE = NULL;
-	text_list flags CLEANUP(text_list_free) = {};
+	size_t start = strlen(GO_SETTING);
+	char path[PATH_MAX];
 
-	if (!strncmp(old, "-count=", strlen("-count=")))
-		return 0;
-	old = *old ? old : stored_go_flags(&line);
-	return text_list_add(&flags, "-count=1%s%s", old ? " " : "", old ?: "") ?:
-		       setenv("GOFLAGS", *flags.items, true);
+	if (*old)
+		return strncmp(old, "-count=", strlen("-count=")) ?
+			       add_go_count(old) :
+			       0;
+	/* Our variable would hide what `go env -w` has stored. */
+	for_each_line(stored, go_settings(path), '\n') {
+		stored.line[strcspn(stored.line, "\r\n")] = '\0';
+		if (!strncmp(stored.line, GO_SETTING, start))
+			return add_go_count(stored.line + start);
+	}
+	return add_go_count("");
 }
 
 int caches_guard(struct error *error)

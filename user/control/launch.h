@@ -18,6 +18,7 @@ struct launch {
 	char *const *argv;
 	enum backend backend;
 	bool always_supervise; /* to get notices even where the module is used */
+	bool is_traced, is_counted; /* by fpmode trace, and with --count */
 	notice_fn *notice; /* optional */
 	void *context;
 	struct rewrite_options rewrite;
@@ -38,12 +39,6 @@ int launch_prepare(struct launch *launch, struct error *error);
 
 /* Refuse --only and --skip where nothing is rewritten. */
 int launch_check_scope(const struct launch *launch, struct error *error);
-
-/* Whether this processor cannot run programs for that ELF @machine. */
-bool machine_is_foreign(unsigned int machine);
-
-/* Whether a sanitizer's leak check is off for the programs started from here. */
-bool leak_check_is_off(void);
 
 /* Whether the plan needs the program's memory. */
 bool launch_needs_agents(const struct launch *launch);

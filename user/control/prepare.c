@@ -81,14 +81,7 @@ static int add_enclosing_run(struct launch *launch, struct error *error)
 	return ret < 0 ? ret : plan_nest(&launch->plan, &outer, error);
 }
 
-bool machine_is_foreign(unsigned int machine)
-{
-	if (HOST_ARCH == ARCH_X86)
-		return machine && machine != EM_X86_64 && machine != EM_386;
-	return machine && machine != EM_AARCH64;
-}
-
-bool leak_check_is_off(void)
+static bool leak_check_is_off(void)
 {
 	return strstr(getenv("ASAN_OPTIONS") ?: "", LEAK_CHECK_OFF) ||
 	       strstr(getenv("LSAN_OPTIONS") ?: "", LEAK_CHECK_OFF);
@@ -97,22 +90,35 @@ bool leak_check_is_off(void)
 static const char *find_obstacle(const struct launch *launch,
 				 const struct program_traits *traits)
 {
-	bool i386 = traits->machine == EM_386;
+	unsigned int machine = traits->machine;
+	bool i386 = machine == EM_386, traced = launch->is_traced;
+	bool native = HOST_ARCH == ARCH_X86 ? i386 || machine == EM_X86_64 :
+					      machine == EM_AARCH64;
 
-	if (machine_is_foreign(traits->machine))
+	if (traced && (traits->is_emulator || (machine && !native)))
+		return "does not compute on this processor, so it cannot be traced";
+	if (machine && !native)
 		return "is for another architecture, which the mode would not reach";
-	if (traits->machine != EM_NONE && file_grants_privileges(launch->path))
-		return "is privileged (setuid, setgid or capabilities), so it cannot be given a mode; gain the privileges first, as in 'sudo fpmode run ...'";
+	if (machine && file_grants_privileges(launch->path))
+		return traced ?
+			       "is privileged, so it cannot be traced; gain the privileges first, as in 'sudo fpmode trace ...'" :
+			       "is privileged (setuid, setgid or capabilities), so it cannot be given a mode; gain the privileges first, as in 'sudo fpmode run ...'";
 	if (traits->is_emulator)
 		return program_escape(traits, &launch->plan);
-	if (i386 && plan_exceeds_x87(&launch->plan))
+	if (i386 && launch->is_selected && plan_exceeds_x87(&launch->plan))
 		return "is an i386 program, and only x86-64 code can be rewritten; use register settings, or an x86-64 build";
-	if (!plan_rewrites(&launch->plan) || i386)
+	if (i386 && launch->is_counted)
+		return "is an i386 program, and --count rewrites only x86-64 code; trace it without";
+	if (!traced && (!plan_rewrites(&launch->plan) || i386))
 		return NULL;
 	if (traits->uses_ptrace)
-		return "uses ptrace, so it cannot run under the supervisor that arithmetic settings need; use register settings, or run the program without it";
+		return traced ?
+			       "uses ptrace itself, so it cannot be traced; start it, and attach with --pid" :
+			       "uses ptrace, so it cannot run under the supervisor that arithmetic settings need; use register settings, or run the program without it";
 	if (traits->checks_leaks && !leak_check_is_off())
-		return "checks for leaks with ptrace, so it cannot run under the supervisor that arithmetic settings need; set ASAN_OPTIONS=" LEAK_CHECK_OFF;
+		return traced ?
+			       "checks for leaks with ptrace, so it cannot be traced; set ASAN_OPTIONS=" LEAK_CHECK_OFF :
+			       "checks for leaks with ptrace, so it cannot run under the supervisor that arithmetic settings need; set ASAN_OPTIONS=" LEAK_CHECK_OFF;
 	return NULL;
 }
 
@@ -123,14 +129,14 @@ static int check_program(struct launch *launch, struct error *error)
 	char real[PATH_MAX];
 	const char *obstacle;
 
-	if (plan_is_empty(&launch->plan))
-		return 0;
 	program_rules_from_plan(&rules, &launch->plan);
-	if (!rules.exempt_first &&
-	    !program_rules_select(&rules, launch->path,
-				  realpath(launch->path, real) ?: ""))
+	launch->is_selected =
+		!plan_is_empty(&launch->plan) &&
+		(rules.exempt_first ||
+		 program_rules_select(&rules, launch->path,
+				      realpath(launch->path, real) ?: ""));
+	if (!launch->is_selected && !launch->is_traced)
 		return 0;
-	launch->is_selected = true;
 	program_traits_read(&traits, launch->path, launch->path);
 	launch->escape = program_escape(&traits, &launch->plan);
 	obstacle = find_obstacle(launch, &traits);

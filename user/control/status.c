@@ -66,16 +66,13 @@ static void find_register_settings(struct host_status *status)
 
 void host_status_read(struct host_status *status)
 {
-	struct module *module;
+	struct module *module CLEANUP_MODULE = NULL;
+	struct error *why = &status->module_error;
 
 	*status = (struct host_status){ .yama_scope = read_yama_scope() };
 	status->module =
-		backend_open(BACKEND_MODULE, &module, &status->module_error);
-	if (!status->module) {
-		status->module = module_query(module, &status->module_info,
-					      &status->module_error);
-		module_close(module);
-	}
+		backend_open(BACKEND_MODULE, &module, why) ?:
+			module_query(module, &status->module_info, why);
 	try_supervisor(status);
 	if (!status->module || !status->supervisor)
 		status->backend = status->module ? "ptrace" : "module";

@@ -86,20 +86,20 @@ int module_query(struct module *module, struct module_info *info,
 			       take_info, info, error);
 }
 
-static int open_and_query(struct module **module, struct module_info *info,
-			  struct error *error)
+int module_open(struct module **module, struct error *error)
 {
+	struct module_info info;
 	struct module *opened;
 	int ret = connection_open(&opened, error);
 
 	if (ret)
 		return ret;
-	ret = module_query(opened, info, error);
-	if (!ret && info->protocol != FPMODE_GENL_VERSION)
+	ret = module_query(opened, &info, error);
+	if (!ret && info.protocol != FPMODE_GENL_VERSION)
 		ret = error_set(
 			error, -EPROTO,
 			"the loaded module speaks protocol %u and this fpmode speaks %u; load the module that came with it, or use --backend=ptrace",
-			info->protocol, FPMODE_GENL_VERSION);
+			info.protocol, FPMODE_GENL_VERSION);
 	if (ret)
 		module_close(opened);
 	else
@@ -107,16 +107,11 @@ static int open_and_query(struct module **module, struct module_info *info,
 	return ret;
 }
 
-int module_open(struct module **module, struct error *error)
-{
-	return open_and_query(module, &(struct module_info){}, error);
-}
-
 int module_probe(struct module_info *info, struct error *error)
 {
 	struct module *module CLEANUP_MODULE = NULL;
 
-	return open_and_query(&module, info, error);
+	return module_open(&module, error) ?: module_query(module, info, error);
 }
 
 static int take_policy(struct nlattr **attributes, void *context)

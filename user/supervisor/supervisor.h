@@ -33,7 +33,7 @@ int supervisor_adopt(struct supervisor *supervisor, pid_t pid,
 
 /*
  * Serve stops until no task is left, and return zero. If one of the signals in
- * @stop_signals (may be NULL) arrives first, return its number: the caller may
+ * @stop_signals arrives first, return its number: the caller may
  * go on, or call supervisor_detach().
  */
 int supervisor_run(struct supervisor *supervisor, const sigset_t *stop_signals);

@@ -14,7 +14,7 @@
 
 #include "agents/hold/detour.h"
 #include "agents/interceptor.h"
-#include "binary/elf/constructors.h"
+#include "binary/elf/linking.h"
 #include "mode/settings.h"
 
 #define HITS_TO_DETOUR 8

@@ -40,7 +40,8 @@ void budget_charge(struct traced_thread *thread, struct trace_insn *insn,
 
 		if (!(exceptions & budget_exceptions[i]))
 			continue;
-		if ((insn && insn->sampled) || !rate_limit_take(&budget->traps, trap_rate, 1))
+		if ((insn && insn->sampled) ||
+		    !rate_limit_take(&budget->traps, trap_rate, 1))
 			spent |= budget_exceptions[i];
 	}
 	thread->recent[thread->streak % ARRAY_SIZE(thread->recent)] = insn;

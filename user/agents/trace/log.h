@@ -89,8 +89,7 @@ struct trace_log {
 	ARRAY(struct trace_object *) objects;
 	ARRAY(struct trace_insn *) insns;
 	void *insns_by_address; /* for tsearch() */
-	ARRAY(struct trace_nan)
-		nans; /* the first of each instruction, in order */
+	ARRAY(struct trace_nan) nans; /* each instruction's first, in order */
 	ARRAY(struct mode_change) changes;
 
 	/* Each of these is a set of enum fp_exception. */

@@ -9,7 +9,7 @@ static struct source *open_source(const struct site_object *object)
 	bool in_place = object->fd < 0 ||
 			site_object_id(object->path) == object->id;
 
-	return source_reopen(object->fd, in_place ? object->path : NULL);
+	return source_open(object->fd, in_place ? object->path : NULL);
 }
 
 /* Zero for the sites of one line. */

@@ -15,7 +15,7 @@ static struct source *open_source(const struct trace_object *object)
 	bool in_place = !stat(object->path, &status) &&
 			file_is_unchanged(&status, &object->status);
 
-	return source_reopen(object->fd, in_place ? object->path : NULL);
+	return source_open(object->fd, in_place ? object->path : NULL);
 }
 
 /* A line is "START SIZE NAME". */
@@ -35,23 +35,17 @@ static int add_generated(struct generated_code *generated, char *line)
 /* A JIT lists its functions there for perf. The last at an address is live. */
 static int read_perf_map(struct generated_code *generated)
 {
-	char path[32], *line CLEANUP_FREE = NULL;
 	struct stat status;
-	size_t size = 0;
-	int ret = 0;
-	FILE *file;
+	char path[32];
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", generated->pid);
 	if (lstat(path, &status) || !S_ISREG(status.st_mode) ||
 	    (geteuid() && status.st_uid != geteuid()))
 		return 0;
-	file = fopen(path, "re");
-	if (!file)
-		return 0;
-	while (!ret && getline(&line, &size, file) > 0)
-		ret = add_generated(generated, line);
-	fclose(file);
-	return ret;
+	for_each_line(reader, path, '\n')
+		if (add_generated(generated, reader.line))
+			return -ENOMEM;
+	return 0;
 }
 
 static struct generated_code *generated_by(struct trace_report *report,

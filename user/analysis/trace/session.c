@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Runs the supervisor with the tracing agent, on a new or a running process. */
-#include <elf.h>
-
 #include "analysis/trace/session.h"
 #include "base/util.h"
-#include "binary/elf/traits.h"
 
 /* The signal handler needs these two. */
 static struct supervisor *supervisor;
@@ -25,24 +22,6 @@ static void take_notice(const struct notice *notice, void *context)
 		trace_note(session, "%s", notice->text);
 	session->failed |= notice->kind == NOTICE_FAILURE;
 	session->notice(notice, NULL);
-}
-
-static const char *find_obstacle(const char *path, bool count)
-{
-	struct program_traits traits;
-
-	program_traits_read(&traits, path, path);
-	if (traits.is_emulator || machine_is_foreign(traits.machine))
-		return "does not compute on this processor, so it cannot be traced";
-	if (traits.machine && file_grants_privileges(path))
-		return "is privileged, so it cannot be traced; gain the privileges first, as in 'sudo fpmode trace ...'";
-	if (traits.uses_ptrace)
-		return "uses ptrace itself, so it cannot be traced; start it, and attach with --pid";
-	if (traits.checks_leaks && !leak_check_is_off())
-		return "checks for leaks with ptrace, so it cannot be traced; set ASAN_OPTIONS=" LEAK_CHECK_OFF;
-	if (count && traits.machine == EM_386)
-		return "is an i386 program, and --count rewrites only x86-64 code; trace it without";
-	return NULL;
 }
 
 static const char *find_misuse(const struct plan *plan, bool count)
@@ -70,14 +49,9 @@ static const char *why_count_fails(void)
 
 static int check_launch(struct trace_session *session, struct error *error)
 {
-	const struct launch *launch = &session->launch;
 	bool count = session->options.count;
-	const char *why = find_obstacle(launch->path, count);
+	const char *why = find_misuse(&session->launch.plan, count);
 
-	if (why)
-		return error_set(error, -EOPNOTSUPP, "%s %s", launch->path,
-				 why);
-	why = find_misuse(&launch->plan, count);
 	session->is_misuse = why;
 	if (!why && count)
 		why = why_count_fails();
@@ -139,6 +113,8 @@ static int trace_program(struct trace_session *session, struct error *error)
 	sigset_t stop;
 	int ret;
 
+	launch->is_traced = true;
+	launch->is_counted = session->options.count;
 	launch->notice = take_notice;
 	launch->context = session;
 	ret = launch_prepare(launch, error) ?: check_launch(session, error);

@@ -52,8 +52,7 @@ int input_open(struct replayed_input *input, int source, struct error *error)
 
 void input_close(struct replayed_input *input)
 {
-	if (input->spool >= 0)
-		close(input->spool);
+	close_at_scope_end(&input->spool);
 	input->spool = -1;
 }
 

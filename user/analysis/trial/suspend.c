@@ -13,15 +13,6 @@
 static LIST_HEAD(, monitor) monitors;
 static atomic_uint_least64_t suspended_ns;
 
-static void mask_stop(int how, sigset_t *before)
-{
-	sigset_t stop;
-
-	sigemptyset(&stop);
-	sigaddset(&stop, SIGTSTP);
-	sigprocmask(how, &stop, before);
-}
-
 static void tell_monitors(bool suspended)
 {
 	struct monitor *monitor;
@@ -42,9 +33,9 @@ static void on_stop(int number)
 	tell_monitors(true);
 	sigaction(number, &by_default, &ours);
 	raise(number);
-	mask_stop(SIG_UNBLOCK, NULL);
+	mask_signal(SIG_UNBLOCK, SIGTSTP);
 	/* We have been continued. */
-	mask_stop(SIG_BLOCK, NULL);
+	mask_signal(SIG_BLOCK, SIGTSTP);
 	sigaction(number, &ours, NULL);
 	tell_monitors(false);
 	suspended_ns += monotonic_ns() - since;
@@ -65,7 +56,7 @@ pid_t suspend_fork_monitor(struct monitor *monitor)
 	sigset_t mask;
 	pid_t pid;
 
-	mask_stop(SIG_BLOCK, &mask);
+	mask = mask_signal(SIG_BLOCK, SIGTSTP);
 	catch_stop();
 	pid = fork();
 	if (pid > 0) {
@@ -80,9 +71,8 @@ pid_t suspend_fork_monitor(struct monitor *monitor)
 
 void suspend_forget(struct monitor *monitor)
 {
-	sigset_t mask;
+	sigset_t mask = mask_signal(SIG_BLOCK, SIGTSTP);
 
-	mask_stop(SIG_BLOCK, &mask);
 	LIST_REMOVE(monitor, link);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 }

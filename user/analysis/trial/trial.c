@@ -60,8 +60,7 @@ static void monitor_stop(struct monitor *monitor)
 	suspend_forget(monitor);
 	if (!monitor->complete)
 		kill(monitor->pid, SIGTERM);
-	while (waitpid(monitor->pid, NULL, 0) < 0 && errno == EINTR)
-		;
+	TEMP_FAILURE_RETRY(waitpid(monitor->pid, NULL, 0));
 	close(monitor->done);
 	monitor->pid = 0;
 }
@@ -201,8 +200,7 @@ static int wait_for_any(struct trial *const *trials, size_t count)
 			(struct pollfd){ trials[i]->monitor->done, POLLIN, 0 };
 	waits[count] = (struct pollfd){ signalfd(-1, &signals, SFD_CLOEXEC),
 					POLLIN, 0 };
-	while (poll(waits, count + 1, -1) < 0 && errno == EINTR)
-		;
+	TEMP_FAILURE_RETRY(poll(waits, count + 1, -1));
 	for (size_t i = 0; i < count; i++) {
 		if (waits[count].revents)
 			monitor_free(trials[i]);

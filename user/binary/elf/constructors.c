@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds the constructor that a program runs last, just before main(). */
-#include "binary/elf/constructors.h"
+#include "binary/elf/linking.h"
 
 /* Some linkers leave the word zero, and have the value only here. */
 static uint64_t relocation_addend(const struct binary *binary, uint64_t address)

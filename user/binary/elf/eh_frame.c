@@ -3,7 +3,7 @@
  * Finds functions by their unwind tables. libdw splits .eh_frame into entries,
  * but leaves their addresses encoded.
  */
-#include "binary/elf/eh_frame.h"
+#include "binary/elf/functions.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

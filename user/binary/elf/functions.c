@@ -7,7 +7,6 @@
 #include "base/order.h"
 #include "base/sorted.h"
 #include "base/util.h"
-#include "binary/elf/eh_frame.h"
 #include "binary/source/go_table.h"
 #include "isa/x86.h"
 

@@ -56,4 +56,11 @@ unsigned int function_padding(const struct binary *binary,
 			      const function_list *functions,
 			      const struct function *function);
 
+/* eh_frame.c: append a function for each unwind entry, in the order of linking. */
+int eh_frame_read(const struct binary *binary, function_list *functions);
+
+/* The one that holds @address, or -ENOENT; -ENODATA if the file has no index. */
+int eh_frame_find(const struct binary *binary, uint64_t address,
+		  struct function *function);
+
 #endif

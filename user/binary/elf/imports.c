@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Names the function of another file that a call leads to. */
-#include "binary/elf/imports.h"
+#include "binary/elf/linking.h"
 
 #include "isa/x86.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds the interface that a dynamic loader offers to debuggers. */
-#include "binary/elf/loader.h"
+#include "binary/elf/linking.h"
 
 #include "binary/elf/symbols.h"
 

@@ -19,39 +19,31 @@ static void open_go_table(struct source *source, const char *path)
 	source->go = NULL;
 }
 
-int source_open(struct source **source, const char *path, struct error *error)
+struct source *source_open(int open_fd, const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct source *new;
+	struct source *new = calloc(1, sizeof(*new));
+	char by_descriptor[32];
+	int fd;
 
-	if (fd < 0)
-		return error_set(error, last_error(), "%s: %m", path);
-	new = calloc(1, sizeof(*new));
-	if (new)
-		new->session = dwfl_begin(&local_debug_files);
-	if (new &&new->session)
+	if (!new)
+		return NULL;
+	snprintf(by_descriptor, sizeof(by_descriptor), "/proc/self/fd/%d",
+		 open_fd);
+	path = path ?: by_descriptor;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	new->session = dwfl_begin(&local_debug_files);
+	if (fd >= 0 && new->session)
 		new->module =
 			dwfl_report_elf(new->session, path, path, fd, 0, true);
-	if (!new || !new->module) {
-		close(fd);
+	if (!new->module) {
+		if (fd >= 0)
+			close(fd);
 		source_close(new);
-		return error_set(error, -ENOEXEC, "%s: %s", path,
-				 dwfl_errmsg(-1));
+		return NULL;
 	}
 	dwfl_report_end(new->session, NULL, NULL);
 	open_go_table(new, path);
-	*source = new;
-	return 0;
-}
-
-struct source *source_reopen(int fd, const char *path)
-{
-	struct source *source = NULL;
-	char by_descriptor[32];
-
-	snprintf(by_descriptor, sizeof(by_descriptor), "/proc/self/fd/%d", fd);
-	source_open(&source, path ?: by_descriptor, NULL);
-	return source;
+	return new;
 }
 
 void source_close(struct source *source)

@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "base/array.h"
-#include "base/error.h"
 
 /*
  * What an ELF file, or its separate debug file, says about its source code.
@@ -14,15 +13,13 @@
  */
 struct source;
 
-/* A file without debug information opens too, and gives only symbols. */
-int source_open(struct source **source, const char *path, struct error *error);
-void source_close(struct source *source);
-
 /*
- * The file that is open at @fd; NULL if it cannot be read. Give its @path if
- * that still names it, since a debug file may lie beside it.
+ * The file at @path, beside which its debug file may lie, or without a @path the
+ * one that is open at @open_fd. NULL if it cannot be read. A file without debug
+ * information opens too, and gives only symbols.
  */
-struct source *source_reopen(int fd, const char *path);
+struct source *source_open(int open_fd, const char *path);
+void source_close(struct source *source);
 
 struct source_frame {
 	char *function; /* demangled; NULL if unknown */

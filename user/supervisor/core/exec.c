@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A task has executed a program: decide what it gets, and give it that. */
 #include <fcntl.h>
-#include <stdio.h>
 
+#include "base/file.h"
 #include "base/proc.h"
 #include "binary/elf/traits.h"
 #include "supervisor/arch/arch.h"
@@ -60,18 +60,12 @@ static bool is_selected(const struct task *task)
 
 static bool environment_has(const struct process *process, const char *text)
 {
-	int fd = proc_open(process->pid, "environ", O_RDONLY);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-	char *variable CLEANUP_FREE = NULL;
-	bool found = false;
-	size_t size = 0;
+	char path[PROC_PATH_MAX];
 
-	if (!file)
-		return false;
-	while (!found && getdelim(&variable, &size, '\0', file) > 0)
-		found = strstr(variable, text);
-	fclose(file);
-	return found;
+	for_each_line(variable, proc_path(path, process->pid, "environ"), '\0')
+		if (strstr(variable.line, text))
+			return true;
+	return false;
 }
 
 static void report_tracer(const struct task *task, bool sanitized)

@@ -181,12 +181,9 @@ static bool is_finished(const struct supervisor *supervisor)
 
 int supervisor_run(struct supervisor *supervisor, const sigset_t *stop_signals)
 {
-	sigset_t awaited;
+	sigset_t awaited = *stop_signals;
 	int more;
 
-	sigemptyset(&awaited);
-	if (stop_signals)
-		awaited = *stop_signals;
 	sigaddset(&awaited, SIGCHLD);
 	sigaddset(&awaited, SIGIO);
 	sigprocmask(SIG_BLOCK, &awaited, NULL);

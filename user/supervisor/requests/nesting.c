@@ -27,13 +27,10 @@ static int ask(struct plan *outer)
 	siginfo_t info = { .si_signo = SIGURG,
 			   .si_code = SI_QUEUE,
 			   .si_errno = NESTING_MARK };
-	sigset_t urgent, saved;
+	sigset_t saved = mask_signal(SIG_UNBLOCK, SIGURG);
 
 	question.plan_address = (uintptr_t)outer;
 	info.si_ptr = (void *)&question;
-	sigemptyset(&urgent);
-	sigaddset(&urgent, SIGURG);
-	sigprocmask(SIG_UNBLOCK, &urgent, &saved);
 	syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGURG, &info);
 	sigprocmask(SIG_SETMASK, &saved, NULL);
 	return question.answer;

@@ -2,7 +2,7 @@
 #ifndef FPMODE_SUPERVISOR_SPACE_FILES_H
 #define FPMODE_SUPERVISOR_SPACE_FILES_H
 
-#include "binary/elf/loader.h"
+#include "binary/elf/linking.h"
 #include "binary/libc/entries.h"
 #include "supervisor/space/maps.h"
 

@@ -91,8 +91,7 @@ static bool may_be_mangled_form(const char *place, const char *name)
 static bool names_symbol(const char *place, const char *symbol)
 {
 	size_t length = strlen(place);
-	char *name, *plain = NULL;
-	bool matches;
+	char *name CLEANUP_FREE = NULL, *plain CLEANUP_FREE = NULL;
 
 	/* Fortran adds an underscore. */
 	if (!strncmp(place, symbol, length) &&
@@ -103,11 +102,8 @@ static bool names_symbol(const char *place, const char *symbol)
 		return false;
 	if (may_be_mangled_form(place, name))
 		plain = source_demangle(name);
-	matches = name_matches(place, name) ||
-		  (plain && name_matches(place, plain));
-	free(name);
-	free(plain);
-	return matches;
+	return name_matches(place, name) ||
+	       (plain && name_matches(place, plain));
 }
 
 static int prepare(struct finder *finder)
@@ -116,23 +112,20 @@ static int prepare(struct finder *finder)
 		return 0;
 	finder->prepared = true;
 	/* A system's debug files for it are large, and its symbols will do. */
-	if (!is_c_library(finder->binary) &&
-	    source_open(&finder->source, finder->binary->path, NULL))
-		finder->source = NULL;
+	if (!is_c_library(finder->binary))
+		finder->source = source_open(-1, finder->binary->path);
 	return symbols_read(finder->binary, &finder->symbols);
 }
 
 static int find_line(struct finder *finder, const char *place,
 		     const char *colon, source_ranges *ranges)
 {
-	char *file = strndup(place, colon - place);
+	char *file CLEANUP_FREE = strndup(place, colon - place);
 	long line = strtol(colon + 1, NULL, 10);
-	int ret = file ? 0 : -ENOMEM;
 
-	if (file && finder->source && line <= INT_MAX)
-		ret = source_find_line(finder->source, file, (int)line, ranges);
-	free(file);
-	return ret;
+	if (!file || !finder->source || line > INT_MAX)
+		return file ? 0 : -ENOMEM;
+	return source_find_line(finder->source, file, (int)line, ranges);
 }
 
 /* "libfoo.so+0x1a2b" names one instruction, as reports of stripped code do. */
@@ -140,17 +133,14 @@ static bool names_instruction(const struct finder *finder, const char *place,
 			      uint64_t *address)
 {
 	const char *plus = strrchr(place, '+');
-	char *end, *file;
-	bool matches;
+	char *end, *file CLEANUP_FREE = NULL;
 
 	if (!plus || strncasecmp(plus, "+0x", 3) != 0)
 		return false;
 	*address = strtoull(plus + 1, &end, 16);
 	file = strndup(place, plus - place);
-	matches = file && !*end && names_file(finder, file) &&
-		  binary_segment(finder->binary, *address);
-	free(file);
-	return matches;
+	return file && !*end && names_file(finder, file) &&
+	       binary_segment(finder->binary, *address);
 }
 
 static int find_place(struct finder *finder, const char *place,

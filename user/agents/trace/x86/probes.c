@@ -18,28 +18,38 @@ static const struct rate first_probe_rate = { 128, MILLISECOND };
 
 static const struct breakpoint_ops probe_ops, entry_ops;
 
+static const struct function *
+function_at(struct agent *agent, const struct object *object, uint64_t address)
+{
+	return functions_find(&file_of(agent, object)->x87_functions,
+			      address - object->bias);
+}
+
 /* Give each instruction of the function a probe unless it has had one; or else none. */
-static void probe_function(struct agent *agent, struct task *task, uint64_t start, bool on)
+static void probe_function(struct agent *agent, struct task *task,
+			   uint64_t start, bool on)
 {
 	const struct object *object = task_object_at(task, start);
-	const struct function *function =
-		functions_find(&file_of(agent, object)->x87_functions, start - object->bias);
+	const struct function *function = function_at(agent, object, start);
 	uint64_t end = object->bias + function->address + function->size;
 	ZydisDecodedInstruction decoded;
 
 	for (uint64_t at = object->bias + function->address;
-	     at < end && trace_decode(task, at, &decoded); at += decoded.length) {
+	     at < end && trace_decode(task, at, &decoded);
+	     at += decoded.length) {
 		if (!x86_is_x87(&decoded) || !x86_operation(&decoded))
 			continue;
 		if (!on)
 			breakpoint_clear(task, at, &probe_ops);
-		else if (!breakpoint_hits(task, at) && can_break_at(task, object, at))
+		else if (!breakpoint_hits(task, at) &&
+			 can_break_at(task, object, at))
 			breakpoint_set(task, at, agent, &probe_ops);
 	}
 }
 
 /* The program's own code is never postponed, nor is i386 code, which has no other. */
-static bool may_probe(struct agent *agent, const struct task *task, uint64_t address, unsigned int cost)
+static bool may_probe(struct agent *agent, const struct task *task,
+		      uint64_t address, unsigned int cost)
 {
 	const struct object *object = task_object_at(task, address);
 	struct rate_limit *limit = &file_of(agent, object)->first_probes;
@@ -72,7 +82,8 @@ static int at_entry(struct agent *agent, struct task *task, uint64_t address)
 
 static const struct breakpoint_ops entry_ops = { .before = at_entry };
 
-static void await_entry(struct agent *agent, struct task *task, const struct object *object,
+static void await_entry(struct agent *agent, struct task *task,
+			const struct object *object,
 			const struct function *function)
 {
 	uint64_t start = object->bias + function->address;
@@ -86,20 +97,24 @@ static void await_entry(struct agent *agent, struct task *task, const struct obj
 		breakpoint_set(task, start, agent, &entry_ops);
 }
 
-int probes_set(struct agent *agent, struct task *task, const struct object *object)
+int probes_set(struct agent *agent, struct task *task,
+	       const struct object *object)
 {
 	struct traced_file *file = file_of(agent, object);
 	uint64_t size = 0;
 	int ret = 0;
 
 	if (!file->knows_x87_functions)
-		ret = x87_functions_find(&file->intercepted.functions, &file->x87_functions);
+		ret = x87_functions_find(&file->intercepted.functions,
+					 &file->x87_functions);
 	file->knows_x87_functions = true;
 	array_for_each(function, &file->x87_functions)
 		size += function->size;
 	array_for_each(function, &file->x87_functions)
-		if (tracer_of(agent)->options.attached && size <= EAGER_SIZE_MAX)
-			probe_function(agent, task, object->bias + function->address, true);
+		if (tracer_of(agent)->options.attached &&
+		    size <= EAGER_SIZE_MAX)
+			probe_function(agent, task,
+				       object->bias + function->address, true);
 		else
 			await_entry(agent, task, object, function);
 	return ret;
@@ -109,13 +124,14 @@ void probes_wake(struct agent *agent, struct task *task)
 {
 	struct traced_space *space = space_of(agent, task);
 
-	if (!space->postponed.count || monotonic_ns() < space->postponed_until_ns)
+	if (!space->postponed.count ||
+	    monotonic_ns() < space->postponed_until_ns)
 		return;
 	/* Another object may have taken the place of its own. */
 	array_for_each(address, &space->postponed) {
 		const struct object *object = task_object_at(task, *address);
-		const struct function *function = !object ? NULL :
-			functions_find(&file_of(agent, object)->x87_functions, *address - object->bias);
+		const struct function *function =
+			object ? function_at(agent, object, *address) : NULL;
 
 		if (function)
 			await_entry(agent, task, object, function);
@@ -142,7 +158,7 @@ static int after_probe(struct agent *agent, struct task *task, uint64_t address)
 
 	if (!ret && !task->queued)
 		insn = trace_record(thread, address, thread->x87_operation,
-				     raised);
+				    raised);
 	if (insn)
 		insn->by_flags = true;
 	/* One that has events is worth probing for longer. */
@@ -153,7 +169,8 @@ static int after_probe(struct agent *agent, struct task *task, uint64_t address)
 		if (insn)
 			insn->sampled = true;
 	}
-	if (!insn && breakpoint_hits(task, address) == 1 && !may_probe(agent, task, address, 1)) {
+	if (!insn && breakpoint_hits(task, address) == 1 &&
+	    !may_probe(agent, task, address, 1)) {
 		probe_function(agent, task, address, false);
 		postpone(agent, task, address);
 	}

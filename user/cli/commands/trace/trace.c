@@ -160,15 +160,11 @@ static void tell_of_attaching(void)
 /* As the program did, so that a shell reports the same. */
 static int end_like(int status)
 {
-	sigset_t all;
-
 	if (WIFEXITED(status))
 		return WEXITSTATUS(status);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 	signal(WTERMSIG(status), SIG_DFL);
-	sigemptyset(&all);
-	sigaddset(&all, WTERMSIG(status));
-	sigprocmask(SIG_UNBLOCK, &all, NULL);
+	mask_signal(SIG_UNBLOCK, WTERMSIG(status));
 	raise(WTERMSIG(status));
 	return 128 + WTERMSIG(status);
 }

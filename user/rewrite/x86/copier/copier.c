@@ -64,9 +64,9 @@ uint64_t rewrite_position(const struct rewrite *rewrite,
 {
 	struct source **source = session_of(rewrite)->job->source;
 
-	if (!source ||
-	    (!*source && source_open(source, rewrite->binary->path, NULL)))
+	if (!source)
 		return 0;
+	*source = *source ?: source_open(-1, rewrite->binary->path);
 	return source_position(*source, instruction->address - rewrite->bias);
 }
 

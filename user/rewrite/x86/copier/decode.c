@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Decode a function, and refuse one that could not be copied safely. */
 #include "base/sorted.h"
-#include "binary/elf/imports.h"
+#include "binary/elf/linking.h"
 #include "rewrite/x86/copier/session.h"
 
 #define FUNCTION_SIZE_MAX (4 << 20)

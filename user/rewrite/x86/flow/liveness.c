@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "binary/elf/imports.h"
+#include "binary/elf/linking.h"
 #include "rewrite/x86/ir/simd.h"
 
 #define ALL_VECTORS 0xffff
