@@ -349,6 +349,20 @@ test_attach_to_a_thread_that_sleeps_in_vfork() {
 	done
 }
 
+test_attach_is_refused_if_a_vfork_child_cannot_be_told() {
+	need_arch x86_64
+	need_command gcc
+	gcc -O2 -D_GNU_SOURCE -o vforked "$TESTS/trace/vforked.c" -pthread -lm
+	./vforked >printed &
+	program=$!
+	end_with_test $program
+	await test -e ready
+	assert_fails 125 'kcmp() is not allowed' sandbox no-kcmp fpmode trace -p $program
+	touch go
+	wait $program
+	assert_equal 0 "$(cat printed)"
+}
+
 test_attach_until_the_process_ends() {
 	sh -c 'until grep -q "^TracerPid:.[1-9]" /proc/$$/status; do sleep 0.02; done
 		sleep 1' &

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
+#include <linux/kcmp.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <string.h>
@@ -26,6 +27,7 @@ static const struct kind {
 	{ "trap", SYS_socket, 0, AF_NETLINK, SECCOMP_RET_TRAP },
 	{ "kill-later", SYS_setsockopt, 1, SOL_NETLINK,
 	  SECCOMP_RET_KILL_PROCESS },
+	{ "no-kcmp", SYS_kcmp, 2, KCMP_VM, SECCOMP_RET_ERRNO | EPERM },
 	{ "harmless", SYS_socket, 0, AF_PACKET, SECCOMP_RET_KILL_PROCESS },
 };
 

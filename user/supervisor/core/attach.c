@@ -235,12 +235,18 @@ static int adopt_vfork_children(struct task *parent, struct error *error)
 	int ret = 0;
 
 	proc_processes(&pids);
-	array_for_each(pid, &pids)
-		if ((!ret || ret == -ESRCH) && !proc_status(*pid, &status) &&
-		    status.parent == parent->process->pid &&
-		    !memory_compare(parent->tid, *pid))
+	array_for_each(pid, &pids) {
+		if ((ret && ret != -ESRCH) || proc_status(*pid, &status) ||
+		    status.parent != parent->process->pid)
+			continue;
+		if (memory_compare(getpid(), getpid()))
+			return error_set(
+				error, -EAGAIN,
+				"a thread may be in vfork(), and kcmp() is not allowed here to find its child; try again");
+		if (!memory_compare(parent->tid, *pid))
 			ret = adopt_process(parent->supervisor, *pid, parent,
 					    error);
+	}
 	return ret == -ESRCH ? 0 : ret;
 }
 
