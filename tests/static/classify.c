@@ -16,7 +16,7 @@ enum owner {
 	OWNER_EITHER, /* libgcc serves both, and the start-up files neither */
 };
 
-struct section {
+struct linked_section {
 	struct function code;
 	enum owner owner;
 	char file[64];
@@ -112,7 +112,8 @@ static bool is_reached(const struct function *function)
 
 /* @part is as much of @function as lies in @section. */
 static bool is_wrong(const struct function *function,
-		     const struct function *part, const struct section *section)
+		     const struct function *part,
+		     const struct linked_section *section)
 {
 	if (function->flags & FUNCTION_UNTOLD)
 		return false;
@@ -122,7 +123,7 @@ static bool is_wrong(const struct function *function,
 	       is_reached(function);
 }
 
-static unsigned int check(const struct section *section)
+static unsigned int check(const struct linked_section *section)
 {
 	uint64_t start = section->code.address,
 		 end = start + section->code.size;
@@ -159,7 +160,7 @@ int main(int argc, char **argv)
 	    !(reached = calloc(functions.count + 1, sizeof(*reached))))
 		return 2;
 	while (fgets(line, sizeof(line), stdin)) {
-		struct section section;
+		struct linked_section section;
 		char *at = line, *member;
 
 		section.code.address = strtoull(at, &at, 16);

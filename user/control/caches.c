@@ -5,7 +5,6 @@
  * and a program that is neither of the two does not care about it.
  */
 #include <limits.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"

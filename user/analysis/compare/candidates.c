@@ -155,12 +155,13 @@ static int add_platform(struct choosing *c, const char *name)
 
 static int add_platforms(struct choosing *c, const char *names)
 {
-	char *copy CLEANUP_FREE = strdup(names), *rest = copy, *name;
+	char *copy = strdup(names), *rest = copy, *name;
 	int ret = copy ? 0 : error_no_memory(c->error);
 
 	while (!ret && (name = strsep(&rest, ", \t\r\n")))
 		if (*name)
 			ret = add_platform(c, name);
+	free(copy);
 	/* For the refusal that lists the platforms. */
 	return ret || c->list->count ? ret : add_platform(c, "");
 }

@@ -91,7 +91,8 @@ static bool may_be_mangled_form(const char *place, const char *name)
 static bool names_symbol(const char *place, const char *symbol)
 {
 	size_t length = strlen(place);
-	char *name CLEANUP_FREE = NULL, *plain CLEANUP_FREE = NULL;
+	char *name, *plain CLEANUP_FREE = NULL;
+	bool matches;
 
 	/* Fortran adds an underscore. */
 	if (!strncmp(place, symbol, length) &&
@@ -102,8 +103,10 @@ static bool names_symbol(const char *place, const char *symbol)
 		return false;
 	if (may_be_mangled_form(place, name))
 		plain = source_demangle(name);
-	return name_matches(place, name) ||
-	       (plain && name_matches(place, plain));
+	matches = name_matches(place, name) ||
+		  (plain && name_matches(place, plain));
+	free(name);
+	return matches;
 }
 
 static int prepare(struct finder *finder)
@@ -120,11 +123,11 @@ static int prepare(struct finder *finder)
 static int find_line(struct finder *finder, const char *place,
 		     const char *colon, source_ranges *ranges)
 {
-	char *file CLEANUP_FREE = strndup(place, colon - place);
+	const char *file = strndupa(place, colon - place);
 	long line = strtol(colon + 1, NULL, 10);
 
-	if (!file || !finder->source || line > INT_MAX)
-		return file ? 0 : -ENOMEM;
+	if (!finder->source || line > INT_MAX)
+		return 0;
 	return source_find_line(finder->source, file, (int)line, ranges);
 }
 
@@ -133,13 +136,12 @@ static bool names_instruction(const struct finder *finder, const char *place,
 			      uint64_t *address)
 {
 	const char *plus = strrchr(place, '+');
-	char *end, *file CLEANUP_FREE = NULL;
+	char *end;
 
 	if (!plus || strncasecmp(plus, "+0x", 3) != 0)
 		return false;
 	*address = strtoull(plus + 1, &end, 16);
-	file = strndup(place, plus - place);
-	return file && !*end && names_file(finder, file) &&
+	return !*end && names_file(finder, strndupa(place, plus - place)) &&
 	       binary_segment(finder->binary, *address);
 }
 
