@@ -330,11 +330,13 @@ test_attach_to_one_that_copies_its_masks() {
 
 test_attach_to_a_thread_that_sleeps_in_vfork() {
 	need_arch x86_64
-	need_command gcc jq
-	gcc -O2 -g -D_GNU_SOURCE -o vforked "$TESTS/trace/vforked.c" -pthread -lm
-	for threads in '' alone; do
+	need_command gcc i686-linux-gnu-gcc jq
+	set -- -O2 -g -D_GNU_SOURCE "$TESTS/trace/vforked.c" -pthread -lm
+	gcc -o vforked "$@"
+	i686-linux-gnu-gcc -static -msse2 -mfpmath=sse -o vforked-i386 "$@"
+	for command in ./vforked './vforked alone' './vforked-i386 alone'; do
 		rm -f ready go said
-		./vforked $threads >printed &
+		$command >printed &
 		program=$!
 		end_with_test $program
 		await test -e ready
