@@ -9,6 +9,7 @@
 #include "binary/elf/linking.h"
 #include "binary/elf/symbols.h"
 #include "binary/libc/c_library.h"
+#include "binary/source/build.h"
 #include "unit.h"
 
 #define ROUNDS 300
@@ -119,7 +120,8 @@ static void read_everything(const struct binary *binary, uint64_t *seed)
 	ck_assert(!functions_read(binary, &functions));
 	ck_assert(!c_library_mark(binary, &functions));
 	ck_assert(!symbols_read(binary, &symbols));
-	binary_compiler(binary);
+	build_read(NULL, binary, &(struct function){ 0 });
+	build_read(NULL, binary, &(struct function){ .flags = FUNCTION_GO });
 	import_name(binary, 1);
 	array_for_each(function, &functions) {
 		unsound += function->address < end ||

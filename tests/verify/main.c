@@ -110,7 +110,7 @@ static uint32_t any_instruction(const struct subject *subject)
 }
 
 static void verify_copy(struct subject *subject, const struct mode_row *mode,
-			enum compiler compiler)
+			struct source **source)
 {
 	uint32_t arrival = any_instruction(subject);
 	struct host host = {
@@ -126,11 +126,12 @@ static void verify_copy(struct subject *subject, const struct mode_row *mode,
 			     .binary = subject->binary,
 			     .function = subject->function,
 			     .bias = subject->bias,
-			     .compiler = compiler,
+			     .compiler = compiler_presumed(subject->function),
 			     .is_placebo = run.is_placebo },
 		.functions = subject->survey->functions,
 		.passes = &mode->passes,
 		.host = &host.base,
+		.source = source,
 		.arrivals = &(offset_list){ &arrival, mode->has_arrival, 1 },
 		.trampoline = subject->trampoline,
 		.dumps = run.only_address,
@@ -165,7 +166,7 @@ static bool is_candidate(const struct mode_row *mode, const uint8_t *bytes,
 	return scanner_matches(&mode->scanner, bytes, size);
 }
 
-static void verify_function(struct subject *subject, enum compiler compiler)
+static void verify_function(struct subject *subject, struct source **source)
 {
 	const struct function *function = subject->function;
 	const uint8_t *bytes = binary_bytes(subject->binary, function->address,
@@ -174,8 +175,6 @@ static void verify_function(struct subject *subject, enum compiler compiler)
 
 	run.functions++;
 	subject->original = &code;
-	if (function->flags & FUNCTION_GO)
-		compiler = COMPILER_GO;
 	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
 		if (!is_candidate(&modes[i], bytes, function->size))
 			continue;
@@ -183,7 +182,7 @@ static void verify_function(struct subject *subject, enum compiler compiler)
 			effects_of_function(&code, subject->binary, function,
 					    subject->bias);
 		if (code.count)
-			verify_copy(subject, &modes[i], compiler);
+			verify_copy(subject, &modes[i], source);
 	}
 	subject->original = NULL;
 	array_free(&code);
@@ -192,8 +191,8 @@ static void verify_function(struct subject *subject, enum compiler compiler)
 static void verify_binary(const struct binary *binary)
 {
 	bool is_fixed = binary->header.e_type == ET_EXEC;
-	enum compiler compiler = binary_compiler(binary);
 	function_list functions = { 0 };
+	struct source *source = NULL;
 	struct survey survey;
 	struct subject subject = {
 		.binary = binary,
@@ -212,8 +211,9 @@ static void verify_binary(const struct binary *binary)
 		subject.function = function;
 		if (!run.only_address ||
 		    function == functions_find(&functions, run.only_address))
-			verify_function(&subject, compiler);
+			verify_function(&subject, &source);
 	}
+	source_close(source);
 	survey_free(&survey);
 	array_free(&functions);
 }

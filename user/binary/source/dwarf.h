@@ -7,6 +7,7 @@
 #include <elfutils/libdwfl.h>
 
 #include "base/spans.h"
+#include "binary/source/build.h"
 #include "binary/source/go_table.h"
 #include "binary/source/source.h"
 
@@ -23,7 +24,8 @@ struct function_scope {
 struct compile_unit {
 	Dwarf_Die lines;
 	Dwarf_Die entries; /* differs from @lines under -gsplit-dwarf */
-	bool indexed;
+	bool indexed, knows_build;
+	struct build build;
 	ARRAY(struct function_scope) scopes; /* parents first */
 	struct spans scope_code;
 };
@@ -31,7 +33,8 @@ struct compile_unit {
 struct source {
 	Dwfl *session;
 	Dwfl_Module *module;
-	bool units_indexed, symbols_indexed;
+	bool units_indexed, symbols_indexed, knows_build;
+	struct build build; /* of the code that no unit describes */
 	ARRAY(struct compile_unit) units;
 	struct spans unit_code;
 	struct spans symbols;
@@ -53,6 +56,9 @@ int source_ranges_add(source_ranges *ranges, uint64_t start, uint64_t end);
 int die_add_ranges(source_ranges *ranges, Dwarf_Die *entry);
 int die_index_ranges(struct spans *index, Dwarf_Die *entry, uint64_t item);
 int source_index_units(struct source *source);
+/* Each gives NULL if there is none. The function is not an inlined one. */
+struct compile_unit *source_unit_at(struct source *source, uint64_t address);
+Dwarf_Die *unit_function_at(struct compile_unit *unit, uint64_t address);
 
 Dwarf_Die *die_walk_next(struct die_walk *walk);
 #define for_each_die(walk, unit)                                      \

@@ -5,7 +5,7 @@
 #include "base/order.h"
 #include "binary/source/dwarf.h"
 
-static struct compile_unit *unit_at(struct source *source, uint64_t address)
+struct compile_unit *source_unit_at(struct source *source, uint64_t address)
 {
 	const struct address_span *found;
 
@@ -30,7 +30,7 @@ static Dwarf_Line *row_at(struct compile_unit *unit, uint64_t address)
 
 int source_line(struct source *source, uint64_t address, const char **file)
 {
-	struct compile_unit *unit = unit_at(source, address);
+	struct compile_unit *unit = source_unit_at(source, address);
 	Dwarf_Line *row = row_at(unit, address);
 	struct go_row go_row;
 	int line = 0;
@@ -49,7 +49,7 @@ int source_line(struct source *source, uint64_t address, const char **file)
 
 uint64_t source_position(struct source *source, uint64_t address)
 {
-	Dwarf_Line *row = row_at(unit_at(source, address), address);
+	Dwarf_Line *row = row_at(source_unit_at(source, address), address);
 	int line, column;
 
 	if (dwarf_lineno(row, &line) || dwarf_linecol(row, &column) ||
@@ -121,6 +121,20 @@ static int index_scopes(struct compile_unit *unit)
 		scope_at[walk.depth] = unit->scopes.count - 1;
 	}
 	return 0;
+}
+
+Dwarf_Die *unit_function_at(struct compile_unit *unit, uint64_t address)
+{
+	const struct address_span *innermost;
+
+	index_scopes(unit);
+	innermost = spans_find(&unit->scope_code, address);
+	for (size_t i = innermost ? index_in(innermost) : NO_SCOPE;
+	     i != NO_SCOPE; i = unit->scopes.items[i].parent)
+		if (dwarf_tag(&unit->scopes.items[i].entry) ==
+		    DW_TAG_subprogram)
+			return &unit->scopes.items[i].entry;
+	return NULL;
 }
 
 static int add_functions(struct source_location *location,
@@ -214,7 +228,7 @@ static int add_symbol(struct source_location *location, struct source *source,
 int source_locate(struct source *source, uint64_t address,
 		  struct source_location *location)
 {
-	struct compile_unit *unit = unit_at(source, address);
+	struct compile_unit *unit = source_unit_at(source, address);
 	const char *file;
 	int line = source_line(source, address, &file);
 	int ret;

@@ -44,6 +44,12 @@ struct copier_job {
 	bool dumps; /* list the function after each stage */
 };
 
+/* For a job's subject. The copier looks further where a setting depends on it. */
+static inline enum compiler compiler_presumed(const struct function *function)
+{
+	return function->flags & FUNCTION_GO ? COMPILER_GO : COMPILER_GCC;
+}
+
 #define COPIER_BUG (-ENOTRECOVERABLE)
 
 /*

@@ -4,7 +4,7 @@
 #define FPMODE_REWRITE_X86_PASS_H
 
 #include "base/util.h"
-#include "binary/elf/functions.h"
+#include "binary/source/build.h"
 #include "mode/plan.h"
 #include "rewrite/x86/ir/code.h"
 #include "rewrite/x86/thread_area.h"
@@ -134,6 +134,9 @@ void rewrite_notice(struct rewrite *rewrite, const char *text);
  */
 uint64_t rewrite_position(const struct rewrite *rewrite,
 			  const struct instruction *instruction);
+
+/* How its unit was built. The first call for a file loads its debug information. */
+const struct build *rewrite_build(const struct rewrite *rewrite);
 
 /* The bytes of a RIP-relative or absolute operand, if they cannot change. */
 const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,

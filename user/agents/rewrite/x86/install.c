@@ -85,23 +85,6 @@ bool target_find(struct rewrite_target *target, uint64_t address)
 	return target->function;
 }
 
-static enum compiler compiler_of(const struct rewrite_target *target)
-{
-	const struct arithmetic *arithmetic =
-		&target->rewriter->plan->arithmetic;
-	struct image *image = target->image;
-
-	if (target->function->flags & FUNCTION_GO)
-		return COMPILER_GO;
-	/* Finding out may take a search through all of the file's constants. */
-	if (!arithmetic->of[SETTING_FMA] && !arithmetic->of[SETTING_CONVERT])
-		return COMPILER_GCC;
-	if (!image->knows_compiler)
-		image->compiler = binary_compiler(image->binary);
-	image->knows_compiler = true;
-	return image->compiler;
-}
-
 /* The displacement of a punned jump, or zero. */
 static int32_t trampoline_distance(const struct rewrite_target *target)
 {
@@ -248,7 +231,7 @@ static int make_copy(const struct rewrite_target *target,
 			     .binary = image->binary,
 			     .function = target->function,
 			     .bias = target->object->bias,
-			     .compiler = compiler_of(target),
+			     .compiler = compiler_presumed(target->function),
 			     .is_placebo = rewriter->options.is_placebo },
 		.functions = &image->functions,
 		.passes = &rewriter->passes,

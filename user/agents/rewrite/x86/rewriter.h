@@ -32,9 +32,7 @@ struct image {
 	uint64_t close_hook; /* where a loader has just closed a library; or zero */
 	struct scope scope;
 	struct source *source; /* once a pass has asked for it */
-	enum compiler compiler;
 	bool is_damaged;
-	bool knows_compiler;
 	bool names_arch_prctl, knows_arch_prctl;
 };
 

@@ -59,15 +59,35 @@ const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
 	return binary_bytes(rewrite->binary, address, operand->size);
 }
 
-uint64_t rewrite_position(const struct rewrite *rewrite,
-			  const struct instruction *instruction)
+static struct source *source_of(const struct rewrite *rewrite)
 {
 	struct source **source = session_of(rewrite)->job->source;
 
 	if (!source)
-		return 0;
+		return NULL;
 	*source = *source ?: source_open(-1, rewrite->binary->path);
-	return source_position(*source, instruction->address - rewrite->bias);
+	return *source;
+}
+
+uint64_t rewrite_position(const struct rewrite *rewrite,
+			  const struct instruction *instruction)
+{
+	return source_position(source_of(rewrite),
+			       instruction->address - rewrite->bias);
+}
+
+const struct build *rewrite_build(const struct rewrite *rewrite)
+{
+	struct session *session = session_of(rewrite);
+
+	if (session->knows_build)
+		return &session->build;
+	session->knows_build = true;
+	session->build.compiler = rewrite->compiler;
+	if (session->job->source)
+		session->build = build_read(source_of(rewrite), rewrite->binary,
+					    rewrite->function);
+	return &session->build;
 }
 
 uint64_t rewrite_allocate(struct rewrite *rewrite, size_t size)
@@ -153,6 +173,11 @@ int copy_function(const struct copier_job *job, struct copy *copy,
 	*refusal = NULL;
 	if (has_nothing_to_change(job))
 		return 0;
+	/* Finding out may take a search through all of the file's constants. */
+	if (job->subject.arithmetic->of[SETTING_FMA] ||
+	    job->subject.arithmetic->of[SETTING_CONVERT])
+		session.rewrite.compiler =
+			rewrite_build(&session.rewrite)->compiler;
 	ret = session_decode(&session);
 	ret = ret ?: entries_find(&session);
 	ret = ret ?: run_passes(&session);

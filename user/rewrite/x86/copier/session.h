@@ -49,6 +49,8 @@ struct session {
 	struct fate *fates;
 	ARRAY(uint64_t) sites;
 	ARRAY(struct constant) pool;
+	struct build build;
+	bool knows_build;
 	const char *refusal;
 	int error;
 

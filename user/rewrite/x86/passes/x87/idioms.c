@@ -117,7 +117,7 @@ static bool rounds_by_adding(const struct known_bits *known,
 	if (step->lanes > 1)
 		return shifts || is_taken_away(step, source);
 	return shifts &&
-	       binary_compiler(known->rewrite->binary) == COMPILER_RUST;
+	       rewrite_build(known->rewrite)->compiler == COMPILER_RUST;
 }
 
 static bool must_stay_exact(const struct known_bits *known,
