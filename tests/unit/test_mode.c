@@ -45,6 +45,7 @@ static const struct {
 	{ "--x87-cw=$1332 --round=zero", &x86, { 0x0f72, 0x7f80 } },
 	{ "--round=down --flush", &plain_arm, { 0, 0, 0x01800000 } },
 	{ "--like=arm64-flush --trap=none", &plain_arm, { 0, 0, 0x01000000 } },
+	{ "--like=AArch64 --round=up", &plain_arm, { 0, 0, 0x00400000 } },
 	{ "--trap=invalid,denormal", &full_arm, { 0, 0, 0x8100 } },
 	{ "--ftz", &full_arm, { 0, 0, 0x01000002 } },
 	{ "--flush --no-ftz", &full_arm, { 0, 0, 0x00000001 } },
@@ -70,6 +71,8 @@ START_TEST(what_a_processor_lacks_is_refused)
 					       "--fpcr=0x2",
 					       "--x87-ext",
 					       "--like=x86-64-linux",
+					       "--like=ppc64el",
+					       "--like=apple-silicon",
 					       "--hide-cpu=fma",
 					       "--convert=wrap" };
 	const struct cpu old = { .arch = ARCH_X86,
@@ -83,6 +86,31 @@ START_TEST(what_a_processor_lacks_is_refused)
 	ck_assert_int_eq(resolve("--like=arm64-linux", &old, &plan),
 			 -EOPNOTSUPP);
 	ck_assert_int_eq(resolve("--ftz --like=windows-x64", &old, &plan), 0);
+}
+END_TEST
+
+static void assert_names_platform(const char *word, uint32_t index)
+{
+	struct mode mode;
+
+	mode_init(&mode);
+	ck_assert_int_eq(mode_parse_option(&mode, "like", word, &error), 0);
+	ck_assert_uint_eq(mode.value[SETTING_LIKE], index);
+	ck_assert_int_eq(mode_resolve(&mode, &x86, &plan, &error), 0);
+	ck_assert_int_eq(plan_check(&plan, &error), 0);
+}
+
+START_TEST(each_spelling_names_its_own_platform)
+{
+	for_each_choice(platform, platform_table) {
+		uint32_t index = platform - platform_table;
+
+		assert_names_platform(platform->name, index);
+		for (size_t i = 0; i < ARRAY_SIZE(platform->aliases); i++)
+			if (platform->aliases[i])
+				assert_names_platform(platform->aliases[i],
+						      index);
+	}
 }
 END_TEST
 
@@ -256,6 +284,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, settings_give_known_registers, 0,
 			    ARRAY_SIZE(known));
 	tcase_add_test(tests, what_a_processor_lacks_is_refused);
+	tcase_add_test(tests, each_spelling_names_its_own_platform);
 	tcase_add_test(tests, only_a_restatement_implies_hold);
 	tcase_add_test(tests, hiding_a_feature_hides_those_that_need_it);
 	tcase_add_test(tests, a_printed_mode_parses_to_itself);

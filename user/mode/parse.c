@@ -39,11 +39,19 @@ static bool slice_is(struct slice slice, const char *name)
 	return !name[slice.length];
 }
 
+static bool spells(struct slice word, const struct choice *choice)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(choice->aliases); i++)
+		if (choice->aliases[i] && slice_is(word, choice->aliases[i]))
+			return true;
+	return slice_is(word, choice->name);
+}
+
 static int parse_choice(const struct setting *setting, struct slice word,
 			uint32_t *value, struct error *error)
 {
 	for_each_choice(choice, setting->choices) {
-		if (slice_is(word, choice->name)) {
+		if (spells(word, choice)) {
 			*value = choice->value;
 			return 0;
 		}

@@ -2,13 +2,19 @@
 /* The platforms of --like, each as the options that it stands for. */
 #include "mode/settings.h"
 
-#define PLATFORM(index, name_, x86, options_, help_) \
-	[index] = { .name = name_,                   \
-		    .value = index,                  \
-		    .x86_only = x86,                 \
-		    .options = options_,             \
+#define PLATFORM(index, name_, x86, options_, help_, ...) \
+	[index] = { .name = name_,                        \
+		    .aliases = { __VA_ARGS__ },           \
+		    .value = index,                       \
+		    .x86_only = x86,                      \
+		    .options = options_,                  \
 		    .help = help_ }
+
 #define ARM64 "--fma=fuse --convert=saturate --nan=positive"
+#define PPC64LE "--fma=fuse --nan=positive"
+#define S390X "--fma=fuse --nan=positive"
+#define ARMHF "--convert=saturate --nan=positive"
+#define MACOS "--fma=fuse --convert=saturate --nan=positive"
 
 /* docs/platforms.md gives the source of each. */
 const struct choice platform_table[] = {
@@ -21,7 +27,8 @@ const struct choice platform_table[] = {
 		 "Windows on x86-64"),
 	PLATFORM(4, "fast-math", false, "--flush",
 		 "a process that has loaded -ffast-math code"),
-	PLATFORM(5, "i386-linux", true, "--x87-ext", "Linux on i386"),
+	PLATFORM(5, "i386-linux", true, "--x87-ext", "Linux on i386", "i386",
+		 "i686", "386"),
 	PLATFORM(6, "mingw32", true, "--x87-ext", "32-bit MinGW-w64"),
 	PLATFORM(7, "i386-freebsd", true, "--x87-double", "FreeBSD on i386"),
 	PLATFORM(8, "msvc-x87", true, "--x87-double",
@@ -32,8 +39,16 @@ const struct choice platform_table[] = {
 		 "a 32-bit program that uses Direct3D 9"),
 	PLATFORM(11, "delphi", true, "--x87-ext --trap=invalid,divide,overflow",
 		 "32-bit Delphi up to 11, and Free Pascal"),
-	PLATFORM(12, "arm64-linux", false, ARM64, "Linux on AArch64"),
+	PLATFORM(12, "arm64-linux", false, ARM64, "Linux on AArch64", "arm64",
+		 "aarch64"),
 	PLATFORM(13, "arm64-flush", false, ARM64 " --flush",
 		 "the same, flushing to zero"),
+	PLATFORM(14, "ppc64le-linux", true, PPC64LE, "Linux on POWER",
+		 "ppc64le", "ppc64el"),
+	PLATFORM(15, "s390x-linux", true, S390X, "Linux on IBM Z", "s390x"),
+	PLATFORM(16, "armhf-linux", true, ARMHF, "Linux on 32-bit Arm", "armhf",
+		 "armv7"),
+	PLATFORM(17, "arm64-macos", true, MACOS, "macOS on Apple silicon",
+		 "apple-silicon"),
 	{},
 };

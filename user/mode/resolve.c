@@ -196,7 +196,10 @@ static int add_platform(uint32_t index, const struct cpu *cpu,
 	struct mode platform;
 
 	if (platform_table[index].x86_only && cpu->arch != ARCH_X86)
-		return refuse_architecture(SETTING_LIKE, index, cpu, error);
+		return error_set(
+			error, -EOPNOTSUPP,
+			"--like=%s can be imitated only on x86, and this machine is AArch64; 'fpmode list' shows what works here",
+			platform_table[index].name);
 	plan->whole_platform = true;
 	for_each_register(r) {
 		plan->registers.mask[r] = cpu->writable[r];

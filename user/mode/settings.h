@@ -125,6 +125,7 @@ enum setting_syntax {
 
 struct choice {
 	const char *name;
+	const char *aliases[3]; /* its other spellings */
 	uint32_t value;
 	/* The register bits that it sets, within its setting's mask. */
 	uint32_t bits[FPREG_COUNT];
