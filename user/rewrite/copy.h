@@ -8,6 +8,13 @@
 
 typedef ARRAY(uint32_t) offset_list;
 
+/* An instruction that a pass has changed. Addresses are as linked. */
+struct changed_site {
+	uint64_t address;
+	uint64_t product; /* the multiplication that was fused into it, or zero */
+	uint32_t guesses; /* BIT(enum guess) for each that the change rests on */
+};
+
 /* The instructions of a copy from @offset on stand for the one at @original. */
 struct copy_point {
 	uint32_t offset;

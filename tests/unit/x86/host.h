@@ -11,7 +11,8 @@ static inline bool allow(struct copier_host *host, uint64_t site)
 	return true;
 }
 
-static inline void ignore_site(struct copier_host *host, uint64_t site)
+static inline void ignore_site(struct copier_host *host,
+			       const struct changed_site *site)
 {
 	(void)host, (void)site;
 }

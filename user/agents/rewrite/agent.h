@@ -13,6 +13,9 @@ struct rewrite_site {
 	const char *object; /* the path of its ELF file */
 	uint64_t address; /* as linked, so the same in every run */
 	bool c_library; /* in libc, libm or the loader, also when static */
+	/* Only for changed(); as in struct changed_site. */
+	uint64_t product;
+	uint32_t guesses;
 };
 
 /*

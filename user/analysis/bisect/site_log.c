@@ -217,13 +217,16 @@ static void add_object(struct site_log *log, uint64_t id, const char *path)
 	send_object(log->sockets[1], index, path);
 }
 
-void site_log_add(struct site_log *log, const char *path, uint64_t address)
+void site_log_add(struct site_log *log, const struct rewrite_site *changed)
 {
+	const char *path = changed->object;
 	struct site_id *site = &log->sites[log->site_count], **found = NULL;
 
 	if (log->site_count < log->objects_max * SITES_PER_OBJECT &&
 	    log->object_count < log->objects_max) {
-		*site = (struct site_id){ site_object_id(path), address };
+		*site = (struct site_id){ site_object_id(path),
+					  changed->address, changed->product,
+					  changed->guesses };
 		found = tsearch(site, &log->seen, site_order);
 	}
 	if (!found) {

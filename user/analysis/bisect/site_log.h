@@ -2,6 +2,7 @@
 #ifndef FPMODE_ANALYSIS_BISECT_SITE_LOG_H
 #define FPMODE_ANALYSIS_BISECT_SITE_LOG_H
 
+#include "agents/rewrite/agent.h"
 #include "binary/source/source.h"
 
 /*
@@ -11,6 +12,9 @@
 struct site_id {
 	uint64_t object;
 	uint64_t address;
+	/* As in struct changed_site. They have no part in site_order(). */
+	uint64_t product;
+	uint32_t guesses;
 };
 
 typedef ARRAY(struct site_id) site_list;
@@ -38,7 +42,7 @@ void site_log_free(struct site_log *log);
 
 /* The descriptor that site_log_add() needs. */
 int site_log_fd(const struct site_log *log);
-void site_log_add(struct site_log *log, const char *path, uint64_t address);
+void site_log_add(struct site_log *log, const struct rewrite_site *changed);
 
 /* Once the writer has ended: each site once, sorted. */
 int site_log_read(struct site_log *log, site_list *sites,

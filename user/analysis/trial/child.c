@@ -49,8 +49,9 @@ static void record_site(const struct rewrite_site *site, void *context)
 		monitor->trial.changed_program = true;
 	else if (is_telling(monitor, site))
 		monitor->trial.changed_libc = true;
+	monitor->trial.guesses |= site->guesses;
 	if (monitor->log)
-		site_log_add(monitor->log, site->object, site->address);
+		site_log_add(monitor->log, site);
 }
 
 static bool leaves_defaults(const struct plan *plan)

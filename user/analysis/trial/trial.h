@@ -64,6 +64,7 @@ struct trial {
 	bool sets_registers; /* to other than their defaults */
 	bool changed_program; /* code outside the C library was rewritten */
 	bool changed_libc; /* or its maths, or its view of the processor */
+	uint32_t guesses; /* BIT(enum guess): made at any of the sites */
 	bool was_suspended; /* by Ctrl-Z, which disturbs any timing */
 	enum trial_end end;
 	int status; /* the exit status, or the signal */

@@ -21,7 +21,8 @@ struct pass_list {
 /* What the copier asks of the process. Addresses of sites are as linked. */
 struct copier_host {
 	bool (*allows)(struct copier_host *host, uint64_t site);
-	void (*changed)(struct copier_host *host, uint64_t site);
+	void (*changed)(struct copier_host *host,
+			const struct changed_site *site);
 	void (*notice)(struct copier_host *host, const char *text);
 	/* One line of a listing, if the job asks for those. */
 	void (*show)(struct copier_host *host, const char *line);

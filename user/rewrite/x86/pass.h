@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 #include "binary/source/build.h"
+#include "mode/guesses.h"
 #include "mode/plan.h"
 #include "rewrite/x86/ir/code.h"
 #include "rewrite/x86/thread_area.h"
@@ -113,6 +114,19 @@ bool rewrite_claim(struct rewrite *rewrite,
 /* The same answer, with nothing reported. */
 bool rewrite_allows(struct rewrite *rewrite,
 		    const struct instruction *instruction);
+
+/*
+ * Say that the platform's build may differ from what is done at @instruction.
+ * If no pass claims that instruction, or it is NULL, this holds for all of the
+ * function's sites. compare and bisect tell the user, and try the other choices.
+ */
+void rewrite_guess(struct rewrite *rewrite,
+		   const struct instruction *instruction, enum guess guess);
+
+/* Say which @product has been fused into the claimed @sum. */
+void rewrite_note_product(struct rewrite *rewrite,
+			  const struct instruction *sum,
+			  const struct instruction *product);
 
 /* For run() to return: leave the function whole, since it "@reason". */
 int rewrite_refuse(struct rewrite *rewrite, const char *reason);

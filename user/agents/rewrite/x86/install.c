@@ -33,12 +33,15 @@ static bool host_allows(struct copier_host *host, uint64_t address)
 	       (!options->allow || options->allow(&site, options->context));
 }
 
-static void host_changed(struct copier_host *host, uint64_t address)
+static void host_changed(struct copier_host *host,
+			 const struct changed_site *changed)
 {
 	const struct rewrite_target *target = target_of(host);
 	const struct rewrite_options *options = &target->rewriter->options;
-	struct rewrite_site site = site_at(target, address);
+	struct rewrite_site site = site_at(target, changed->address);
 
+	site.product = changed->product;
+	site.guesses = changed->guesses;
 	if (options->changed)
 		options->changed(&site, options->context);
 }

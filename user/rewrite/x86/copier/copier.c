@@ -11,16 +11,62 @@ bool rewrite_allows(struct rewrite *rewrite,
 	return host->allows(host, instruction->address - rewrite->bias);
 }
 
-bool rewrite_claim(struct rewrite *rewrite,
-		   const struct instruction *instruction)
+static struct fate *fate_of(struct rewrite *rewrite,
+			    const struct instruction *instruction)
 {
 	struct session *session = session_of(rewrite);
 
+	return &session->fates[instruction->origin];
+}
+
+bool rewrite_claim(struct rewrite *rewrite,
+		   const struct instruction *instruction)
+{
 	if (!rewrite_allows(rewrite, instruction))
 		return false;
-	if (array_append(&session->sites, instruction->address - rewrite->bias))
-		session->error = -ENOMEM;
+	fate_of(rewrite, instruction)->is_site = true;
 	return true;
+}
+
+void rewrite_guess(struct rewrite *rewrite,
+		   const struct instruction *instruction, enum guess guess)
+{
+	if (instruction)
+		fate_of(rewrite, instruction)->guesses |= BIT(guess);
+	else
+		session_of(rewrite)->guesses |= BIT(guess);
+}
+
+void rewrite_note_product(struct rewrite *rewrite,
+			  const struct instruction *sum,
+			  const struct instruction *product)
+{
+	fate_of(rewrite, sum)->product = product->address - rewrite->bias;
+}
+
+/* Tell the host of them, and give their number. */
+static unsigned int report_sites(struct session *session)
+{
+	const struct code *code = &session->original;
+	struct copier_host *host = session->job->host;
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < code->instructions.count; i++)
+		if (!session->fates[i].is_site)
+			session->guesses |= session->fates[i].guesses;
+	for (size_t i = 0; i < code->instructions.count; i++) {
+		const struct fate *fate = &session->fates[i];
+		struct changed_site site = {
+			code->instructions.items[i].address -
+				session->rewrite.bias,
+			fate->product, fate->guesses | session->guesses
+		};
+
+		if (fate->is_site)
+			host->changed(host, &site);
+		count += fate->is_site;
+	}
+	return count;
 }
 
 int rewrite_refuse(struct rewrite *rewrite, const char *reason)
@@ -187,15 +233,11 @@ int copy_function(const struct copier_job *job, struct copy *copy,
 						      copy_check(&session, copy);
 	}
 	patches_dump(&session, copy);
-	if (!ret && copy->bytes.count) {
-		copy->sites = session.sites.count;
-		array_for_each(site, &session.sites)
-			job->host->changed(job->host, *site);
-	}
+	if (!ret && copy->bytes.count)
+		copy->sites = report_sites(&session);
 	*refusal = session.refusal;
 	code_free(&session.original);
 	code_free(&session.edited);
-	array_free(&session.sites);
 	array_free(&session.pool);
 	free(session.fates);
 	session_free_memory(&session);

@@ -20,6 +20,9 @@ struct fate {
 	bool overwritten;
 	bool patched; /* with a jump to the copy */
 	bool by_trampoline;
+	bool is_site; /* a pass has claimed it */
+	uint32_t guesses; /* as in struct changed_site */
+	uint64_t product; /* likewise */
 };
 
 /* An emitted instruction or a placed label, until the pass returns. */
@@ -47,7 +50,7 @@ struct session {
 	struct code original;
 	struct code edited;
 	struct fate *fates;
-	ARRAY(uint64_t) sites;
+	uint32_t guesses; /* that hold for all the sites */
 	ARRAY(struct constant) pool;
 	struct build build;
 	bool knows_build;

@@ -449,6 +449,8 @@ static int apply(struct fuser *fuser, const fusion_list *fusions)
 			     same_homes(&supplies[i - 1], &supplies[i]);
 
 		rewrite_claim(fuser->rewrite, &fuser->items[fusion->sum]);
+		rewrite_note_product(fuser->rewrite, &fuser->items[fusion->sum],
+				     &fuser->items[fusion->multiply]);
 		if (!supplies[i].cached) {
 			emit_near(fuser, fusion, &supplies[i], saved);
 			continue;

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The kinds of guess that a pass may make, and the options that overrule each. */
+#include "mode/guesses.h"
+
+const struct guess_kind guess_table[GUESS_COUNT] = {
+	[GUESS_CONTRACTION] = {
+		.name = "contraction",
+		.question = "whether the build's flags allow fusing, as they are not recorded",
+	},
+	[GUESS_TIE] = {
+		.name = "tie",
+		.question = "which of two products in a sum the compiler fuses",
+		.others = { "--fma-tie=first", "--fma-tie=second" },
+	},
+	[GUESS_EXCESS] = {
+		.name = "excess-precision",
+		.question = "whether assignments round, as the build's flags are not recorded",
+		.others = { "--float-store" },
+	},
+	[GUESS_SPILL] = {
+		.name = "spill",
+		.question = "which values the compiler spills to memory, and so rounds",
+		.others = { "--float-store" },
+	},
+	[GUESS_CONSTANT] = {
+		.name = "constant",
+		.question = "which digits a constant had in the source",
+	},
+};
