@@ -114,6 +114,39 @@ START_TEST(each_spelling_names_its_own_platform)
 }
 END_TEST
 
+START_TEST(as_built_yields_to_the_setting_that_it_refines)
+{
+	static const struct {
+		const char *options;
+		bool is_as_built;
+	} modes[] = {
+		{ "--like=i386-linux", true },
+		{ "--like=i386-linux --fma=split --float-store", true },
+		{ "--like=i386-linux --x87-ext", false },
+		{ "--like=i386-linux --x87-double --as-built", true },
+		{ "--like=arm64-linux --fma-tie=first", true },
+		{ "--like=arm64-linux --fma=fuse", false },
+		{ "--like=arm64-linux --fma=split", false },
+		{ "--x87-ext", false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		struct mode mode;
+
+		mode_init(&mode);
+		ck_assert_int_eq(mode_parse(&mode, modes[i].options, &error),
+				 0);
+		ck_assert_int_eq(mode_resolve(&mode, &x86, &plan, &error), 0);
+		ck_assert_int_eq(plan_check(&plan, &error), 0);
+		ck_assert_uint_eq(plan.arithmetic.of[SETTING_AS_BUILT],
+				  modes[i].is_as_built);
+		mode_expand_platform(&mode);
+		ck_assert_uint_eq(mode_names(&mode, SETTING_AS_BUILT),
+				  modes[i].is_as_built);
+	}
+}
+END_TEST
+
 static uint32_t held(const char *text, const char *outer_text)
 {
 	static struct plan outer;
@@ -285,6 +318,7 @@ void add_tests(TCase *tests)
 			    ARRAY_SIZE(known));
 	tcase_add_test(tests, what_a_processor_lacks_is_refused);
 	tcase_add_test(tests, each_spelling_names_its_own_platform);
+	tcase_add_test(tests, as_built_yields_to_the_setting_that_it_refines);
 	tcase_add_test(tests, only_a_restatement_implies_hold);
 	tcase_add_test(tests, hiding_a_feature_hides_those_that_need_it);
 	tcase_add_test(tests, a_printed_mode_parses_to_itself);

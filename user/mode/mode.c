@@ -47,6 +47,7 @@ struct name_list *mode_list(const struct mode *mode, enum setting_id id)
 
 void mode_expand_platform(struct mode *mode)
 {
+	uint32_t named[SETTING_COUNT];
 	struct mode platform;
 
 	if (!mode_names(mode, SETTING_LIKE))
@@ -55,9 +56,19 @@ void mode_expand_platform(struct mode *mode)
 	mode_parse(&platform, platform_table[mode->value[SETTING_LIKE]].options,
 		   NULL);
 	mode_unset(mode, SETTING_LIKE);
+	memcpy(named, mode->value, sizeof(named));
 	for_each_setting(id)
-		if (mode_names(&platform, id) && !mode_names(mode, id))
+		if (mode_names(&platform, id) && !mode_names(mode, id) &&
+		    setting_is_inherited(id, named, mode->value))
 			mode_put(mode, id, platform.value[id]);
+}
+
+void mode_remove(struct mode *mode, enum setting_id id)
+{
+	mode_unset(mode, id);
+	for_each_setting(other)
+		if (!setting_is_meaningful(other, mode->value))
+			mode_unset(mode, other);
 }
 
 /* The bits of a state that are known, and those that still want a name. */

@@ -19,6 +19,8 @@ void mode_init(struct mode *mode);
 bool mode_names(const struct mode *mode, enum setting_id id);
 void mode_put(struct mode *mode, enum setting_id id, uint32_t value);
 void mode_unset(struct mode *mode, enum setting_id id);
+/* The same, along with the settings that only refine it. */
+void mode_remove(struct mode *mode, enum setting_id id);
 
 /* The list that a SYNTAX_TEXT setting fills, or NULL for any other. */
 struct name_list *mode_list(const struct mode *mode, enum setting_id id);

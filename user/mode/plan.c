@@ -21,7 +21,8 @@ void plan_copy(struct plan *to, const struct plan *from)
 bool plan_exceeds_x87(const struct plan *plan)
 {
 	for_each_setting(id)
-		if (id != SETTING_X87 && plan->arithmetic.of[id])
+		if (id != SETTING_X87 && id != SETTING_AS_BUILT &&
+		    plan->arithmetic.of[id])
 			return true;
 	return false;
 }
@@ -45,14 +46,6 @@ bool plan_is_empty(const struct plan *plan)
 	       !plan_rewrites(plan);
 }
 
-static bool is_meaningful(const struct arithmetic *arithmetic,
-			  enum setting_id id)
-{
-	struct condition base = setting_table[id].refines;
-
-	return !base.id || arithmetic_meets(arithmetic, base);
-}
-
 int plan_check(const struct plan *plan, struct error *error)
 {
 	const uint32_t *value = plan->arithmetic.of;
@@ -68,7 +61,7 @@ int plan_check(const struct plan *plan, struct error *error)
 			error, -EINVAL,
 			"an x87 has no fused multiply-add; drop --fma=fuse or the x87 setting");
 	for_each_setting(id)
-		if (value[id] && !is_meaningful(&plan->arithmetic, id))
+		if (value[id] && !setting_is_meaningful(id, value))
 			return error_set(error, -EINVAL, "--%s needs %s",
 					 setting_table[id].name,
 					 setting_table[id].needs);
@@ -99,9 +92,12 @@ static void nest_registers(struct plan *plan, const struct plan *outer)
 void arithmetic_inherit(struct arithmetic *inner,
 			const struct arithmetic *outer)
 {
+	const struct arithmetic named = *inner;
+
 	for_each_setting(id)
 		if (setting_table[id].syntax == SYNTAX_SET ||
-		    (!inner->of[id] && is_meaningful(inner, id)))
+		    (!inner->of[id] &&
+		     setting_is_inherited(id, named.of, inner->of)))
 			inner->of[id] |= outer->of[id];
 }
 

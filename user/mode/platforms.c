@@ -10,27 +10,29 @@
 		    .options = options_,                  \
 		    .help = help_ }
 
-#define ARM64 "--fma=fuse --convert=saturate --nan=positive"
-#define PPC64LE "--fma=fuse --nan=positive"
-#define S390X "--fma=fuse --nan=positive"
+#define ARM64 "--fma=fuse --as-built --convert=saturate --nan=positive"
+#define PPC64LE "--fma=fuse --as-built --nan=positive"
+#define S390X "--fma=fuse --as-built --nan=positive"
 #define ARMHF "--convert=saturate --nan=positive"
-#define MACOS "--fma=fuse --convert=saturate --nan=positive"
+#define MACOS "--fma=fuse --as-built --convert=saturate --nan=positive"
 
 /* docs/platforms.md gives the source of each. */
 const struct choice platform_table[] = {
 	PLATFORM(0, "x86-64-linux", true, "", "Linux on x86-64: the defaults"),
 	PLATFORM(1, "x86-64-v2", true, "--hide-cpu=avx",
 		 "an x86-64 processor without AVX"),
-	PLATFORM(2, "x86-64-v3", true, "--fma=fuse",
+	PLATFORM(2, "x86-64-v3", true, "--fma=fuse --as-built",
 		 "a build with -march=x86-64-v3"),
 	PLATFORM(3, "windows-x64", true, "--x87-precision=53",
 		 "Windows on x86-64"),
 	PLATFORM(4, "fast-math", false, "--flush",
 		 "a process that has loaded -ffast-math code"),
-	PLATFORM(5, "i386-linux", true, "--x87-ext", "Linux on i386", "i386",
-		 "i686", "386"),
-	PLATFORM(6, "mingw32", true, "--x87-ext", "32-bit MinGW-w64"),
-	PLATFORM(7, "i386-freebsd", true, "--x87-double", "FreeBSD on i386"),
+	PLATFORM(5, "i386-linux", true, "--x87-ext --as-built", "Linux on i386",
+		 "i386", "i686", "386"),
+	PLATFORM(6, "mingw32", true, "--x87-ext --as-built",
+		 "32-bit MinGW-w64"),
+	PLATFORM(7, "i386-freebsd", true, "--x87-double --as-built",
+		 "FreeBSD on i386"),
 	PLATFORM(8, "msvc-x87", true, "--x87-double",
 		 "32-bit MSVC without SSE2"),
 	PLATFORM(9, "java-x87", true, "--x87-double --float-store=float",

@@ -152,7 +152,7 @@ static int check_on_arm64(const struct mode *mode, struct error *error)
 				id == SETTING_ONLY || id == SETTING_SKIP;
 
 		if (rewrites && mode_names(mode, id) &&
-		    !(choice && choice->is_arm64s))
+		    id != SETTING_AS_BUILT && !(choice && choice->is_arm64s))
 			return error_set(
 				error, -EOPNOTSUPP,
 				"--%s rewrites x86-64 code, and this machine is AArch64; 'fpmode list' shows what works here",

@@ -175,6 +175,16 @@ const struct setting setting_table[SETTING_COUNT] = {
 		.refines = { SETTING_FMA, FMA_FUSE },
 		.needs = "--fma=fuse",
 	},
+	[SETTING_AS_BUILT] = {
+		.name = "as-built",
+		.group = GROUP_ARITHMETIC,
+		.syntax = SYNTAX_FLAG,
+		.help = "fuse or use the x87 only as each unit's compiler would",
+		.refines = { .id = SETTING_X87 },
+		.or_refines = { SETTING_FMA, FMA_FUSE },
+		.yields = true,
+		.needs = "--fma=fuse, --x87-ext, --x87-double or --x87-single",
+	},
 	[SETTING_CONVERT] = {
 		.name = "convert",
 		.group = GROUP_ARITHMETIC,
@@ -230,6 +240,25 @@ const struct choice *setting_choice(const struct setting *setting,
 		if (choice->value == value)
 			return choice;
 	return NULL;
+}
+
+bool setting_is_meaningful(enum setting_id id,
+			   const uint32_t values[SETTING_COUNT])
+{
+	const struct setting *setting = &setting_table[id];
+
+	return !setting->refines.id || values_meet(values, setting->refines) ||
+	       (setting->or_refines.id &&
+		values_meet(values, setting->or_refines));
+}
+
+bool setting_is_inherited(enum setting_id id,
+			  const uint32_t named[SETTING_COUNT],
+			  const uint32_t merged[SETTING_COUNT])
+{
+	if (setting_table[id].yields && setting_is_meaningful(id, named))
+		return false;
+	return setting_is_meaningful(id, merged);
 }
 
 static uint32_t bits_for_value(const struct setting *setting, uint32_t value,

@@ -29,6 +29,7 @@ enum setting_id {
 	SETTING_FLOAT_STORE, /* enum float_store */
 	SETTING_FMA, /* enum fma_rule */
 	SETTING_FMA_TIE, /* enum fma_tie */
+	SETTING_AS_BUILT,
 	SETTING_CONVERT, /* enum convert_rule */
 	SETTING_NAN,
 	SETTING_HIDE_CPU, /* enum cpu_feature */
@@ -97,12 +98,18 @@ struct condition {
 	uint32_t value;
 };
 
+static inline bool values_meet(const uint32_t values[SETTING_COUNT],
+			       struct condition condition)
+{
+	uint32_t value = values[condition.id];
+
+	return condition.value ? value == condition.value : value;
+}
+
 static inline bool arithmetic_meets(const struct arithmetic *arithmetic,
 				    struct condition condition)
 {
-	uint32_t value = arithmetic->of[condition.id];
-
-	return condition.value ? value == condition.value : value;
+	return values_meet(arithmetic->of, condition);
 }
 
 enum setting_group {
@@ -147,6 +154,9 @@ struct setting {
 	uint32_t inverted[FPREG_COUNT]; /* those that are clear for "on" */
 	uint32_t implied[FPREG_COUNT]; /* set as well by a switch that is on */
 	struct condition refines; /* if set, it means nothing without this */
+	struct condition or_refines; /* or this */
+	/* Naming what it refines drops it from a platform or an enclosing run. */
+	bool yields;
 	const char *needs; /* that in words, or else an optional CPU feature */
 	const char *otherwise; /* what to use where it is refused */
 };
@@ -161,6 +171,15 @@ extern const struct choice platform_table[];
 
 const struct choice *setting_choice(const struct setting *setting,
 				    uint32_t value);
+
+/* False if @id refines a setting that @values lack. */
+bool setting_is_meaningful(enum setting_id id,
+			   const uint32_t values[SETTING_COUNT]);
+
+/* Does @id pass from a platform or an enclosing run into @merged, past @named? */
+bool setting_is_inherited(enum setting_id id,
+			  const uint32_t named[SETTING_COUNT],
+			  const uint32_t merged[SETTING_COUNT]);
 
 /* The bits that @value of @setting stands for on @arch. */
 struct register_change setting_change(const struct setting *setting,

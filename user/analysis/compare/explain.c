@@ -41,7 +41,7 @@ static int try_without(struct comparison *c, enum setting_id id,
 	struct mode mode = (*best)->mode;
 	int ret;
 
-	mode_unset(&mode, id);
+	mode_remove(&mode, id);
 	ret = try_mode(c, &mode, best);
 	if (setting_table[id].syntax != SYNTAX_SET)
 		return ret;
