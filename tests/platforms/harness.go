@@ -30,6 +30,54 @@ func ratio32(a, b float32) float32 { return a / (abs32(b) + 1) }
 //go:noinline
 func ratio64(a, b float64) float64 { return a / (abs64(b) + 1) }
 
+type point32 struct{ x, y, z float32 }
+
+func lerp32(a, b, t float32) float32 { return a*(1-t) + b*t }
+func square32(x float32) float32     { return x * x }
+func cubic32(x float32) float32      { return ((x*0.1-0.3)*x+0.7)*x + 1 }
+func least32(a, b float32) float32   { return choose32(a < b, a, b) }
+func pick32(s, a, b float32) float32 { return choose32(s > 0, a, b) }
+func dot32(p, q point32) float32     { return p.x*q.x + p.y*q.y + p.z*q.z }
+
+func choose32(first bool, a, b float32) float32 {
+	if first {
+		return a
+	}
+	return b
+}
+
+func cross32(p, q point32) point32 {
+	return point32{p.y*q.z - p.z*q.y, p.z*q.x - p.x*q.z, p.x*q.y - p.y*q.x}
+}
+
+func step32(p, q point32, t float32) point32 {
+	return point32{p.x + q.x*t, p.y + q.y*t, p.z + q.z*t}
+}
+
+type point64 struct{ x, y, z float64 }
+
+func lerp64(a, b, t float64) float64 { return a*(1-t) + b*t }
+func square64(x float64) float64     { return x * x }
+func cubic64(x float64) float64      { return ((x*0.1-0.3)*x+0.7)*x + 1 }
+func least64(a, b float64) float64   { return choose64(a < b, a, b) }
+func pick64(s, a, b float64) float64 { return choose64(s > 0, a, b) }
+func dot64(p, q point64) float64     { return p.x*q.x + p.y*q.y + p.z*q.z }
+
+func choose64(first bool, a, b float64) float64 {
+	if first {
+		return a
+	}
+	return b
+}
+
+func cross64(p, q point64) point64 {
+	return point64{p.y*q.z - p.z*q.y, p.z*q.x - p.x*q.z, p.x*q.y - p.y*q.x}
+}
+
+func step64(p, q point64, t float64) point64 {
+	return point64{p.x + q.x*t, p.y + q.y*t, p.z + q.z*t}
+}
+
 var state uint64
 
 func randomValue(bits, fractionBits int) uint64 {

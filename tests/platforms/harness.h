@@ -15,6 +15,14 @@ double blend64(double a, double b);
 float ratio32(float a, float b);
 double ratio64(double a, double b);
 
+/* These are there to be inlined. Each comes in both types. */
+#define REAL float
+#define NAME(name) name##32
+#include "harness-inline.h"
+#define REAL double
+#define NAME(name) name##64
+#include "harness-inline.h"
+
 typedef float function32(float, float, float, float, float *v, int n);
 typedef double function64(double, double, double, double, double *v, int n);
 
