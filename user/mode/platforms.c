@@ -11,17 +11,19 @@
 		    .help = help_ }
 
 #define ARM64 "--fma=fuse --as-built --convert=saturate --nan=positive"
-#define PPC64LE "--fma=fuse --as-built --nan=positive"
-#define S390X "--fma=fuse --as-built --nan=positive"
+#define PPC64LE "--fma=fuse --fma-rules=ppc64le --as-built --nan=positive"
+#define S390X "--fma=fuse --fma-rules=s390x --as-built --nan=positive"
 #define ARMHF "--convert=saturate --nan=positive"
-#define MACOS "--fma=fuse --as-built --convert=saturate --nan=positive"
+#define MACOS \
+	"--fma=fuse --fma-rules=macos --as-built --convert=saturate --nan=positive"
 
 /* docs/platforms.md gives the source of each. */
 const struct choice platform_table[] = {
 	PLATFORM(0, "x86-64-linux", true, "", "Linux on x86-64: the defaults"),
 	PLATFORM(1, "x86-64-v2", true, "--hide-cpu=avx",
 		 "an x86-64 processor without AVX"),
-	PLATFORM(2, "x86-64-v3", true, "--fma=fuse --as-built",
+	PLATFORM(2, "x86-64-v3", true,
+		 "--fma=fuse --fma-rules=x86-64 --as-built",
 		 "a build with -march=x86-64-v3"),
 	PLATFORM(3, "windows-x64", true, "--x87-precision=53",
 		 "Windows on x86-64"),

@@ -28,6 +28,7 @@ enum setting_id {
 	SETTING_EBF,
 	SETTING_FLOAT_STORE, /* enum float_store */
 	SETTING_FMA, /* enum fma_rule */
+	SETTING_FMA_RULES, /* enum fma_rules */
 	SETTING_FMA_TIE, /* enum fma_tie */
 	SETTING_AS_BUILT,
 	SETTING_CONVERT, /* enum convert_rule */
@@ -58,6 +59,15 @@ enum float_store {
 enum fma_rule {
 	FMA_FUSE = 1,
 	FMA_SPLIT,
+};
+
+enum fma_rules {
+	FMA_RULES_ARM64 = 1,
+	FMA_RULES_PPC64LE,
+	FMA_RULES_S390X,
+	FMA_RULES_RISCV64,
+	FMA_RULES_X86_64,
+	FMA_RULES_MACOS,
 };
 
 enum fma_tie {
