@@ -35,3 +35,15 @@ row '1,000 forks and execs' "$(ratio ours native)" - strace "$(ratio strace nati
 for count in 2000 20000; do
 	row "supervisor's memory after $count execs" "$($run sh tree $count)" '<=5'
 done
+
+if have javac; then
+	javac -nowarn -d . "$SOURCE"/tests/java/*.java
+	RUNS=5
+	measure wall 'native=java Halves' "ours=$run java Halves"
+	row 'a JVM: added to its start' "$(extra ours native | awk '{ print $1 * 1000, "ms" }')" '<=50'
+	RUNS=1
+	measure wall 'native=java Spectral' "ours=$run java Spectral"
+	row 'a JVM: spectral norm' "$(ratio ours native)" '<=1.02'
+else
+	skipped 'a JVM' 'javac is not installed'
+fi

@@ -86,12 +86,6 @@ test_valgrind_is_refused_or_said() {
 	assert_fails 0 "emulates a processor" run --flush env valgrind -q --tool=none probe
 }
 
-test_jvm_is_said_to_reset_the_mode() {
-	need_command java
-	need_arch x86_64
-	assert_fails 0 "resets MXCSR" run --flush java -version
-}
-
 test_foreign_program_is_refused() {
 	need_arch x86_64
 	need_command aarch64-linux-gnu-gcc

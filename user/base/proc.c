@@ -83,6 +83,8 @@ static void parse_status_line(char *line, struct proc_status *status)
 		status->parent = (pid_t)strtol(line, NULL, 10);
 	else if (!strcmp(key, "TracerPid:"))
 		status->tracer = (pid_t)strtol(line, NULL, 10);
+	else if (!strcmp(key, "VmLib:"))
+		status->library_size = strtoull(line, NULL, 10);
 	else if (!strcmp(key, "Seccomp:"))
 		status->seccomp_mode = (int)strtol(line, NULL, 10);
 	else if (!strcmp(key, "Seccomp_filters:"))

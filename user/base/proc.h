@@ -24,6 +24,7 @@ struct proc_status {
 	pid_t parent;
 	pid_t tracer;
 	int seccomp_mode, seccomp_filters;
+	unsigned long long library_size; /* of their code, in KB */
 	unsigned long long pending_signals; /* its own and its process's */
 	unsigned long long blocked_signals;
 	unsigned long long caught_signals;

@@ -5,12 +5,13 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "base/file.h"
 #include "base/util.h"
 #include "control/launch.h"
 #include "module/module.h"
 #include "supervisor/core/daemon.h"
-#include "binary/elf/traits.h"
 #include "supervisor/requests/nesting.h"
+#include "supervisor/space/reloads.h"
 
 bool launch_needs_agents(const struct launch *launch)
 {
@@ -106,25 +107,36 @@ static int start_supervisor(const struct launch *launch, bool use_module,
 	return ret;
 }
 
-/*
- * The module sees no further than the registers. So with no supervisor, what
- * will get round the mode is judged from the command line. Any word of that may
- * be a command, as in `timeout 60 gradle`.
- */
-static void foretell_escapes(const struct launch *launch)
+/* As `timeout 60 gradle` and `sh -c "java Main"` do, or a script of theirs. */
+static bool may_start_jvm(const struct launch *launch)
 {
-	static const struct program_traits jvm = { .is_jvm = true };
-	const char *program = launch->path, *escape = launch->escape;
-	char text[PATH_MAX + 256];
+	bool is_script = false;
 
-	for (char *const *word = launch->argv; !escape && *word; word++) {
-		program = *word;
-		if (program_starts_jvm(program))
-			escape = program_escape(&jvm, &launch->plan);
+	for (char *const *word = launch->argv; *word; word++)
+		if (text_names_jvm(*word))
+			return true;
+	for_each_line(script, launch->path, '\n') {
+		is_script |= !strncmp(script.line, "#!", 2);
+		if (!is_script)
+			break;
+		if (text_names_jvm(script.line))
+			return true;
 	}
-	if (!escape || !launch->notice)
+	return launch->is_jvm;
+}
+
+/* The module sees no further than the registers, and a JVM reloads MXCSR. */
+static void supervise_if_jvm(const struct launch *launch)
+{
+	char text[sizeof(struct error) + 64];
+	struct error why;
+
+	if (!change_concerns_reloads(&launch->plan.registers) ||
+	    !may_start_jvm(launch) || !start_supervisor(launch, true, &why) ||
+	    !launch->notice)
 		return;
-	snprintf(text, sizeof(text), "%s %s", program, escape);
+	snprintf(text, sizeof(text), "Java code will lose the mode: %s",
+		 why.text);
 	launch->notice(&(struct notice){ NOTICE_ESCAPE, getpid(), text },
 		       launch->context);
 }
@@ -143,7 +155,7 @@ int launch_exec(struct launch *launch, struct error *error)
 	    (sets_registers && !use_module))
 		ret = start_supervisor(launch, use_module, error);
 	else if (use_module)
-		foretell_escapes(launch);
+		supervise_if_jvm(launch);
 	if (!ret && (!plan_is_empty(&launch->plan) || launch->agents.count))
 		ret = caches_guard(error);
 	return ret ?: execute(launch, error);

@@ -30,7 +30,7 @@ struct launch {
 	bool is_selected; /* the mode is meant for PROG itself */
 	bool nested; /* a supervisor is tracing this process */
 	bool has_module;
-	const char *escape; /* how PROG will get round the mode, if it will */
+	bool is_jvm; /* PROG itself */
 	bool exec_failed; /* the error is about PROG: exit 126 or 127 */
 };
 

@@ -9,6 +9,7 @@
 #include "control/launch.h"
 #include "module/module.h"
 #include "supervisor/requests/nesting.h"
+#include "supervisor/space/reloads.h"
 
 static int check_executable(const char *path)
 {
@@ -104,7 +105,10 @@ static const char *find_obstacle(const struct launch *launch,
 			       "is privileged, so it cannot be traced; gain the privileges first, as in 'sudo fpmode trace ...'" :
 			       "is privileged (setuid, setgid or capabilities), so it cannot be given a mode; gain the privileges first, as in 'sudo fpmode run ...'";
 	if (traits->is_emulator)
-		return program_escape(traits, &launch->plan);
+		return EMULATOR_ESCAPE;
+	if (traits->is_jvm && launch->is_selected &&
+	    change_enables_traps(&launch->plan.registers))
+		return JVM_REFUSES_TRAPS;
 	if (i386 && launch->is_selected && plan_exceeds_x87(&launch->plan))
 		return "is an i386 program, and only x86-64 code can be rewritten; use register settings, or an x86-64 build";
 	if (i386 && launch->is_counted)
@@ -138,7 +142,7 @@ static int check_program(struct launch *launch, struct error *error)
 	if (!launch->is_selected && !launch->is_traced)
 		return 0;
 	program_traits_read(&traits, launch->path, launch->path);
-	launch->escape = program_escape(&traits, &launch->plan);
+	launch->is_jvm = traits.is_jvm;
 	obstacle = find_obstacle(launch, &traits);
 	return obstacle ? error_set(error, -EOPNOTSUPP, "%s %s", launch->path,
 				    obstacle) :

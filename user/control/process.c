@@ -12,6 +12,7 @@
 #include "control/settle.h"
 #include "base/order.h"
 #include "module/module.h"
+#include "supervisor/space/reloads.h"
 
 static int append_thread(const struct thread_state *thread, void *threads)
 {
@@ -222,12 +223,33 @@ int process_resolve_mode(const struct mode *mode, struct plan *plan,
 	return 0;
 }
 
+/* The reloads that would undo a change: see reloads.h. */
+static void find_reloads(reload_list *reloads,
+			 const struct process_target *target, bool compat)
+{
+	thread_list threads CLEANUP_ARRAY = {};
+	struct error unused;
+
+	reloads_find(reloads, target->pid, compat);
+	if (!reloads->count ||
+	    reloads_keep(reloads, register_table[FPREG_MXCSR].initial))
+		return;
+	/* An earlier change has given them its mode. */
+	process_get(target, &threads, &unused);
+	array_for_each(thread, &threads)
+		if (reloads_keep(reloads,
+				 thread->registers.control[FPREG_MXCSR]))
+			return;
+	reloads->count = 0;
+}
+
 unsigned int process_caveats(pid_t pid, const struct plan *plan)
 {
 	struct program_traits traits = process_traits(pid);
 	unsigned int caveats = traits.switches_contexts ? CAVEAT_CONTEXTS : 0;
 
-	if (traits.is_jvm && program_escape(&traits, plan))
+	if (traits.is_jvm && change_concerns_reloads(&plan->registers) &&
+	    !reloads_have(pid, traits.machine == EM_386, &plan->registers))
 		caveats |= CAVEAT_JVM;
 	return caveats;
 }
@@ -237,19 +259,31 @@ int process_set(const struct process_target *target, const struct mode *mode,
 {
 	struct live_request request = { .pid = target->pid,
 					.tid = target->tid };
+	static const struct register_change none;
+	reload_list reloads CLEANUP_ARRAY = {};
+	struct program_traits traits;
 	struct plan plan = { 0 };
 	int ret = process_resolve_mode(mode, &plan, error) ?:
 			  check_target(target, error);
 
 	if (ret)
 		return ret;
-	if (plan.arithmetic.of[SETTING_X87] &&
-	    process_traits(target->pid).machine == EM_X86_64)
+	traits = process_traits(target->pid);
+	if (traits.is_jvm && change_enables_traps(&plan.registers))
+		return error_set(error, -EOPNOTSUPP, "it " JVM_REFUSES_TRAPS);
+	if (plan.arithmetic.of[SETTING_X87] && traits.machine == EM_X86_64)
 		return error_set(
 			error, -EINVAL,
 			"it is an x86-64 program, whose SSE code only 'fpmode run' can move to the x87; --x87-precision sets the register alone");
 	request.change = plan.registers;
-	return set_and_settle(&request, target->backend, serve, error);
+	if (!target->tid && request.change.mask[FPREG_MXCSR])
+		find_reloads(&reloads, target, traits.machine == EM_386);
+	/* First, or a thread could lose the mode before it has settled. */
+	reloads_change(&reloads, target->pid, &request.change);
+	ret = set_and_settle(&request, target->backend, serve, error);
+	if (ret < 0)
+		reloads_change(&reloads, target->pid, &none);
+	return ret;
 }
 
 int process_list(bool all, thread_list *threads, struct error *error)

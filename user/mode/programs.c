@@ -84,15 +84,19 @@ bool program_rules_select(const struct program_rules *rules,
 	return !rules->count;
 }
 
-bool program_starts_jvm(const char *name)
+bool text_names_jvm(const char *text)
 {
 	static const char *const launchers[] = {
 		"java", "mvn",	"mvnw",	  "gradle", "gradlew", "ant",
 		"sbt",	"lein", "kotlin", "scala",  "groovy",  "clojure",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(launchers); i++)
-		if (path_matches(launchers[i], name))
-			return true;
+	for (size_t length; *text; text += length ?: 1) {
+		length = strspn(text, "abcdefghijklmnopqrstuvwxyz");
+		for (size_t i = 0; i < ARRAY_SIZE(launchers); i++)
+			if (strlen(launchers[i]) == length &&
+			    !strncmp(launchers[i], text, length))
+				return true;
+	}
 	return false;
 }

@@ -31,7 +31,7 @@ void program_rules_from_plan(struct program_rules *rules,
 bool program_rules_select(const struct program_rules *rules,
 			  const char *invoked, const char *executable);
 
-/* What can be told from a command's name, where nobody will watch it run. */
-bool program_starts_jvm(const char *name);
+/* Whether a word of a command or a script is java, or a tool that starts it. */
+bool text_names_jvm(const char *text);
 
 #endif

@@ -36,6 +36,11 @@ struct process {
 	int memory_fd;
 	int maps_fd; /* only while it has a space */
 	uint64_t auxv[AT_SYSINFO_EHDR + 1]; /* by type; zero until it is read */
+	struct reload_search {
+		unsigned long long library_size; /* at the last look */
+		unsigned int looks; /* since that changed */
+		bool are_found;
+	} reloads;
 	bool ending;
 };
 

@@ -39,12 +39,13 @@ test_records_end_with_their_threads() {
 	fpmode module load /fpmode/plain.ko
 }
 
-test_launcher_of_a_jvm_is_said() {
+test_generated_code_keeps_the_mode_below_a_launcher_of_a_jvm() {
 	need_arch x86_64
-	printf '#!/bin/sh\n' >gradlew
-	chmod +x gradlew
-	fpmode run --flush env ./gradlew 2>err
-	assert_contains err "gradlew is a JVM"
+	printf '#!/bin/sh\nexec reloader # as java would\n' >script
+	chmod +x script
+	cp script gradlew
+	assert_prints '9fc0 7f80' fpmode run --flush ./script
+	assert_prints '9fc0 7f80' fpmode run --flush sh -c 'env ./gradlew'
 }
 
 test_compare_checks_the_mode_beside_the_module() {

@@ -57,22 +57,6 @@ void program_traits_read(struct program_traits *traits, const char *path,
 	traits->uses_ptrace &= !traits->is_fpmode;
 }
 
-const char *program_escape(const struct program_traits *traits,
-			   const struct plan *plan)
-{
-	struct fp_state initial = fp_state_initial(HOST_ARCH), state = initial;
-
-	if (!plan || plan_is_empty(plan))
-		return NULL;
-	if (traits->is_emulator)
-		return "emulates a processor, so the mode does not reach the program inside it";
-	fp_state_apply(&state, &plan->registers);
-	if (traits->is_jvm &&
-	    state.control[FPREG_MXCSR] != initial.control[FPREG_MXCSR])
-		return "is a JVM, which resets MXCSR for Java code; only its native code and its compiler keep the mode";
-	return NULL;
-}
-
 static bool privileges_are_honoured(const char *path)
 {
 	struct statvfs mount;

@@ -2,10 +2,16 @@
 #ifndef FPMODE_BINARY_ELF_TRAITS_H
 #define FPMODE_BINARY_ELF_TRAITS_H
 
-#include "mode/plan.h"
+#include <stdbool.h>
 
 /* In a sanitizer's options, this lets its program be traced. */
 #define LEAK_CHECK_OFF "detect_leaks=0"
+
+/* To follow the name of such a program. */
+#define EMULATOR_ESCAPE \
+	"emulates a processor, so the mode does not reach the program inside it"
+#define JVM_REFUSES_TRAPS \
+	"is a JVM, which takes a trap for a crash of its own; 'fpmode trace' finds the exceptions in Java code"
 
 /* What decides, before a program runs, whether a mode can reach it. */
 struct program_traits {
@@ -21,10 +27,6 @@ struct program_traits {
 /* Look at the file @path, which is known as @name. */
 void program_traits_read(struct program_traits *traits, const char *path,
 			 const char *name);
-
-/* How the program gets round @plan, to follow its name; NULL if it does not. */
-const char *program_escape(const struct program_traits *traits,
-			   const struct plan *plan);
 
 /* Whether executing @path would give this user capabilities; or any privilege. */
 bool file_grants_capabilities(const char *path);

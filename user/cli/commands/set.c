@@ -17,7 +17,7 @@ static void tell_of_escapes(pid_t pid)
 	unsigned int caveats = process_caveats(pid, &plan);
 
 	if (caveats & CAVEAT_JVM)
-		say("%d is a JVM, which resets MXCSR whenever it enters Java code, so new threads lose the mode",
+		say("%d is a JVM, and will reset MXCSR whenever it enters Java code; set all of its threads, once it has started, as a user who may debug it",
 		    pid);
 	if (caveats & CAVEAT_CONTEXTS)
 		say("%d switches between contexts, and one that has not run just now will resume in its old mode; 'fpmode run' has no such limit",

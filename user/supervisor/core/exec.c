@@ -43,6 +43,7 @@ static void start_image(struct task *task)
 	}
 	process_forget_image(task);
 	task->in_force = task->pending = (struct register_change){ 0 };
+	process->reloads = (struct reload_search){ 0 };
 	process->compat = arch_is_compat(task);
 	process_read_executable(process);
 }
@@ -111,8 +112,7 @@ static bool release_if_tracer(struct task *task,
 static int apply_policy(struct task *task, const struct program_traits *traits)
 {
 	struct process *process = task->process;
-	const char *escape =
-		program_escape(traits, task->supervisor->options.plan);
+	const struct plan *plan = task->supervisor->options.plan;
 
 	if (HOST_ARCH == ARCH_ARM64 && process->compat) {
 		task_notice(
@@ -124,9 +124,9 @@ static int apply_policy(struct task *task, const struct program_traits *traits)
 	process->selected = task->supervisor->anything_selected = true;
 	task->in_force = task->policy;
 	task_notice(task, NOTICE_APPLIED, "%s", process->executable);
-	if (escape)
-		task_notice(task, NOTICE_ESCAPE, "%s %s", process->executable,
-			    escape);
+	if (traits->is_emulator && plan && !plan_is_empty(plan))
+		task_notice(task, NOTICE_ESCAPE, "%s " EMULATOR_ESCAPE,
+			    process->executable);
 	return task_change_fp(task, &task->policy);
 }
 

@@ -6,6 +6,7 @@
 #include "base/proc.h"
 #include "supervisor/arch/arch.h"
 #include "supervisor/core/core.h"
+#include "supervisor/space/reloads.h"
 
 #define ORPHAN_WAIT_NS 200000000
 
@@ -21,6 +22,7 @@ static int inherit(struct task *child, const struct task *parent,
 		process->creator = parent->tid;
 		process->compat = parent->process->compat;
 		process->selected = parent->process->selected;
+		process->reloads = parent->process->reloads;
 		process->dispositions = parent->process->dispositions;
 		memcpy(process->auxv, parent->process->auxv,
 		       sizeof(process->auxv));
@@ -101,6 +103,8 @@ int serve_spawn(struct task *parent)
 		return 0;
 	is_thread = !syscall(SYS_tgkill, parent->process->pid, tid, 0) ||
 		    errno != ESRCH;
+	if (is_thread)
+		reloads_follow(parent);
 	ret = inherit(child, parent, is_thread);
 	parent->child_missed = (struct register_change){ 0 };
 	if (ret) {

@@ -87,15 +87,15 @@ static char *read_text(int fd, uint64_t limit)
 	return NULL;
 }
 
-int memory_map_read_below(struct memory_map *map, const struct task *task,
-			  uint64_t limit)
+/* From @fd, if that is open. */
+static int read_map(struct memory_map *map, pid_t tid, int fd, uint64_t limit)
 {
-	int opened CLEANUP_CLOSE = -1, fd = task->process->maps_fd;
+	int opened CLEANUP_CLOSE = -1;
 	char *line, *rest;
 
 	*map = (struct memory_map){ 0 };
 	if (fd < 0) {
-		opened = proc_open(task->tid, "maps", O_RDONLY);
+		opened = proc_open(tid, "maps", O_RDONLY);
 		fd = opened;
 	}
 	if (fd < 0)
@@ -113,6 +113,17 @@ int memory_map_read_below(struct memory_map *map, const struct task *task,
 		parse_line(mapping, line);
 	}
 	return 0;
+}
+
+int memory_map_of(struct memory_map *map, pid_t pid)
+{
+	return read_map(map, pid, -1, UINT64_MAX);
+}
+
+int memory_map_read_below(struct memory_map *map, const struct task *task,
+			  uint64_t limit)
+{
+	return read_map(map, task->tid, task->process->maps_fd, limit);
 }
 
 int memory_map_read(struct memory_map *map, const struct task *task)

@@ -28,6 +28,8 @@ int memory_map_read(struct memory_map *map, const struct task *task);
 /* The same, but it may stop once it has every mapping that starts below @limit. */
 int memory_map_read_below(struct memory_map *map, const struct task *task,
 			  uint64_t limit);
+/* For a process that need not be traced. */
+int memory_map_of(struct memory_map *map, pid_t pid);
 void memory_map_free(struct memory_map *map);
 #define CLEANUP_MAP CLEANUP(memory_map_free)
 
