@@ -2,11 +2,13 @@
 """python.py pytest|unittest TARGET SELECTED RESULTS LIMIT
 
 Run the tests of a folder or a module, and write each verdict as soon as it is
-known, so that a crash loses none.
+known, so that a crash loses none. Until then a test's verdict is "crashed".
+SELECTED lists tests, or for pytest the files to choose them from.
 
 A LIMIT other than "-" shortens a run that has no selection. A test that takes
 over LIMIT seconds of CPU time is stopped, with the verdict "slow", and only a
-sample of a parametrised test's cases is run.
+sample of a parametrised test's cases is run. In a run of selected tests, one that
+takes over HANG_FACTOR times as long ends the process.
 """
 
 import collections
@@ -22,6 +24,7 @@ import zlib
 from pathlib import Path
 
 SAMPLE_SIZE = 16
+HANG_FACTOR = 1000
 
 
 class Slow(BaseException):
@@ -51,9 +54,13 @@ def sample(names):
 
 class Recorder:
     def __init__(self, selected, results, limit):
-        self.selected = set(Path(selected).read_text().splitlines())
+        lines = set(Path(selected).read_text().splitlines())
+        self.files = {line.split("::")[0] for line in lines}
+        self.selected = {line for line in lines if not line.endswith(".py")}
         self.results = os.open(results, os.O_WRONLY | os.O_APPEND)
-        self.limit = 0 if self.selected or limit == "-" else float(limit)
+        seconds = 0 if limit == "-" else float(limit)
+        self.limit = 0 if self.selected else seconds
+        self.deadline = HANG_FACTOR * seconds if self.selected else 0
         self.pid = os.getpid()
         self.names = {}
         self.verdicts = None
@@ -64,7 +71,10 @@ class Recorder:
         self.names = {id(test): name for name, test in named.items()}
         return [test for name, test in named.items() if name in chosen]
 
-    def start(self):
+    def start(self, test):
+        self.write(self.names[id(test)], "crashed")
+        if self.deadline:
+            signal.setitimer(signal.ITIMER_VIRTUAL, self.deadline)
         # Many tests draw numbers without a seed of their own.
         random.seed(1)
         if "numpy.random" in sys.modules:
@@ -116,7 +126,7 @@ def run_pytest(folder, recorder):
 
         @pytest.hookimpl(hookwrapper=True)
         def pytest_runtest_protocol(self, item):
-            recorder.start()
+            recorder.start(item)
             yield
             recorder.stop(item)
 
@@ -135,7 +145,7 @@ def run_pytest(folder, recorder):
         def pytest_runtest_logreport(self, report):
             recorder.verdicts.add(report.outcome)
 
-    files = {f"{folder}/{name.split('::')[0]}" for name in recorder.selected}
+    files = {f"{folder}/{name}" for name in recorder.files}
     options = "-q --assert=plain --tb=short --disable-warnings --capture=sys "
     options += "--continue-on-collection-errors -p no:cacheprovider -p no:logging"
     if recorder.limit:
@@ -162,7 +172,7 @@ def run_unittest(module, recorder):
         def startTest(self, test):
             super().startTest(test)
             self.before = len(self.errors + self.failures), len(self.skipped)
-            recorder.start()
+            recorder.start(test)
             # An interruption anywhere else would end the whole run.
             test._callTestMethod = recorder.limited()(test._callTestMethod)
 
