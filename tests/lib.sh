@@ -59,6 +59,10 @@ need_avx2() {
 	grep -qw avx2 /proc/cpuinfo || skip "this processor has no AVX2"
 }
 
+need_cpuid_faulting() {
+	grep -qw cpuid_fault /proc/cpuinfo || skip "this processor has no CPUID faulting"
+}
+
 # For a test of how much memory fpmode takes: ASan takes far more.
 need_plain_build() {
 	[ -z "${SANITIZED:-}" ] || inapplicable "not under ASan"

@@ -1,20 +1,17 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Register settings in a real JVM. JAVA names another than the system's.
+# Register settings in a real JVM.
 # shellcheck disable=SC2086 # A pid is one word.
 
 # shellcheck source=tests/cli/backend/targets
 . "$TESTS/cli/backend/targets"
 
-JAVA=${JAVA:-java}
+# shellcheck source=tests/java/lib
+. "$TESTS/java/lib"
+
 REMAINDER=0x1.9b1f5d20d555ap-3
 FLUSHED="0 0 0 $REMAINDER"
 KEPT="8000000000000 8000000000000 8000000000000 $REMAINDER"
-export CLASSPATH="$FPMODE_BUILD/tests/java"
-
-need_java() {
-	need_command "$JAVA" javac
-}
 
 test_every_kind_of_java_code_flushes() {
 	need_java

@@ -63,7 +63,9 @@ char *tools_path(void)
 }
 
 #ifdef __x86_64__
+#include <asm/prctl.h>
 #include <sys/platform/x86.h>
+#include <sys/syscall.h>
 
 struct cpu host_cpu(void)
 {
@@ -81,7 +83,18 @@ struct cpu host_cpu(void)
 	cpu.writable[FPREG_MXCSR] &= image[7] ?: 0xffbf;
 	return cpu;
 }
+
+/* Allowing cpuid changes nothing, but fails where it cannot be forbidden. */
+bool host_faults_at_cpuid(void)
+{
+	return !syscall(SYS_arch_prctl, ARCH_SET_CPUID, true);
+}
 #else
+bool host_faults_at_cpuid(void)
+{
+	return false;
+}
+
 struct cpu host_cpu(void)
 {
 	uint64_t saved, kept = register_table[FPREG_FPCR].control;

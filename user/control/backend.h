@@ -27,6 +27,7 @@ char *tools_path(void);
 
 /* What this machine's processor implements. */
 struct cpu host_cpu(void);
+bool host_faults_at_cpuid(void);
 
 /* What @mode comes to on this machine, or why no program could have it. */
 int plan_for_host(const struct mode *mode, struct plan *plan,

@@ -88,6 +88,27 @@ static bool leak_check_is_off(void)
 	       strstr(getenv("LSAN_OPTIONS") ?: "", LEAK_CHECK_OFF);
 }
 
+#define NEEDS_FAULTING \
+	", from which features can be hidden only by CPUID faulting, and this processor or kernel lacks that; use a machine that has cpuid_fault in /proc/cpuinfo"
+
+static const char *find_i386_obstacle(const struct launch *launch)
+{
+	struct arithmetic rest = launch->plan.arithmetic;
+	uint32_t hidden = rest.of[SETTING_HIDE_CPU];
+
+	rest.of[SETTING_HIDE_CPU] = 0;
+	/* Without SSE2 it generates code for the x87, which stores for itself. */
+	if (launch->is_jvm && hidden & FEATURE_SSE2)
+		rest.of[SETTING_FLOAT_STORE] = 0;
+	if (launch->is_selected && arithmetic_exceeds_x87(&rest))
+		return "is an i386 program, and only x86-64 code can be rewritten; use register settings, or an x86-64 build";
+	if (launch->is_selected && hidden && !host_faults_at_cpuid())
+		return "is an i386 program" NEEDS_FAULTING;
+	if (launch->is_counted)
+		return "is an i386 program, and --count rewrites only x86-64 code; trace it without";
+	return NULL;
+}
+
 static const char *find_obstacle(const struct launch *launch,
 				 const struct program_traits *traits)
 {
@@ -109,10 +130,12 @@ static const char *find_obstacle(const struct launch *launch,
 	if (traits->is_jvm && launch->is_selected &&
 	    change_enables_traps(&launch->plan.registers))
 		return JVM_REFUSES_TRAPS;
-	if (i386 && launch->is_selected && plan_exceeds_x87(&launch->plan))
-		return "is an i386 program, and only x86-64 code can be rewritten; use register settings, or an x86-64 build";
-	if (i386 && launch->is_counted)
-		return "is an i386 program, and --count rewrites only x86-64 code; trace it without";
+	if (traits->is_jvm && launch->is_selected && !i386 &&
+	    mode_names(launch->mode, SETTING_HIDE_CPU) &&
+	    !host_faults_at_cpuid())
+		return "is a JVM" NEEDS_FAULTING;
+	if (i386 && find_i386_obstacle(launch))
+		return find_i386_obstacle(launch);
 	if (!traced && (!plan_rewrites(&launch->plan) || i386))
 		return NULL;
 	if (traits->uses_ptrace)

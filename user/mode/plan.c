@@ -18,18 +18,19 @@ void plan_copy(struct plan *to, const struct plan *from)
 	name_list_copy(&to->programs, &from->programs);
 }
 
-bool plan_exceeds_x87(const struct plan *plan)
+bool arithmetic_exceeds_x87(const struct arithmetic *arithmetic)
 {
 	for_each_setting(id)
 		if (id != SETTING_X87 && id != SETTING_AS_BUILT &&
-		    plan->arithmetic.of[id])
+		    arithmetic->of[id])
 			return true;
 	return false;
 }
 
 bool plan_rewrites(const struct plan *plan)
 {
-	return plan->arithmetic.of[SETTING_X87] || plan_exceeds_x87(plan);
+	return plan->arithmetic.of[SETTING_X87] ||
+	       arithmetic_exceeds_x87(&plan->arithmetic);
 }
 
 bool plan_holds(const struct plan *plan)
@@ -106,8 +107,10 @@ int plan_nest(struct plan *plan, const struct plan *outer, struct error *error)
 	int ret;
 
 	nest_registers(plan, outer);
-	if (!plan->whole_platform)
+	if (!plan->whole_platform) {
 		arithmetic_inherit(&plan->arithmetic, &outer->arithmetic);
+		plan->names_arithmetic |= outer->names_arithmetic;
+	}
 	if (!plan->only.count)
 		name_list_copy(&plan->only, &outer->only);
 	if (!plan->skip.count)

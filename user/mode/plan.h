@@ -14,6 +14,7 @@ struct plan {
 	/* Those of them that are held only for restating a default. */
 	uint32_t restated[FPREG_COUNT];
 	struct arithmetic arithmetic;
+	bool names_arithmetic; /* and has it not only from a platform */
 	bool whole_platform; /* --like: no arithmetic is inherited */
 	struct name_list only;
 	struct name_list skip;
@@ -36,7 +37,7 @@ void plan_copy(struct plan *to, const struct plan *from);
 
 bool plan_rewrites(const struct plan *plan);
 /* Does it need more than an i386 program gets from the x87's control word? */
-bool plan_exceeds_x87(const struct plan *plan);
+bool arithmetic_exceeds_x87(const struct arithmetic *arithmetic);
 bool plan_holds(const struct plan *plan);
 bool plan_is_empty(const struct plan *plan);
 

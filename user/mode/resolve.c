@@ -261,6 +261,10 @@ int mode_resolve(const struct mode *mode, const struct cpu *cpu,
 		plan->held[r] = hold ? plan->registers.mask[r] :
 				       plan->restated[r];
 	}
+	for_each_setting(id)
+		plan->names_arithmetic |= setting_table[id].group ==
+						  GROUP_ARITHMETIC &&
+					  mode_names(mode, id);
 	name_list_copy(&plan->only, &mode->only);
 	name_list_copy(&plan->skip, &mode->skip);
 	name_list_copy(&plan->programs, &mode->programs);

@@ -223,6 +223,7 @@ const struct setting setting_table[SETTING_COUNT] = {
 		.argument = "LIST",
 		.help = "hide processor features from CPUID",
 		.choices = CHOICES(
+			FEATURE("sse2", SSE2, FEATURE_SSE3),
 			FEATURE("sse3", SSE3, FEATURE_SSSE3),
 			FEATURE("ssse3", SSSE3, FEATURE_SSE4_1),
 			FEATURE("sse4.1", SSE4_1, FEATURE_SSE4_2),

@@ -92,6 +92,7 @@ enum cpu_feature {
 	FEATURE_FMA4 = 0x080,
 	FEATURE_AVX2 = 0x100,
 	FEATURE_AVX512 = 0x200,
+	FEATURE_SSE2 = 0x400,
 };
 
 /*

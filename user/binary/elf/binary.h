@@ -39,6 +39,7 @@ struct binary {
 	bool has_interpreter;
 	bool has_dependencies;
 	bool has_text_relocations;
+	bool is_snapshot; /* of code that LLVM has generated, and holds no data */
 	const char *soname; /* may be NULL */
 };
 

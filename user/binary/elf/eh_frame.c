@@ -226,19 +226,16 @@ int eh_frame_find(const struct binary *binary, uint64_t address,
 	return 0;
 }
 
-int eh_frame_read(const struct binary *binary, function_list *functions)
+static int read_all(struct frame_reader *reader, function_list *functions)
 {
-	struct frame_reader reader = { .binary = binary, .cie = DW_CIE_ID_64 };
 	struct function found = { 0 };
 	uint64_t previous = 0;
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off offset = 0;
 
-	if (binary->header.e_ident[EI_DATA] != ELFDATA2LSB || !locate(&reader))
-		return 0;
-	while (next_entry(&reader, &offset, &entry)) {
+	while (next_entry(reader, &offset, &entry)) {
 		if (dwarf_cfi_cie_p(&entry) ||
-		    !read_fde(&reader, &entry.fde, &found))
+		    !read_fde(reader, &entry.fde, &found))
 			continue;
 		/*
 		 * The cold part of a function without a frame shows only by
@@ -251,6 +248,34 @@ int eh_frame_read(const struct binary *binary, function_list *functions)
 		if (array_append(functions, found))
 			return -ENOMEM;
 	}
-	binary_release(binary, reader.address, reader.data.d_size);
 	return 0;
+}
+
+int eh_frame_read(const struct binary *binary, function_list *functions)
+{
+	struct frame_reader reader = { .binary = binary, .cie = DW_CIE_ID_64 };
+	int ret;
+
+	if (binary->header.e_ident[EI_DATA] != ELFDATA2LSB || !locate(&reader))
+		return 0;
+	ret = read_all(&reader, functions);
+	binary_release(binary, reader.address, reader.data.d_size);
+	return ret;
+}
+
+int eh_frame_parse(const void *table, size_t size, uint64_t address,
+		   function_list *functions)
+{
+	static const struct binary x86_64 = {
+		.header.e_ident = { [EI_CLASS] = ELFCLASS64,
+				    [EI_DATA] = ELFDATA2LSB }
+	};
+	struct frame_reader reader = {
+		.binary = &x86_64,
+		.data = { .d_buf = (void *)table, .d_size = size },
+		.address = address,
+		.cie = DW_CIE_ID_64,
+	};
+
+	return read_all(&reader, functions);
 }

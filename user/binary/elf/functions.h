@@ -59,6 +59,10 @@ unsigned int function_padding(const struct binary *binary,
 /* eh_frame.c: append a function for each unwind entry, in the order of linking. */
 int eh_frame_read(const struct binary *binary, function_list *functions);
 
+/* The same for an x86-64 table in no file, which a process has at @address. */
+int eh_frame_parse(const void *table, size_t size, uint64_t address,
+		   function_list *functions);
+
 /* The one that holds @address, or -ENOENT; -ENODATA if the file has no index. */
 int eh_frame_find(const struct binary *binary, uint64_t address,
 		  struct function *function);

@@ -24,15 +24,19 @@ void libc_find_functions(const struct binary *binary,
 			 uint64_t addresses[LIBC_FUNCTIONS])
 {
 	static const char *const names[LIBC_FUNCTIONS] = {
-		[LIBC_DLOPEN] = "dlopen",	[LIBC_DLMOPEN] = "dlmopen",
-		[LIBC_EXECVE] = "execve",	[LIBC_MPROTECT] = "mprotect",
+		[LIBC_DLOPEN] = "dlopen",
+		[LIBC_DLMOPEN] = "dlmopen",
+		[LIBC_EXECVE] = "execve",
+		[LIBC_MPROTECT] = "mprotect",
+		[LIBC_MUNMAP] = "munmap",
+		[LIBC_REGISTER_FRAME] = "__register_frame",
 		[LIBC_SIGACTION] = "sigaction",
 	};
 
 	memset(addresses, 0, LIBC_FUNCTIONS * sizeof(*addresses));
 	/* Other files may have functions of these names, but not the real ones. */
 	if (!binary->has_dependencies || has_soname(binary, "libc.") ||
-	    has_soname(binary, "libdl."))
+	    has_soname(binary, "libdl.") || has_soname(binary, "libgcc_s."))
 		symbol_addresses(binary, names, addresses, LIBC_FUNCTIONS);
 }
 

@@ -79,7 +79,7 @@ void dispositions_init(struct task *task)
 
 	proc_status(task->tid, &status);
 	status.caught_signals = 0;
-	known->followed = known->reported = false;
+	known->followed = known->reported = known->expects_faults = false;
 	/* An ignored signal stays so through exec. */
 	for (size_t i = 0; i < TRAP_SIGNALS; i++)
 		if (!known->all[i].is_postponed ||
@@ -94,6 +94,9 @@ int dispositions_read(struct task *task)
 	if (task->process->dispositions.reported)
 		return 0;
 	if (proc_status(task->tid, &status))
+		return -ESRCH;
+	if (task->process->dispositions.expects_faults &&
+	    learn(task, &status, SIGSEGV))
 		return -ESRCH;
 	return learn(task, &status, SIGTRAP) ?: learn(task, &status, SIGFPE);
 }

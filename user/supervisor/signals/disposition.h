@@ -37,6 +37,7 @@ struct dispositions {
 	 * its mask, or else MASK_UNKNOWN, at the address in task.mask_record.
 	 */
 	bool reported;
+	bool expects_faults; /* SIGSEGV may be ours, reported or not */
 };
 
 #define MASK_UNKNOWN UINT64_MAX /* no real one has SIGKILL */

@@ -43,6 +43,21 @@ static int open_file(struct supervisor *supervisor, int fd,
 	return 0;
 }
 
+int file_of_snapshot(struct supervisor *supervisor, int fd, const char *name,
+		     struct mapped_file **file)
+{
+	struct binary named = { .path = (char *)name };
+	struct mapped_file key = { .binary = &named };
+	int ret = fstat(fd, &key.identity) ?
+			  last_error() :
+			  open_file(supervisor, fd, &key, file);
+
+	files_trim(supervisor, SPARE_FILES_MAX);
+	if (!ret)
+		(*file)->binary->is_snapshot = true;
+	return ret;
+}
+
 int file_get(const struct task *task, const struct mapping *mapping,
 	     struct mapped_file **file)
 {

@@ -30,6 +30,9 @@ struct file_cache {
 /* A reference to the file behind @mapping. */
 int file_get(const struct task *task, const struct mapping *mapping,
 	     struct mapped_file **file);
+/* The same for what snapshot_write() has given. */
+int file_of_snapshot(struct supervisor *supervisor, int fd, const char *name,
+		     struct mapped_file **file);
 void file_put(struct supervisor *supervisor, struct mapped_file *file);
 
 /* The agents have read it through. What they need later is read again. */

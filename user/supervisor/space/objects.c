@@ -49,6 +49,9 @@ static bool is_still_loaded(const struct object *object,
 
 	if (!code || (!code->executable && code->inode != object->inode))
 		return false;
+	/* Its pages may have yet to become executable. */
+	if (object_is_generated(object))
+		return !code->inode;
 	array_for_each(segment, &object_binary(object)->segments)
 		if (is_in_place(object, segment, map))
 			return true;
@@ -116,11 +119,26 @@ static int announce(struct task *task, struct object *object)
 	return breakpoint_set(task, object->bias + hook, NULL, &loader);
 }
 
+/* It takes over the reference to the file. */
+static int insert_object(struct task *task, struct object *object)
+{
+	struct address_space *space = task_space(task);
+	struct object *added =
+		sorted_insert(&space->objects, start, object->start);
+
+	if (!added) {
+		object_free(task->supervisor, object);
+		return -ENOMEM;
+	}
+	*added = *object;
+	space->generation = ++task->supervisor->clock;
+	return announce(task, added);
+}
+
 static int add_object(struct task *task, const struct mapping *mapping,
 		      const struct memory_map *map)
 {
-	struct address_space *space = task_space(task);
-	struct object object = { .inode = mapping->inode }, *added;
+	struct object object = { .inode = mapping->inode };
 	int ret = file_get(task, mapping, &object.file);
 
 	/* It is not ELF, or cannot be read. */
@@ -128,18 +146,23 @@ static int add_object(struct task *task, const struct mapping *mapping,
 		return ret == -ENOMEM ? ret : 0;
 	if (find_bias(&object, mapping, map))
 		find_extent(&object);
-	if (!object.end || task_object_at(task, object.start)) {
-		object_free(task->supervisor, &object);
-		return 0;
-	}
-	added = sorted_insert(&space->objects, start, object.start);
-	if (!added) {
-		object_free(task->supervisor, &object);
-		return -ENOMEM;
-	}
-	*added = object;
-	space->generation = ++task->supervisor->clock;
-	return announce(task, added);
+	if (object.end && !task_object_at(task, object.start))
+		return insert_object(task, &object);
+	object_free(task->supervisor, &object);
+	return 0;
+}
+
+int object_add_generated(struct task *task, int fd, const char *name,
+			 uint64_t bias)
+{
+	struct object object = { .bias = bias };
+	int ret = file_of_snapshot(task->supervisor, fd, name, &object.file);
+
+	if (ret)
+		return ret;
+	object.start = bias + object_binary(&object)->start;
+	object.end = bias + object_binary(&object)->end;
+	return insert_object(task, &object);
 }
 
 static void forget_range(struct task *task, uint64_t start, uint64_t end)
@@ -177,6 +200,17 @@ void objects_match_child(struct task *child, const struct memory_map *map)
 			remove_object(child, &space->objects.items[i]);
 }
 
+int object_unload(struct task *task, struct object *object)
+{
+	int ret;
+
+	/* A child that has kept the object needs its records. */
+	task_settle_forks(task);
+	ret = call_agents(task, unloaded, object);
+	remove_object(task, object);
+	return ret;
+}
+
 static int drop_unloaded(struct task *task, const struct memory_map *map,
 			 uint64_t limit)
 {
@@ -187,12 +221,8 @@ static int drop_unloaded(struct task *task, const struct memory_map *map,
 	     !ret && i--;) {
 		struct object *object = &space->objects.items[i];
 
-		if (is_still_loaded(object, map))
-			continue;
-		/* A child that has kept the object needs its records. */
-		task_settle_forks(task);
-		ret = call_agents(task, unloaded, object);
-		remove_object(task, object);
+		if (!is_still_loaded(object, map))
+			ret = object_unload(task, object);
 	}
 	return ret;
 }

@@ -58,6 +58,18 @@ static uint64_t skip_known(const struct task *task, uint64_t address)
 	return address;
 }
 
+/* The next place at which skip_known() may have another answer. */
+static uint64_t next_boundary(const struct task *task, uint64_t address)
+{
+	const struct address_space *space = task_space(task);
+	size_t next = count_up_to(&space->objects, start, address);
+	uint64_t page = roundup(address + 1, getpagesize());
+
+	if (next == space->objects.count)
+		return page;
+	return MIN(page, space->objects.items[next].start);
+}
+
 /* The kernel merges neighbours, so one mapping may be both ours and a JIT's. */
 bool space_search_unknown(const struct task *task,
 			  const struct mapping *mapping,
@@ -73,7 +85,8 @@ bool space_search_unknown(const struct task *task,
 
 		while (size < sizeof(part) && at + size < mapping->end &&
 		       skip_known(task, at + size) == at + size)
-			size += getpagesize();
+			size = MIN(next_boundary(task, at + size) - at,
+				   sizeof(part));
 		if (size && task_read(task, at, part, size))
 			break;
 		if (size && holds(part, size, context))

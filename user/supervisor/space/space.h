@@ -14,10 +14,10 @@
 #include "supervisor/space/journal.h"
 #include "supervisor/space/regions.h"
 
-/* An ELF file as one address space maps it. */
+/* An ELF file as one address space maps it, or a snapshot of generated code. */
 struct object {
 	struct mapped_file *file;
-	uint64_t start, end; /* of its code, in whole pages */
+	uint64_t start, end; /* of its code; a file's in whole pages */
 	uint64_t bias; /* from linked addresses to live ones */
 	uint64_t inode; /* as the memory map has it */
 	/* From a patch to its trampoline; zero if it has none. */
@@ -63,6 +63,11 @@ static inline const struct binary *object_binary(const struct object *object)
 	return object->file->binary;
 }
 
+static inline bool object_is_generated(const struct object *object)
+{
+	return object_binary(object)->is_snapshot;
+}
+
 /* The object whose code holds @address, or NULL. It moves when others come. */
 struct object *task_object_at(const struct task *task, uint64_t address);
 
@@ -87,6 +92,13 @@ bool space_search_unknown(const struct task *task,
 int object_break_at(struct task *task, const struct object *object,
 		    enum libc_function function, struct agent *agent,
 		    const struct breakpoint_ops *ops);
+
+/* From snapshot_write(). It must overlap no other, and the agents are told of it. */
+int object_add_generated(struct task *task, int fd, const char *name,
+			 uint64_t bias);
+
+/* Tell the agents that it is gone, and forget it. */
+int object_unload(struct task *task, struct object *object);
 
 /* Look for objects that the dynamic loader has not told of. */
 int space_refresh(struct task *task);

@@ -22,8 +22,13 @@ static int inherit_space(struct rewriter *rewriter, struct task *child,
 		.code_ranges = from->code_ranges,
 		.code_range_count = from->code_range_count,
 		.protections_seen = from->protections_seen,
+		.modules = from->modules,
+		.has_llvm = from->has_llvm,
+		.knows_jit = from->knows_jit,
 		.forked = true,
 		.is_ready_for_sandbox = from->is_ready_for_sandbox,
+		.has_tried_faulting = from->has_tried_faulting,
+		.faults_at_cpuid = from->faults_at_cpuid,
 		.is_native = from->is_native
 	};
 	ret = array_copy(&to->excused, &from->excused) ?:
@@ -89,7 +94,7 @@ static int on_exec(struct agent *agent, struct task *task)
 	int ret;
 
 	if (task->process->compat)
-		return 0;
+		return cpuid_start_faulting(rewriter, task);
 	ret = start_thread(rewriter, task, 0);
 	if (!ret && rewriter->forbids_shadow_stacks)
 		ret = shadow_stack_forbid(task);
@@ -104,6 +109,9 @@ static int on_spawn(struct agent *agent, struct task *parent,
 		rewriter, child,
 		shares_memory ? 0 : thread_of(rewriter, parent)->area);
 
+	thread_of(rewriter, child)->faults_at_cpuid =
+		thread_of(rewriter, parent)->faults_at_cpuid;
+	ret = ret ?: cpuid_follow_thread(agent, child);
 	/* The supervisor would end only the parent. */
 	if (ret && ret != -ESRCH && child->process != parent->process)
 		kill(child->tid, SIGKILL);
@@ -118,8 +126,9 @@ static int on_signal(struct agent *agent, struct task *task,
 	int verdict;
 
 	if (task->process->compat)
-		return SIGNAL_DELIVER;
+		return serve_cpuid(rewriter, task, info);
 	verdict = serve_return(rewriter, task, info);
+	verdict = verdict ?: serve_cpuid(rewriter, task, info);
 	verdict = verdict ?: task_get_registers(task, &regs);
 	verdict = verdict ?: serve_call_trap(rewriter, task, info, &regs);
 	verdict = verdict ?: serve_trap(rewriter, task, info, &regs);
@@ -168,11 +177,10 @@ static int on_ending(struct agent *agent, struct task *task)
 }
 
 /* Its traps and its new threads would go unserved. */
-static int on_detach(struct agent *agent __attribute__((unused)),
-		     struct task *task)
+static int on_detach(struct agent *agent, struct task *task)
 {
 	if (task->process->compat)
-		return 0;
+		return cpuid_stop_faulting(rewriter_of(agent), task);
 	return task_fail(task, -ECANCELED,
 			 "rewritten code cannot run without its supervisor");
 }
@@ -210,6 +218,7 @@ static const struct agent_ops rewriter_ops = {
 	.signal = on_signal,
 	.handler = enter_handler,
 	.syscall = on_syscall,
+	.interrupted = cpuid_follow_thread,
 	.executing = on_executing,
 	.exiting = on_exiting,
 	.ending = on_ending,

@@ -107,3 +107,20 @@ int object_arm(struct rewriter *rewriter, struct task *task,
 	}
 	return target_flush(&target, WRITE_PATCH) ?: ret;
 }
+
+int object_restore(struct rewriter *rewriter, struct task *task,
+		   struct object *object)
+{
+	struct rewrite_target target = { rewriter, task, object,
+					 .image = image_of(rewriter, object) };
+	int ret = 0;
+
+	if (!target.image)
+		return 0;
+	array_for_each(function, &target.image->functions) {
+		target.function = function;
+		if (!ret && interest_in(target.image, function))
+			ret = restore_function(&target);
+	}
+	return ret;
+}

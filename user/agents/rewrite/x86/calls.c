@@ -39,10 +39,16 @@ static int serve_call(struct rewriter *rewriter, struct task *task,
 	switch ((int)regs->rax) {
 	case SYS_rt_sigaction:
 		return dispositions_serve_call(task, (int)regs->rdi, regs->rsi);
-	case SYS_madvise:
 	case SYS_mmap:
+		if ((int)regs->rdx == PROT_ALL &&
+		    cpuid_start_faulting(rewriter, task))
+			return -ESRCH;
+		return regs->r10 & MAP_FIXED ?
+			       serve_discard(rewriter, task, regs) :
+			       0;
+	case SYS_madvise:
 	case SYS_mremap:
-		return serve_discard(task, regs);
+		return serve_discard(rewriter, task, regs);
 	case SYS_mlockall:
 		return serve_mlockall(task, (int)regs->rdi);
 	default:

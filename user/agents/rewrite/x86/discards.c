@@ -50,7 +50,8 @@ int code_ranges_renew(const struct task *task, struct rewritten_space *space,
 			  count * sizeof(*ranges));
 }
 
-int serve_discard(struct task *task, const struct user_regs_struct *regs)
+int serve_discard(struct rewriter *rewriter, struct task *task,
+		  const struct user_regs_struct *regs)
 {
 	uint64_t start = regs->rdi, size = regs->rsi;
 
@@ -60,6 +61,9 @@ int serve_discard(struct task *task, const struct user_regs_struct *regs)
 		start = regs->r8;
 		size = regs->rdx;
 	}
-	return journal_keep_across(task, start,
-				   start + roundup(size, getpagesize()));
+	size = roundup(size, getpagesize());
+	if ((int)regs->rax != SYS_madvise &&
+	    generated_withdraw(rewriter, task, start, size, true) == -ESRCH)
+		return -ESRCH;
+	return journal_keep_across(task, start, start + size);
 }

@@ -1,51 +1,28 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Looks for code that the rewriting has not reached, and tells the user of it. */
-#include <sys/mman.h>
-
 #include "agents/rewrite/x86/rewriter.h"
-#include "binary/libc/c_library.h"
 
-#define PROTECTIONS_FOLLOWED 200
 #define COMPARED_SIZE 65536
 
-static void report_jit(const struct task *task)
+static bool has_spared_runtime(const struct rewriter *rewriter,
+			       const struct task *task)
 {
-	task_notice(
-		task, NOTICE_ESCAPE,
-		"%s makes code as it runs (JIT), which computes as it does natively",
-		task->process->executable);
+	array_for_each(object, &task_space(task)->objects)
+		if (runtime_is_spared(rewriter, object_binary(object)))
+			return true;
+	return false;
 }
 
-static int on_mprotect(struct agent *agent, struct task *task,
-		       uint64_t address);
-
-static const struct breakpoint_ops mprotect_ops = { .before = on_mprotect };
-
-static int on_mprotect(struct agent *agent, struct task *task, uint64_t address)
+static void report_jit(const struct rewriter *rewriter, const struct task *task)
 {
-	struct rewritten_space *space = space_of(rewriter_of(agent), task);
-	struct user_regs_struct regs;
-	int ret = task_get_registers(task, &regs);
-	bool is_jit = !ret && regs.rdx & PROT_EXEC &&
-		      !task_object_at(task, regs.rdi);
+	struct rewritten_space *space = space_of(rewriter, task);
 
-	if (is_jit)
-		report_jit(task);
-	if (is_jit || ++space->protections_seen >= PROTECTIONS_FOLLOWED)
-		breakpoint_clear(task, address, &mprotect_ops);
-	return ret;
-}
-
-/*
- * Generated code may be gone again when the process ends. Most compilers start
- * early, so the first calls of mprotect() find them at a fixed cost.
- */
-void escapes_follow_mprotect(struct rewriter *rewriter, struct task *task,
-			     const struct object *object)
-{
-	if (is_c_library(object_binary(object)))
-		object_break_at(task, object, LIBC_MPROTECT, &rewriter->agent,
-				&mprotect_ops);
+	if (!space->knows_jit && !has_spared_runtime(rewriter, task))
+		task_notice(
+			task, NOTICE_ESCAPE,
+			"%s makes code as it runs (JIT), which computes as it does natively",
+			task->process->executable);
+	space->knows_jit = true;
 }
 
 /*
@@ -108,6 +85,29 @@ static bool holds_changed_code(const uint8_t *bytes, size_t size,
 	       prefilter_holds(&rewriter->passes, bytes, size, false, false);
 }
 
+/* A search for features begins with leaf 0: xor %eax, %eax; cpuid. */
+static bool holds_cpuid(const uint8_t *bytes, size_t size,
+			const void *context __attribute__((unused)))
+{
+	return memmem(bytes, size, "\x31\xc0\x0f\xa2", 4) ||
+	       memmem(bytes, size, "\x33\xc0\x0f\xa2", 4);
+}
+
+void escapes_check_generated(const struct rewriter *rewriter, struct task *task,
+			     uint64_t start, uint64_t size)
+{
+	const struct rewritten_space *space = space_of(rewriter, task);
+	struct mapping range = { .start = start, .end = start + size };
+	bool shows_features = !space->faults_at_cpuid &&
+			      rewriter->plan->arithmetic.of[SETTING_HIDE_CPU];
+
+	if (!space->knows_jit &&
+	    (space_search_unknown(task, &range, holds_changed_code, rewriter) ||
+	     (shows_features &&
+	      space_search_unknown(task, &range, holds_cpuid, NULL))))
+		report_jit(rewriter, task);
+}
+
 /* Of code that has been moved to huge pages, say, by reading the file again. */
 static bool has_lost_patches(const struct task *task,
 			     const struct object *object,
@@ -142,13 +142,14 @@ static void check_x86_64_mapping(const struct rewriter *rewriter,
 	if (image && mapping->inode != object->inode &&
 	    has_lost_patches(task, object, image, mapping))
 		journal_report_loss(task, image->binary->path);
-	if ((object && mapping->inode == object->inode) ||
-	    is_excused(space_of(rewriter, task), task, mapping) ||
-	    !space_search_unknown(task, mapping, holds_changed_code, rewriter))
+	if ((object && object->inode && mapping->inode == object->inode) ||
+	    is_excused(space_of(rewriter, task), task, mapping))
 		return;
 	if (is_jit_code(mapping))
-		report_jit(task);
-	else
+		escapes_check_generated(rewriter, task, mapping->start,
+					mapping->end - mapping->start);
+	else if (space_search_unknown(task, mapping, holds_changed_code,
+				      rewriter))
 		task_notice(
 			task, NOTICE_ESCAPE,
 			"%s could not be read or was not loaded in the usual way, so it computed as it does natively",

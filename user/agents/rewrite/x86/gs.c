@@ -28,7 +28,6 @@ void gs_scanner_init(struct scanner *scanner)
 
 static int abandon(struct rewriter *rewriter, struct task *task)
 {
-	struct rewrite_target target = { .rewriter = rewriter, .task = task };
 	struct rewritten_space *space = space_of(rewriter, task);
 	int ret = 0;
 
@@ -42,17 +41,8 @@ static int abandon(struct rewriter *rewriter, struct task *task)
 		"%s uses %%gs, which rewritten code needs, so from there on it computes as it does natively",
 		task->process->executable);
 	task_stop_siblings(task);
-	array_for_each(object, &task_space(task)->objects) {
-		target.object = object;
-		target.image = image_of(rewriter, object);
-		if (!target.image)
-			continue;
-		array_for_each(function, &target.image->functions) {
-			target.function = function;
-			if (!ret && interest_in(target.image, function))
-				ret = restore_function(&target);
-		}
-	}
+	array_for_each(object, &task_space(task)->objects)
+		ret = ret ?: object_restore(rewriter, task, object);
 	return ret;
 }
 

@@ -77,7 +77,9 @@ struct image *image_get(struct rewriter *rewriter, struct mapped_file *file)
 	if (image->binary)
 		return image;
 	image->binary = file->binary;
+	image->is_llvm = is_llvm(file->binary);
 	ret = scope_read(&image->scope, &rewriter->search, file->binary);
+	image->scope.restricted |= runtime_is_spared(rewriter, file->binary);
 	ret = ret ?: functions_read(file->binary, &image->functions);
 	ret = ret ?: c_library_mark(file->binary, &image->functions);
 	ret = ret ?: scan_functions(rewriter, image);

@@ -117,7 +117,7 @@ int object_loaded(struct agent *agent, struct task *task, struct object *object)
 		return -ENOMEM;
 	ret = code_ranges_add(task, space, object) ?:
 		      object_arm(rewriter, task, object);
-	escapes_follow_mprotect(rewriter, task, object);
+	generated_follow(rewriter, task, object);
 	if (ret || !rewriter->follows_loader || !object->file->loader.hook ||
 	    !image->binary->soname)
 		return ret;

@@ -8,6 +8,7 @@
 #include "agents/rewrite/x86/scope.h"
 #include "rewrite/x86/copier.h"
 #include "rewrite/x86/copier/prefilter.h"
+#include "rewrite/x86/passes/hide_cpu.h"
 #include "rewrite/x86/passes/list.h"
 #include "rewrite/x86/passes/system_calls.h"
 #include "supervisor/space/remote.h"
@@ -32,7 +33,7 @@ struct image {
 	uint64_t close_hook; /* where a loader has just closed a library; or zero */
 	struct scope scope;
 	struct source *source; /* once a pass has asked for it */
-	bool is_damaged;
+	bool is_damaged, is_llvm;
 	bool names_arch_prctl, knows_arch_prctl;
 };
 
@@ -67,16 +68,20 @@ struct rewritten_space {
 	size_t code_range_count;
 	ARRAY(uint64_t) excused; /* starts of mappings that are no escapes */
 	struct interruptions interruptions;
-	unsigned int protections_seen;
+	unsigned int protections_seen, modules;
+	bool has_llvm;
+	bool knows_jit; /* it has been reported, or need not be */
 	bool forked;
 	bool is_reported;
 	bool is_ready_for_sandbox;
+	bool has_tried_faulting, faults_at_cpuid;
 	bool is_native; /* it is i386 code, or all its code has been put back */
 };
 
 struct rewritten_thread {
 	uint64_t area;
 	bool has_faulted; /* for the signal that is being delivered */
+	bool faults_at_cpuid;
 	/* The reasons to stop at its system calls; the numbers count stops. */
 	bool in_loader;
 	unsigned int gs_stops, return_stops;
@@ -207,6 +212,9 @@ int loader_syscall(struct rewriter *rewriter, struct task *task,
 /* arming.c */
 int object_arm(struct rewriter *rewriter, struct task *task,
 	       struct object *object);
+/* Put back all of its own code. The other threads must not be running it. */
+int object_restore(struct rewriter *rewriter, struct task *task,
+		   struct object *object);
 
 /* areas.c */
 /* Map the areas of threads to come, once, while the program still may. */
@@ -221,7 +229,8 @@ int code_ranges_add(const struct task *task, struct rewritten_space *space,
 int code_ranges_renew(const struct task *task, struct rewritten_space *space,
 		      const struct object *gone);
 /* The task's next instruction is a call that may discard code. */
-int serve_discard(struct task *task, const struct user_regs_struct *regs);
+int serve_discard(struct rewriter *rewriter, struct task *task,
+		  const struct user_regs_struct *regs);
 
 /* locking.c: the task's next instruction calls mlockall(). */
 int serve_mlockall(struct task *task, int flags);
@@ -299,6 +308,26 @@ int calls_follow(struct rewriter *rewriter, struct task *task);
 int serve_call_trap(struct rewriter *rewriter, struct task *task,
 		    const siginfo_t *info, const struct user_regs_struct *regs);
 
+/* cpuid.c. The first is for code that is about to run without being rewritten. */
+int cpuid_start_faulting(struct rewriter *rewriter, struct task *task);
+int cpuid_follow_thread(struct agent *agent, struct task *task);
+int cpuid_stop_faulting(struct rewriter *rewriter, struct task *task);
+/* Like agent_ops.signal. */
+int serve_cpuid(struct rewriter *rewriter, struct task *task,
+		const siginfo_t *info);
+
+/* generated.c */
+bool is_llvm(const struct binary *binary);
+void generated_follow(struct rewriter *rewriter, struct task *task,
+		      const struct object *object);
+/* That memory is about to hold code no longer. */
+int generated_withdraw(struct rewriter *rewriter, struct task *task,
+		       uint64_t start, uint64_t size, bool stays_mapped);
+
+/* runtimes.c: it runs a language that computes alike on every platform. */
+bool runtime_is_spared(const struct rewriter *rewriter,
+		       const struct binary *binary);
+
 /* gs.c */
 void gs_scanner_init(struct scanner *scanner);
 int gs_examine(const struct rewrite_target *target);
@@ -329,8 +358,8 @@ int report_bug(const struct rewrite_target *target, const char *invariant);
 void report_unmatched_places(struct agent *agent, const struct task *task);
 
 /* escapes.c */
-void escapes_follow_mprotect(struct rewriter *rewriter, struct task *task,
-			     const struct object *object);
+void escapes_check_generated(const struct rewriter *rewriter, struct task *task,
+			     uint64_t start, uint64_t size);
 int escapes_excuse_inherited(struct rewritten_space *space,
 			     const struct task *child);
 void escapes_report(struct rewriter *rewriter, struct task *task);

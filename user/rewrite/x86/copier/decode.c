@@ -5,6 +5,7 @@
 #include "rewrite/x86/copier/session.h"
 
 #define FUNCTION_SIZE_MAX (4 << 20)
+#define SECTION_ALIGNMENT 16
 
 size_t original_index(const struct session *session, uint64_t address)
 {
@@ -32,6 +33,26 @@ static struct instruction *append(struct code *code)
 	return array_push(&code->instructions);
 }
 
+/*
+ * Free Pascal pads its functions with zeros, and a JIT its sections. One of those
+ * may end with a call that does not return.
+ */
+static bool starts_padding(const struct session *session,
+			   const struct instruction *last, const uint8_t *bytes,
+			   uint32_t at)
+{
+	static const uint8_t zeros[SECTION_ALIGNMENT];
+	size_t size =
+		SECTION_ALIGNMENT - (session->start + at) % SECTION_ALIGNMENT;
+
+	if (last && !goes_on(last))
+		return true;
+	return session->rewrite.binary->is_snapshot &&
+	       (!last || last->flow == FLOW_CALL) &&
+	       !memcmp(bytes + at, zeros,
+		       MIN(size, session->rewrite.function->size - at));
+}
+
 static int decode_instructions(struct session *session)
 {
 	const struct function *function = session->rewrite.function;
@@ -40,15 +61,15 @@ static int decode_instructions(struct session *session)
 	struct operand end = op_address(session->start + function->size);
 	struct code *code = &session->original;
 	struct instruction *last = NULL;
-	/* Free Pascal pads its functions with zeros, which are taken as these. */
-	static const uint8_t nop = 0x90;
+	static const uint8_t nop = 0x90; /* for each zero of padding */
 	bool is_padding = false;
 
 	for (uint32_t at = 0; !last || at < function->size;
 	     at += last->length) {
 		is_padding = function->flags & FUNCTION_UNLISTED &&
-			     !bytes[at] && last &&
-			     (is_padding || !goes_on(last));
+			     !bytes[at] &&
+			     (is_padding ||
+			      starts_padding(session, last, bytes, at));
 		last = append(code);
 		if (!last)
 			return -ENOMEM;
@@ -202,7 +223,8 @@ static bool is_plausible(const struct session *session,
 /* Text that no table lists may be data that happens to decode. */
 static int check_unlisted(struct session *session)
 {
-	if (!(session->rewrite.function->flags & FUNCTION_UNLISTED))
+	if (!(session->rewrite.function->flags & FUNCTION_UNLISTED) ||
+	    session->rewrite.binary->is_snapshot)
 		return 0;
 	array_for_each(instruction, &session->original.instructions)
 		if (!is_plausible(session, instruction))

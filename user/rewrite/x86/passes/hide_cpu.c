@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* --hide-cpu: each cpuid is followed by code that clears the features' bits. */
+#include "rewrite/x86/passes/hide_cpu.h"
+
 #include "rewrite/x86/passes/list.h"
 
 #define ANY_SUBLEAF UINT32_MAX
@@ -11,6 +13,11 @@ static const struct cpuid_bits {
 	ZydisRegister reg;
 	uint32_t bits;
 } table[] = {
+	{ FEATURE_SSE2, 1, ANY_SUBLEAF, ZYDIS_REGISTER_EDX, BIT(26) },
+	/* PCLMULQDQ and AES, then SHA, then GFNI */
+	{ FEATURE_SSE2, 1, ANY_SUBLEAF, ZYDIS_REGISTER_ECX, BIT(1) | BIT(25) },
+	{ FEATURE_SSE2, 7, 0, ZYDIS_REGISTER_EBX, BIT(29) },
+	{ FEATURE_SSE2, 7, 0, ZYDIS_REGISTER_ECX, BIT(8) },
 	{ FEATURE_SSE3, 1, ANY_SUBLEAF, ZYDIS_REGISTER_ECX, BIT(0) },
 	{ FEATURE_SSE3, 0x80000001, ANY_SUBLEAF, ZYDIS_REGISTER_ECX, BIT(6) },
 	{ FEATURE_SSSE3, 1, ANY_SUBLEAF, ZYDIS_REGISTER_ECX, BIT(9) },
@@ -43,6 +50,27 @@ static const struct cpuid_bits {
 	{ FEATURE_AVX512, 7, 1, ZYDIS_REGISTER_EAX, BIT(5) },
 	{ FEATURE_AVX512, 7, 1, ZYDIS_REGISTER_EDX, BIT(19) },
 };
+
+/* No x86-64 program can run without SSE2, and the C library checks for it. */
+static bool is_hidden(const struct cpuid_bits *row, uint32_t features,
+		      bool is_i386)
+{
+	return row->feature & features &&
+	       (is_i386 || row->feature != FEATURE_SSE2);
+}
+
+void cpuid_hide(struct cpuid_answer *answer, uint32_t leaf, uint32_t subleaf,
+		uint32_t features, bool is_i386)
+{
+	uint32_t *const registers[] = { &answer->eax, &answer->ecx,
+					&answer->edx, &answer->ebx };
+
+	for (const struct cpuid_bits *row = table;
+	     row < table + ARRAY_SIZE(table); row++)
+		if (is_hidden(row, features, is_i386) && row->leaf == leaf &&
+		    (row->subleaf == ANY_SUBLEAF || row->subleaf == subleaf))
+			*registers[row->reg - ZYDIS_REGISTER_EAX] &= ~row->bits;
+}
 
 static void emit_unless(struct rewrite *rewrite, unsigned int offset,
 			uint32_t value, uint32_t label)
@@ -78,7 +106,7 @@ static int hide_features(struct rewrite *rewrite, uint32_t features)
 		edit_after(rewrite, cpuid);
 		flags_save(rewrite, cpuid->flags_live);
 		for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-			if (table[i].feature & features)
+			if (is_hidden(&table[i], features, false))
 				emit_clearing(rewrite, &table[i]);
 		flags_restore(rewrite, cpuid->flags_live);
 	}

@@ -9,7 +9,6 @@
 #include "rewrite/x86/passes/system_calls.h"
 
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "rewrite/x86/copier.h"
@@ -32,6 +31,7 @@
 static const struct trapped_call {
 	int number, argument;
 	struct call_range ranges[2]; /* if set, these are tested instead */
+	int protection; /* if set, a third argument that is trapped as well */
 } trapped_calls[] = {
 	{ SYS_rt_sigaction, .argument = SIGTRAP },
 	{ SYS_rt_sigaction, .argument = SIGILL },
@@ -40,7 +40,8 @@ static const struct trapped_call {
 	{ SYS_prctl, .argument = PR_SET_SECCOMP },
 	{ SYS_seccomp, .argument = ANY },
 	{ SYS_madvise, .ranges = { RANGE(RDI, RSI, 0) } },
-	{ SYS_mmap, .ranges = { RANGE(RDI, RSI, MAP_FIXED) } },
+	{ SYS_mmap, .ranges = { RANGE(RDI, RSI, MAP_FIXED) },
+	  .protection = PROT_ALL },
 	{ SYS_mremap, .ranges = { RANGE(RDI, RSI, MREMAP_DONTUNMAP),
 				  RANGE(R8, RDX, MREMAP_FIXED) } },
 	{ SYS_mlockall, .argument = ANY },
@@ -169,6 +170,9 @@ static void trap_before(struct rewrite *rewrite, const struct instruction *call,
 			if (row->ranges[k].start)
 				call_range_test(rewrite, call, &row->ranges[k],
 						trap);
+		if (row->protection)
+			emit_branch_if(rewrite, ZYDIS_REGISTER_RDX,
+				       row->protection, trap);
 		if (!row->ranges->start)
 			emit_branch_if(rewrite, ZYDIS_REGISTER_RDI,
 				       row->argument, trap);

@@ -2,9 +2,13 @@
 #ifndef FPMODE_REWRITE_X86_PASSES_SYSTEM_CALLS_H
 #define FPMODE_REWRITE_X86_PASSES_SYSTEM_CALLS_H
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "rewrite/x86/pass.h"
+
+/* With which a JIT maps the memory for its code, unless it calls mprotect(). */
+#define PROT_ALL (PROT_READ | PROT_WRITE | PROT_EXEC)
 
 /* THREAD_CODE_RANGES leads to a list of these, which ends with zeroes. */
 struct code_range {

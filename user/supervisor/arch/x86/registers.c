@@ -49,6 +49,7 @@ static const struct {
 	{ 372, SYS_recvmsg },
 	{ 378, SYS_preadv2 },
 	{ 379, SYS_pwritev2 },
+	{ 384, SYS_arch_prctl },
 	{ 417, SYS_recvmmsg },
 	{ 420, SYS_semtimedop },
 	{ 421, SYS_rt_sigtimedwait },
