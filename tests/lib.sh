@@ -63,6 +63,11 @@ need_cpuid_faulting() {
 	grep -qw cpuid_fault /proc/cpuinfo || skip "this processor has no CPUID faulting"
 }
 
+need_avx512() {
+	need_arch x86_64
+	grep -qw avx512vl /proc/cpuinfo || skip "this processor has no AVX-512"
+}
+
 # For a test of how much memory fpmode takes: ASan takes far more.
 need_plain_build() {
 	[ -z "${SANITIZED:-}" ] || inapplicable "not under ASan"

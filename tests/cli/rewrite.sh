@@ -346,12 +346,6 @@ test_unreached_code_is_told() {
 	assert_told_once 'with_data at' ./unreached data
 }
 
-test_avx512_is_told() {
-	grep -qw avx512f /proc/cpuinfo || skip "this CPU has no AVX-512"
-	build unreached
-	assert_told_once AVX-512 ./unreached avx512
-}
-
 test_sse_in_i386_program_is_told() {
 	need_arch x86_64
 	need_command i686-linux-gnu-gcc

@@ -9,7 +9,8 @@
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
 #define M(name) ZYDIS_MNEMONIC_##name
-#define WHOLE 0xff
+#define WHOLE 0xffff
+#define LOW_REGISTERS 16
 #define SYSCALL_ARGUMENTS 0x7c5 /* rax, rdx, rsi, rdi and r8 to r10 */
 #define NO_CONDITION 0xff
 
@@ -29,6 +30,8 @@ static uint8_t compact_flags(uint32_t flags)
 
 static int integer_of(ZydisRegister reg)
 {
+	if (reg >= ZYDIS_REGISTER_K0 && reg <= ZYDIS_REGISTER_K7)
+		return FIRST_MASK + (int)(reg - ZYDIS_REGISTER_K0);
 	if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
 		return -1;
 	return ZydisRegisterGetId(ZydisRegisterGetLargestEnclosing(MODE, reg));
@@ -36,14 +39,12 @@ static int integer_of(ZydisRegister reg)
 
 static int vector_of(ZydisRegister reg)
 {
-	int number = (int)(reg - ZYDIS_REGISTER_XMM0) % 32;
-
 	if (reg < ZYDIS_REGISTER_XMM0 || reg > ZYDIS_REGISTER_ZMM31)
 		return -1;
-	return number < REGISTERS ? number : -1;
+	return (int)(reg - ZYDIS_REGISTER_XMM0) % REGISTERS;
 }
 
-static uint8_t lanes_in(unsigned int size)
+static uint16_t lanes_in(unsigned int size)
 {
 	return BIT(MIN((size + 3) / 4, LANES)) - 1;
 }
@@ -87,14 +88,17 @@ static struct argument describe_register(struct effects *effects,
 
 	if (integer >= 0) {
 		/* Writing a byte or a word keeps the rest. */
-		effects->integers_read |= (read || size < 4) << integer;
+		effects->integers_read |=
+			(read || (size < 4 && integer < FIRST_MASK)) << integer;
 		effects->integers_written |= written << integer;
 		return (struct argument){ IS_INTEGER, integer, size };
 	}
 	if (vector >= 0) {
 		effects->lanes_read[vector] |= read ? lanes_in(size) : 0;
 		effects->lanes_written[vector] |= written ? lanes_in(size) : 0;
-		effects->uses_ymm |= operand->reg.value >= ZYDIS_REGISTER_YMM0;
+		effects->widest = MAX(
+			effects->widest,
+			ZydisRegisterGetWidth(MODE, operand->reg.value) / 32);
 		return (struct argument){ IS_VECTOR, vector, size };
 	}
 	/* A shift by %cl leaves the flags alone if that is zero. */
@@ -125,6 +129,11 @@ static struct argument describe(struct effects *effects,
 /* The operand that only supplies the upper lanes of the result, or NULL. */
 static const struct argument *merged_operand(const struct effects *effects)
 {
+	static const uint16_t only_evex[] = {
+		M(VCVTUSI2SS), M(VCVTUSI2SD), M(VRNDSCALESS), M(VRNDSCALESD),
+		M(VGETEXPSS),  M(VGETEXPSD),  M(VGETMANTSS),  M(VGETMANTSD),
+		M(VRCP14SS),   M(VRCP14SD),   M(VRSQRT14SS),  M(VRSQRT14SD),
+	};
 	static const uint16_t unary[] = {
 		BOTH(CVTSI2SS), BOTH(CVTSI2SD), BOTH(CVTSS2SD), BOTH(CVTSD2SS),
 		BOTH(SQRTSS),	BOTH(SQRTSD),	BOTH(ROUNDSS),	BOTH(ROUNDSD),
@@ -134,6 +143,9 @@ static const struct argument *merged_operand(const struct effects *effects)
 	for (size_t i = 0; i < ARRAY_SIZE(unary); i++)
 		if (unary[i] == effects->mnemonic)
 			return &effects->arguments[i % 2];
+	for (size_t i = 0; i < ARRAY_SIZE(only_evex); i++)
+		if (only_evex[i] == effects->mnemonic)
+			return &effects->arguments[1];
 	return NULL;
 }
 
@@ -144,7 +156,7 @@ static void apply_lanes(struct effects *effects)
 	const struct argument *merged = merged_operand(effects);
 	bool to_vector = all->kind == IS_VECTOR, computes = false;
 	unsigned int count = to_vector ? LANES : (all->size + 3) / 4;
-	uint8_t passed[REGISTERS] = { 0 }, written = 0, computed = 0;
+	uint16_t passed[REGISTERS] = { 0 }, written = 0, computed = 0;
 
 	for (unsigned int lane = 0; lane < count; lane++) {
 		unsigned int from = effects->lanes->from[lane];
@@ -216,6 +228,12 @@ static bool is_logic(const ZydisDecodedInstruction *decoded)
 	       decoded->mnemonic == M(VBLENDVPD);
 }
 
+static void set_low_registers(uint16_t *of, uint16_t lanes)
+{
+	for (unsigned int i = 0; i < LOW_REGISTERS; i++)
+		of[i] = lanes;
+}
+
 /* What Zydis leaves out of an instruction's operands, or gets wrong. */
 static void add_unlisted(struct effects *effects,
 			 const ZydisDecodedInstruction *decoded)
@@ -234,13 +252,14 @@ static void add_unlisted(struct effects *effects,
 		effects->lanes_read[effects->arguments[0].number] =
 			lanes_in(effects->arguments[1].size);
 	if (decoded->mnemonic == M(VZEROUPPER))
-		memset(effects->lanes_written, 0xf0, REGISTERS);
+		set_low_registers(effects->lanes_written,
+				  WHOLE & WHOLE << XMM_LANES);
 	if (decoded->mnemonic == M(VZEROALL))
-		memset(effects->lanes_written, WHOLE, REGISTERS);
+		set_low_registers(effects->lanes_written, WHOLE);
 	if (has_whole_state && effects->stores)
-		memset(effects->lanes_read, WHOLE, REGISTERS);
+		set_low_registers(effects->lanes_read, WHOLE);
 	else if (has_whole_state && effects->loads)
-		memset(effects->lanes_written, WHOLE, REGISTERS);
+		set_low_registers(effects->lanes_written, WHOLE);
 }
 
 static void add_operands(struct effects *effects,
@@ -249,11 +268,15 @@ static void add_operands(struct effects *effects,
 {
 	const struct argument *first = effects->arguments;
 
-	for (unsigned int i = 0; i < decoded->operand_count; i++) {
-		struct argument argument = describe(effects, &operands[i]);
+	for (unsigned int i = 0, count = 0; i < decoded->operand_count; i++) {
+		struct argument argument;
 
-		if (i < LANE_OPERANDS)
-			effects->arguments[i] = argument;
+		if (is_absent_mask(&operands[i]))
+			continue;
+		argument = describe(effects, &operands[i]);
+		if (count < LANE_OPERANDS &&
+		    operands[i].encoding != ZYDIS_OPERAND_ENCODING_MASK)
+			effects->arguments[count++] = argument;
 	}
 	effects->lanes = lanes_of(decoded, operands);
 	if (effects->lanes)
@@ -265,7 +288,7 @@ static void add_operands(struct effects *effects,
 	/* Legacy blendv has a hidden mask, so it is not probed. */
 	if (!effects->lanes && effects->is_logic && first->kind == IS_VECTOR &&
 	    decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
-		memset(effects->lanes_read, 0, REGISTERS);
+		set_low_registers(effects->lanes_read, 0);
 	add_unlisted(effects, decoded);
 	for (unsigned int i = 0; i < REGISTERS; i++)
 		if (effects->lanes_read[i] | effects->lanes_written[i])

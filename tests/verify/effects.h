@@ -7,7 +7,9 @@
 #include "binary/elf/functions.h"
 #include "lanes.h"
 
-#define REGISTERS 16 /* of each kind; the passes never touch the others */
+#define REGISTERS 32 /* for vectors */
+#define FIRST_MASK 16 /* the k registers count as general ones */
+#define INTEGERS 24
 #define FLAGS 6
 #define ALL_FLAGS 0x3f
 #define OVERFLOW_FLAG 0x20
@@ -46,15 +48,16 @@ struct effects {
 	const struct lanes *lanes; /* or NULL */
 	struct argument arguments[LANE_OPERANDS];
 	/* By register. Lanes that are only passed on are not read. */
-	uint8_t lanes_read[REGISTERS], lanes_written[REGISTERS];
-	uint16_t vectors; /* those with a bit in either */
-	uint16_t integers_read, integers_written, address_registers;
+	uint16_t lanes_read[REGISTERS], lanes_written[REGISTERS];
+	uint32_t vectors; /* those with a bit in either */
+	uint32_t integers_read, integers_written, address_registers;
 	uint16_t mnemonic;
 	uint8_t flags_read, flags_written;
 	uint8_t control, condition, length, displacement_offset;
 	bool is_relative; /* it has a @target */
 	bool is_logic; /* each lane depends on the same lane of its inputs */
-	bool is_x87, converts, uses_ymm;
+	uint8_t widest; /* the lanes of its widest vector register */
+	bool is_x87, converts;
 	bool loads, stores, has_thread_memory;
 };
 

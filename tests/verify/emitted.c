@@ -63,7 +63,8 @@ static bool is_result(const struct step *step, unsigned int at)
 }
 
 /* Neither zero nor one of its own inputs is what an instruction computes. */
-static bool can_be_result(const struct step *step, unsigned int at, uint8_t tag)
+static bool can_be_result(const struct step *step, unsigned int at,
+			  uint16_t tag)
 {
 	const struct effects *original = step->original;
 	unsigned int from = FROM_COMPUTATION;
@@ -91,7 +92,8 @@ static bool is_late_product(const struct step *step, unsigned int at)
 }
 
 /* The tag of register location @at once emitted code has put @tag there. */
-static uint8_t delivered(const struct step *step, unsigned int at, uint8_t tag)
+static uint16_t delivered(const struct step *step, unsigned int at,
+			  uint16_t tag)
 {
 	bool is_lane = at >= FIRST_LANE;
 
@@ -103,15 +105,16 @@ static uint8_t delivered(const struct step *step, unsigned int at, uint8_t tag)
 	/* The x87 may hold a number that its register has as well. */
 	if (is_lane && (tag == TAG_ROUNDED || is_late_product(step, at)))
 		return at;
-	if (is_lane && tag == TAG_ZERO && at % LANES >= LANES / 2 &&
-	    step->state->upper_zeros & BIT((at - FIRST_LANE) / LANES))
+	if (is_lane && tag == TAG_ZERO &&
+	    step->state->upper_zeros &
+		    upper_part((at - FIRST_LANE) / LANES, at % LANES))
 		return at;
 	if (!is_result(step, at))
 		return tag;
 	return can_be_result(step, at, tag) ? at : TAG_OWED;
 }
 
-static uint8_t lane_source(const struct step *step, unsigned int lane)
+static uint16_t lane_source(const struct step *step, unsigned int lane)
 {
 	const struct effects *emitted = step->emitted;
 	unsigned int from = emitted->lanes ? emitted->lanes->from[lane] :
@@ -127,25 +130,12 @@ static uint8_t lane_source(const struct step *step, unsigned int lane)
 	return TAG_OTHER;
 }
 
-/* A zmm register is saved and restored whole, by an instruction not probed. */
-static uint8_t lane_tag(const struct step *step, unsigned int lane)
-{
-	const struct effects *emitted = step->emitted;
-	const struct argument *source = &emitted->arguments[2];
-
-	if (emitted->lanes || emitted->mnemonic != M(VMOVUPS))
-		return lane_source(step, lane);
-	if (source->kind == IS_VECTOR)
-		return step->state->tags[lane_at(source->number, lane)];
-	return step->state->tags[cell_at(step, lane)];
-}
-
 /* The NaN pass changes a sign in place, some way after the operation. */
 static bool flips_signs(const struct effects *emitted)
 {
 	const struct argument *all = emitted->arguments;
 
-	if (emitted->mnemonic == M(VPXOR))
+	if (emitted->mnemonic == M(VPXOR) || emitted->mnemonic == M(VPXORD))
 		return all[0].number == all[1].number &&
 		       all[1].number != all[2].number;
 	return emitted->mnemonic == M(PXOR) && all[0].number != all[1].number;
@@ -155,11 +145,11 @@ static void write_vector(const struct step *step, unsigned int number)
 {
 	unsigned int lanes = step->emitted->lanes_written[number] &
 			     (BIT(step->layout->lanes) - 1);
-	uint8_t tags[LANES];
+	uint16_t tags[LANES];
 
 	for_each_bit(lane, lanes) {
 		unsigned int at = lane_at(number, lane);
-		uint8_t tag = lane_tag(step, lane);
+		uint16_t tag = lane_source(step, lane);
 
 		if (tag == TAG_OTHER && flips_signs(step->emitted))
 			tags[lane] = step->state->tags[at];
@@ -171,13 +161,14 @@ static void write_vector(const struct step *step, unsigned int number)
 }
 
 /* The tag that a mov carries. Only 64 bits carry a whole register. */
-static uint8_t moved(const struct step *step)
+static uint16_t moved(const struct step *step)
 {
 	const struct argument *source = &step->emitted->arguments[1];
-	const uint8_t *tags = step->state->tags;
-	uint8_t tag = TAG_OTHER;
+	const uint16_t *tags = step->state->tags;
+	uint16_t tag = TAG_OTHER;
 
-	if (step->emitted->mnemonic != M(MOV))
+	if (step->emitted->mnemonic != M(MOV) &&
+	    step->emitted->mnemonic != M(KMOVQ))
 		return TAG_OTHER;
 	if (source->kind == IS_INTEGER)
 		tag = tags[source->number];
@@ -195,10 +186,10 @@ static void write_scratch(const struct step *step)
 	unsigned int count = (emitted->arguments[0].size + 3) / 4;
 
 	for (unsigned int lane = 0; lane < count; lane++) {
-		uint8_t tag = emitted->is_x87 ? TAG_ROUNDED : moved(step);
+		uint16_t tag = emitted->is_x87 ? TAG_ROUNDED : moved(step);
 
 		if (lane < LANES && (emitted->lanes || emitted->vectors))
-			tag = lane_tag(step, lane);
+			tag = lane_source(step, lane);
 		if (cell_at(step, lane))
 			step->state->tags[cell_at(step, lane)] = tag;
 	}
@@ -219,10 +210,10 @@ static bool moves_flags(const struct step *step)
 {
 	const struct effects *emitted = step->emitted;
 	const struct argument *target = emitted->arguments;
-	uint8_t *tags = step->state->tags, sound = sound_flags(step->state);
+	uint16_t *tags = step->state->tags, sound = sound_flags(step->state);
 	bool on_al = target->kind == IS_INTEGER && target->number == RAX &&
 		     target->size == 1;
-	uint8_t restored = tags[RAX];
+	uint16_t restored = tags[RAX];
 
 	if (emitted->mnemonic == M(LAHF)) {
 		tags[RAX] = TAG_FLAGS | (sound & ~OVERFLOW_FLAG);
@@ -256,7 +247,7 @@ static void check_memory(const struct step *step)
 	if (emitted->has_thread_memory || !(emitted->loads || emitted->stores))
 		return;
 	for_each_bit(number, emitted->address_registers) {
-		uint8_t tag = step->state->tags[number];
+		uint16_t tag = step->state->tags[number];
 
 		if (tag == TAG_TABLE)
 			return;
@@ -270,7 +261,7 @@ static void check_memory(const struct step *step)
 }
 
 /* Go's cache of factors is found by a constant, the list of code by a word. */
-static uint8_t integer_tag(const struct step *step, unsigned int number)
+static uint16_t integer_tag(const struct step *step, unsigned int number)
 {
 	const struct effects *emitted = step->emitted;
 

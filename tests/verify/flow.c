@@ -10,10 +10,10 @@
 #include "walk.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
-#define ALL_VECTORS 0xffff
+#define ALL_VECTORS UINT32_MAX
 #define ARGUMENT_VECTORS 0xff
 #define RESULT_VECTORS 0x3
-#define ALL_LIVE (ALL_VECTORS | ALL_FLAGS << REGISTERS)
+#define ALL_LIVE (ALL_VECTORS | SET_OF_FLAGS(ALL_FLAGS))
 
 static void merge_into(struct walk *walk, uint32_t index,
 		       const struct state *state)
@@ -106,7 +106,7 @@ static const struct contract *callee_of(const struct walk *walk,
 }
 
 /* No function takes flags unless the survey has seen it do so. */
-static uint32_t live_after_jump(const struct walk *walk, uint64_t address)
+static uint64_t live_after_jump(const struct walk *walk, uint64_t address)
 {
 	const struct subject *subject = walk->subject;
 	const struct contract *callee =
@@ -194,7 +194,7 @@ static void call(struct walk *walk, struct state *state,
 		 const struct effects *original)
 {
 	const struct contract *callee = callee_of(walk, original);
-	uint32_t live = callee ? ARGUMENT_VECTORS | callee->arguments :
+	uint64_t live = callee ? ARGUMENT_VECTORS | callee->arguments :
 				 standard_arguments(walk->subject, original);
 	uint64_t back = original->address + original->length;
 
@@ -204,7 +204,7 @@ static void call(struct walk *walk, struct state *state,
 	state_require(&walk->layout, state, original->address, live,
 		      "a callee may read it");
 	state_renew(&walk->layout, state,
-		    (callee ? callee->changes : 0) | ALL_FLAGS << REGISTERS);
+		    (callee ? callee->changes : 0) | SET_OF_FLAGS(ALL_FLAGS));
 	/* A call that ends its function does not return. */
 	if (effects_find(walk->subject->original, back) >= 0)
 		arrive(walk, state, original, back);

@@ -3,6 +3,7 @@
 #include "lanes.h"
 
 #include <err.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -14,15 +15,18 @@
 
 /* Each operand has a row: its memory, or what its register starts with. */
 struct rows {
-	_Alignas(32) uint32_t of[LANE_OPERANDS][LANES];
+	_Alignas(64) uint32_t of[LANE_OPERANDS][LANES];
 };
 
-/* An instruction on ymm0 to ymm3, %rax and the rows at %rdi. */
+/* An instruction on zmm0 to zmm3, %rax and the rows at %rdi. */
 struct form {
 	ZydisEncoderRequest request;
 	uint8_t rows[LANE_OPERANDS]; /* operands that are one register share */
 	uint8_t integer_row;
+	bool has_mask; /* as the second operand of @request */
 };
+
+typedef unsigned __int128 source_set;
 
 bool lanes_can_be_probed(void)
 {
@@ -33,7 +37,7 @@ static bool is_vector(const ZydisDecodedOperand *operand)
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 	       operand->reg.value >= ZYDIS_REGISTER_XMM0 &&
-	       operand->reg.value <= ZYDIS_REGISTER_YMM31;
+	       operand->reg.value <= ZYDIS_REGISTER_ZMM31;
 }
 
 static bool is_integer(const ZydisDecodedOperand *operand)
@@ -51,8 +55,17 @@ static bool is_plain(const ZydisDecodedOperand *operand)
 	       operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 }
 
+static bool is_common_avx512(const ZydisDecodedInstruction *decoded)
+{
+	return decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX &&
+	       __builtin_cpu_supports("avx512vl") &&
+	       !fnmatch("AVX512@(F|DQ|BW)_*",
+			ZydisISASetGetString(decoded->meta.isa_set),
+			FNM_EXTMATCH);
+}
+
 static bool can_probe(const ZydisDecodedInstruction *decoded,
-		      const ZydisDecodedOperand *operands)
+		      const ZydisDecodedOperand *operands, unsigned int count)
 {
 	static const bool extensions[ZYDIS_ISA_EXT_MAX_VALUE + 1] = {
 		[ZYDIS_ISA_EXT_SSE] = true,  [ZYDIS_ISA_EXT_SSE2] = true,
@@ -60,11 +73,12 @@ static bool can_probe(const ZydisDecodedInstruction *decoded,
 		[ZYDIS_ISA_EXT_SSE4] = true, [ZYDIS_ISA_EXT_AVX] = true,
 		[ZYDIS_ISA_EXT_AVX2] = true, [ZYDIS_ISA_EXT_FMA] = true,
 	};
-	unsigned int count = decoded->operand_count;
 	bool any = false;
 
-	if (!extensions[decoded->meta.isa_ext] || count > LANE_OPERANDS ||
-	    count != decoded->operand_count_visible)
+	if ((!extensions[decoded->meta.isa_ext] &&
+	     !is_common_avx512(decoded)) ||
+	    count > LANE_OPERANDS ||
+	    decoded->operand_count != decoded->operand_count_visible)
 		return false;
 	for (unsigned int i = 0; i < count; i++) {
 		if (!is_plain(&operands[i]))
@@ -85,11 +99,11 @@ static unsigned int row_of(const ZydisDecodedOperand *operands, unsigned int i)
 }
 
 static uint64_t key_of(const ZydisDecodedInstruction *decoded,
-		       const ZydisDecodedOperand *operands)
+		       const ZydisDecodedOperand *operands, unsigned int count)
 {
 	uint64_t key = decoded->mnemonic;
 
-	for (unsigned int i = 0; i < decoded->operand_count; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		const ZydisDecodedOperand *operand = &operands[i];
 		unsigned int detail = operand->size / 8;
 
@@ -101,13 +115,14 @@ static uint64_t key_of(const ZydisDecodedInstruction *decoded,
 				 row_of(operands, i);
 		key = key << 11 | operand->type << 8 | detail;
 	}
-	return key << 3 | decoded->operand_count;
+	return key << 3 | count;
 }
 
 static void simplify(struct form *form, const ZydisDecodedOperand *operands,
 		     unsigned int i)
 {
-	ZydisEncoderOperand *operand = &form->request.operands[i];
+	ZydisEncoderOperand *operand =
+		&form->request.operands[i + (i && form->has_mask)];
 	ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
 
 	form->rows[i] = row_of(operands, i);
@@ -125,22 +140,31 @@ static void simplify(struct form *form, const ZydisDecodedOperand *operands,
 	}
 }
 
+#define RUN_ON(mm)                                                      \
+	__asm__ volatile(".irp n, 0, 1, 2, 3\n"                         \
+			 "vmovaps 64 * \\n(%%rdi), %%" mm "\\n\n"       \
+			 ".endr\n"                                      \
+			 "sub $128, %%rsp; call *%2; add $128, %%rsp\n" \
+			 "vmovaps %%" mm "0, (%3); vzeroupper"          \
+			 : "+a"(integer)                                \
+			 : "D"(rows), "c"(code), "d"(vector)            \
+			 : "memory", "cc", "xmm0", "xmm1", "xmm2", "xmm3")
+
 /* Leaves the first operand's new value in its row. */
 static void execute(const struct form *form, const uint8_t *code,
 		    const ZydisDecodedOperand *target, struct rows *rows)
 {
-	_Alignas(32) uint32_t vector[LANES];
+	_Alignas(64) uint32_t vector[LANES] = { 0 };
 	uint64_t integer;
 
 	memcpy(&integer, rows->of[form->integer_row], sizeof(integer));
-	__asm__ volatile(".irp n, 0, 1, 2, 3\n"
-			 "vmovaps 32 * \\n(%%rdi), %%ymm\\n\n"
-			 ".endr\n"
-			 "sub $128, %%rsp; call *%2; add $128, %%rsp\n"
-			 "vmovaps %%ymm0, (%3); vzeroupper"
-			 : "+a"(integer)
-			 : "D"(rows), "c"(code), "d"(vector)
-			 : "memory", "cc", "xmm0", "xmm1", "xmm2", "xmm3");
+	/* Lanes that this processor lacks: SSE would keep them, and AVX clear them. */
+	if (form->request.allowed_encodings == ZYDIS_ENCODABLE_ENCODING_LEGACY)
+		memcpy(vector, rows->of[0], sizeof(vector));
+	if (__builtin_cpu_supports("avx512f"))
+		RUN_ON("zmm");
+	else
+		RUN_ON("ymm");
 	if (is_vector(target))
 		memcpy(rows->of[0], vector, sizeof(vector));
 	else if (is_integer(target))
@@ -169,16 +193,16 @@ static void fill(struct rows *rows, unsigned int trial)
 }
 
 /* The sources that could have given @value, as bits. */
-static uint64_t explanations(const struct rows *before, uint32_t value,
-			     uint32_t first_value)
+static source_set explanations(const struct rows *before, uint32_t value,
+			       uint32_t first_value)
 {
-	uint64_t set = (uint64_t)!value << FROM_ZERO |
-		       (uint64_t)(value == first_value) << FROM_CONSTANT;
+	source_set set = (source_set)!value << FROM_ZERO |
+			 (source_set)(value == first_value) << FROM_CONSTANT;
 
 	for (unsigned int from = 0; from < FROM_ZERO; from++)
 		if (before->of[from / LANES][from % LANES] == value)
-			set |= 1ULL << from;
-	return set | 1ULL << FROM_COMPUTATION;
+			set |= (source_set)1 << from;
+	return set | (source_set)1 << FROM_COMPUTATION;
 }
 
 static const uint8_t *assemble_form(const struct form *form)
@@ -199,19 +223,21 @@ static const uint8_t *assemble_form(const struct form *form)
 	return code;
 }
 
+/* @operands are @all but the mask. */
 static void probe(struct lanes *lanes, const ZydisDecodedInstruction *decoded,
-		  const ZydisDecodedOperand *operands)
+		  const ZydisDecodedOperand *all,
+		  const ZydisDecodedOperand *operands, unsigned int count)
 {
-	uint64_t sets[LANES];
+	struct form form = { .has_mask = count < decoded->operand_count };
+	source_set sets[LANES];
 	uint32_t first[LANES];
-	struct form form = { 0 };
 	const uint8_t *code;
 
 	ZydisEncoderDecodedInstructionToEncoderRequest(
-		decoded, operands, decoded->operand_count, &form.request);
+		decoded, all, decoded->operand_count, &form.request);
 	form.request.prefixes = 0;
 	form.request.address_size_hint = ZYDIS_ADDRESS_SIZE_HINT_NONE;
-	for (unsigned int i = 0; i < decoded->operand_count; i++)
+	for (unsigned int i = 0; i < count; i++)
 		simplify(&form, operands, i);
 	code = assemble_form(&form);
 	memset(sets, 0xff, sizeof(sets));
@@ -228,31 +254,38 @@ static void probe(struct lanes *lanes, const ZydisDecodedInstruction *decoded,
 						   first[lane]);
 	}
 	for (unsigned int lane = 0; lane < LANES; lane++)
-		lanes->from[lane] = __builtin_ctzll(sets[lane]);
+		for (lanes->from[lane] = 0;
+		     !(sets[lane] >> lanes->from[lane] & 1);)
+			lanes->from[lane]++;
 }
 
 const struct lanes *lanes_of(const ZydisDecodedInstruction *decoded,
-			     const ZydisDecodedOperand *operands)
+			     const ZydisDecodedOperand *all)
 {
 	static struct {
 		uint64_t key;
 		struct lanes lanes;
 	} cache[CACHE_SIZE];
-	static size_t count;
+	static size_t forms;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	unsigned int count = 0;
 	uint64_t key;
 	size_t at;
 
-	if (!can_probe(decoded, operands))
+	for (unsigned int i = 0; i < decoded->operand_count; i++)
+		if (!is_absent_mask(&all[i]))
+			operands[count++] = all[i];
+	if (!can_probe(decoded, operands, count))
 		return NULL;
-	key = key_of(decoded, operands);
+	key = key_of(decoded, operands, count);
 	at = key % CACHE_SIZE;
 	while (cache[at].key && cache[at].key != key)
 		at = (at + 1) % CACHE_SIZE;
 	if (!cache[at].key) {
-		if (++count == CACHE_SIZE)
+		if (++forms == CACHE_SIZE)
 			errx(2, "too many forms of instruction");
 		cache[at].key = key;
-		probe(&cache[at].lanes, decoded, operands);
+		probe(&cache[at].lanes, decoded, all, operands, count);
 	}
 	return &cache[at].lanes;
 }

@@ -33,6 +33,19 @@ test_clang_with_avx2() {
 	assert_verified 20 kernels
 }
 
+test_avx512() {
+	need_command clang
+	need_avx512
+	for compiler in gcc clang; do
+		$compiler -O3 -march=x86-64-v4 -mprefer-vector-width=512 -o kernels \
+			"$TESTS/bench/x87-kernels.c" -lm
+		assert_verified 20 kernels
+	done
+	gcc -O2 -march=x86-64-v4 -o lanes "$TESTS/cli/avx512/lanes.c" -lm
+	assert_verified 30 lanes
+	assert_verified 30 -p lanes
+}
+
 test_go() {
 	build_recover
 	assert_verified 1000 recover

@@ -13,14 +13,14 @@ bool state_leave_copy(const struct layout *layout, struct state *state)
 {
 	bool is_sound = true;
 
-	memset(state->tags + FIRST_CELL, TAG_OTHER,
-	       layout->locations - FIRST_CELL);
+	for (unsigned int at = FIRST_CELL; at < layout->locations; at++)
+		state->tags[at] = TAG_OTHER;
 	for (unsigned int at = 0; at < FIRST_CELL; at++)
 		is_sound &= state->tags[at] == at;
 	return is_sound;
 }
 
-static uint8_t meet(unsigned int at, uint8_t a, uint8_t b)
+static uint16_t meet(unsigned int at, uint16_t a, uint16_t b)
 {
 	if (a >= TAG_FLAGS && b >= TAG_FLAGS)
 		return a & b;
@@ -35,10 +35,11 @@ bool state_meet(const struct layout *layout, struct state *known,
 	bool changed = known->upper_zeros & ~other->upper_zeros;
 
 	known->upper_zeros &= other->upper_zeros;
-	if (!memcmp(known->tags, other->tags, layout->locations))
+	if (!memcmp(known->tags, other->tags,
+		    layout->locations * sizeof(*known->tags)))
 		return changed;
 	for (unsigned int at = 0; at < layout->locations; at++) {
-		uint8_t tag = known->tags[at];
+		uint16_t tag = known->tags[at];
 
 		if (tag == other->tags[at])
 			continue;
@@ -60,6 +61,9 @@ static void complain(const struct layout *layout, const struct state *state,
 		report(layout->subject, address,
 		       "lane %u of xmm%u is %s, and %s", at % LANES,
 		       (at - FIRST_LANE) / LANES, fault, purpose);
+	else if (at >= FIRST_MASK && at < FIRST_FLAG)
+		report(layout->subject, address, "k%u is %s, and %s",
+		       at - FIRST_MASK, fault, purpose);
 	else
 		report(layout->subject, address, "%s is %s, and %s",
 		       at >= FIRST_FLAG ?
@@ -79,9 +83,9 @@ static void require(const struct layout *layout, const struct state *state,
 }
 
 void state_require(const struct layout *layout, const struct state *state,
-		   uint64_t address, uint32_t set, const char *purpose)
+		   uint64_t address, uint64_t set, const char *purpose)
 {
-	require(layout, state, address, 0, UINT16_MAX, purpose);
+	require(layout, state, address, 0, BIT(INTEGERS) - 1, purpose);
 	require(layout, state, address, FIRST_FLAG, FLAGS_IN(set), purpose);
 	for_each_bit(number, set)
 		require(layout, state, address, lane_at(number, 0),
@@ -91,16 +95,24 @@ void state_require(const struct layout *layout, const struct state *state,
 		       "numbers are left on the x87 stack");
 }
 
+static void outdate_among(uint16_t *restrict tags, size_t size, uint16_t first,
+			  uint16_t count)
+{
+	for (size_t at = 0; at < size; at++)
+		tags[at] = (uint16_t)(tags[at] - first) < count ? TAG_OTHER :
+								  tags[at];
+}
+
 /* The program's value of some locations changes, so copies of them are old. */
 static void outdate(const struct layout *layout, struct state *state,
-		    uint8_t first, uint8_t count)
+		    uint16_t first, uint16_t count)
 {
-	uint8_t *restrict tags = state->tags;
-	size_t end = layout->locations;
-
-	for (size_t at = 0; at < end; at++)
-		tags[at] = (uint8_t)(tags[at] - first) < count ? TAG_OTHER :
-								 tags[at];
+	outdate_among(state->tags, FIRST_LANE, first, count);
+	for_each_bit(number, first < FIRST_LANE ? 0 : layout->borrowed)
+		outdate_among(state->tags + lane_at(number, 0), LANES, first,
+			      count);
+	outdate_among(state->tags + FIRST_CELL, layout->locations - FIRST_CELL,
+		      first, count);
 }
 
 static void outdate_set(const struct layout *layout, struct state *state,
@@ -118,11 +130,12 @@ static void outdate_set(const struct layout *layout, struct state *state,
 static void outdate_flags(const struct layout *layout, struct state *state,
 			  uint8_t flags)
 {
-	uint8_t *restrict tags = state->tags;
+	uint16_t *restrict tags = state->tags;
 	size_t end = flags ? layout->locations : 0;
 
-	for (size_t at = 0; at < end; at++)
-		tags[at] &= tags[at] >= TAG_FLAGS ? ~flags : 0xff;
+	for (size_t at = 0; at < end;
+	     at = at == FIRST_FLAG ? FIRST_CELL : at + 1)
+		tags[at] &= tags[at] >= TAG_FLAGS ? ~flags : UINT16_MAX;
 }
 
 static void write_set(struct state *state, unsigned int first, unsigned int set,
@@ -132,7 +145,7 @@ static void write_set(struct state *state, unsigned int first, unsigned int set,
 		state->tags[first + bit] = is_skipped ? TAG_OWED : first + bit;
 }
 
-void state_renew(const struct layout *layout, struct state *state, uint32_t set)
+void state_renew(const struct layout *layout, struct state *state, uint64_t set)
 {
 	write_set(state, FIRST_FLAG, FLAGS_IN(set), false);
 	for_each_bit(number, set) {
@@ -143,10 +156,10 @@ void state_renew(const struct layout *layout, struct state *state, uint32_t set)
 }
 
 /* What a lane becomes when the program copies the lane at @from into @to. */
-static uint8_t passed_on(const struct state *state, unsigned int from,
-			 unsigned int to, bool is_skipped)
+static uint16_t passed_on(const struct state *state, unsigned int from,
+			  unsigned int to, bool is_skipped)
 {
-	uint8_t tag = state->tags[from];
+	uint16_t tag = state->tags[from];
 
 	if (tag == from)
 		return is_skipped ? TAG_OWED : to;
@@ -154,11 +167,11 @@ static uint8_t passed_on(const struct state *state, unsigned int from,
 }
 
 /* Above the lowest lane, a mask of zeros may well hide one that is stale. */
-static uint8_t combined(const struct state *state,
-			const struct effects *original, unsigned int lane)
+static uint16_t combined(const struct state *state,
+			 const struct effects *original, unsigned int lane)
 {
 	const struct argument *all = original->arguments;
-	uint8_t result = lane_at(all->number, lane);
+	uint16_t result = lane_at(all->number, lane);
 
 	for (unsigned int i = all[2].kind != IS_OTHER && original->lanes;
 	     i < LANE_OPERANDS; i++) {
@@ -174,9 +187,9 @@ static uint8_t combined(const struct state *state,
 	return result;
 }
 
-static uint8_t new_lane(const struct state *state,
-			const struct effects *original, unsigned int to,
-			bool is_skipped)
+static uint16_t new_lane(const struct state *state,
+			 const struct effects *original, unsigned int to,
+			 bool is_skipped)
 {
 	unsigned int lane = to % LANES;
 	unsigned int from = original->lanes ? original->lanes->from[lane] :
@@ -192,12 +205,12 @@ static uint8_t new_lane(const struct state *state,
 	return is_skipped ? TAG_OWED : to;
 }
 
-static bool zeroes_upper_half(const struct effects *original)
+static bool zeroes_lanes(const struct effects *original, unsigned int first)
 {
 	if (!original->lanes)
 		return original->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER;
-	return original->lanes->from[LANES / 2] == FROM_ZERO &&
-	       original->lanes->from[LANES - 1] == FROM_ZERO;
+	return original->lanes->from[first] == FROM_ZERO &&
+	       original->lanes->from[2 * first - 1] == FROM_ZERO;
 }
 
 static void write_vector(const struct layout *layout, struct state *state,
@@ -207,7 +220,7 @@ static void write_vector(const struct layout *layout, struct state *state,
 	unsigned int lanes = original->lanes_written[number] &
 			     (BIT(layout->lanes) - 1);
 	unsigned int first = lane_at(number, 0);
-	uint8_t tags[LANES];
+	uint16_t tags[LANES];
 
 	for_each_bit(lane, lanes)
 		tags[lane] =
@@ -218,9 +231,10 @@ static void write_vector(const struct layout *layout, struct state *state,
 	if (lanes & 1 && leaves_half_a_double(original) &&
 	    state->tags[first + 1] == TAG_OWED)
 		state->tags[first + 1] = first + 1;
-	if (lanes >> LANES / 2) {
-		state->upper_zeros &= ~BIT(number);
-		state->upper_zeros |= zeroes_upper_half(original) << number;
+	for (unsigned int lane = XMM_LANES; lanes >> lane; lane *= 2) {
+		state->upper_zeros &= ~upper_part(number, lane);
+		if (zeroes_lanes(original, lane))
+			state->upper_zeros |= upper_part(number, lane);
 	}
 }
 

@@ -13,7 +13,7 @@
 #define SCRATCH_CELLS (THREAD_SAVED_SIZE / 4)
 
 enum location {
-	FIRST_FLAG = REGISTERS,
+	FIRST_FLAG = INTEGERS,
 	FIRST_LANE = 32,
 	FIRST_CELL = FIRST_LANE + REGISTERS * LANES,
 };
@@ -26,14 +26,14 @@ enum tag {
 	TAG_TABLE, /* an address in memory of the pass's own */
 	/* The instruction that should have written it has been replaced. */
 	TAG_OWED,
-	TAG_FLAGS = 0xc0, /* with a bit for each flag that it preserves */
+	TAG_FLAGS = 0xffc0, /* with a bit for each flag that it preserves */
 };
 
 struct state {
 	uint32_t heading; /* the instruction that a branch has chosen, plus one */
-	uint16_t upper_zeros; /* the registers whose upper half should be zero */
+	uint64_t upper_zeros; /* the upper_part() of registers that should be zero */
 	int8_t x87_depth; /* of emitted code's numbers */
-	uint8_t tags[]; /* by location */
+	uint16_t tags[]; /* by location */
 };
 
 /* What is the same for every state of one copy. */
@@ -41,17 +41,25 @@ struct layout {
 	struct subject *subject;
 	uint16_t cells[SCRATCH_CELLS]; /* the location of each, or zero */
 	unsigned int locations;
-	unsigned int lanes; /* four, unless the function names a ymm register */
+	unsigned int lanes; /* of the function's widest register */
+	uint32_t borrowed; /* the vector registers that emitted code writes */
 };
 
 static inline size_t state_size(const struct layout *layout)
 {
-	return sizeof(struct state) + layout->locations;
+	return sizeof(struct state) + layout->locations * sizeof(uint16_t);
 }
 
 static inline unsigned int lane_at(unsigned int vector, unsigned int lane)
 {
 	return FIRST_LANE + vector * LANES + lane;
+}
+
+/* A bit for the upper half of a ymm register, and another for that of a zmm. */
+static inline uint64_t upper_part(unsigned int vector, unsigned int lane)
+{
+	return (uint64_t)(lane >= XMM_LANES)
+	       << (vector + (lane >= YMM_LANES ? REGISTERS : 0));
 }
 
 /* What narrowing leaves in its second lane is no number at all. */
@@ -71,10 +79,10 @@ bool state_meet(const struct layout *layout, struct state *known,
 
 /* Report at @address whatever is unsound in a set as in struct contract. */
 void state_require(const struct layout *layout, const struct state *state,
-		   uint64_t address, uint32_t set, const char *purpose);
+		   uint64_t address, uint64_t set, const char *purpose);
 /* Take that set as sound, since other code has written it. */
 void state_renew(const struct layout *layout, struct state *state,
-		 uint32_t set);
+		 uint64_t set);
 
 /* The program's own instruction runs, or is passed over for emitted code. */
 void state_run(const struct layout *layout, struct state *state,

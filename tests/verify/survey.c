@@ -6,17 +6,17 @@
 #include "survey.h"
 
 #include "base/order.h"
-#include "base/util.h"
+#include "rewrite/x86/ir/instruction.h"
 
-#define EVERYTHING (BIT(REGISTERS + FLAGS) - 1)
+#define EVERYTHING (SET_OF_FLAGS(BIT(FLAGS)) - 1)
 #define RETURNED 0xf /* LLVM returns up to four values */
 #define NO_RUN UINT32_MAX
 
 /* Instructions that run one after another. */
 struct run {
-	uint32_t reads, writes;
+	uint64_t reads, writes;
 	uint32_t taken; /* the run that its branch leads to */
-	uint32_t arguments, results; /* live before it, for either purpose */
+	uint64_t arguments, results; /* live before it, for either purpose */
 	uint8_t control;
 	bool leaves; /* for another function... */
 	struct contract *callee; /* ...which may be known */
@@ -44,7 +44,7 @@ static uint32_t copied_register(const struct effects *effects)
 {
 	const struct argument *source = &effects->arguments[1];
 
-	for (unsigned int lane = 0; lane < LANES / 2; lane++)
+	for (unsigned int lane = 0; lane < XMM_LANES; lane++)
 		if (effects->lanes->from[lane] != LANES + lane)
 			return 0;
 	return source->kind == IS_VECTOR ? BIT(source->number) : 0;
@@ -56,12 +56,13 @@ static uint32_t copied_register(const struct effects *effects)
  */
 static void add_to_run(struct run *run, const struct effects *effects)
 {
-	uint32_t reads = effects->flags_read << REGISTERS;
-	uint32_t writes = effects->flags_written << REGISTERS;
+	uint64_t reads = SET_OF_FLAGS(effects->flags_read);
+	uint64_t writes = SET_OF_FLAGS(effects->flags_written);
 
-	for (unsigned int i = 0; effects->vectors >> i; i++) {
-		reads |= (effects->lanes && effects->lanes_read[i] & 1) << i;
-		writes |= !!(effects->lanes_written[i] & 0xf) << i;
+	for_each_bit(i, effects->vectors) {
+		reads |= effects->lanes && effects->lanes_read[i] & 1 ? BIT(i) :
+									0;
+		writes |= effects->lanes_written[i] & 0xf ? BIT(i) : 0;
 	}
 	if (effects->lanes)
 		reads |= copied_register(effects);
@@ -136,7 +137,7 @@ static void add_function(struct graph *graph, const effects_list *code,
 	free(runs);
 }
 
-static bool grow(uint32_t *set, uint32_t news)
+static bool grow(uint64_t *set, uint64_t news)
 {
 	news &= ~*set;
 	*set |= news;
@@ -145,7 +146,7 @@ static bool grow(uint32_t *set, uint32_t news)
 
 static bool find_changes(struct contract *own, const struct run *run)
 {
-	uint32_t changes = run->writes;
+	uint64_t changes = run->writes;
 
 	if (run->leaves)
 		changes |= run->callee ? run->callee->changes : EVERYTHING;
@@ -153,7 +154,7 @@ static bool find_changes(struct contract *own, const struct run *run)
 }
 
 /* Of what its callers read, a function leaves to its callees what it may keep. */
-static uint32_t handed_on(const struct contract *own)
+static uint64_t handed_on(const struct contract *own)
 {
 	return own->results & (~own->changes | RETURNED);
 }
@@ -162,7 +163,7 @@ static uint32_t handed_on(const struct contract *own)
  * On some path, a caller may read a variable that it never set. So any other value
  * of the callee's own counts only if it is read at once.
  */
-static uint32_t read_after_call(const struct contract *callee,
+static uint64_t read_after_call(const struct contract *callee,
 				const struct run *next)
 {
 	return (next->results & (~callee->changes | RETURNED)) | next->reads;
@@ -171,13 +172,13 @@ static uint32_t read_after_call(const struct contract *callee,
 static bool find_liveness(struct graph *graph, struct contract *own,
 			  struct run *run, const struct run *next)
 {
-	uint32_t arguments = 0, results = 0, returned = handed_on(own);
+	uint64_t arguments = 0, results = 0, returned = handed_on(own);
 	bool changed = false;
 
 	if (run->control == RETURNS)
 		results = returned;
 	if (run->callee) {
-		uint32_t after = returned;
+		uint64_t after = returned;
 
 		if (run->control == CALLS)
 			after = next ? read_after_call(run->callee, next) : 0;

@@ -9,12 +9,13 @@
 #include "effects.h"
 
 /* A set has a bit for each vector register, and then one for each flag. */
+#define SET_OF_FLAGS(flags) ((uint64_t)(flags) << REGISTERS)
 #define FLAGS_IN(set) ((uint8_t)((set) >> REGISTERS))
 
 struct contract {
-	uint32_t arguments; /* that the function reads before it writes them */
-	uint32_t results; /* that some caller reads afterwards */
-	uint32_t changes; /* that it or its callees write */
+	uint64_t arguments; /* that the function reads before it writes them */
+	uint64_t results; /* that some caller reads afterwards */
+	uint64_t changes; /* that it or its callees write */
 };
 
 /* An address in the code that an instruction of the file names. */

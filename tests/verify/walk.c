@@ -47,6 +47,30 @@ static void give_cells(struct layout *layout, const struct effects *effects)
 			layout->cells[cell] = layout->locations++;
 }
 
+/* A broadcast under a constant mask, which @load has just set, fills those lanes. */
+static void apply_constant_mask(const struct walk *walk,
+				const struct effects *load,
+				struct effects *broadcast)
+{
+	static struct lanes from_memory[2];
+	unsigned int width = broadcast->arguments[1].size / 4;
+	uint16_t mask, written = 0;
+
+	if (load->mnemonic != M(KMOVW) || !is_in_copy(walk, load->target) ||
+	    (broadcast->mnemonic != M(VPBROADCASTD) &&
+	     broadcast->mnemonic != M(VPBROADCASTQ)))
+		return;
+	memcpy(&mask,
+	       walk->copy->bytes.items + (load->target - walk->copy->address),
+	       sizeof(mask));
+	for (unsigned int lane = 0; lane < LANES; lane++) {
+		written |= (mask >> lane / width & 1) << lane;
+		from_memory[width - 1].from[lane] = LANES + lane % width;
+	}
+	broadcast->lanes = &from_memory[width - 1];
+	broadcast->lanes_written[broadcast->arguments[0].number] = written;
+}
+
 /* Only what control can reach: constants and padding lie in the copy too. */
 static void decode_from(struct walk *walk, uint32_t offset)
 {
@@ -61,6 +85,8 @@ static void decode_from(struct walk *walk, uint32_t offset)
 			walk->copied.count--;
 			return;
 		}
+		if (walk->copied.count > 1)
+			apply_constant_mask(walk, next - 1, next);
 		walk->node_at[offset] =
 			walk->originals + walk->copied.count - 1;
 		if (next->control >= JUMPS && next->control != TRAPS)
@@ -99,8 +125,29 @@ static void add_copied_node(struct walk *walk, const struct effects *effects)
 	     earlier--)
 		earlier->is_original = false;
 	walk->nodes.items[node->origin].is_kept |= node->is_original;
-	if (!node->is_original)
-		give_cells(&walk->layout, effects);
+	if (node->is_original)
+		return;
+	give_cells(&walk->layout, effects);
+	walk->layout.borrowed |= effects->vectors;
+}
+
+/*
+ * A comparison into a mask is replaced by way of a borrowed one, which may happen
+ * to be the same. The test that follows it gives that away.
+ */
+static void disown_comparisons(struct walk *walk)
+{
+	struct node *nodes = walk->nodes.items,
+		    *end = nodes + walk->nodes.count;
+
+	for (struct node *node = nodes + walk->originals; node < end; node++)
+		if (!node->is_original &&
+		    (node->effects->mnemonic == M(VPTESTMD) ||
+		     node->effects->mnemonic == M(VPTESTMQ)) &&
+		    nodes[node->origin].effects->integers_written >> FIRST_MASK)
+			nodes[node->origin].is_kept = false;
+	for (struct node *node = nodes + walk->originals; node < end; node++)
+		node->is_original &= nodes[node->origin].is_kept;
 }
 
 static void mark_join(struct walk *walk, long node)
@@ -120,8 +167,7 @@ static void build_nodes(struct walk *walk)
 		*(struct node *)must(array_push(&walk->nodes)) =
 			(struct node){ effects, i, NO_NODE,
 				       .is_original = true };
-		walk->layout.lanes = MAX(walk->layout.lanes,
-					 effects->uses_ymm ? LANES : LANES / 2);
+		walk->layout.lanes = MAX(walk->layout.lanes, effects->widest);
 	}
 	array_for_each(entry, &walk->copy->entries)
 		decode_from(walk, entry->offset);
@@ -131,6 +177,7 @@ static void build_nodes(struct walk *walk)
 						  walk->copy->address);
 	array_for_each(effects, &walk->copied)
 		add_copied_node(walk, effects);
+	disown_comparisons(walk);
 	array_for_each(effects, &walk->copied)
 		if (leads_into_copy(walk, effects))
 			mark_join(walk, node_in_copy(walk, effects->target));
@@ -162,7 +209,9 @@ void walk_init(struct walk *walk, struct subject *subject)
 	size_t size = copy->bytes.count * sizeof(*walk->node_at);
 
 	*walk = (struct walk){
-		.layout = { .subject = subject, .locations = FIRST_CELL },
+		.layout = { .subject = subject,
+			    .locations = FIRST_CELL,
+			    .lanes = XMM_LANES },
 		.subject = subject,
 		.copy = copy,
 		.originals = subject->original->count + 1,

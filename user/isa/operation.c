@@ -32,6 +32,7 @@ enum operation fp_operation(const struct fp_instruction *row)
 		[FP_ROUND_TO_INTEGER... FP_TRUNCATE] = OPERATION_TO_INTEGER,
 		[FP_TO_MMX] = OPERATION_TO_INTEGER,
 		[FP_DOT_PRODUCT] = OPERATION_OTHER,
+		[FP_SCALE... FP_BFLOAT] = OPERATION_OTHER,
 		[FP_OTHER] = OPERATION_OTHER,
 	};
 
@@ -54,4 +55,17 @@ enum operation x86_operation(const ZydisDecodedInstruction *instruction)
 	    (instruction->raw.modrm.mod == 3 || instruction->opcode == 0xdb))
 		return OPERATION_NONE;
 	return operation;
+}
+
+unsigned int x86_ignores(const ZydisDecodedInstruction *instruction)
+{
+	enum fp_kind kind =
+		fp_find(instruction->mnemonic, instruction->opcode_map)->kind;
+
+	if (instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX)
+		return 0;
+	if (instruction->avx.rounding.mode || kind == FP_BFLOAT)
+		return IGNORES_TRAPS | IGNORES_ROUNDING;
+	return instruction->avx.has_sae || kind == FP_ESTIMATE ? IGNORES_TRAPS :
+								 0;
 }

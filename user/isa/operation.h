@@ -25,4 +25,12 @@ enum operation fp_operation(const struct fp_instruction *row);
 enum operation x86_operation(const ZydisDecodedInstruction *instruction);
 bool x86_is_x87(const ZydisDecodedInstruction *instruction);
 
+/* The controls in MXCSR that some instructions of AVX-512 do not obey. */
+enum ignored_control {
+	IGNORES_TRAPS = 0x1, /* it raises no exception, and sets no flag */
+	IGNORES_ROUNDING = 0x2,
+};
+
+unsigned int x86_ignores(const ZydisDecodedInstruction *instruction);
+
 #endif

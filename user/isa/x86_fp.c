@@ -43,9 +43,11 @@
 #define TO_INTEGER(forms, end, rounding, truncating, ...)                \
 	forms(CVT##end, 0F, rounding, FP_ROUND_TO_INTEGER, __VA_ARGS__), \
 		forms(CVTT##end, 0F, truncating, FP_TRUNCATE, __VA_ARGS__)
-#define LOGIC(stem, opcode, integer_opcode, kind) \
-	PACKED(BOTH, stem, 0F, opcode, kind),     \
-		BOTH(P##stem, 0F, integer_opcode, kind, 4, 4, true)
+#define LOGIC(stem, opcode, integer_opcode, kind)                         \
+	PACKED(BOTH, stem, 0F, opcode, kind),                             \
+		BOTH(P##stem, 0F, integer_opcode, kind, 4, 4, true),      \
+		AVX512(P##stem##D, 0F, integer_opcode, kind, 4, 4, true), \
+		AVX512(P##stem##Q, 0F, integer_opcode, kind, 8, 8, true)
 
 #define X87(name, kind_, pushes_) \
 	[ZYDIS_MNEMONIC_F##name] = { .kind = kind_, .pushes = pushes_ }
@@ -77,6 +79,7 @@ const struct fp_instruction fp_table[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	BOTH(CVTSI2SD, 0F, 0x2a, FP_FROM_INTEGER, 0, 8, false),
 	BOTH(CVTDQ2PS, 0F, 0x5b, FP_FROM_INTEGER, 4, 4, true),
 	AVX512(CVTQQ2PS, 0F, 0x5b, FP_FROM_INTEGER, 8, 4, true),
+	AVX512(CVTQQ2PD, 0F, 0xe6, FP_FROM_INTEGER, 8, 8, true),
 	BOTH(CVTSS2SD, 0F, 0x5a, FP_WIDEN, 4, 8, false),
 	BOTH(CVTPS2PD, 0F, 0x5a, FP_WIDEN, 4, 8, true),
 	BOTH(CVTSD2SS, 0F, 0x5a, FP_NARROW, 8, 4, false),
@@ -85,12 +88,14 @@ const struct fp_instruction fp_table[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	TO_INTEGER(BOTH, SD2SI, 0x2d, 0x2c, 8, 0, false),
 	TO_INTEGER(BOTH, PS2DQ, 0x5b, 0x5b, 4, 4, true),
 	TO_INTEGER(BOTH, PD2DQ, 0xe6, 0xe6, 8, 4, true),
-	TO_INTEGER(AVX512, SS2USI, 0x79, 0x78, 4, 0, false),
-	TO_INTEGER(AVX512, SD2USI, 0x79, 0x78, 8, 0, false),
-	TO_INTEGER(AVX512, PS2UDQ, 0x79, 0x78, 4, 4, true),
-	TO_INTEGER(AVX512, PD2UDQ, 0x79, 0x78, 8, 4, true),
-	TO_INTEGER(AVX512, PS2UQQ, 0x79, 0x78, 4, 8, true),
-	TO_INTEGER(AVX512, PD2UQQ, 0x79, 0x78, 8, 8, true),
+	TO_INTEGER(AVX512, SS2USI, 0x79, 0x78, 4, 0, false,
+		   .is_unsigned = true),
+	TO_INTEGER(AVX512, SD2USI, 0x79, 0x78, 8, 0, false,
+		   .is_unsigned = true),
+	TO_INTEGER(AVX512, PS2UDQ, 0x79, 0x78, 4, 4, true, .is_unsigned = true),
+	TO_INTEGER(AVX512, PD2UDQ, 0x79, 0x78, 8, 4, true, .is_unsigned = true),
+	TO_INTEGER(AVX512, PS2UQQ, 0x79, 0x78, 4, 8, true, .is_unsigned = true),
+	TO_INTEGER(AVX512, PD2UQQ, 0x79, 0x78, 8, 8, true, .is_unsigned = true),
 	TO_INTEGER(AVX512, PS2QQ, 0x7b, 0x7a, 4, 8, true),
 	TO_INTEGER(AVX512, PD2QQ, 0x7b, 0x7a, 8, 8, true),
 	SSE(CVTPS2PI, 0F, 0x2d, FP_TO_MMX, 4, 4, true),
@@ -111,11 +116,16 @@ const struct fp_instruction fp_table[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	PAIR(BOTH, DPP, true, 0x40, FP_DOT_PRODUCT),
 	FOUR_OPCODES(BOTH, ROUND, 0x08, FP_OTHER),
 	FOUR_OPCODES(AVX512, RNDSCALE, 0x08, FP_OTHER),
-	TWO_OPCODES(AVX512, SCALEF, 0F38, 0x2c, FP_OTHER),
-	TWO_OPCODES(AVX512, GETEXP, 0F38, 0x42, FP_OTHER),
-	TWO_OPCODES(AVX512, GETMANT, 0F3A, 0x26, FP_OTHER),
-	TWO_OPCODES(AVX512, RANGE, 0F3A, 0x50, FP_OTHER),
+	TWO_OPCODES(AVX512, SCALEF, 0F38, 0x2c, FP_SCALE),
+	TWO_OPCODES(AVX512, GETEXP, 0F38, 0x42, FP_DECOMPOSE),
+	TWO_OPCODES(AVX512, GETMANT, 0F3A, 0x26, FP_DECOMPOSE),
+	TWO_OPCODES(AVX512, RANGE, 0F3A, 0x50, FP_SCALE),
 	TWO_OPCODES(AVX512, REDUCE, 0F3A, 0x56, FP_OTHER),
+	TWO_OPCODES(AVX512, RCP14, 0F38, 0x4c, FP_ESTIMATE),
+	TWO_OPCODES(AVX512, RSQRT14, 0F38, 0x4e, FP_ESTIMATE),
+	AVX512(CVTNEPS2BF16, 0F38, 0x72, FP_BFLOAT, 4, 2, true),
+	AVX512(CVTNE2PS2BF16, 0F38, 0x72, FP_BFLOAT, 4, 2, true),
+	AVX512(DPBF16PS, 0F38, 0x52, FP_BFLOAT, 2, 4, true),
 
 	SCALAR(BOTH, MOV, 0F, 0x10, FP_MOVE),
 	PACKED(BOTH, MOVU, 0F, 0x10, FP_MOVE),
@@ -124,11 +134,16 @@ const struct fp_instruction fp_table[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	BOTH(MOVQ, 0F, 0x7e, FP_MOVE, 8, 8, false),
 	BOTH(MOVDQA, 0F, 0x6f, FP_MOVE, 4, 4, true),
 	BOTH(MOVDQU, 0F, 0x6f, FP_MOVE, 4, 4, true),
+	AVX512(MOVDQA32, 0F, 0x6f, FP_MOVE, 4, 4, true),
+	AVX512(MOVDQA64, 0F, 0x6f, FP_MOVE, 8, 8, true),
+	AVX512(MOVDQU32, 0F, 0x6f, FP_MOVE, 4, 4, true),
+	AVX512(MOVDQU64, 0F, 0x6f, FP_MOVE, 8, 8, true),
 	LOGIC(AND, 0x54, 0xdb, FP_AND), LOGIC(ANDN, 0x55, 0xdf, FP_AND_NOT),
 	LOGIC(OR, 0x56, 0xeb, FP_OR), LOGIC(XOR, 0x57, 0xef, FP_XOR),
 	SSE(BLENDVPS, 0F38, 0x14, FP_BLEND, 4, 4, true),
 	SSE(BLENDVPD, 0F38, 0x15, FP_BLEND, 8, 8, true),
 	PAIR(AVX, BLENDVP, true, 0x4a, FP_BLEND),
+	PACKED(AVX512, BLENDM, 0F38, 0x65, FP_BLEND),
 
 	/* clang-format off */
 	X87_ARITHMETIC(ADD, FP_ADD), X87_ARITHMETIC(MUL, FP_MULTIPLY),

@@ -38,6 +38,10 @@ enum fp_kind {
 	FP_FMA4,
 	FP_DOT_PRODUCT,
 	FP_TO_HALF,
+	FP_SCALE, /* vscalef, vrange */
+	FP_DECOMPOSE, /* into an exponent or a significand */
+	FP_ESTIMATE, /* of a reciprocal; it raises no exception */
+	FP_BFLOAT, /* nor do these, which always flush and round to nearest */
 	FP_TO_MMX,
 	FP_OTHER,
 	/* These see only bits. */
@@ -61,6 +65,11 @@ enum fp_kind {
 #define FP_MIXED_SUMS FP_KINDS(FP_ADD_ALTERNATING, FP_SUBTRACT_HORIZONTAL)
 #define FP_FUSED FP_KINDS(FP_FMA, FP_FMSUBADD)
 #define FP_TO_INTEGER FP_KINDS(FP_ROUND_TO_INTEGER, FP_TRUNCATE)
+/* A scalar one has another source only for the lanes that it does not compute. */
+#define FP_UNARY                                                               \
+	(FP_KIND(FP_ROOT) | FP_KIND(FP_FROM_INTEGER) |                         \
+	 FP_KINDS(FP_WIDEN, FP_NARROW) | FP_TO_INTEGER | FP_KIND(FP_TO_HALF) | \
+	 FP_KINDS(FP_DECOMPOSE, FP_ESTIMATE))
 
 /* Scalar or packed, of single or double precision. */
 enum fp_shape {
@@ -89,6 +98,7 @@ struct fp_instruction {
 	uint8_t input, result;
 	bool is_packed;
 	uint8_t order;
+	bool is_unsigned; /* the integer that it makes */
 	int8_t pushes; /* onto the x87 stack; negative for pops */
 };
 

@@ -11,18 +11,13 @@ static volatile double two = 2, three = 3;
 static const char multiplication[] = "\xf2\x0f\x59\xc1\xc3";
 
 double with_data(double x);
-double with_avx512(double x, double y);
 __asm__(".type with_data, @function\n"
 	"with_data: .cfi_startproc\n"
 	"	mulsd 1f(%rip), %xmm0\n"
 	"	ret\n"
 	"1:	.double 3\n"
 	"	.cfi_endproc\n"
-	".size with_data, . - with_data\n"
-	"with_avx512: .cfi_startproc\n"
-	"	{evex} vmulsd %xmm1, %xmm0, %xmm0\n"
-	"	ret\n"
-	"	.cfi_endproc");
+	".size with_data, . - with_data");
 
 static double generated(void)
 {
@@ -68,10 +63,10 @@ int main(int argc, char **argv)
 {
 	const char *what = argc > 1 ? argv[1] : "";
 
-	printf("%g\n", !strcmp(what, "jit")    ? generated() :
-		       !strcmp(what, "exec")   ? generated_before_exec() :
-		       !strcmp(what, "gs")     ? with_gs() :
-		       !strcmp(what, "avx512") ? with_avx512(two, three) :
-						 with_data(two));
+	printf("%g\n", !strcmp(what, "jit")  ? generated() :
+		       !strcmp(what, "exec") ? generated_before_exec() :
+		       !strcmp(what, "gs")   ? with_gs() :
+
+					     with_data(two));
 	return 0;
 }

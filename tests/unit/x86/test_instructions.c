@@ -162,17 +162,10 @@ static struct {
 	struct pass pass;
 	struct scanner scanner;
 	unsigned int changes;
-	bool is_told;
 } tried;
 
-static void note_notice(struct copier_host *host, const char *text)
-{
-	(void)host;
-	tried.is_told |= !!strstr(text, "AVX-512");
-}
-
 /* The sample gets a callee's result. For fusing, a sum takes its own. */
-static bool is_changed_or_told(const struct sample *sample)
+static bool is_rewritten(const struct sample *sample)
 {
 	static const uint8_t call[] = { 0xff, 0xd0 };
 	static const uint8_t add[] = { 0xf2, 0x0f, 0x58, 0xc8 };
@@ -191,7 +184,7 @@ static bool is_changed_or_told(const struct sample *sample)
 		.passes = &(struct pass_list){ 1, { &unfiltered } },
 		.host = &(struct copier_host){ .allows = allow,
 					       .changed = ignore_site,
-					       .notice = note_notice,
+					       .notice = ignore_notice,
 					       .allocate = allocate },
 		.arrivals = &(offset_list){ 0 },
 	};
@@ -204,10 +197,9 @@ static bool is_changed_or_told(const struct sample *sample)
 		at = mempcpy(at, add, sizeof(add));
 	function.size = (uint8_t *)mempcpy(at, end, sizeof(end)) - code;
 	unfiltered.every_function = true;
-	tried.is_told = false;
 	is_changed = !copy_function(&job, &copy, &refusal) && copy.bytes.count;
 	copy_free(&copy);
-	return is_changed || tried.is_told;
+	return is_changed;
 }
 
 /* Long code is scanned in blocks, so it lies at each offset in turn. */
@@ -230,7 +222,7 @@ static void check_prefilter(const struct sample *sample)
 	const struct pass_list passes = { 1, { &tried.pass } };
 	size_t size = sample->decoded.length;
 
-	if (!is_changed_or_told(sample))
+	if (!is_rewritten(sample))
 		return;
 	tried.changes++;
 	ck_assert_msg(scanner_matches(&tried.scanner, sample->bytes, size) &&
@@ -262,18 +254,6 @@ START_TEST(the_prefilter_passes_all_that_a_pass_changes)
 }
 END_TEST
 
-/* It has no SSE or AVX form that would share its opcode. */
-START_TEST(an_unsigned_avx512_conversion_is_told)
-{
-	struct sample vcvttsd2usi = { .bytes = { 0x62, 0xf1, 0xff, 0x08, 0x78,
-						 0xc0 },
-				      .decoded.length = 6 };
-
-	tried.pass = convert_pass;
-	ck_assert(is_changed_or_told(&vcvttsd2usi) && tried.is_told);
-}
-END_TEST
-
 START_TEST(scanner_finds_every_encoding)
 {
 	static const char *const found[] = {
@@ -300,5 +280,4 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, scanner_finds_every_encoding);
 	tcase_add_test(tests, each_row_agrees_with_zydis);
 	tcase_add_test(tests, the_prefilter_passes_all_that_a_pass_changes);
-	tcase_add_test(tests, an_unsigned_avx512_conversion_is_told);
 }

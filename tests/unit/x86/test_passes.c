@@ -21,6 +21,7 @@
 #define ARENA_SIZE (1 << 21)
 #define SIGNS_AT 2048 /* the original code lies before this */
 #define COPY_AT 4096
+#define REGISTERS 16
 #define CELLS 8
 #define PROGRAMS 1500
 
@@ -31,7 +32,7 @@ union vector {
 };
 
 struct machine {
-	union vector registers[VECTOR_REGISTERS], cells[CELLS];
+	union vector registers[REGISTERS], cells[CELLS];
 	uint8_t conditions[32];
 } __attribute__((aligned(32)));
 
@@ -215,7 +216,7 @@ static void generate(struct program *program)
 /* Registers that the program writes are undefined afterwards, but for two. */
 static void execute(const struct program *program, struct machine *machine)
 {
-	union vector after[VECTOR_REGISTERS];
+	union vector after[REGISTERS];
 
 	asm volatile(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
 		     "vmovups 32*\\n(%0), %%ymm\\n\n.endr\n"
@@ -228,7 +229,7 @@ static void execute(const struct program *program, struct machine *machine)
 		     : "memory", "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4",
 		       "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
 		       "xmm12", "xmm13", "xmm14", "xmm15");
-	for (unsigned int i = 0; i < VECTOR_REGISTERS; i++)
+	for (unsigned int i = 0; i < REGISTERS; i++)
 		if (i < 2 || !(program->written & BIT(i)))
 			memcpy(&machine->registers[i], &after[i],
 			       program->vex ? 32 : 16);
@@ -351,15 +352,15 @@ static unsigned int check_program(const struct property *property,
 	unsigned int sites;
 
 	generate(&program);
-	for (int i = 0; i < VECTOR_REGISTERS + CELLS; i++)
+	for (int i = 0; i < REGISTERS + CELLS; i++)
 		fill(&program, &vectors[i], input_values[property->inputs], 5);
 	actual = expected;
 	feclearexcept(FE_ALL_EXCEPT);
 	execute(&program, &expected);
 	if (!is_placebo && fetestexcept(FE_INEXACT))
 		return 0;
-	for (int i = 0;
-	     i < VECTOR_REGISTERS + CELLS && property->inputs == INVALID; i++)
+	for (int i = 0; i < REGISTERS + CELLS && property->inputs == INVALID;
+	     i++)
 		clear_nan_signs(&program, &vectors[i]);
 
 	sites = apply(&program, property->arithmetic, is_placebo);

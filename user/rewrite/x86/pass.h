@@ -27,6 +27,11 @@
  * Emitted code must not move the stack pointer, call, or borrow a register
  * that calls preserve: a signal handler may unwind from any point in it.
  *
+ * AVX-512 needs no case of its own. Masked instructions of the pass's kinds have
+ * been made plain (copier/unmask.c), and AVX instructions may be emitted on any of
+ * the 32 registers and at 64 bytes (copier/legalise.c). Arithmetic that is emitted
+ * in place of an instruction, or after it, takes over its embedded rounding.
+ *
  * A copy is moved for later processes. So an address in a relocatable file must
  * be relative to RIP or be an op_pointer(), never an immediate.
  */
@@ -46,6 +51,7 @@ struct rewrite {
 	 * natively, so any difference is a bug of ours.
 	 */
 	bool is_placebo;
+	bool has_evex; /* it has AVX-512 code, which this processor can run */
 };
 
 static inline const struct instruction *
@@ -81,8 +87,7 @@ struct pass {
 	const char *name; /* for FPMODE_DUMP */
 	/*
 	 * A function is decoded only if its bytes seem to hold an instruction of
-	 * one of these FP_KINDS(), or one of the sequences. If an AVX-512 form
-	 * of such a kind is there, the user is told that it was not reached.
+	 * one of these FP_KINDS(), or one of the sequences.
 	 */
 	uint64_t kinds;
 	struct byte_list sequences[SEQUENCES_MAX];
@@ -202,6 +207,13 @@ void edit_cold_end(struct rewrite *rewrite, struct operand exit);
 
 void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
 		   const struct operand *operands, unsigned int count);
+/* The same for the lanes of a mask. */
+#define emit_masked(rewrite, evex, mnemonic, ...)                             \
+	emit_evex(rewrite, mnemonic, (const struct operand[]){ __VA_ARGS__ }, \
+		  ARRAY_SIZE(((const struct operand[]){ __VA_ARGS__ })), evex)
+void emit_evex(struct rewrite *rewrite, ZydisMnemonic mnemonic,
+	       const struct operand *operands, unsigned int count,
+	       struct evex evex);
 void emit_copy(struct rewrite *rewrite, const struct instruction *instruction);
 
 /* Bracket code that changes the status flags, of which @live matter. */
@@ -212,7 +224,7 @@ void flags_restore(struct rewrite *rewrite, uint16_t live);
 uint32_t label_new(struct rewrite *rewrite);
 void label_place(struct rewrite *rewrite, uint32_t label);
 
-/* Read-only memory with a copy of @size bytes, at most 32, aligned to 32. */
+/* Read-only memory with a copy of @size bytes, at most 64, aligned to 64. */
 struct operand op_constant(struct rewrite *rewrite, const void *bytes,
 			   unsigned int size);
 

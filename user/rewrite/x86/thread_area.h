@@ -7,17 +7,18 @@
 #define FPMODE_REWRITE_X86_THREAD_AREA_H
 
 #include <stddef.h>
-#include <stdint.h>
+
+#include "rewrite/x86/ir/instruction.h"
 
 enum {
 	/* For any pass. Calls overwrite it; signal handlers do not. */
 	THREAD_SCRATCH = 0,
-	THREAD_SCRATCH_SIZE = 2304,
+	THREAD_SCRATCH_SIZE = 6144,
 	/* The same for the x87 pass, which works on the others' output. */
 	THREAD_X87 = THREAD_SCRATCH + THREAD_SCRATCH_SIZE,
 	/* Its first word: nonzero while a function's result is waiting there. */
 	THREAD_RESULT_PENDING = THREAD_X87,
-	THREAD_X87_SIZE = 6144,
+	THREAD_X87_SIZE = 22528,
 	/* For system_calls.c: the signal mask, or all ones, and four registers. */
 	THREAD_BLOCKED = THREAD_X87 + THREAD_X87_SIZE,
 	THREAD_CALL_REGISTERS = THREAD_BLOCKED + 8,
@@ -28,21 +29,19 @@ enum {
 	THREAD_CODE_RANGES = THREAD_BLOCKED_ADDRESS + 8,
 	/* For values that prove their own validity. It may hold anything. */
 	THREAD_CACHE = THREAD_BLOCKED + 64,
-	THREAD_CACHE_SIZE = 16384,
+	THREAD_CACHE_SIZE = 16384 + ZMM_SIZE,
 	/* As many bytes as rewrite_options.thread_size asks for. */
 	THREAD_EXTRA = THREAD_CACHE + THREAD_CACHE_SIZE,
 };
 
-#define YMM_SIZE 32
-#define ZMM_SIZE 64
 #define SPARES_MAX 3
-#define SPILLS_MAX 2
+#define SPILLS_MAX 3
 
 /* What a pass's temporaries keep in the thread's area. */
 struct temporaries_area {
-	uint8_t spares[SPARES_MAX][ZMM_SIZE];
+	_Alignas(ZMM_SIZE) uint8_t spares[SPARES_MAX][ZMM_SIZE];
 	uint8_t spills[SPILLS_MAX][ZMM_SIZE];
-	uint64_t integers[2];
+	uint64_t integers[2], mask;
 };
 
 /*
@@ -50,12 +49,12 @@ struct temporaries_area {
  * earlier one's instructions, so none shares.
  */
 struct thread_scratch {
-	struct temporaries_area fma, convert, nan;
-	uint8_t factors[6][YMM_SIZE], upper_half[YMM_SIZE];
+	struct temporaries_area unmask, legalise, fma, convert, nan;
+	uint8_t factors[6][ZMM_SIZE], upper_half[ZMM_SIZE];
 	union {
 		struct {
-			uint8_t convert_input[YMM_SIZE],
-				convert_output[YMM_SIZE];
+			uint8_t convert_input[ZMM_SIZE],
+				convert_output[ZMM_SIZE];
 		};
 		struct {
 			uint32_t cpuid_leaf, cpuid_subleaf;
@@ -65,10 +64,10 @@ struct thread_scratch {
 			uint32_t mxcsr, control_word;
 		};
 	};
-	uint8_t nan_inputs[24][YMM_SIZE];
+	uint8_t nan_inputs[24][ZMM_SIZE];
 	uint64_t flags, rax;
 	struct {
-		uint8_t fma[2][YMM_SIZE];
+		uint8_t fma[2][ZMM_SIZE];
 		/* For the x87 pass. */
 		uint8_t vectors[2][ZMM_SIZE];
 		uint64_t numbers[4];

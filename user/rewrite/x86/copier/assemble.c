@@ -57,6 +57,10 @@ static void put_plain(struct assembler *as, const struct instruction *what)
 	const struct operand *memory = instruction_memory(what);
 	uint64_t pool = as->copy->address + as->pool_offset;
 
+	if (what->is_abstract)
+		as->error =
+			rewrite_refuse(&as->session->rewrite,
+				       "needs code that fpmode cannot encode");
 	put(as, what->bytes, what->length);
 	if (memory && memory->base == ZYDIS_REGISTER_RIP)
 		aim(as, what->length - what->displacement_offset,

@@ -84,8 +84,8 @@ void rewrite_notice(struct rewrite *rewrite, const char *text)
 	host->notice(host, text);
 }
 
-const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
-				     const struct operand *operand)
+static const uint8_t *read_memory(const struct rewrite *rewrite,
+				  const struct operand *operand)
 {
 	const struct session *session = session_of(rewrite);
 	uint64_t address = operand->value - rewrite->bias;
@@ -103,6 +103,26 @@ const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
 	if (!segment || segment->flags & PF_W)
 		return NULL;
 	return binary_bytes(rewrite->binary, address, operand->size);
+}
+
+static const uint8_t *read_broadcast(const struct rewrite *rewrite,
+				     const struct operand *operand)
+{
+	struct operand element = op_part(*operand, 0, operand->broadcast);
+	const uint8_t *bytes = read_memory(rewrite, &element);
+	uint8_t *lanes = bytes ? rewrite_calloc(rewrite, operand->size, 1) :
+				 NULL;
+
+	for (unsigned int at = 0; lanes && at < operand->size; at++)
+		lanes[at] = bytes[at % element.size];
+	return lanes;
+}
+
+const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
+				     const struct operand *operand)
+{
+	return operand->broadcast ? read_broadcast(rewrite, operand) :
+				    read_memory(rewrite, operand);
 }
 
 static struct source *source_of(const struct rewrite *rewrite)
@@ -157,38 +177,36 @@ void session_free_memory(struct session *session)
 	array_free(&session->memory);
 }
 
-/* Gives whether @pass may find anything to do, and tells of what it cannot. */
-static bool survey_for(struct session *session, const struct pass *pass)
+static bool may_apply(const struct session *session, const struct pass *pass)
 {
-	bool has_evex = false, has_other = false;
-
 	if (!pass_reaches(pass, session->rewrite.binary,
 			  session->rewrite.function))
 		return false;
-	array_for_each(instruction, &session->rewrite.code->instructions) {
-		if (!has_kind(instruction, pass->kinds))
-			continue;
-		has_evex |= is_evex(instruction);
-		has_other |= !is_evex(instruction);
-	}
-	if (has_evex)
-		rewrite_notice(
-			&session->rewrite,
-			"has AVX-512 code, which computes as it does natively; build it without AVX-512, or try --hide-cpu=avx512 if it chooses at run time");
-	return has_other || pass->sequences->count || pass->every_function;
+	array_for_each(instruction, &session->rewrite.code->instructions)
+		if (has_kind(instruction, pass->kinds))
+			return true;
+	return pass->sequences->count || pass->every_function;
 }
 
 static int run_passes(struct session *session)
 {
 	const struct pass_list *list = session->job->passes;
+	bool has_evex = false;
 	int ret;
 
 	session->rewrite.code = &session->original;
 	code_dump(session, NULL);
+	array_for_each(instruction, &session->original.instructions)
+		has_evex |= is_evex(instruction);
+	session->rewrite.has_evex = has_evex && host_has_avx512();
 	ret = pass_run(session, &switches_pass);
+	if (has_evex)
+		ret = ret ?: pass_run(session, &unmask_pass);
 	for (unsigned int i = 0; !ret && i < list->count; i++)
-		if (survey_for(session, list->passes[i]))
+		if (may_apply(session, list->passes[i]))
 			ret = pass_run(session, list->passes[i]);
+	if (has_evex)
+		ret = ret ?: pass_run(session, &legalise_pass);
 	return ret;
 }
 

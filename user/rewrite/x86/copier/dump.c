@@ -46,6 +46,22 @@ static void format_bytes(const struct instruction *instruction,
 		address - decoded.length - decoded.raw.disp.value, NULL);
 }
 
+static void format_abstract(const struct instruction *instruction,
+			    char text[TEXT_MAX])
+{
+	int length = snprintf(text, TEXT_MAX, "%s",
+			      ZydisMnemonicGetString(instruction->mnemonic));
+
+	for (unsigned int i = 0; i < instruction->operand_count; i++) {
+		const struct operand *operand = &instruction->operands[i];
+
+		length += snprintf(
+			text + length, TEXT_MAX - length, "%s %s", i ? "," : "",
+			operand->reg ? ZydisRegisterGetString(operand->reg) :
+				       "...");
+	}
+}
+
 static void format_instruction(const struct session *session,
 			       const struct instruction *instruction,
 			       char text[TEXT_MAX])
@@ -55,7 +71,9 @@ static void format_instruction(const struct session *session,
 	const struct operand *target = instruction->operands;
 	uint64_t constant = 0;
 
-	if (target->kind == OPERAND_LABEL) {
+	if (instruction->is_abstract) {
+		format_abstract(instruction, text);
+	} else if (target->kind == OPERAND_LABEL) {
 		snprintf(text, TEXT_MAX, "%s block%u", name,
 			 block_at_label(session->rewrite.code, target->value));
 	} else if (target->kind == OPERAND_ADDRESS) {

@@ -35,7 +35,9 @@ static void move_cursor(struct rewrite *rewrite, const struct instruction *at,
 
 	session->depth = 0;
 	session->cursors[0] =
-		(struct edit_cursor){ index_of(rewrite, at) * GAPS + gap, at };
+		(struct edit_cursor){ index_of(rewrite, at) * GAPS + gap, at,
+				      gap == BEFORE ? EMBEDDED_NONE :
+						      at->evex.rounding };
 	if (!rewrite->pass->states_requirements)
 		edit_require(rewrite, at);
 }
@@ -78,14 +80,14 @@ static uint32_t label_at(struct session *session, uint32_t index)
 void edit_cold_begin(struct rewrite *rewrite, uint32_t label)
 {
 	struct session *session = session_of(rewrite);
-	const struct instruction *at = session->cursors[session->depth].at;
+	struct edit_cursor cursor = session->cursors[session->depth];
 
 	if (session->depth + 1 == COLD_DEPTH_MAX) {
 		refuse_edit(rewrite);
 		return;
 	}
-	session->cursors[++session->depth] =
-		(struct edit_cursor){ session->gap_count++, at };
+	cursor.gap = session->gap_count++;
+	session->cursors[++session->depth] = cursor;
 	label_place(rewrite, label);
 }
 
@@ -107,8 +109,8 @@ void edit_entry(struct rewrite *rewrite, const struct block *block)
 	session->gap_count += 2;
 	session->depth = 0;
 	session->cursors[0] =
-		(struct edit_cursor){ gap + 1,
-				      block_first(rewrite->code, block) };
+		(struct edit_cursor){ .gap = gap + 1,
+				      .at = block_first(rewrite->code, block) };
 	emit(rewrite, JMP, op_label(*entry ?: label_at(session, block->first)));
 	session->cursors[0].gap = gap;
 	*entry = label_new(rewrite);
@@ -136,21 +138,33 @@ void emit_copy(struct rewrite *rewrite, const struct instruction *instruction)
 		edit->instruction = *instruction;
 }
 
-void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
-		   const struct operand *operands, unsigned int count)
+void emit_evex(struct rewrite *rewrite, ZydisMnemonic mnemonic,
+	       const struct operand *operands, unsigned int count,
+	       struct evex evex)
 {
 	struct session *session = session_of(rewrite);
 	const struct instruction *at = session->cursors[session->depth].at;
 	struct instruction instruction;
 
-	if (!at ||
-	    !instruction_build(&instruction, mnemonic, operands, count)) {
+	if (!at || !instruction_build_evex(&instruction, mnemonic, operands,
+					   count, evex)) {
 		refuse_edit(rewrite);
 		return;
 	}
 	instruction.address = at->address;
 	instruction.origin = at->origin;
 	emit_copy(rewrite, &instruction);
+}
+
+void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
+		   const struct operand *operands, unsigned int count)
+{
+	const struct session *session = session_of(rewrite);
+	struct evex evex = { 0 };
+
+	if (fp_is(&fp_table[mnemonic], FP_KINDS(FP_ADD, FP_OTHER)))
+		evex.rounding = session->cursors[session->depth].rounding;
+	emit_evex(rewrite, mnemonic, operands, count, evex);
 }
 
 /* pushf would overwrite the red zone. */

@@ -5,7 +5,7 @@
 /* What the stages of the copier share while they work on one function. */
 #include "rewrite/x86/copier.h"
 
-#define CONSTANT_SIZE 32
+#define CONSTANT_SIZE ZMM_SIZE
 #define COLD_DEPTH_MAX 4
 #define NO_LABEL UINT32_MAX
 #define NO_INDEX SIZE_MAX
@@ -35,6 +35,7 @@ struct edit {
 struct edit_cursor {
 	uint32_t gap;
 	const struct instruction *at;
+	uint8_t rounding; /* that emitted arithmetic takes over */
 };
 
 struct constant {
@@ -102,6 +103,9 @@ bool entry_mark(struct session *session, uint64_t address);
 /* Set is_case. The pass, which runs first, branches to those directly. */
 void cases_find(struct session *session);
 extern const struct pass switches_pass;
+
+/* For AVX-512 code, these run before and after the job's passes. */
+extern const struct pass unmask_pass, legalise_pass;
 
 /* The entry or the end that lies too near after @index for a jump, or zero. */
 size_t entry_limit(const struct session *session, size_t index);

@@ -14,6 +14,8 @@ static bool broadcasts(const struct instruction *instruction,
 	const struct operand *source =
 		&instruction->operands[is_vex(instruction)];
 
+	if (instruction->is_opaque)
+		return false;
 	switch (instruction->mnemonic) {
 	case ZYDIS_MNEMONIC_VBROADCASTSS:
 		return element == 4;

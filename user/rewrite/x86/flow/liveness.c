@@ -7,7 +7,7 @@
 #include "binary/elf/linking.h"
 #include "rewrite/x86/ir/simd.h"
 
-#define ALL_VECTORS 0xffff
+#define ALL_VECTORS UINT32_MAX
 #define ARGUMENT_VECTORS 0xff
 #define VARIADIC (-1)
 
@@ -58,9 +58,9 @@ static bool calls_unknown(const struct rewrite *rewrite,
  * gcc lets a caller keep values in the registers that it knows the callee does
  * not write (-fipa-ra), so those count as results.
  */
-static uint16_t results(const struct rewrite *rewrite)
+static uint32_t results(const struct rewrite *rewrite)
 {
-	uint16_t written = 0;
+	uint32_t written = 0;
 
 	if (!follows_c_convention(rewrite))
 		return ALL_VECTORS;
@@ -77,7 +77,7 @@ static uint16_t results(const struct rewrite *rewrite)
 }
 
 /* A callee in the same file may be assembly. */
-uint16_t vectors_passed(const struct rewrite *rewrite,
+uint32_t vectors_passed(const struct rewrite *rewrite,
 			const struct instruction *call)
 {
 	if (!follows_c_convention(rewrite) || !calls_unknown(rewrite, call))
@@ -86,10 +86,10 @@ uint16_t vectors_passed(const struct rewrite *rewrite,
 }
 
 /* The arguments of @call, by the callee's name if it has one. */
-static uint16_t named_arguments(const struct rewrite *rewrite,
+static uint32_t named_arguments(const struct rewrite *rewrite,
 				const struct instruction *call)
 {
-	uint16_t vectors = vectors_passed(rewrite, call);
+	uint32_t vectors = vectors_passed(rewrite, call);
 	const char *name = vectors == ALL_VECTORS ? NULL :
 						    callee_name(rewrite, call);
 
@@ -106,9 +106,9 @@ static uint16_t named_arguments(const struct rewrite *rewrite,
 	return vectors;
 }
 
-uint16_t vectors_wide(const struct rewrite *rewrite)
+uint32_t vectors_wide(const struct rewrite *rewrite)
 {
-	uint16_t wide = 0;
+	uint32_t wide = 0;
 
 	array_for_each(instruction, &rewrite->code->instructions)
 		for (unsigned int i = 0;
@@ -119,10 +119,10 @@ uint16_t vectors_wide(const struct rewrite *rewrite)
 	return wide;
 }
 
-static uint16_t live_before(const struct instruction *instruction,
-			    uint16_t live, uint16_t arguments, uint16_t wide)
+static uint32_t live_before(const struct instruction *instruction,
+			    uint32_t live, uint32_t arguments, uint32_t wide)
 {
-	uint16_t named = vectors_named(instruction);
+	uint32_t named = vectors_named(instruction);
 
 	if (instruction->flow == FLOW_CALL)
 		return live | arguments;
@@ -134,18 +134,18 @@ static uint16_t live_before(const struct instruction *instruction,
 					  live | instruction->vectors_read;
 }
 
-uint16_t *vectors_live(const struct rewrite *rewrite)
+uint32_t *vectors_live(const struct rewrite *rewrite)
 {
 	const struct code *code = rewrite->code;
 	const struct instruction *all = code->instructions.items;
-	uint16_t *live =
-		rewrite_array(rewrite, code->instructions.count, uint16_t);
+	uint32_t *live =
+		rewrite_array(rewrite, code->instructions.count, uint32_t);
 	/* What is live into each block, and what the call at its end takes. */
-	uint16_t *live_in =
-		rewrite_array(rewrite, code->blocks.count, uint16_t);
-	uint16_t *arguments =
-		rewrite_array(rewrite, code->blocks.count, uint16_t);
-	uint16_t at_return = results(rewrite), wide = vectors_wide(rewrite);
+	uint32_t *live_in =
+		rewrite_array(rewrite, code->blocks.count, uint32_t);
+	uint32_t *arguments =
+		rewrite_array(rewrite, code->blocks.count, uint32_t);
+	uint32_t at_return = results(rewrite), wide = vectors_wide(rewrite);
 
 	if (!live || !live_in || !arguments)
 		return NULL;
@@ -156,7 +156,7 @@ uint16_t *vectors_live(const struct rewrite *rewrite)
 		changed = false;
 		for (size_t b = code->blocks.count; b--;) {
 			const struct block *block = &code->blocks.items[b];
-			uint16_t set = block->leaves ? ALL_VECTORS : 0;
+			uint32_t set = block->leaves ? ALL_VECTORS : 0;
 
 			if (block_last(code, block)->flow == FLOW_RETURN)
 				set &= at_return;

@@ -5,7 +5,7 @@
 #include "rewrite/x86/pass.h"
 
 /* The vector registers that it reads or writes; vzeroupper does not count. */
-static inline uint16_t vectors_named(const struct instruction *instruction)
+static inline uint32_t vectors_named(const struct instruction *instruction)
 {
 	if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
 		return 0;
@@ -27,17 +27,17 @@ const char *callee_name(const struct rewrite *rewrite,
 			const struct instruction *call);
 
 /* The registers from which the callee of @call may take arguments. */
-uint16_t vectors_passed(const struct rewrite *rewrite,
+uint32_t vectors_passed(const struct rewrite *rewrite,
 			const struct instruction *call);
 
 /*
  * The registers that the function uses at more than 128 bits. Assembly may count on
  * SSE to leave their upper halves alone, which AVX in its place would clear.
  */
-uint16_t vectors_wide(const struct rewrite *rewrite);
+uint32_t vectors_wide(const struct rewrite *rewrite);
 
 /* For each instruction, the registers that matter after it; or NULL. */
-uint16_t *vectors_live(const struct rewrite *rewrite);
+uint32_t *vectors_live(const struct rewrite *rewrite);
 
 /*
  * Whether @operand, a source of instruction @from, still holds the same value

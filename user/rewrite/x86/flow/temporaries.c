@@ -14,15 +14,15 @@ static bool was_vex(const struct rewrite *rewrite,
 	const uint8_t *byte = binary_bytes(
 		rewrite->binary, instruction->address - rewrite->bias, 1);
 
-	return vectors_named(instruction) && byte &&
-	       ((is_vex(instruction) && (*byte | 1) == 0xc5) ||
-		(is_evex(instruction) && *byte == 0x62));
+	return vectors_named(instruction) && byte && is_vex(instruction) &&
+	       ((*byte | 1) == 0xc5 || *byte == 0x62);
 }
 
 static void survey(struct temporaries *temporaries)
 {
 	array_for_each(instruction, &temporaries->rewrite->code->instructions) {
 		temporaries->named |= vectors_named(instruction);
+		temporaries->masks_named |= instruction->masks_named;
 		if (!temporaries->vex)
 			temporaries->vex =
 				was_vex(temporaries->rewrite, instruction);
@@ -45,8 +45,10 @@ static bool may_need_upper_halves(const struct rewrite *rewrite)
 	return !follows_c_convention(rewrite);
 }
 
-static int highest(uint16_t set)
+/* The highest of those that every encoding can name, if there is one; or -1. */
+static int highest(uint32_t set)
 {
+	set = set & LOW_VECTORS ?: set;
 	return set ? 31 - __builtin_clz(set) : -1;
 }
 
@@ -54,19 +56,20 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 		     unsigned int area)
 {
 	size_t count = rewrite->code->instructions.count;
-	uint16_t unnamed;
+	uint32_t unnamed;
 
 	*temporaries = (struct temporaries){ .rewrite = rewrite, .area = area };
 	temporaries->live = vectors_live(rewrite);
-	temporaries->reserved = rewrite_array(rewrite, count, uint16_t);
+	temporaries->reserved = rewrite_array(rewrite, count, uint32_t);
 	if (!temporaries->live || !temporaries->reserved)
 		return -ENOMEM;
 	survey(temporaries);
-	if (temporaries->clears_upper_halves && may_need_upper_halves(rewrite))
-		return 0;
+	temporaries->usable = rewrite->has_evex ? UINT32_MAX : LOW_VECTORS;
 
 	/* Go keeps zero in xmm15, and its panics rely on that. */
-	unnamed = ~temporaries->named & ~BIT(15);
+	unnamed = temporaries->usable & ~temporaries->named & ~BIT(15);
+	if (temporaries->clears_upper_halves && may_need_upper_halves(rewrite))
+		unnamed &= ~LOW_VECTORS;
 	for (int i = 0; i < SPARES_MAX && unnamed; i++) {
 		temporaries->spares |= BIT(highest(unnamed));
 		unnamed &= ~temporaries->spares;
@@ -88,22 +91,36 @@ static void transfer(struct temporaries *temporaries, unsigned int number,
 	vector_keep(temporaries->rewrite, way, number, offset, extent);
 }
 
+static void transfer_mask(struct temporaries *temporaries, unsigned int number,
+			  enum keeping way)
+{
+	struct operand to[] = { [SAVE] = op_thread(AREA(temporaries, mask), 8),
+				[RESTORE] = op_register(ZYDIS_REGISTER_K0 +
+							number) };
+
+	if (number)
+		emit(temporaries->rewrite, KMOVQ, to[way], to[!way]);
+}
+
 static void transfer_spares(struct temporaries *temporaries, enum keeping way)
 {
 	unsigned int offset = AREA(temporaries, spares);
 
 	for_each_bit(number, temporaries->spares_used) {
 		transfer(temporaries, number, offset,
-			 !temporaries->clears_upper_halves, way);
+			 !temporaries->clears_upper_halves ||
+				 BIT(number) > LOW_VECTORS,
+			 way);
 		offset += ZMM_SIZE;
 	}
+	transfer_mask(temporaries, temporaries->spare_mask, way);
 }
 
 void temporaries_finish(struct temporaries *temporaries)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
 
-	if (!temporaries->spares_used)
+	if (!temporaries->spares_used && !temporaries->spare_mask)
 		return;
 	array_for_each(block, &rewrite->code->blocks) {
 		const struct instruction *last =
@@ -121,32 +138,36 @@ void temporaries_finish(struct temporaries *temporaries)
 }
 
 /* The registers that are taken from before @from to after @to. */
-static uint16_t taken(const struct temporaries *temporaries, uint32_t from,
+static uint32_t taken(const struct temporaries *temporaries, uint32_t from,
 		      uint32_t to)
 {
 	const struct instruction *items =
 		temporaries->rewrite->code->instructions.items;
-	uint16_t set = 0;
+	uint32_t set = 0;
 
-	for (uint32_t i = from; i <= to; i++)
+	for (uint32_t i = from; i <= to; i++) {
 		set |= temporaries->reserved[i] | vectors_named(&items[i]);
+		/* The code around SSE is SSE too. */
+		if (is_legacy(&items[i]) && vectors_named(&items[i]))
+			set |= ~LOW_VECTORS;
+	}
 	return set;
 }
 
-uint16_t temporaries_idle(const struct temporaries *temporaries, uint32_t from,
+uint32_t temporaries_idle(const struct temporaries *temporaries, uint32_t from,
 			  uint32_t to)
 {
-	uint16_t busy = taken(temporaries, from, to);
+	uint32_t busy = taken(temporaries, from, to);
 
 	for (uint32_t i = from; i <= to; i++)
 		busy |= temporaries->live[i];
-	return ~busy;
+	return temporaries->usable & ~busy;
 }
 
 static int find_free(struct temporaries *temporaries, uint32_t from,
-		     uint32_t to, uint16_t avoid, bool rare)
+		     uint32_t to, uint32_t avoid, bool rare)
 {
-	uint16_t idle = temporaries_idle(temporaries, from, to) & ~avoid,
+	uint32_t idle = temporaries_idle(temporaries, from, to) & ~avoid,
 		 spares;
 
 	if (idle)
@@ -223,13 +244,32 @@ struct operand temporaries_load(struct temporaries *temporaries, uint32_t at,
 	return reg;
 }
 
+struct operand temporaries_borrow_mask(struct temporaries *temporaries,
+				       uint32_t at)
+{
+	uint8_t unnamed = ~temporaries->masks_named & ~BIT(0);
+	int number = highest(unnamed);
+
+	if (unnamed) {
+		temporaries->spare_mask = number;
+	} else {
+		number = highest(
+			(uint8_t)~instruction_at(temporaries->rewrite, at)
+				->masks_named);
+		temporaries->spilled_mask = number;
+		transfer_mask(temporaries, number, SAVE);
+	}
+	return op_register(ZYDIS_REGISTER_K0 + number);
+}
+
 void temporaries_return(struct temporaries *temporaries)
 {
 	for (unsigned int i = 0; i < temporaries->spill_count; i++)
 		transfer(temporaries, temporaries->spilled[i],
 			 AREA(temporaries, spills) + ZMM_SIZE * i, true,
 			 RESTORE);
-	temporaries->spill_count = 0;
+	transfer_mask(temporaries, temporaries->spilled_mask, RESTORE);
+	temporaries->spill_count = temporaries->spilled_mask = 0;
 	temporaries->borrowed = 0;
 }
 

@@ -15,13 +15,14 @@ struct temporaries {
 	struct rewrite *rewrite;
 	unsigned int area; /* SCRATCH() of a struct temporaries_area */
 	/* For each instruction, the registers that matter after it... */
-	uint16_t *live;
-	uint16_t *reserved; /* ...and those that were handed out across it. */
-	uint16_t named, spares, spares_used;
+	uint32_t *live;
+	uint32_t *reserved; /* ...and those that were handed out across it. */
+	uint32_t usable, named, spares, spares_used;
+	uint8_t masks_named, spare_mask; /* the second by number, once in use */
 	bool vex, clears_upper_halves; /* of the function as compiled */
 	/* Since the last temporaries_return(). */
-	uint16_t borrowed;
-	uint8_t spilled[SPILLS_MAX], spill_count;
+	uint32_t borrowed;
+	uint8_t spilled[SPILLS_MAX], spill_count, spilled_mask;
 };
 
 int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
@@ -30,7 +31,7 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 void temporaries_finish(struct temporaries *temporaries);
 
 /* The registers that nothing needs from before @from until after @to. */
-uint16_t temporaries_idle(const struct temporaries *temporaries, uint32_t from,
+uint32_t temporaries_idle(const struct temporaries *temporaries, uint32_t from,
 			  uint32_t to);
 
 /*
@@ -57,6 +58,9 @@ struct operand temporaries_borrow(struct temporaries *temporaries, uint32_t at,
 struct operand temporaries_load(struct temporaries *temporaries, uint32_t at,
 				struct operand operand, bool vex,
 				uint32_t avoid);
+/* Likewise one k register, which is none of that instruction's, and not k0. */
+struct operand temporaries_borrow_mask(struct temporaries *temporaries,
+				       uint32_t at);
 /* Give back all that was borrowed. No branch may lie between the two. */
 void temporaries_return(struct temporaries *temporaries);
 

@@ -90,7 +90,7 @@ static uint32_t home_of(const struct values *values, uint32_t index,
 	int64_t key;
 
 	if (number >= 0)
-		return number < VECTOR_REGISTERS ? (uint32_t)number : NO_HOME;
+		return number;
 	if (!slot_key(values, index, operand, &key))
 		return NO_HOME;
 	for (uint32_t i = VECTOR_REGISTERS; i < values->homes; i++)
@@ -147,10 +147,10 @@ static uint32_t written_by(const struct rewrite *rewrite,
 {
 	/* Whatever else is read after a call, the callee has preserved. */
 	if (instruction->flow == FLOW_CALL)
-		return rewrite->compiler == COMPILER_GO ? 0x7fff : 0x3;
+		return rewrite->compiler == COMPILER_GO ? ~BIT(15) : 0x3;
 	if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
 		return 0;
-	return instruction->vectors_written & 0xffff;
+	return instruction->vectors_written;
 }
 
 /* Clearing a register, or filling its low lane, is no use of what it held. */

@@ -6,7 +6,7 @@ struct operand op_lanes(struct rewrite *rewrite, struct simd simd,
 			uint64_t bits)
 {
 	unsigned int element = simd_element_size(simd);
-	uint8_t bytes[32] = { 0 };
+	uint8_t bytes[ZMM_SIZE] = { 0 };
 
 	for (unsigned int at = 0; at < simd.size; at += element)
 		memcpy(bytes + at, &bits, element);
@@ -22,12 +22,19 @@ void emit_move(struct rewrite *rewrite, bool vex, struct operand to,
 		size = to.size;
 	else if (from.kind == OPERAND_MEMORY)
 		size = from.size;
-	if (size == 4)
+	if (from.broadcast == 4)
+		emit(rewrite, VBROADCASTSS, to, op_part(from, 0, 4));
+	else if (from.broadcast && size == XMM_SIZE)
+		emit(rewrite, VMOVDDUP, to, op_part(from, 0, 8));
+	else if (from.broadcast)
+		emit(rewrite, VBROADCASTSD, to, op_part(from, 0, 8));
+	else if (size == 4)
 		emit_simd_unary(rewrite, vex, MOVSS, to, from);
 	else if (size == 8)
 		emit_simd_unary(rewrite, vex, MOVSD, to, from);
 	else
-		emit_simd_unary(rewrite, vex || size == 32, MOVUPS, to, from);
+		emit_simd_unary(rewrite, vex || size > XMM_SIZE, MOVUPS, to,
+				from);
 }
 
 void emit_bits(struct rewrite *rewrite, bool vex, struct operand to,
@@ -62,8 +69,5 @@ void vector_keep(struct rewrite *rewrite, enum keeping way, unsigned int number,
 	struct operand to[] = { [SAVE] = op_thread(offset, size),
 				[RESTORE] = op_vector(number, size) };
 
-	if (size == ZMM_SIZE)
-		emit(rewrite, VMOVUPS, to[way], REG(K0), to[!way]);
-	else
-		emit_move(rewrite, extent != VECTOR_LEGACY, to[way], to[!way]);
+	emit_move(rewrite, extent != VECTOR_LEGACY, to[way], to[!way]);
 }

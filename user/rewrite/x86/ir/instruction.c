@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Convert instructions between their bytes and the form that passes work on. */
+/* Decode instructions into the form that passes work on, and make operands. */
 #include "rewrite/x86/ir/instruction.h"
 
 #include <string.h>
@@ -7,8 +7,6 @@
 #include "isa/x86.h"
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
-#define RECENT_BITS 9
-#define KEY_WORDS (1 + 3 * OPERANDS_MAX)
 
 static int vector_of(ZydisRegister reg)
 {
@@ -41,6 +39,11 @@ uint32_t integer_bit(ZydisRegister reg)
 	return integer_of(reg) < 0 ? 0 : BIT(integer_of(reg));
 }
 
+static bool is_mask(ZydisRegister reg)
+{
+	return reg >= ZYDIS_REGISTER_K0 && reg <= ZYDIS_REGISTER_K7;
+}
+
 static void note_register(struct instruction *instruction, ZydisRegister reg,
 			  bool read, bool written)
 {
@@ -52,6 +55,8 @@ static void note_register(struct instruction *instruction, ZydisRegister reg,
 	} else if (integer >= 0) {
 		instruction->integers_read |= read << integer;
 		instruction->integers_written |= written << integer;
+	} else if (is_mask(reg)) {
+		instruction->masks_named |= BIT(reg - ZYDIS_REGISTER_K0);
 	}
 }
 
@@ -137,18 +142,55 @@ static bool is_exotic(const ZydisDecodedInstruction *decoded)
 		decoded->mnemonic != ZYDIS_MNEMONIC_HLT);
 }
 
-/* These touch every vector register, and Zydis lists none. */
+/* These touch whole files of registers, and Zydis lists none. */
 static void note_whole_register_file(struct instruction *instruction,
 				     const ZydisDecodedInstruction *decoded)
 {
+	uint32_t vectors = 0;
+
 	if (decoded->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
 	    decoded->mnemonic == ZYDIS_MNEMONIC_VZEROALL ||
-	    decoded->meta.category == ZYDIS_CATEGORY_XSAVE ||
-	    decoded->meta.category == ZYDIS_CATEGORY_XSAVEOPT ||
 	    decoded->meta.isa_set == ZYDIS_ISA_SET_FXSAVE ||
 	    decoded->meta.isa_set == ZYDIS_ISA_SET_FXSAVE64)
-		instruction->vectors_read = instruction->vectors_written =
-			UINT16_MAX;
+		vectors = LOW_VECTORS;
+	if (decoded->meta.category == ZYDIS_CATEGORY_XSAVE ||
+	    decoded->meta.category == ZYDIS_CATEGORY_XSAVEOPT) {
+		vectors = UINT32_MAX;
+		instruction->masks_named = UINT8_MAX;
+	}
+	instruction->vectors_read |= vectors;
+	instruction->vectors_written |= vectors;
+}
+
+bool host_has_avx512(void)
+{
+	return __builtin_cpu_supports("avx512vl") &&
+	       __builtin_cpu_supports("avx512dq") &&
+	       __builtin_cpu_supports("avx512bw");
+}
+
+static void note_evex(struct instruction *instruction,
+		      const ZydisDecodedInstructionAvx *avx)
+{
+	struct evex *evex = &instruction->evex;
+
+	if (is_mask(avx->mask.reg))
+		evex->mask = avx->mask.reg - ZYDIS_REGISTER_K0;
+	evex->zeroes = evex->mask && avx->mask.mode == ZYDIS_MASK_MODE_ZEROING;
+	if (avx->has_sae)
+		evex->rounding = (uint8_t)avx->rounding.mode ?: EMBEDDED_QUIET;
+	instruction->is_opaque = evex->mask || !host_has_avx512() ||
+				 is_mask(instruction->operands[0].reg);
+	for (unsigned int i = 0; i < instruction->operand_count; i++) {
+		struct operand *operand = &instruction->operands[i];
+
+		if (operand->kind != OPERAND_MEMORY || !avx->broadcast.mode ||
+		    avx->broadcast.is_static)
+			continue;
+		/* The modes start with one element in 2, 4, 8... lanes. */
+		operand->broadcast = operand->size;
+		operand->size <<= avx->broadcast.mode;
+	}
 }
 
 bool instruction_decode(struct instruction *instruction, const uint8_t *bytes,
@@ -168,7 +210,6 @@ bool instruction_decode(struct instruction *instruction, const uint8_t *bytes,
 		.flags_written = (flags->modified | flags->set_0 |
 				  flags->set_1 | flags->undefined) &
 				 STATUS_FLAGS,
-		.operand_count = decoded.operand_count_visible,
 		.flow = flow_of(&decoded),
 		.encoding = decoded.encoding,
 		.opcode_map = decoded.opcode_map,
@@ -182,122 +223,16 @@ bool instruction_decode(struct instruction *instruction, const uint8_t *bytes,
 		struct operand operand =
 			convert_operand(instruction, &operands[i]);
 
-		if (i < decoded.operand_count_visible)
-			instruction->operands[i] = operand;
+		if (i < decoded.operand_count_visible &&
+		    operands[i].encoding != ZYDIS_OPERAND_ENCODING_MASK)
+			instruction->operands[instruction->operand_count++] =
+				operand;
 	}
+	if (is_evex(instruction))
+		note_evex(instruction, &decoded.avx);
 	note_whole_register_file(instruction, &decoded);
 	if (instruction->flow == FLOW_CALL)
 		instruction->flags_written = STATUS_FLAGS;
-	return true;
-}
-
-static void request_operand(ZydisEncoderRequest *request,
-			    const struct operand *from)
-{
-	ZydisEncoderOperand *to = &request->operands[request->operand_count++];
-
-	switch (from->kind) {
-	case OPERAND_REGISTER:
-		to->type = ZYDIS_OPERAND_TYPE_REGISTER;
-		to->reg.value = from->reg;
-		break;
-	case OPERAND_MEMORY:
-		to->type = ZYDIS_OPERAND_TYPE_MEMORY;
-		to->mem.base = from->base;
-		to->mem.index = from->index;
-		to->mem.scale = from->index ? from->scale : 0;
-		to->mem.size = from->size;
-		if (from->base != ZYDIS_REGISTER_RIP)
-			to->mem.displacement = from->value;
-		if (from->segment == ZYDIS_REGISTER_FS)
-			request->prefixes |= ZYDIS_ATTRIB_HAS_SEGMENT_FS;
-		if (from->segment == ZYDIS_REGISTER_GS)
-			request->prefixes |= ZYDIS_ATTRIB_HAS_SEGMENT_GS;
-		break;
-	default:
-		to->type = ZYDIS_OPERAND_TYPE_IMMEDIATE;
-		if (from->kind == OPERAND_IMMEDIATE)
-			to->imm.s = from->value;
-	}
-}
-
-static bool encode(struct instruction *instruction, ZydisMnemonic mnemonic,
-		   const struct operand *operands, unsigned int count)
-{
-	ZydisEncoderRequest request = { .machine_mode = MODE,
-					.mnemonic = mnemonic };
-	ZydisEncoderOperand *fourth = &request.operands[3];
-	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-	ZyanUSize size = sizeof(bytes);
-
-	for (unsigned int i = 0; i < count; i++)
-		request_operand(&request, &operands[i]);
-	/* Zydis has to be told that a fourth register goes in the immediate byte. */
-	fourth->reg.is4 = fourth->type == ZYDIS_OPERAND_TYPE_REGISTER;
-	return ZYAN_SUCCESS(
-		       ZydisEncoderEncodeInstruction(&request, bytes, &size)) &&
-	       instruction_decode(instruction, bytes, size, 0);
-}
-
-/* Its value is no part of the bytes until the code is assembled. */
-static bool is_relative(const struct operand *operand)
-{
-	return operand->kind >= OPERAND_LABEL ||
-	       operand->base == ZYDIS_REGISTER_RIP;
-}
-
-/* Encoding is slow, and passes emit the same few instructions over and over. */
-static const struct instruction *encode_cached(ZydisMnemonic mnemonic,
-					       const struct operand *operands,
-					       unsigned int count)
-{
-	static struct recent_instruction {
-		uint64_t key[KEY_WORDS];
-		struct instruction instruction;
-	} recent[1 << RECENT_BITS];
-	uint64_t key[KEY_WORDS] = { mnemonic << 8 | count }, hash = 0;
-	struct recent_instruction *slot;
-
-	for (unsigned int i = 0; i < count; i++) {
-		const struct operand *o = &operands[i];
-
-		key[3 * i + 1] = is_relative(o) ? 0 : o->value;
-		key[3 * i + 2] = (uint64_t)o->reg << 32 | o->base << 16 |
-				 o->index;
-		key[3 * i + 3] = (uint64_t)o->segment << 32 | o->size << 16 |
-				 o->kind << 8 | o->scale;
-	}
-	for (unsigned int i = 0; i <= 3 * count; i++)
-		hash = (hash + key[i]) * 0x9e3779b97f4a7c15;
-	slot = &recent[hash >> (64 - RECENT_BITS)];
-	if (slot->instruction.length && !memcmp(slot->key, key, sizeof(key)))
-		return &slot->instruction;
-	if (!encode(&slot->instruction, mnemonic, operands, count))
-		return NULL;
-	memcpy(slot->key, key, sizeof(key));
-	return &slot->instruction;
-}
-
-bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
-		       const struct operand *operands, unsigned int count)
-{
-	const struct instruction *built =
-		count > OPERANDS_MAX ? NULL :
-				       encode_cached(mnemonic, operands, count);
-
-	if (!built)
-		return false;
-	*instruction = *built;
-	for (unsigned int i = 0; i < count; i++) {
-		struct operand *operand = &instruction->operands[i];
-
-		if (!is_relative(operand))
-			continue;
-		operand->kind = operands[i].kind;
-		operand->value = operands[i].value;
-		operand->pooled = operands[i].pooled;
-	}
-	instruction->emitted = true;
 	return true;
 }
 
@@ -313,7 +248,8 @@ bool op_equal(const struct operand *a, const struct operand *b)
 {
 	return a->reg == b->reg && a->base == b->base && a->index == b->index &&
 	       a->scale == b->scale && a->segment == b->segment &&
-	       a->value == b->value && a->pooled == b->pooled;
+	       a->value == b->value && a->pooled == b->pooled &&
+	       a->broadcast == b->broadcast;
 }
 
 struct operand op_register(ZydisRegister reg)
@@ -336,9 +272,9 @@ struct operand op_stack(unsigned int below_top)
 
 struct operand op_vector(unsigned int number, unsigned int size)
 {
-	if (size <= 16)
+	if (size <= XMM_SIZE)
 		return op_register(ZYDIS_REGISTER_XMM0 + number);
-	if (size <= 32)
+	if (size <= YMM_SIZE)
 		return op_register(ZYDIS_REGISTER_YMM0 + number);
 	return op_register(ZYDIS_REGISTER_ZMM0 + number);
 }
@@ -361,7 +297,9 @@ struct operand op_part(struct operand whole, int offset, unsigned int size)
 {
 	if (vector_bit(&whole))
 		return op_vector(vector_number(&whole), size);
-	whole.value += offset;
+	whole.value += whole.broadcast ? offset % whole.broadcast : offset;
+	if (size <= whole.broadcast)
+		whole.broadcast = 0;
 	whole.size = size;
 	return whole;
 }

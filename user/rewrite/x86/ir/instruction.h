@@ -28,6 +28,8 @@ struct operand {
 	uint8_t scale;
 	bool read, written;
 	bool pooled; /* from op_constant(): @value is an offset in the pool */
+	/* If set, only so many bytes are in memory, and they repeat up to @size. */
+	uint8_t broadcast;
 };
 
 enum control_flow {
@@ -40,7 +42,11 @@ enum control_flow {
 	FLOW_STOP, /* ud2, hlt, int3 */
 };
 
-#define VECTOR_REGISTERS 16
+#define VECTOR_REGISTERS 32
+#define LOW_VECTORS 0xffffU /* those that SSE and VEX can name */
+#define XMM_SIZE 16
+#define YMM_SIZE 32
+#define ZMM_SIZE 64
 
 /* In sets of general registers. */
 #define RAX_BIT BIT(0)
@@ -48,9 +54,9 @@ enum control_flow {
 #define RSP_BIT BIT(4)
 #define R14_BIT BIT(14)
 
-/* For each of 16 registers or lanes that has its bit set in @mask. */
+/* For each register or lane that has its bit set in @mask. */
 #define for_each_bit(number, mask)                           \
-	for (unsigned int left_ = (mask)&UINT16_MAX, number; \
+	for (unsigned int left_ = (mask), number;            \
 	     left_ && (number = __builtin_ctz(left_), true); \
 	     left_ &= left_ - 1)
 
@@ -59,9 +65,26 @@ enum control_flow {
 	(ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | \
 	 ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF)
 
+/* With any but the first, the instruction raises no exception. */
+enum embedded_rounding {
+	EMBEDDED_NONE,
+	EMBEDDED_NEAREST = ZYDIS_ROUNDING_MODE_RN,
+	EMBEDDED_DOWN = ZYDIS_ROUNDING_MODE_RD,
+	EMBEDDED_UP = ZYDIS_ROUNDING_MODE_RU,
+	EMBEDDED_TO_ZERO = ZYDIS_ROUNDING_MODE_RZ,
+	EMBEDDED_QUIET, /* {sae} alone */
+};
+
+/* What AVX-512's encoding says beside the operands. */
+struct evex {
+	uint8_t mask; /* the number of a k register; zero for all lanes */
+	bool zeroes; /* the other lanes, which otherwise stay as they are */
+	uint8_t rounding;
+};
+
 /* What fpmode needs of Zydis's decoded form, at a sixth of its size. */
 struct instruction {
-	struct operand operands[OPERANDS_MAX]; /* the visible ones */
+	struct operand operands[OPERANDS_MAX]; /* visible, and not the mask */
 	uint64_t address; /* in the process, of the instruction it stands for */
 	uint32_t origin; /* that instruction's index before any pass ran */
 	uint32_t block;
@@ -78,6 +101,12 @@ struct instruction {
 	uint8_t flow;
 	uint8_t encoding; /* ZydisInstructionEncoding */
 	uint8_t opcode_map, opcode;
+	struct evex evex;
+	uint8_t masks_named; /* a bit for each k register */
+	/* It is masked or writes a mask, or this processor cannot run it. */
+	bool is_opaque;
+	/* An AVX form that AVX-512 lacks. It has no bytes: see legalise.c. */
+	bool is_abstract;
 	bool is_exotic; /* no compiler would write it in a program */
 	bool emitted; /* by a pass */
 	uint8_t displacement_offset;
@@ -93,8 +122,22 @@ bool instruction_decode(struct instruction *instruction, const uint8_t *bytes,
  * Encode and decode again. Branches and RIP-relative operands get their
  * displacements when the code is assembled.
  */
-bool instruction_build(struct instruction *instruction, ZydisMnemonic mnemonic,
-		       const struct operand *operands, unsigned int count);
+bool instruction_build_evex(struct instruction *instruction,
+			    ZydisMnemonic mnemonic,
+			    const struct operand *operands, unsigned int count,
+			    struct evex evex);
+
+static inline bool instruction_build(struct instruction *instruction,
+				     ZydisMnemonic mnemonic,
+				     const struct operand *operands,
+				     unsigned int count)
+{
+	return instruction_build_evex(instruction, mnemonic, operands, count,
+				      (struct evex){ 0 });
+}
+
+/* Whether this processor has the parts of AVX-512 that emitted code uses. */
+bool host_has_avx512(void);
 
 /* Its memory operand, or NULL. */
 const struct operand *instruction_memory(const struct instruction *instruction);
@@ -121,14 +164,16 @@ static inline bool is_legacy(const struct instruction *instruction)
 	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 }
 
-static inline bool is_vex(const struct instruction *instruction)
-{
-	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
-}
-
 static inline bool is_evex(const struct instruction *instruction)
 {
 	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+}
+
+/* EVEX extends VEX, and to a pass it is the same with more and wider registers. */
+static inline bool is_vex(const struct instruction *instruction)
+{
+	return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX ||
+	       is_evex(instruction);
 }
 
 static inline const struct operand *
@@ -137,10 +182,17 @@ last_operand(const struct instruction *instruction)
 	return &instruction->operands[MAX(instruction->operand_count, 1) - 1];
 }
 
+/* Its row in the table, even if it is opaque. */
+static inline const struct fp_instruction *
+fp_row_unmasked(const struct instruction *instruction)
+{
+	return fp_find(instruction->mnemonic, instruction->opcode_map);
+}
+
 static inline const struct fp_instruction *
 fp_row(const struct instruction *instruction)
 {
-	return fp_find(instruction->mnemonic, instruction->opcode_map);
+	return instruction->is_opaque ? fp_table : fp_row_unmasked(instruction);
 }
 
 /* Is it an SSE, AVX or AVX-512 instruction of one of the set @kinds? */
@@ -171,9 +223,13 @@ static inline uint32_t vector_bit(const struct operand *operand)
 	return number < 0 ? 0 : BIT(number);
 }
 
-static inline bool is_ymm(const struct operand *operand)
+/* That of the whole register that it names, or zero. */
+static inline unsigned int vector_size(const struct operand *operand)
 {
-	return vector_bit(operand) && operand->reg >= ZYDIS_REGISTER_YMM0;
+	if (!vector_bit(operand))
+		return 0;
+	return XMM_SIZE << (operand->reg - ZYDIS_REGISTER_XMM0) /
+				   VECTOR_REGISTERS;
 }
 
 /* The same register, or an address that is written the same. */

@@ -12,7 +12,6 @@ struct simd simd_classify(const struct instruction *instruction)
 
 	/* The MMX shares some of these mnemonics. */
 	if (!fp_is(row, FP_ARITHMETIC | FP_KIND(FP_MOVE) | FP_KIND(FP_XOR)) ||
-	    is_evex(instruction) ||
 	    !(vector_bit(target) | vector_bit(target + 1)))
 		return (struct simd){ .kind = FP_NONE };
 
@@ -28,17 +27,29 @@ struct simd simd_classify(const struct instruction *instruction)
 
 int simd_extracts(const struct instruction *instruction, unsigned int *offset)
 {
+	const struct operand *operands = instruction->operands;
 	int first = is_vex(instruction), source = 1;
 	unsigned int selector, moved;
 
-	if (instruction->operand_count < 2 || is_evex(instruction))
+	if (instruction->operand_count < 2 || instruction->is_opaque)
 		return -1;
 	selector = last_operand(instruction)->value;
 	switch (instruction->mnemonic) {
 	case M(VEXTRACTF128):
 	case M(VEXTRACTI128):
-		*offset += 16 * (selector & 1);
-		return vector_bit(&instruction->operands[0]) ? 1 : -1;
+	case M(VEXTRACTF32X4):
+	case M(VEXTRACTF64X2):
+	case M(VEXTRACTF32X8):
+	case M(VEXTRACTF64X4):
+		*offset += selector * vector_size(operands) %
+			   vector_size(operands + 1);
+		return vector_bit(operands) ? 1 : -1;
+	case M(VALIGND):
+	case M(VALIGNQ):
+		moved = selector *
+			(instruction->mnemonic == M(VALIGND) ? 4 : 8);
+		source = 2, moved %= vector_size(operands);
+		break;
 	case M(UNPCKHPS):
 	case M(VUNPCKHPS):
 	case M(UNPCKHPD):
@@ -80,7 +91,7 @@ bool simd_overwrites(const struct instruction *instruction)
 	const struct operand *target = &instruction->operands[0];
 	struct simd simd = simd_classify(instruction);
 
-	if (!vector_bit(target) || !target->written || is_evex(instruction))
+	if (!vector_bit(target) || !target->written)
 		return false;
 	if (is_vex(instruction))
 		return true;

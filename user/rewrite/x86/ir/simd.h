@@ -13,7 +13,7 @@ struct simd {
 	uint8_t first; /* the index of its first source; the rest follow */
 };
 
-/* Anything in the AVX-512 encoding is FP_NONE. */
+/* What is opaque, such as a masked instruction, is FP_NONE. */
 struct simd simd_classify(const struct instruction *instruction);
 
 static inline bool simd_is_arithmetic(struct simd simd)

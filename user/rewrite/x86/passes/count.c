@@ -14,7 +14,7 @@
 /* The hardware takes no notice of a subnormal in the others. */
 #define COUNTED                                          \
 	(FP_ARITHMETIC | FP_KINDS(FP_MINIMUM, FP_MASK) | \
-	 FP_KINDS(FP_FMA4, FP_TO_HALF))
+	 FP_KINDS(FP_FMA4, FP_ESTIMATE))
 
 struct counts {
 	struct rewrite *rewrite;
@@ -34,7 +34,7 @@ struct tested {
 
 static enum operation operation_of(const struct instruction *instruction)
 {
-	if (is_evex(instruction) || !has_kind(instruction, COUNTED))
+	if (!has_kind(instruction, COUNTED))
 		return OPERATION_NONE;
 	return fp_operation(fp_row(instruction));
 }
@@ -130,7 +130,6 @@ static void test_inputs(struct counts *counting, const struct tested *tested,
 			uint32_t label)
 {
 	const struct instruction *instruction = tested->instruction;
-	enum operation operation = operation_of(instruction);
 	uint32_t done = 0;
 
 	for (unsigned int i = instruction->operand_count; i--;) {
@@ -142,9 +141,7 @@ static void test_inputs(struct counts *counting, const struct tested *tested,
 		done |= vector_bit(operand);
 		test_value(counting, tested, *operand, tested->input_size,
 			   label);
-		/* Their other operand only supplies the lanes that are kept. */
-		if (operation == OPERATION_SQRT ||
-		    operation == OPERATION_CONVERT)
+		if (has_kind(instruction, FP_UNARY))
 			break;
 	}
 }

@@ -77,6 +77,21 @@ static void emit_out_of_range(struct rewrite *rewrite,
 	emit(rewrite, MOV, REG(RAX), op_quad(rewrite, range->nan));
 }
 
+/* rax = @input as a uint64_t; and leave, unless it is out of range. */
+static void emit_unsigned(struct rewrite *rewrite, enum fp_kind kind,
+			  struct operand input, uint32_t done)
+{
+	static const ZydisMnemonic mnemonics[2][2] = {
+		{ ZYDIS_MNEMONIC_VCVTSS2USI, ZYDIS_MNEMONIC_VCVTSD2USI },
+		{ ZYDIS_MNEMONIC_VCVTTSS2USI, ZYDIS_MNEMONIC_VCVTTSD2USI },
+	};
+
+	emit_mnemonic(rewrite, mnemonics[kind == FP_TRUNCATE][input.size == 8],
+		      REG(RAX), input);
+	emit(rewrite, CMP, REG(RAX), op_immediate(-1));
+	emit(rewrite, JNZ, op_label(done));
+}
+
 /* rax = the conversion of @input. */
 static void emit_lane(struct rewrite *rewrite, bool vex,
 		      const struct conversion *conversion, struct operand input)
@@ -84,15 +99,19 @@ static void emit_lane(struct rewrite *rewrite, bool vex,
 	const struct range *range = &ranges[conversion->kind];
 	uint32_t outside = label_new(rewrite), done = label_new(rewrite);
 
-	emit_mnemonic(rewrite,
-		      fp_mnemonic(conversion->source.kind,
-				  input.size == 4 ? SHAPE_SS : SHAPE_SD, 0,
-				  vex),
-		      REG(RAX), input);
-	emit(rewrite, CMP, REG(RAX), op_quad(rewrite, range->min));
-	emit(rewrite, JL, op_label(outside));
-	emit(rewrite, CMP, REG(RAX), op_quad(rewrite, range->max));
-	emit(rewrite, JLE, op_label(done));
+	if (conversion->is_unsigned && conversion->kind == TO_UINT64) {
+		emit_unsigned(rewrite, conversion->source.kind, input, done);
+	} else {
+		emit_mnemonic(rewrite,
+			      fp_mnemonic(conversion->source.kind,
+					  input.size == 4 ? SHAPE_SS : SHAPE_SD,
+					  0, vex),
+			      REG(RAX), input);
+		emit(rewrite, CMP, REG(RAX), op_quad(rewrite, range->min));
+		emit(rewrite, JL, op_label(outside));
+		emit(rewrite, CMP, REG(RAX), op_quad(rewrite, range->max));
+		emit(rewrite, JLE, op_label(done));
+	}
 	label_place(rewrite, outside);
 	emit_out_of_range(rewrite, conversion->kind, input, done);
 	label_place(rewrite, done);
@@ -107,13 +126,13 @@ static void emit_slow(struct temporaries *temporaries,
 	struct operand result = original->operands[0];
 	unsigned int element = simd_element_size(conversion->source);
 	unsigned int lanes = conversion->source.size / element;
-	struct operand output = op_thread(SCRATCH(convert_output),
-					  lanes > 1 ? 4 * lanes : result.size);
+	unsigned int size = fp_row(original)->result ?: result.size;
+	struct operand output =
+		op_thread(SCRATCH(convert_output), size * lanes);
 
 	temporaries_keep_integers(temporaries, SAVE, RAX_BIT | RCX_BIT);
 	for (unsigned int lane = 0; lane < lanes; lane++) {
-		struct operand part =
-			op_part(output, 4 * lane, lanes > 1 ? 4 : output.size);
+		struct operand part = op_part(output, (int)(size * lane), size);
 
 		emit_lane(rewrite, is_vex(original), conversion,
 			  op_thread(SCRATCH(convert_input) + element * lane,
@@ -148,31 +167,50 @@ static void emit_input_save(struct temporaries *temporaries,
 	temporaries_return(temporaries);
 }
 
+/* Clear ZF if a lane of the result may not be the right one. */
+static void emit_packed_test(struct temporaries *temporaries,
+			     const struct conversion *conversion, uint32_t at)
+{
+	struct rewrite *rewrite = temporaries->rewrite;
+	const struct instruction *original = instruction_at(rewrite, at);
+	struct operand result = original->operands[0], found = result, suspect;
+	struct simd lanes = { .shape = fp_row(original)->result == 8 ?
+					       SHAPE_PD :
+					       SHAPE_PS,
+			      .size = vector_size(&result) };
+	bool vex = is_vex(original);
+
+	suspect = op_lanes(rewrite, lanes,
+			   conversion->is_unsigned ? UINT64_MAX :
+						     simd_sign_bit(lanes));
+	if (conversion->is_unsigned || ranges[conversion->kind].min) {
+		found = temporaries_borrow(temporaries, at, lanes.size, 0,
+					   false);
+		emit_move(rewrite, vex, found, result);
+		if (lanes.shape == SHAPE_PD)
+			emit_simd(rewrite, vex, PCMPEQQ, found, suspect);
+		else
+			emit_simd(rewrite, vex, PCMPEQD, found, suspect);
+	}
+	emit_simd_unary(rewrite, vex, PTEST, found, suspect);
+	temporaries_return(temporaries);
+}
+
 /* Branch to @slow if the result may not be the right one. */
 static void emit_test(struct temporaries *temporaries,
 		      const struct conversion *conversion, uint32_t at,
 		      uint32_t slow)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
-	const struct instruction *original = instruction_at(rewrite, at);
-	struct operand result = original->operands[0], found = result, lowest;
+	struct operand result = instruction_at(rewrite, at)->operands[0];
 	bool is_unsigned = ranges[conversion->kind].min == 0;
-	bool vex = is_vex(original);
 
 	if (!simd_is_scalar(conversion->source)) {
-		lowest = op_lanes(rewrite,
-				  (struct simd){ .shape = SHAPE_PS,
-						 .size = MAX(result.size, 16) },
-				  0x80000000);
-		if (!is_unsigned) {
-			found = temporaries_borrow(temporaries, at, result.size,
-						   0, false);
-			emit_move(rewrite, vex, found, result);
-			emit_simd(rewrite, vex, PCMPEQD, found, lowest);
-		}
-		emit_simd_unary(rewrite, vex, PTEST, found, lowest);
-		temporaries_return(temporaries);
+		emit_packed_test(temporaries, conversion, at);
 		emit(rewrite, JNZ, op_label(slow));
+	} else if (conversion->is_unsigned) {
+		emit(rewrite, CMP, result, op_immediate(-1));
+		emit(rewrite, JZ, op_label(slow));
 	} else if (conversion->kind == TO_UINT32 && result.size == 8) {
 		emit(rewrite, CMP, result, op_quad(rewrite, UINT32_MAX));
 		emit(rewrite, JNBE, op_label(slow));

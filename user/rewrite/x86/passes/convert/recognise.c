@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * x86 converts only to signed integers. Compilers build the rest from that:
+ * Before AVX-512, x86 converts only to signed integers. Compilers build the rest:
  *
  * uint8_t, uint16_t  the low bits of an int32_t
  * uint32_t           the low bits of an int64_t
@@ -16,21 +16,21 @@
 
 static bool is_conversion(const struct instruction *instruction)
 {
-	return has_kind(instruction, FP_TO_INTEGER) && !is_evex(instruction);
+	return has_kind(instruction, FP_TO_INTEGER);
 }
 
 /* A walk along the instructions that read a result or a copy of it. */
 struct readers {
 	const struct code *code;
 	uint32_t at, steps;
-	uint32_t holders; /* from register_bit() */
+	uint64_t holders; /* from register_bit() */
 	unsigned int size; /* of the result */
 	bool returned;
 };
 
-static uint32_t register_bit(const struct operand *operand)
+static uint64_t register_bit(const struct operand *operand)
 {
-	return integer_bit(operand->reg) | vector_bit(operand) << 16;
+	return integer_bit(operand->reg) | (uint64_t)vector_bit(operand) << 16;
 }
 
 static struct readers readers_of(const struct code *code, uint32_t at)
@@ -63,7 +63,7 @@ static const struct instruction *next_reader(struct readers *readers)
 	while (readers->holders && readers->steps++ < LOOK_AHEAD) {
 		const struct instruction *step =
 			&code->instructions.items[readers->at];
-		uint32_t read, written;
+		uint64_t read, written;
 		bool copies;
 
 		if (step->flow == FLOW_JUMP && branches_to_label(step))
@@ -79,9 +79,11 @@ static const struct instruction *next_reader(struct readers *readers)
 		step = &code->instructions.items[readers->at];
 		readers->returned = step->flow == FLOW_RETURN &&
 				    readers->holders & RAX_BIT;
-		read = (step->integers_read | step->vectors_read << 16) &
+		read = (step->integers_read | (uint64_t)step->vectors_read
+						      << 16) &
 		       readers->holders;
-		written = step->integers_written | step->vectors_written << 16;
+		written = step->integers_written |
+			  (uint64_t)step->vectors_written << 16;
 		copies = copies_holder(readers, step);
 		readers->holders &= ~written;
 		if (copies)
@@ -98,7 +100,7 @@ static unsigned int width_used(const struct code *code, uint32_t at,
 			       bool *returned)
 {
 	struct readers readers = readers_of(code, at);
-	uint32_t holders = readers.holders;
+	uint64_t holders = readers.holders;
 	const struct instruction *reader;
 	unsigned int width = 0;
 
@@ -204,7 +206,7 @@ static bool compares_with_limit(const struct values *values, uint32_t at,
 	uint64_t limit = source.shape == SHAPE_SS ? FLOAT_2_63 : DOUBLE_2_63;
 
 	return has_kind(comparison, FP_KIND(FP_COMPARE)) &&
-	       !is_evex(comparison) &&
+
 	       (values_constant(values, at, 0, source, limit) ||
 		values_constant(values, at, 1, source, limit));
 }
@@ -266,6 +268,8 @@ static enum conversion_kind interpret_packed(const struct values *values,
 
 	if (rewrite->function->flags & FUNCTION_C_LIBRARY)
 		return TO_X86_INTEGER;
+	if (fp_row(&values->items[at])->result == 8)
+		return is_mended ? TO_X86_INTEGER : TO_INT64;
 	if (offset_input(values, at) != NO_VALUE && !is_mended)
 		return TO_X86_INTEGER;
 	if (is_read_by(rewrite->code, at, spreads_sign) &&
@@ -322,20 +326,39 @@ static enum conversion_kind interpret_scalar(struct conversion *conversion,
 	return wide ? TO_INT64 : TO_INT32;
 }
 
+static enum conversion_kind interpret_unsigned(const struct values *values,
+					       uint32_t at)
+{
+	const struct instruction *instruction = &values->items[at];
+
+	if (values->rewrite->function->flags & FUNCTION_C_LIBRARY)
+		return TO_X86_INTEGER;
+	if ((fp_row(instruction)->result ?: instruction->operands[0].size) == 8)
+		return TO_UINT64;
+	return values->rewrite->arithmetic->of[SETTING_CONVERT] ==
+			       CONVERT_WRAP ?
+		       TO_WRAPPED32 :
+		       TO_UINT32;
+}
+
 struct conversion conversion_recognise(const struct values *values, uint32_t at)
 {
 	const struct instruction *instruction = &values->items[at];
 	const struct fp_instruction *row = fp_row(instruction);
 	struct conversion conversion = { TO_X86_INTEGER,
 					 .source.kind = row->kind,
-					 .source.shape = fp_shape(row) };
+					 .source.shape = fp_shape(row),
+					 .is_unsigned = row->is_unsigned };
 
 	if (!is_conversion(instruction))
 		return conversion;
 	conversion.source.size =
 		row->is_packed ? instruction->operands[1].size : row->input;
-	conversion.kind = row->is_packed ?
-				  interpret_packed(values, at) :
-				  interpret_scalar(&conversion, values, at);
+	if (row->is_unsigned)
+		conversion.kind = interpret_unsigned(values, at);
+	else if (row->is_packed)
+		conversion.kind = interpret_packed(values, at);
+	else
+		conversion.kind = interpret_scalar(&conversion, values, at);
 	return conversion;
 }

@@ -22,6 +22,7 @@ enum conversion_kind {
 struct conversion {
 	enum conversion_kind kind;
 	struct simd source; /* its rounding, shape and size */
+	bool is_unsigned; /* the instruction is, and so gives all ones out of range */
 	/* For TO_UINT64_TOP: the instructions that branch, and set bit 63. */
 	uint32_t comparison, top_bit;
 };

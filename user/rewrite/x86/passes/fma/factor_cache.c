@@ -8,7 +8,9 @@
 #define GO_ENTRY_SIZE 16
 #define GO_TABLE_SIZE (4096 * GO_ENTRY_SIZE)
 
-_Static_assert((FRAME_BITS / 8 + 1) * THREAD_ENTRY_SIZE <= THREAD_CACHE_SIZE,
+/* The factors of a zmm product run on into the next entry. */
+_Static_assert(FRAME_BITS / 8 * THREAD_ENTRY_SIZE + 2 * ZMM_SIZE <=
+		       THREAD_CACHE_SIZE,
 	       "the entries must fit");
 
 /* Since version 1.17, Go's compiler keeps the goroutine in r14. */

@@ -34,7 +34,7 @@ struct fuser {
 	struct values values;
 	struct temporaries temporaries;
 	struct factor_slot slots[FACTOR_SLOTS];
-	uint16_t wide;
+	uint32_t wide;
 	uint32_t cached; /* the latest multiplication that was given... */
 	struct factor_cache cache; /* ...this */
 };
@@ -145,7 +145,7 @@ static bool hold_in_slot(struct fuser *fuser, const struct fusion *fusion,
 		return false;
 	*chosen = (struct factor_slot){ owner, fusion->sum + 1 };
 	*factor = op_thread(
-		SCRATCH(factors) + (chosen - fuser->slots) * YMM_SIZE, size);
+		SCRATCH(factors) + (chosen - fuser->slots) * ZMM_SIZE, size);
 	return true;
 }
 
@@ -286,15 +286,15 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 	uint32_t avoid = vector_bit(&a) | vector_bit(&b);
 	bool in_place = !simd_is_scalar(fma) || upper.reg == result.reg;
 	unsigned int signs = fusion->negated ? FMA_MINUS_PRODUCT : 0;
-	struct operand whole = op_vector(vector_number(&result), YMM_SIZE);
-	struct operand half = op_thread(SCRATCH(upper_half), 16);
+	unsigned int number = vector_number(&result);
 	struct fused fused;
 
 	if (fma.kind == FP_SUBTRACT)
 		signs ^= left ? FMA_MINUS_ADDEND : FMA_MINUS_PRODUCT;
 	fma.kind = FP_FMA + signs;
 	if (keeps_upper_half(fuser, sum))
-		emit(rewrite, VEXTRACTF128, half, whole, op_immediate(1));
+		vector_keep(rewrite, SAVE, number, SCRATCH(upper_half),
+			    VECTOR_WHOLE);
 
 	if (in_place && a.reg == result.reg && vector_bit(&b)) {
 		fma.order = ORDER_213;
@@ -321,8 +321,12 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 			      fused.operands, ARRAY_SIZE(fused.operands));
 	if (target.reg != result.reg)
 		emit_result(rewrite, fma, result, upper, target);
-	if (keeps_upper_half(fuser, sum))
-		emit(rewrite, VINSERTF128, whole, whole, half, op_immediate(1));
+	if (keeps_upper_half(fuser, sum)) {
+		vector_keep(rewrite, SAVE, number, SCRATCH(upper_half),
+			    VECTOR_LOW);
+		vector_keep(rewrite, RESTORE, number, SCRATCH(upper_half),
+			    VECTOR_WHOLE);
+	}
 	temporaries_return(&fuser->temporaries);
 }
 

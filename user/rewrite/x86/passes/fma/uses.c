@@ -102,6 +102,10 @@ static bool can_absorb(const struct choice_state *state, uint32_t index,
 	const struct fma_node *sum = &state->nodes[index];
 	uint32_t product = term->product;
 
+	/* No compiler fuses what asks for a rounding of its own. */
+	if (state->items[index].evex.rounding ||
+	    state->items[product].evex.rounding)
+		return false;
 	return (sum->simd.kind == FP_ADD || sum->simd.kind == FP_SUBTRACT) &&
 	       lanes_fit(state, sum->simd, term) &&
 	       (state->rewrite->compiler == COMPILER_GO ||

@@ -18,7 +18,7 @@ static struct operand slot_of(const struct chains *chains,
 	size_t index = operation - chains->operations.items;
 
 	return op_thread(SCRATCH(nan_inputs) +
-				 YMM_SIZE * (index % WINDOW * INPUTS + k),
+				 ZMM_SIZE * (index % WINDOW * INPUTS + k),
 			 operation->simd.size);
 }
 
@@ -220,7 +220,7 @@ static void emit_test(struct chains *chains, const struct nan_operation *end,
 		emit(rewrite, PTEST, other, other);
 	}
 	temporaries_return(&chains->temporaries);
-	if (end->simd.shape == SHAPE_PS || end->simd.size == 32)
+	if (end->simd.shape == SHAPE_PS || end->simd.size > XMM_SIZE)
 		emit(rewrite, JNZ, op_label(found));
 	else
 		emit(rewrite, JP, op_label(found));

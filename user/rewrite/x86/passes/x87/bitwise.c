@@ -155,7 +155,8 @@ void bitwise_translate(struct translator *t, const struct x87_step *step)
 	if (!count)
 		return;
 	put_mnemonic(t,
-		     size > 16 ? ZYDIS_MNEMONIC_VMOVAPS : ZYDIS_MNEMONIC_MOVAPS,
+		     is_vex(instruction) ? ZYDIS_MNEMONIC_VMOVAPS :
+					   ZYDIS_MNEMONIC_MOVAPS,
 		     op_thread(AREA_VECTOR, size),
 		     op_vector(step->target / VECTOR_CELLS, size));
 	flags_save(t->rewrite, instruction->flags_live);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Keep values and the real registers in step. Only the legacy encodings are
- * used on the low 128 bits, because they leave the rest of a register alone.
+ * Keep values and the real registers in step. The legacy encodings are used
+ * where they reach, because they leave the rest of a register alone.
  */
 #include "rewrite/x86/passes/x87/machine.h"
 
@@ -50,10 +50,11 @@ uint8_t live_kinds(const struct liveness *live, unsigned int cell,
 
 void cells_drop_dead(struct translator *t)
 {
-	for (unsigned int cell = 0; t->machine->filled && cell < CELL_COUNT;
-	     cell++) {
+	for_each_cell(cell, t->facts) {
 		uint8_t kinds;
 
+		if (!t->machine->filled)
+			return;
 		if (!t->machine->value_in[cell])
 			continue;
 		kinds = live_kinds(t->live, cell, width_in(t, cell));
@@ -67,30 +68,34 @@ void cells_drop_dead(struct translator *t)
 void homes_forget(struct translator *t, unsigned int vectors)
 {
 	for_each_bit(i, vectors)
-		t->machine->homed &= ~(3U << 2 * i);
+		t->machine->homed &= ~(0xf * quarter_bit(i * VECTOR_CELLS));
 }
 
-void half_copy(struct translator *t, unsigned int half, unsigned int offset)
+void quarter_copy(struct translator *t, unsigned int quarter,
+		  unsigned int offset)
 {
-	struct operand copy = op_thread(offset, HALF_SIZE);
+	struct operand copy = op_thread(offset, XMM_SIZE);
+	unsigned int part = quarter % 4;
+	struct operand whole = op_vector(quarter / 4, (part + 1) * XMM_SIZE);
 
-	if (half % 2)
-		put(t, VEXTRACTF128, copy, op_vector(half / 2, 32),
-		    op_immediate(1));
+	if (part)
+		put(t, VEXTRACTF128, copy, whole, op_immediate(part));
+	else if (vector_bit(&whole) > LOW_VECTORS)
+		put(t, VMOVAPS, copy, whole);
 	else
-		put(t, MOVAPS, copy, op_vector(half / 2, 16));
+		put(t, MOVAPS, copy, whole);
 }
 
 struct operand cell_home(struct translator *t, unsigned int cell,
 			 unsigned int width)
 {
-	unsigned int half = cell % FIRST_INTEGER_CELL / XMM_CELLS;
+	unsigned int quarter = cell % FIRST_INTEGER_CELL / XMM_CELLS;
 
-	if (!(t->machine->homed & BIT(half))) {
+	if (!(t->machine->homed & quarter_bit(cell))) {
 		values_settle(t);
-		half_copy(t, half, AREA_HOMES + half * HALF_SIZE);
+		quarter_copy(t, quarter, AREA_HOMES + quarter * XMM_SIZE);
 	}
-	t->machine->homed |= BIT(half);
+	t->machine->homed |= quarter_bit(cell);
 	return op_thread(AREA_HOMES + cell * CELL_SIZE, width * CELL_SIZE);
 }
 
@@ -115,9 +120,17 @@ static void insert_high(struct translator *t, unsigned int cell,
 void cell_insert(struct translator *t, unsigned int cell, struct operand memory)
 {
 	struct operand vector = op_vector(cell / VECTOR_CELLS, 16);
+	struct operand whole = op_part(vector, 0, t->facts->widest * CELL_SIZE);
 	unsigned int lane = cell % VECTOR_CELLS;
 
-	if (lane >= XMM_CELLS)
+	if (vector_bit(&whole) > LOW_VECTORS ||
+	    (lane >= XMM_CELLS && whole.size == ZMM_SIZE))
+		put_mnemonic(t,
+			     memory.size == CELL_SIZE ? ZYDIS_MNEMONIC_VPINSRD :
+							ZYDIS_MNEMONIC_VPINSRQ,
+			     whole, whole, memory,
+			     op_immediate(lane * CELL_SIZE / memory.size));
+	else if (lane >= XMM_CELLS)
 		insert_high(t, cell, memory);
 	else if (memory.size == CELL_SIZE)
 		put(t, INSERTPS, vector, memory, op_immediate(lane << 4));
@@ -125,7 +138,7 @@ void cell_insert(struct translator *t, unsigned int cell, struct operand memory)
 		put(t, MOVHPD, vector, memory);
 	else
 		put(t, MOVLPD, vector, memory);
-	t->machine->homed &= ~BIT(cell / XMM_CELLS);
+	t->machine->homed &= ~quarter_bit(cell);
 }
 
 static void write_back(struct translator *t, unsigned int cell, bool keep)

@@ -38,35 +38,38 @@ static void step_forward(const struct x87_step *step, struct cell_names *names)
 }
 
 /* For each cell, the first one with the same name. */
-static void find_firsts(const struct cell_names *names, uint8_t *firsts)
+static void find_firsts(const struct flow_facts *facts,
+			const struct cell_names *names, uint16_t *firsts)
 {
-	uint8_t table[2 * CELLS] = { 0 }; /* by hash: a cell, plus one */
+	uint16_t table[2 * CELLS] = { 0 }; /* by hash: a cell, plus one */
 
-	for (unsigned int cell = 0; cell < CELLS; cell++) {
-		uint8_t at = names->of[cell];
+	for_each_vector_cell(cell, facts) {
+		unsigned int at = names->of[cell] % ARRAY_SIZE(table);
 
 		while (table[at] && names->of[table[at] - 1] != names->of[cell])
-			at++;
+			at = (at + 1) % ARRAY_SIZE(table);
 		table[at] = table[at] ?: cell + 1;
 		firsts[cell] = table[at] - 1;
 	}
 }
 
 /* Keep only the copies that are so in @firsts too. */
-static bool merge_into(struct copies *copies, const uint8_t *firsts)
+static bool merge_into(const struct flow_facts *facts, struct copies *copies,
+		       const uint16_t *firsts)
 {
 	struct copies old = *copies;
 
 	copies->is_known = true;
-	for (unsigned int cell = 0; cell < CELLS; cell++) {
+	for_each_vector_cell(cell, facts) {
 		unsigned int first = MAX(old.first[cell], firsts[cell]);
 
 		while (old.first[first] != old.first[cell] ||
 		       firsts[first] != firsts[cell])
 			first++;
 		copies->first[cell] = first;
+		copies->is_pending |= first != old.first[cell];
 	}
-	copies->is_pending |= memcmp(copies, &old, sizeof(old)) != 0;
+	copies->is_pending |= !old.is_known;
 	return copies->is_pending;
 }
 
@@ -139,7 +142,7 @@ static void follow_repair(const struct flow_facts *facts,
 
 	for (uint32_t i = block->first; i + 1 < block->end; i++)
 		step_saving(&facts->steps[i], names, frame);
-	for (unsigned int cell = 0; cell < CELLS; cell++)
+	for_each_vector_cell(cell, facts)
 		names->of[cell] = names->unused++;
 	for (uint32_t i = block[1].first; i < block[1].end; i++)
 		step_restoring(&facts->steps[i], names, frame);
@@ -149,15 +152,16 @@ static bool follow_block(struct flow_facts *facts, size_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
 	struct cell_names names;
-	uint8_t firsts[CELLS];
+	uint16_t firsts[CELLS];
 	bool changed = false;
 
 	if (!facts->copies[index].is_pending ||
 	    (index && facts->copies[index - 1].is_repair))
 		return false;
 	facts->copies[index].is_pending = false;
-	names.unused = CELLS + 1;
-	for (unsigned int cell = 0; cell < CELLS; cell++)
+	names = (struct cell_names){ .unused = CELLS + 1 };
+	memset(firsts, 0, sizeof(firsts));
+	for_each_vector_cell(cell, facts)
 		names.of[cell] = facts->copies[index].first[cell] + 1;
 	if (facts->copies[index].is_repair)
 		follow_repair(facts, block++, &names);
@@ -166,9 +170,9 @@ static bool follow_block(struct flow_facts *facts, size_t index)
 			step_forward(&facts->steps[i], &names);
 	if (ends_in_call(facts->code, block))
 		return false;
-	find_firsts(&names, firsts);
+	find_firsts(facts, &names, firsts);
 	for_each_successor(next, block)
-		changed |= merge_into(&facts->copies[next], firsts);
+		changed |= merge_into(facts, &facts->copies[next], firsts);
 	return changed;
 }
 
@@ -228,8 +232,9 @@ void copies_find(struct flow_facts *facts)
 		facts->copies[i].is_known = code->blocks.items[i].entry ||
 					    is_large;
 		facts->copies[i].is_pending = facts->copies[i].is_known;
-		for (unsigned int cell = 0;
-		     facts->copies[i].is_known && cell < CELLS; cell++)
+		if (!facts->copies[i].is_known)
+			continue;
+		for_each_vector_cell(cell, facts)
 			facts->copies[i].first[cell] = cell;
 	}
 	if (is_large)

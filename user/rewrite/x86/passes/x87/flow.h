@@ -45,7 +45,7 @@ struct precision {
 };
 
 struct copies {
-	uint8_t first[FIRST_INTEGER_CELL]; /* with the same contents as each */
+	uint16_t first[FIRST_INTEGER_CELL]; /* with the same contents as each */
 	bool is_known;
 	bool is_pending; /* the block has not been walked since they changed */
 	bool is_repair; /* the block ends in a call that they outlast */
@@ -67,7 +67,18 @@ struct flow_facts {
 	struct copies *copies; /* likewise */
 	struct loop *loops; /* the innermost around each block */
 	bool passes_long_results;
+	unsigned int widest; /* the cells of its widest vector register */
+	/* The cells that it names, in order: few functions have a use for all. */
+	uint16_t cells[CELL_COUNT];
+	unsigned int vector_cell_count, cell_count;
 };
+
+#define for_each_cell_up_to(cell, facts, count) \
+	for (unsigned int n_ = 0, cell;         \
+	     n_ < (facts)->count && (cell = (facts)->cells[n_], true); n_++)
+#define for_each_cell(cell, facts) for_each_cell_up_to(cell, facts, cell_count)
+#define for_each_vector_cell(cell, facts) \
+	for_each_cell_up_to(cell, facts, vector_cell_count)
 
 /* Add the bits of @news to @known, cell by cell. Gives whether any was new. */
 static inline bool accumulate(uint8_t *restrict known,

@@ -49,16 +49,17 @@ static void choose_slots(const struct loop *loop, struct join *join)
 }
 
 /* Nor need a loop copy the same register to its home each time round. */
-static void choose_homes(const struct loop *loop,
+static void choose_homes(const struct flow_facts *facts,
+			 const struct loop *loop,
 			 const struct precision *precision, struct join *join)
 {
-	for (unsigned int cell = 0; loop->blocks && cell < FIRST_INTEGER_CELL;
-	     cell++)
-		if (!(loop->vectors_written & BIT(cell / VECTOR_CELLS)) &&
+	for_each_vector_cell(cell, facts)
+		if (loop->blocks &&
+		    !(loop->vectors_written & BIT(cell / VECTOR_CELLS)) &&
 		    !(precision->of[cell] & MAY_BE_LONG) &&
 		    join->live->kinds[cell] & LIVE_NUMBER &&
 		    join->live->distances[cell] < DISTANCE_FAR)
-			join->homed |= BIT(cell / XMM_CELLS);
+			join->homed |= quarter_bit(cell);
 }
 
 static unsigned int width_at_join(const struct precision *precision,
@@ -124,6 +125,7 @@ void join_plan(const struct flow_facts *facts, uint32_t index,
 {
 	const struct block *block = &facts->code->blocks.items[index];
 	unsigned int free_depth = facts->steps[block->first].free_depth;
+	unsigned int next = 0;
 
 	*join = (struct join){ .live = &facts->live[index] };
 	/* Go's scheduler moves goroutines at entries, and saves no x87 state. */
@@ -131,13 +133,14 @@ void join_plan(const struct flow_facts *facts, uint32_t index,
 	    (facts->rewrite->compiler == COMPILER_GO &&
 	     block->entry == ENTRY_CERTAIN))
 		return;
-	for (unsigned int cell = 0; cell < FIRST_INTEGER_CELL; cell++) {
+	for_each_vector_cell(cell, facts) {
 		unsigned int width = width_at_join(&facts->precision[index],
 						   join->live, cell);
 
-		if (width)
-			add_item(&facts->copies[index], join, cell, width);
-		cell += width == DOUBLE;
+		if (!width || cell < next)
+			continue;
+		add_item(&facts->copies[index], join, cell, width);
+		next = cell + width;
 	}
 	join->stacked = MIN(join->count, free_depth - HEADROOM);
 	/* What an inner loop does not use should stay out of its way. */
@@ -145,7 +148,8 @@ void join_plan(const struct flow_facts *facts, uint32_t index,
 	       join->items[join->stacked - 1].distance >= DISTANCE_FAR)
 		join->stacked--;
 	choose_slots(&facts->loops[index], join);
-	choose_homes(&facts->loops[index], &facts->precision[index], join);
+	choose_homes(facts, &facts->loops[index], &facts->precision[index],
+		     join);
 }
 
 void join_assume(struct translator *t, const struct join *join)
@@ -163,8 +167,7 @@ void join_assume(struct translator *t, const struct join *join)
 		}
 		cell_set(t, item->cell, id, true);
 	}
-	for (unsigned int cell = 0;
-	     join->has_sharing && cell < FIRST_INTEGER_CELL; cell++) {
+	for_each_vector_cell(cell, t->facts) {
 		unsigned int id = value_at(t, join->sharing[cell] - 1);
 
 		if (!id)
@@ -181,16 +184,14 @@ static void retire_others(struct translator *t, const struct join *join)
 
 	for (unsigned int i = 0; i < join->count; i++)
 		widths[join->items[i].cell] = join->items[i].width;
-	for (unsigned int cell = 0;
-	     join->has_sharing && cell < FIRST_INTEGER_CELL; cell++) {
+	for_each_vector_cell(cell, t->facts) {
 		unsigned int id = t->machine->value_in[cell];
 
 		if (join->sharing[cell] &&
 		    value_of(t, id)->width == widths[join->sharing[cell] - 1])
 			cell_clear(t, cell);
 	}
-	for (unsigned int cell = 0; t->machine->filled && cell < CELL_COUNT;
-	     cell++) {
+	for_each_cell(cell, t->facts) {
 		const struct x87_value *value =
 			value_of(t, t->machine->value_in[cell]);
 
@@ -206,7 +207,8 @@ static void retire_others(struct translator *t, const struct join *join)
 
 static void vacate_slot(struct translator *t, int slot)
 {
-	for (unsigned int id = 1; id < VALUES_MAX; id++) {
+	for (unsigned int id = 1;
+	     t->machine->slot_used[slot] && id < VALUES_MAX; id++) {
 		if (value_of(t, id)->width && value_of(t, id)->slot == slot) {
 			value_load(t, id);
 			slot_free(t, id);
@@ -247,10 +249,10 @@ static unsigned int stack_item(struct translator *t,
 }
 
 /* Each exchange sends the top to its position, or else fetches a stray one. */
-static void sort_stack(struct translator *t, const uint8_t *wanted,
+static void sort_stack(struct translator *t, const uint16_t *wanted,
 		       unsigned int count)
 {
-	const uint8_t *stack = t->machine->stack;
+	const uint16_t *stack = t->machine->stack;
 
 	for (;;) {
 		unsigned int at = 0;
@@ -268,7 +270,7 @@ static void sort_stack(struct translator *t, const uint8_t *wanted,
 
 void join_enter(struct translator *t, const struct join *join)
 {
-	uint8_t wanted[X87_REGISTERS];
+	uint16_t wanted[X87_REGISTERS];
 
 	t->live = join->live;
 	t->at_join = true;
@@ -280,8 +282,8 @@ void join_enter(struct translator *t, const struct join *join)
 	for (unsigned int i = 0; i < join->stacked; i++)
 		wanted[i] = stack_item(t, &join->items[i]);
 	sort_stack(t, wanted, join->stacked);
-	for (unsigned int half = 0; half < 2 * VECTOR_REGISTERS; half++)
-		if (join->homed & BIT(half))
-			cell_home(t, half * XMM_CELLS, FLOAT);
+	for_each_vector_cell(cell, t->facts)
+		if (join->homed & quarter_bit(cell))
+			cell_home(t, cell, FLOAT);
 	t->at_join = false;
 }

@@ -29,7 +29,7 @@ void live_outside(const struct flow_facts *facts,
 		  const struct instruction *instruction, struct liveness *live)
 {
 	const struct rewrite *rewrite = facts->rewrite;
-	uint16_t vectors = UINT16_MAX;
+	uint32_t vectors = UINT32_MAX;
 
 	if (instruction->flow == FLOW_CALL)
 		vectors = vectors_passed(rewrite, instruction);
@@ -168,8 +168,9 @@ void live_step_back(const struct x87_step *step, struct liveness *live)
 	for_each_bit(i, step->instruction->integers_written)
 		clear_uses(live, FIRST_INTEGER_CELL + i * INTEGER_CELLS,
 			   INTEGER_CELLS);
-	for_each_bit(i, step->kind == STEP_ZERO_UPPER ? UINT16_MAX : 0)
-		clear_uses(live, i * VECTOR_CELLS + XMM_CELLS, XMM_CELLS);
+	for_each_bit(i, step->kind == STEP_ZERO_UPPER ? LOW_VECTORS : 0)
+		clear_uses(live, i * VECTOR_CELLS + XMM_CELLS,
+			   VECTOR_CELLS - XMM_CELLS);
 	for_each_bit(i, step->vectors_seen)
 		add_use(live, i * VECTOR_CELLS, VECTOR_CELLS, LIVE_BITS, 0);
 	if (step->kind == STEP_OTHER && !step->target_cells)

@@ -11,12 +11,11 @@
 #include "rewrite/x86/flow/vectors.h"
 #include "rewrite/x86/passes/x87/flow.h"
 
-#define VALUES_MAX 200
+#define VALUES_MAX (FIRST_INTEGER_CELL + POSTPONED_MAX + 80)
 #define LONG_SIZE 10
-#define HALF_SIZE 16 /* of a ymm register */
 #define POSTPONED_LANES_MIN 4
-#define POSTPONED_MAX 48
-#define SNAPSHOTS_MAX 16
+#define POSTPONED_MAX 96
+#define SNAPSHOTS_MAX 32
 
 /* At a join, a cell's number may wait in the slot of the same index. */
 enum {
@@ -35,10 +34,11 @@ enum {
 	AREA_NUMBER = THREAD_X87 + 40,
 	AREA_HIGH_HALF = THREAD_X87 + 48,
 	AREA_VECTOR = THREAD_X87 + 64,
-	AREA_MASK = THREAD_X87 + 96,
-	AREA_HOMES = THREAD_X87 + 128, /* copies of the vector registers */
+	AREA_MASK = THREAD_X87 + 128,
+	AREA_CONTROLS = THREAD_X87 + 192, /* for directed.c */
+	AREA_HOMES = THREAD_X87 + 256, /* copies of the vector registers */
 	AREA_SNAPSHOTS = AREA_HOMES + FIRST_INTEGER_CELL * CELL_SIZE,
-	AREA_SLOTS = AREA_SNAPSHOTS + SNAPSHOTS_MAX * HALF_SIZE,
+	AREA_SLOTS = AREA_SNAPSHOTS + SNAPSHOTS_MAX * XMM_SIZE,
 };
 
 _Static_assert(AREA_SLOTS + SLOT_COUNT * SLOT_SIZE <=
@@ -49,31 +49,39 @@ struct x87_value {
 	uint8_t width; /* zero if it is not in use */
 	bool is_long; /* it may be more precise than its width allows */
 	bool is_locked; /* on the stack */
-	uint8_t cells; /* how many hold it, counting one for a double */
-	uint8_t pins; /* how many inputs of the step at hand wait for it */
+	uint16_t cells; /* how many hold it, counting one for a double */
+	uint16_t pins; /* how many inputs of the step at hand wait for it */
 	int16_t slot; /* 80 bits if it is long, or else its own width */
 };
 
+/* A bit for each 128 bits of the vector registers. */
+typedef unsigned __int128 quarter_set;
+
+static inline quarter_set quarter_bit(unsigned int cell)
+{
+	return (quarter_set)1 << cell % FIRST_INTEGER_CELL / XMM_CELLS;
+}
+
 struct x87_state {
 	struct x87_value values[VALUES_MAX]; /* the first means "none" */
-	uint8_t value_in[CELL_COUNT]; /* only in a double's first cell */
+	uint16_t value_in[CELL_COUNT]; /* only in a double's first cell */
 	bool is_stale[CELL_COUNT]; /* the real register lacks that value */
-	uint32_t homed; /* a bit for each 128 bits whose home is up to date */
-	uint8_t stack[X87_REGISTERS]; /* from the bottom */
+	quarter_set homed; /* those whose home is up to date */
+	uint16_t stack[X87_REGISTERS]; /* from the bottom */
 	uint8_t depth;
-	uint8_t filled; /* how many cells have a value */
+	uint16_t filled; /* how many cells have a value */
 	bool slot_used[SLOT_COUNT];
 };
 
 /* A number that a step is about to use: a pinned value, or else in memory. */
 struct x87_input {
-	uint8_t value;
+	uint16_t value;
 	struct operand memory;
 };
 
 struct postponed {
 	struct x87_input inputs[2];
-	uint8_t value; /* that it will give; zero once it has */
+	uint16_t value; /* that it will give; zero once it has */
 	uint8_t kind;
 };
 
@@ -94,7 +102,7 @@ struct translator {
 	bool at_join; /* the join slots are being filled */
 	bool is_trial; /* emit nothing */
 	unsigned int emitted;
-	bool uses_ymm;
+	bool is_directed; /* the step at hand has a rounding of its own */
 	bool changes_xmm1;
 	uint8_t fma_kind; /* the enum fp_kind whose sum is being computed */
 	struct selection selection;
@@ -170,7 +178,8 @@ void vectors_refresh(struct translator *t, unsigned int vectors);
 void cell_retire(struct translator *t, unsigned int cell);
 void cell_insert(struct translator *t, unsigned int cell,
 		 struct operand memory);
-void half_copy(struct translator *t, unsigned int half, unsigned int offset);
+void quarter_copy(struct translator *t, unsigned int quarter,
+		  unsigned int offset);
 void homes_forget(struct translator *t, unsigned int vectors);
 struct operand cell_home(struct translator *t, unsigned int cell,
 			 unsigned int width);
@@ -214,6 +223,10 @@ void effect_apply(struct translator *t, enum effect effect);
 void rax_borrow(struct translator *t);
 void rax_return(struct translator *t);
 
+/* directed.c: bracket the lanes of a step that has embedded rounding. */
+void directed_begin(struct translator *t, enum embedded_rounding rounding);
+void directed_end(struct translator *t);
+
 /* postpone.c */
 bool step_may_wait(struct translator *t, const struct x87_step *step);
 /* Fill in the inputs of those @lanes. */
@@ -250,16 +263,17 @@ void step_translate(struct translator *t, const struct x87_step *step);
 /* joins.c: where the numbers are at the start of a block with several ways in. */
 struct join {
 	struct join_item {
-		uint8_t cell, width;
+		uint16_t cell;
+		uint8_t width;
 		uint8_t distance; /* to its next use */
 		bool in_slot; /* perhaps as well as on the stack */
 	} items[FIRST_INTEGER_CELL];
 	unsigned int count;
 	unsigned int stacked; /* the first items, from the bottom of the stack */
 	/* For a cell that shares an item's value: that item's cell, plus one. */
-	uint8_t sharing[FIRST_INTEGER_CELL];
+	uint16_t sharing[FIRST_INTEGER_CELL];
 	bool has_sharing;
-	uint32_t homed; /* as in struct x87_state */
+	quarter_set homed; /* as in struct x87_state */
 	const struct liveness *live;
 };
 

@@ -19,15 +19,26 @@ enum move_shape {
 	BLEND,
 	INSERT_FLOAT,
 	EXTRACT,
-	INSERT_HALF,
+	INSERT_PART,
 	PERMUTE_HALVES,
 	PERMUTE_ACROSS,
 	SHIFT_DOWN,
+	SHUFFLE_QUARTERS,
+	ALIGN,
 };
 
 #define SSE_AND_AVX(name, ...)                     \
 	[ZYDIS_MNEMONIC_##name] = { __VA_ARGS__ }, \
 	[ZYDIS_MNEMONIC_V##name] = { __VA_ARGS__ }
+
+/* AVX-512 has each of these for floats, doubles and both sizes of integer. */
+#define ANY_TYPE(stem, narrow, wide, ...)                     \
+	[ZYDIS_MNEMONIC_##stem##F##narrow] = { __VA_ARGS__ }, \
+	[ZYDIS_MNEMONIC_##stem##I##narrow] = { __VA_ARGS__ }, \
+	[ZYDIS_MNEMONIC_##stem##F##wide] = { __VA_ARGS__ },   \
+	[ZYDIS_MNEMONIC_##stem##I##wide] = { __VA_ARGS__ }
+#define QUARTERS(stem, shape) ANY_TYPE(stem, 32X4, 64X2, shape, XMM_CELLS)
+#define HALVES(stem, shape) ANY_TYPE(stem, 32X8, 64X4, shape, YMM_CELLS)
 
 static const struct move {
 	uint8_t shape;
@@ -76,12 +87,26 @@ static const struct move {
 	[ZYDIS_MNEMONIC_VPBLENDD] = { BLEND, 1 },
 	[ZYDIS_MNEMONIC_VEXTRACTF128] = { EXTRACT, 4 },
 	[ZYDIS_MNEMONIC_VEXTRACTI128] = { EXTRACT, 4 },
-	[ZYDIS_MNEMONIC_VINSERTF128] = { INSERT_HALF, 4 },
-	[ZYDIS_MNEMONIC_VINSERTI128] = { INSERT_HALF, 4 },
+	[ZYDIS_MNEMONIC_VINSERTF128] = { INSERT_PART, 4 },
+	[ZYDIS_MNEMONIC_VINSERTI128] = { INSERT_PART, 4 },
 	[ZYDIS_MNEMONIC_VPERM2F128] = { PERMUTE_HALVES, 4 },
 	[ZYDIS_MNEMONIC_VPERM2I128] = { PERMUTE_HALVES, 4 },
 	[ZYDIS_MNEMONIC_VPERMPD] = { PERMUTE_ACROSS, 2 },
 	[ZYDIS_MNEMONIC_VPERMQ] = { PERMUTE_ACROSS, 2 },
+	[ZYDIS_MNEMONIC_VMOVDQA32] = { COPY, 1 },
+	[ZYDIS_MNEMONIC_VMOVDQA64] = { COPY, 1 },
+	[ZYDIS_MNEMONIC_VMOVDQU32] = { COPY, 1 },
+	[ZYDIS_MNEMONIC_VMOVDQU64] = { COPY, 1 },
+	[ZYDIS_MNEMONIC_VBROADCASTF32X2] = { BROADCAST, 2 },
+	QUARTERS(VBROADCAST, BROADCAST),
+	HALVES(VBROADCAST, BROADCAST),
+	QUARTERS(VEXTRACT, EXTRACT),
+	HALVES(VEXTRACT, EXTRACT),
+	QUARTERS(VINSERT, INSERT_PART),
+	HALVES(VINSERT, INSERT_PART),
+	QUARTERS(VSHUF, SHUFFLE_QUARTERS),
+	[ZYDIS_MNEMONIC_VALIGND] = { ALIGN, 1 },
+	[ZYDIS_MNEMONIC_VALIGNQ] = { ALIGN, 2 },
 };
 
 /* A form with one source has it in both @first and @last. */
@@ -89,17 +114,23 @@ struct move_sources {
 	unsigned int first, last;
 	unsigned int control;
 	unsigned int width;
+	unsigned int cells; /* of the wider of the target and the last source */
 	bool stores;
 };
+
+static unsigned int quarter_of(unsigned int cell)
+{
+	return cell - cell % XMM_CELLS;
+}
 
 /* The lane of the same 128 bits that @control picks for the one with @cell. */
 static unsigned int picked(const struct move_sources *in, unsigned int cell)
 {
-	unsigned int half = cell & XMM_CELLS;
+	unsigned int start = quarter_of(cell);
 
 	if (in->width == FLOAT)
-		return half + (in->control >> cell % XMM_CELLS * 2 & 3);
-	return half + (in->control >> cell / 2 & 1) * 2 + cell % 2;
+		return start + (in->control >> cell % XMM_CELLS * 2 & 3);
+	return start + (in->control >> cell / 2 & 1) * 2 + cell % 2;
 }
 
 static unsigned int unpacked(const struct move_sources *in, unsigned int cell,
@@ -107,7 +138,7 @@ static unsigned int unpacked(const struct move_sources *in, unsigned int cell,
 {
 	unsigned int lane = cell % XMM_CELLS / in->width;
 
-	return (lane % 2 ? in->last : in->first) + (cell & XMM_CELLS) + start +
+	return (lane % 2 ? in->last : in->first) + quarter_of(cell) + start +
 	       lane / 2 * in->width + cell % in->width;
 }
 
@@ -130,6 +161,16 @@ static unsigned int permuted_half(const struct move_sources *in,
 		return ALL_ZEROS;
 	return (choice & 2 ? in->last : in->first) + (choice & 1) * XMM_CELLS +
 	       cell % XMM_CELLS;
+}
+
+static unsigned int shuffled_quarter(const struct move_sources *in,
+				     unsigned int cell)
+{
+	unsigned int count = in->cells / XMM_CELLS;
+	unsigned int choice = in->control >> cell / XMM_CELLS * (count / 2);
+
+	return (cell < in->cells / 2 ? in->first : in->last) +
+	       choice % count * XMM_CELLS + cell % XMM_CELLS;
 }
 
 static unsigned int origin_of(enum move_shape shape,
@@ -177,20 +218,26 @@ static unsigned int origin_of(enum move_shape shape,
 	case EXTRACT:
 		if (lane)
 			return ALL_ZEROS;
-		return in->last + cell +
-		       in->control * width % (width == FLOAT ? 4 : 8);
-	case INSERT_HALF:
-		if (lane == in->control % 2)
+		return in->last + cell + in->control * width % in->cells;
+	case INSERT_PART:
+		if (lane == in->control % (in->cells / width))
 			return in->last + part;
 		return in->first + cell;
 	case PERMUTE_HALVES:
 		return permuted_half(in, cell);
 	case PERMUTE_ACROSS:
-		return in->last + (in->control >> lane * 2 & 3) * width + part;
+		return in->last + (cell & YMM_CELLS) +
+		       (in->control >> lane % 4 * 2 & 3) * width + part;
 	case SHIFT_DOWN:
 		if (shifted >= XMM_CELLS)
 			return ALL_ZEROS;
-		return in->last + (cell & XMM_CELLS) + shifted;
+		return in->last + quarter_of(cell) + shifted;
+	case SHUFFLE_QUARTERS:
+		return shuffled_quarter(in, cell);
+	case ALIGN:
+		shifted = cell + in->control * width % in->cells;
+		return (shifted < in->cells ? in->last : in->first) +
+		       shifted % in->cells;
 	}
 	return ALL_ZEROS;
 }
@@ -208,10 +255,12 @@ bool move_describe(struct x87_step *step)
 		return false;
 	if (last->kind == OPERAND_IMMEDIATE)
 		in.control = (uint8_t)(last--)->value;
-	else if (move->shape == PERMUTE)
+	else if (move->shape == PERMUTE || move->shape == PERMUTE_ACROSS)
 		return false;
-	if (move->shape == SHIFT_DOWN && in.control % CELL_SIZE)
+	if (last->broadcast ||
+	    (move->shape == SHIFT_DOWN && in.control % CELL_SIZE))
 		return false;
+	in.cells = MAX(cells_in(target), cells_in(last));
 	in.last = cell_of(last);
 	in.first = cell_of(last > target ? last - 1 : last);
 	step_set_target(step);

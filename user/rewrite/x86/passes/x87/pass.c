@@ -3,6 +3,7 @@
  * Compute as an i386 compiler's code would: on the x87, where a number keeps its
  * excess precision for as long as it stays in a register.
  */
+#include "rewrite/x86/flow/liveness.h"
 #include "rewrite/x86/passes/list.h"
 #include "rewrite/x86/passes/x87/flow.h"
 
@@ -45,6 +46,30 @@ static int describe_steps(struct flow_facts *facts)
 	return has_numbers || (sets_xmm0 && calls && !has_mmx);
 }
 
+static void list_cells(struct flow_facts *facts)
+{
+	uint32_t named = BIT(0); /* a callee's result may only pass through */
+	unsigned int size = XMM_SIZE;
+
+	array_for_each(instruction, &facts->code->instructions) {
+		named |= vectors_named(instruction);
+		for (unsigned int i = 0; i < instruction->operand_count; i++)
+			size = MAX(size,
+				   vector_size(&instruction->operands[i]));
+	}
+	/* Other passes save whole registers, whatever the function uses of them. */
+	facts->widest = MIN(size / CELL_SIZE, facts->rewrite->has_evex ?
+						      VECTOR_CELLS :
+						      YMM_CELLS);
+	for_each_bit(number, named)
+		for (unsigned int cell = 0; cell < facts->widest; cell++)
+			facts->cells[facts->cell_count++] =
+				number * VECTOR_CELLS + cell;
+	facts->vector_cell_count = facts->cell_count;
+	for (unsigned int cell = FIRST_INTEGER_CELL; cell < CELL_COUNT; cell++)
+		facts->cells[facts->cell_count++] = cell;
+}
+
 static int x87_run(struct rewrite *rewrite)
 {
 	const struct code *code = rewrite->code;
@@ -73,6 +98,7 @@ static int x87_run(struct rewrite *rewrite)
 		ret = describe_steps(&facts);
 	if (ret <= 0)
 		return ret;
+	list_cells(&facts);
 	precision_find(&facts);
 	liveness_find(&facts);
 	copies_find(&facts);

@@ -34,13 +34,18 @@ static void store(struct translator *t, struct operand to, struct operand from)
 	put(t, FXCH, from);
 }
 
-/* Only an FMA needs a second register, and AVX. */
+static bool needs_vex(const struct translator *t)
+{
+	return t->fma_kind || t->is_directed;
+}
+
+/* Only an FMA needs a second register. */
 static void keep_vectors(const struct translator *t, enum keeping way)
 {
 	for (unsigned int i = 0; i < (t->fma_kind ? 2 : 1); i++)
 		vector_keep(t->rewrite, way, i,
 			    SCRATCH(placebo.vectors) + i * ZMM_SIZE,
-			    t->fma_kind ? VECTOR_WHOLE : VECTOR_LEGACY);
+			    needs_vex(t) ? VECTOR_WHOLE : VECTOR_LEGACY);
 }
 
 static void compute(const struct translator *t, enum fp_kind kind,
@@ -48,21 +53,24 @@ static void compute(const struct translator *t, enum fp_kind kind,
 {
 	struct rewrite *rewrite = t->rewrite;
 	enum fp_shape shape = width == FLOAT ? SHAPE_SS : SHAPE_SD;
-	bool is_fma = t->fma_kind;
+	bool vex = needs_vex(t);
 	ZydisMnemonic mnemonic =
-		fp_mnemonic(t->fma_kind ?: kind, shape, ORDER_132, is_fma);
+		fp_mnemonic(t->fma_kind ?: kind, shape, ORDER_132, vex);
 
 	keep_vectors(t, SAVE);
-	emit_move(rewrite, is_fma, REG(XMM0), slot(FIRST, width));
-	if (is_fma) {
+	emit_move(rewrite, vex, REG(XMM0), slot(FIRST, width));
+	if (t->fma_kind) {
 		emit_move(rewrite, true, REG(XMM1), slot(ADDEND, width));
 		emit_mnemonic(rewrite, mnemonic, REG(XMM0), REG(XMM1),
+			      slot(SECOND, width));
+	} else if (vex) {
+		emit_mnemonic(rewrite, mnemonic, REG(XMM0), REG(XMM0),
 			      slot(SECOND, width));
 	} else {
 		emit_mnemonic(rewrite, mnemonic, REG(XMM0),
 			      slot(SECOND, width));
 	}
-	emit_move(rewrite, is_fma, slot(RESULT, width), REG(XMM0));
+	emit_move(rewrite, vex, slot(RESULT, width), REG(XMM0));
 	keep_vectors(t, RESTORE);
 }
 

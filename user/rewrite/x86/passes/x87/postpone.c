@@ -79,24 +79,26 @@ bool step_may_wait(struct translator *t, const struct x87_step *step)
 	    is_stored_at_once(t->facts, step->width))
 		return false;
 	if (t->postponed_count + step->lanes > POSTPONED_MAX ||
-	    t->snapshot_count + 2 * step->input_count > SNAPSHOTS_MAX ||
+	    t->snapshot_count + step->lanes * step->width / XMM_CELLS *
+					step->input_count >
+		    SNAPSHOTS_MAX ||
 	    values_in_use(t) > FIRST_INTEGER_CELL)
 		values_settle(t);
 	return true;
 }
 
-static struct operand snapshot_of(struct translator *t, unsigned int half,
+static struct operand snapshot_of(struct translator *t, unsigned int quarter,
 				  unsigned int first)
 {
 	unsigned int i = first;
 
-	while (i < t->snapshot_count && t->snapshots[i] != half)
+	while (i < t->snapshot_count && t->snapshots[i] != quarter)
 		i++;
 	if (i == t->snapshot_count) {
-		t->snapshots[t->snapshot_count++] = half;
-		half_copy(t, half, AREA_SNAPSHOTS + i * HALF_SIZE);
+		t->snapshots[t->snapshot_count++] = quarter;
+		quarter_copy(t, quarter, AREA_SNAPSHOTS + i * XMM_SIZE);
 	}
-	return op_thread(AREA_SNAPSHOTS + i * HALF_SIZE, HALF_SIZE);
+	return op_thread(AREA_SNAPSHOTS + i * XMM_SIZE, XMM_SIZE);
 }
 
 static bool needs_bits(const struct translator *t, unsigned int source,
@@ -119,15 +121,15 @@ void inputs_snapshot(struct translator *t, const struct x87_step *step,
 	for_each_bit(lane, lanes) {
 		for (unsigned int i = 0; i < step->input_count; i++) {
 			unsigned int cell = step->inputs[lane][i],
-				     half = cell / XMM_CELLS;
+				     quarter = cell / XMM_CELLS;
 
 			if (!needs_bits(t, cell, width) ||
-			    t->machine->homed >> half % 32 & 1)
+			    t->machine->homed & quarter_bit(cell))
 				inputs[lane][i] =
 					input_from(t, step, cell, width);
 			else
 				inputs[lane][i].memory = op_part(
-					snapshot_of(t, half, first),
+					snapshot_of(t, quarter, first),
 					(int)(cell % XMM_CELLS * CELL_SIZE),
 					width * CELL_SIZE);
 		}

@@ -19,7 +19,7 @@ static bool blends_by_mask(const struct selection *selection,
 	bool by_double = blend->mnemonic == ZYDIS_MNEMONIC_BLENDVPD ||
 			 blend->mnemonic == ZYDIS_MNEMONIC_VBLENDVPD;
 
-	if (by_double && selection->width != DOUBLE)
+	if (is_evex(blend) || (by_double && selection->width != DOUBLE))
 		return false;
 	return is_in(selection->masks,
 		     is_vex(blend) ? cell_of(last_operand(blend)) : 0);

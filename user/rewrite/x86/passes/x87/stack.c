@@ -24,7 +24,7 @@ static struct operand slot_of(const struct x87_value *value)
 		       value->is_long ? LONG_SIZE : value->width * CELL_SIZE);
 }
 
-static uint8_t *stack_item(const struct translator *t, unsigned int below_top)
+static uint16_t *stack_item(const struct translator *t, unsigned int below_top)
 {
 	return &t->machine->stack[(t->machine->depth - 1 - below_top) %
 				  X87_REGISTERS];
@@ -40,7 +40,7 @@ int stack_position(const struct translator *t, unsigned int id)
 
 void stack_exchange(struct translator *t, unsigned int below_top)
 {
-	uint8_t top = *stack_item(t, 0);
+	uint16_t top = *stack_item(t, 0);
 
 	if (!below_top)
 		return;
@@ -69,11 +69,11 @@ static int find_slot(const struct translator *t, unsigned int id)
 	int slot = JOIN_SLOTS;
 
 	/* Where the next join would want it, if that is free. */
-	for (int cell = 0; cell < JOIN_SLOTS; cell++)
+	for_each_vector_cell(cell, t->facts)
 		if (machine->value_in[cell] == id &&
 		    !machine->slot_used[cell] && machine->values[id].is_long &&
 		    !t->at_join)
-			return cell;
+			return (int)cell;
 	while (machine->slot_used[slot])
 		slot++;
 	return slot;
@@ -110,7 +110,7 @@ static struct outlook outlook_of(const struct translator *t, unsigned int id)
 	struct outlook outlook = { value->pins ? 0 : DISTANCE_MAX,
 				   value->pins };
 
-	for (unsigned int cell = 0; cell < CELL_COUNT; cell++) {
+	for_each_cell(cell, t->facts) {
 		if (t->machine->value_in[cell] != id)
 			continue;
 		outlook.distance =

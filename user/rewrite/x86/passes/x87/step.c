@@ -7,27 +7,25 @@
 #include "rewrite/x86/ir/simd.h"
 
 #define LOGIC FP_KINDS(FP_AND, FP_BLEND)
-#define ONE_INPUT                                      \
-	(FP_KIND(FP_ROOT) | FP_KIND(FP_FROM_INTEGER) | \
-	 FP_KINDS(FP_WIDEN, FP_NARROW) | FP_TO_INTEGER)
 
 /* The kinds that a step describes as another, with changes of sign. */
 static const struct {
-	uint8_t kind, subtracting_lanes;
+	uint8_t kind;
+	uint16_t subtracting_lanes;
 	bool negates_product;
 } variants[FP_KIND_COUNT] = {
-	[FP_ADD_ALTERNATING] = { FP_ADD, 0x55, false },
+	[FP_ADD_ALTERNATING] = { FP_ADD, 0x5555, false },
 	[FP_ADD_HORIZONTAL] = { FP_ADD, 0, false },
 	[FP_SUBTRACT_HORIZONTAL] = { FP_SUBTRACT, 0, false },
-	[FP_FMS] = { FP_FMA, 0xff, false },
+	[FP_FMS] = { FP_FMA, 0xffff, false },
 	[FP_FNMA] = { FP_FMA, 0, true },
-	[FP_FNMS] = { FP_FMA, 0xff, true },
-	[FP_FMADDSUB] = { FP_FMA, 0x55, false },
-	[FP_FMSUBADD] = { FP_FMA, 0xaa, false },
+	[FP_FNMS] = { FP_FMA, 0xffff, true },
+	[FP_FMADDSUB] = { FP_FMA, 0x5555, false },
+	[FP_FMSUBADD] = { FP_FMA, 0xaaaa, false },
 	[FP_AND... FP_BLEND] = { STEP_BITWISE, 0, false },
 };
 
-uint8_t cell_of(const struct operand *operand)
+unsigned int cell_of(const struct operand *operand)
 {
 	int vector = vector_number(operand), integer = integer_number(operand);
 
@@ -59,6 +57,13 @@ bool cell_read_constant(const struct rewrite *rewrite,
 	return true;
 }
 
+static void fill_cells(struct x87_step *step, unsigned int source,
+		       unsigned int count)
+{
+	while (count--)
+		step->from[count] = source;
+}
+
 void step_set_target(struct x87_step *step)
 {
 	const struct operand *target = step->instruction->operands;
@@ -69,7 +74,7 @@ void step_set_target(struct x87_step *step)
 		step->target_cells = target->size / CELL_SIZE;
 	else
 		step->target_cells = is_vector ? VECTOR_CELLS : INTEGER_CELLS;
-	memset(step->from, ALL_ZEROS, step->target_cells);
+	fill_cells(step, ALL_ZEROS, step->target_cells);
 	if (is_vector && !is_vex(step->instruction))
 		for (unsigned int cell = XMM_CELLS; cell < VECTOR_CELLS; cell++)
 			step->from[cell] = step->target + cell;
@@ -79,7 +84,7 @@ unsigned int cells_in(const struct operand *operand)
 {
 	if (operand->kind == OPERAND_MEMORY || integer_number(operand) >= 0)
 		return operand->size / CELL_SIZE;
-	return is_ymm(operand) ? VECTOR_CELLS : XMM_CELLS;
+	return MAX(vector_size(operand) / CELL_SIZE, XMM_CELLS);
 }
 
 /* A scalar takes the rest of its 128 bits from the register at @rest. */
@@ -113,7 +118,7 @@ static unsigned int find_inputs(const struct instruction *instruction,
 				enum fp_kind kind,
 				const struct operand *in[INPUTS_MAX])
 {
-	if (FP_KIND(kind) & ONE_INPUT) {
+	if (FP_KIND(kind) & FP_UNARY) {
 		in[0] = last_operand(instruction);
 		return 1;
 	}
@@ -155,6 +160,9 @@ static void describe_computation(struct x87_step *step,
 	if (row->kind == FP_ADD_HORIZONTAL ||
 	    row->kind == FP_SUBTRACT_HORIZONTAL)
 		pair_neighbours(step, step->inputs[0][0], step->inputs[0][1]);
+	/* Of what has a rounding of its own, only arithmetic could differ there. */
+	step->is_excluded = step->instruction->evex.rounding &&
+			    !fp_is(row, FP_ARITHMETIC);
 	if (step->kind == STEP_BITWISE ||
 	    (step->kind == FP_FROM_INTEGER && row->is_packed))
 		step->vectors_seen = step->instruction->vectors_read;
@@ -179,6 +187,33 @@ static void describe_logic(struct x87_step *step, enum fp_kind kind)
 	step->logic = kind;
 }
 
+/* A masked move is a blend. Its second input is the one that the mask chooses. */
+static bool describe_masked(struct x87_step *step)
+{
+	const struct instruction *instruction = step->instruction;
+	const struct fp_instruction *row = fp_row_unmasked(instruction);
+	const struct operand *target = instruction->operands;
+	unsigned int chosen = cell_of(last_operand(instruction));
+	unsigned int other = cell_of(target + (row->kind == FP_BLEND));
+
+	if (!fp_is(row, FP_KIND(FP_MOVE) | FP_KIND(FP_BLEND)) ||
+	    !vector_bit(target) || !host_has_avx512())
+		return false;
+	describe_logic(step, FP_BLEND);
+	for (unsigned int cell = 0; cell < step->lanes; cell++) {
+		uint16_t *inputs = step->inputs[cell];
+
+		inputs[0] = instruction->evex.zeroes ? ALL_ZEROS : other + cell;
+		inputs[1] = chosen + cell;
+		if (row->is_packed || cell < row->input / CELL_SIZE)
+			continue;
+		inputs[0] = ALL_ZEROS;
+		inputs[1] = is_cell(chosen) ? cell_of(target + 1) + cell :
+					      ALL_ZEROS;
+	}
+	return true;
+}
+
 /* These depend on no input, though they name one. */
 static bool describe_constant(struct x87_step *step)
 {
@@ -191,8 +226,8 @@ static bool describe_constant(struct x87_step *step)
 		return false;
 	step->kind = STEP_MOVE;
 	step_set_target(step);
-	memset(step->from, ones ? ALL_ONES : ALL_ZEROS,
-	       cells_in(instruction->operands));
+	fill_cells(step, ones ? ALL_ONES : ALL_ZEROS,
+		   cells_in(instruction->operands));
 	return true;
 }
 
@@ -231,13 +266,13 @@ static void describe_other(struct x87_step *step)
 
 	step->vectors_seen = instruction->vectors_read |
 			     instruction->vectors_written;
-	if (number < 0 || !target->written || is_evex(instruction))
+	if (number < 0 || !target->written)
 		return;
 	if (!(instruction->vectors_read & BIT(number)) &&
 	    (is_vex(instruction) || target->size >= XMM_CELLS * CELL_SIZE))
 		step->vectors_seen &= ~BIT(number);
 	step_set_target(step);
-	memset(step->from, COMPUTED, cells_in(target));
+	fill_cells(step, COMPUTED, cells_in(target));
 }
 
 static bool uses_x87_registers(const struct instruction *instruction)
@@ -252,11 +287,13 @@ static void describe_vector(struct x87_step *step)
 {
 	const struct fp_instruction *row = fp_row(step->instruction);
 
-	if (describe_constant(step) || move_describe(step))
+	if (step->instruction->is_opaque ?
+		    describe_masked(step) :
+		    describe_constant(step) || move_describe(step))
 		return;
 	if (fp_is(row, LOGIC))
 		describe_logic(step, row->kind);
-	else if (fp_is(row, FP_KINDS(FP_ADD, FP_TRUNCATE)))
+	else if (fp_is(row, FP_KINDS(FP_ADD, FP_TRUNCATE)) && !row->is_unsigned)
 		describe_computation(step, row);
 	else
 		describe_other(step);
@@ -270,8 +307,7 @@ struct x87_step step_describe(const struct instruction *instruction)
 		step.kind = STEP_X87;
 	else if (instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
 		step.kind = STEP_ZERO_UPPER;
-	else if ((instruction->vectors_read | instruction->vectors_written) &&
-		 !is_evex(instruction))
+	else if (instruction->vectors_read | instruction->vectors_written)
 		describe_vector(&step);
 	else if (!describe_integer_sign(&step))
 		describe_other(&step);

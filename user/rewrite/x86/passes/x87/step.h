@@ -10,14 +10,15 @@
  * because unoptimised code passes results through %rax.
  */
 enum {
-	VECTOR_CELLS = 8,
+	VECTOR_CELLS = 16,
+	YMM_CELLS = 8,
 	XMM_CELLS = 4,
 	CELL_SIZE = 4,
 	INTEGER_CELLS = 2,
 	FIRST_INTEGER_CELL = VECTOR_REGISTERS * VECTOR_CELLS,
 	CELL_COUNT = FIRST_INTEGER_CELL + 16 * INTEGER_CELLS,
 	/* The other sources of a cell's contents. */
-	IN_MEMORY = CELL_COUNT, /* and the 7 after it: the memory operand */
+	IN_MEMORY = CELL_COUNT, /* and the 15 after it: the memory operand */
 	ALL_ZEROS = IN_MEMORY + VECTOR_CELLS,
 	ALL_ONES,
 	SIGN_ONLY,
@@ -59,17 +60,17 @@ enum effect {
 struct x87_step {
 	const struct instruction *instruction;
 	uint8_t kind;
-	uint8_t target; /* its first cell, IN_MEMORY or NOWHERE */
+	uint16_t target; /* its first cell, IN_MEMORY or NOWHERE */
 	uint8_t target_cells;
-	uint8_t from[VECTOR_CELLS]; /* for each cell of the target */
+	uint16_t from[VECTOR_CELLS]; /* for each cell of the target */
 	uint8_t effects[VECTOR_CELLS];
 	/* Results go to the first cells of the target, a lane at a time. */
 	uint8_t lanes, width, input_width, input_count;
-	uint8_t inputs[VECTOR_CELLS][INPUTS_MAX]; /* first cells, by lane */
-	uint8_t subtracting_lanes; /* of an add or a fused one, as bits */
+	uint16_t inputs[VECTOR_CELLS][INPUTS_MAX]; /* first cells, by lane */
+	uint16_t subtracting_lanes; /* of an add or a fused one, as bits */
 	bool negates_product;
 	uint8_t logic; /* from FP_AND to FP_BLEND, or zero */
-	uint16_t vectors_seen; /* those whose real bits it needs, as bits */
+	uint32_t vectors_seen; /* those whose real bits it needs, as bits */
 	bool is_excluded; /* it must compute as it does natively */
 	uint8_t free_depth; /* how many x87 registers the program leaves free */
 };
@@ -80,7 +81,7 @@ struct x87_step step_describe(const struct instruction *instruction);
 bool move_describe(struct x87_step *step);
 
 /* The first cell of a register, IN_MEMORY, or NOWHERE. */
-uint8_t cell_of(const struct operand *operand);
+unsigned int cell_of(const struct operand *operand);
 
 /* How many cells a register or memory operand spans. */
 unsigned int cells_in(const struct operand *operand);

@@ -47,7 +47,7 @@ static void clear_others(struct translator *t, const struct x87_step *step)
 static bool moves_nothing(const struct translator *t,
 			  const struct x87_step *step)
 {
-	unsigned int cells = t->uses_ymm ? VECTOR_CELLS : XMM_CELLS;
+	unsigned int cells = t->facts->widest;
 	bool any_stale = false;
 
 	if (step->kind != STEP_MOVE || step->target >= FIRST_INTEGER_CELL ||
@@ -87,7 +87,7 @@ void step_run_natively(struct translator *t, const struct x87_step *step)
 /* The real register must still get the cells that the step does not compute. */
 void step_move_rest(struct translator *t, const struct x87_step *step)
 {
-	unsigned int cells = t->uses_ymm ? VECTOR_CELLS : XMM_CELLS;
+	unsigned int cells = t->facts->widest;
 	struct operand target = op_vector(step->target / VECTOR_CELLS, 16);
 	unsigned int source = NOWHERE;
 	bool needed = false;

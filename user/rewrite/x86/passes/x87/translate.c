@@ -63,7 +63,7 @@ static void produce_number(struct translator *t, const struct x87_step *step,
 {
 	unsigned int id = compute_number(t, step, lane, in);
 
-	if (step->kind == FP_NARROW ||
+	if (step->kind == FP_NARROW || t->is_directed ||
 	    (step_rounds(step) && is_stored_at_once(t->facts, step->width)))
 		value_round(t, id, step->width);
 	cell_set(t, step->target + lane * step->width, id, true);
@@ -145,10 +145,12 @@ static void run_on_x87(struct translator *t, const struct x87_step *step)
 	unsigned int lanes = step_live_lanes(step, t->live);
 	bool compares = step->kind == FP_MINIMUM || step->kind == FP_MAXIMUM ||
 			step->kind == FP_MASK;
-	uint16_t flags = compares ? step->instruction->flags_live : 0;
+	uint8_t rounding = step->instruction->evex.rounding;
+	uint16_t flags = compares || rounding ? step->instruction->flags_live :
+						0;
 	struct x87_input inputs[VECTOR_CELLS][INPUTS_MAX] = { 0 };
 
-	if (step_may_wait(t, step)) {
+	if (!rounding && step_may_wait(t, step)) {
 		run_later(t, step);
 		return;
 	}
@@ -161,6 +163,8 @@ static void run_on_x87(struct translator *t, const struct x87_step *step)
 	step_move_values(t, step);
 	cells_drop_dead(t);
 	flags_save(t->rewrite, flags);
+	if (rounding)
+		directed_begin(t, rounding);
 	while (lanes) {
 		unsigned int lane = nearest_lane(t, inputs, lanes);
 
@@ -169,6 +173,8 @@ static void run_on_x87(struct translator *t, const struct x87_step *step)
 		produce(t, step, lane, inputs[lane]);
 		lanes &= ~BIT(lane);
 	}
+	if (rounding)
+		directed_end(t);
 	flags_restore(t->rewrite, flags);
 }
 
@@ -236,8 +242,8 @@ static void keep_mask(struct translator *t, const struct x87_step *step)
 {
 	for (unsigned int cell = 0; cell < step->lanes * step->width;
 	     cell += XMM_CELLS)
-		half_copy(t, (step->target + cell) / XMM_CELLS,
-			  AREA_MASK + cell * CELL_SIZE);
+		quarter_copy(t, (step->target + cell) / XMM_CELLS,
+			     AREA_MASK + cell * CELL_SIZE);
 }
 
 /* False if it is to run as it is. */
@@ -262,7 +268,8 @@ static bool translate_by_kind(struct translator *t, const struct x87_step *step)
 
 void step_translate(struct translator *t, const struct x87_step *step)
 {
-	if (step->instruction->integers_written)
+	if (step->instruction->integers_written ||
+	    step->instruction->evex.rounding)
 		values_settle(t);
 	else if (step->kind == STEP_STORE)
 		loads_settle(t);

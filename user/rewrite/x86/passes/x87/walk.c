@@ -267,11 +267,8 @@ int x87_translate(struct flow_facts *facts)
 	uint32_t longest = 1;
 	int ret;
 
-	array_for_each(instruction, &facts->code->instructions) {
-		for (unsigned int i = 0; i < instruction->operand_count; i++)
-			walk.t.uses_ymm |= is_ymm(&instruction->operands[i]);
+	array_for_each(instruction, &facts->code->instructions)
 		walk.t.changes_xmm1 |= instruction->vectors_written & BIT(1);
-	}
 	array_for_each(block, &facts->code->blocks)
 		longest = MAX(longest, block->end - block->first);
 	walk.after = rewrite_array(facts->rewrite, longest, struct liveness);
