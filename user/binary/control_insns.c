@@ -18,8 +18,9 @@
 #include "isa/x86.h"
 
 #define RUN_UP 96
-/* A kind of clue, besides those of enum control_kind. */
+/* Kinds of clue, besides those of enum control_kind. */
 #define COMPUTES_X87 0x100
+#define IS_QUIET 0x200
 
 /* The rest of libm always puts back what it has changed. */
 static const char *const fenv_functions[] = {
@@ -155,7 +156,7 @@ static int decode_function(struct control_search *search,
 	return ret;
 }
 
-/* Each of these is given a byte that has three before it and three after. */
+/* Each of these is given a byte that has three before it and five after. */
 typedef bool promising_fn(const uint8_t *byte);
 
 /* @regs has a bit for each value that the middle field may have. */
@@ -183,6 +184,18 @@ static bool seems_fninit(const uint8_t *byte)
 	return byte[1] == 0xe3;
 }
 
+/* An EVEX prefix, with {sae} on registers or before an opcode that implies it. */
+static bool seems_quiet(const uint8_t *byte)
+{
+	unsigned int map = byte[1] & 0xf, opcode = byte[4];
+
+	if (!map || map > ZYDIS_OPCODE_MAP_MAP6 || !(byte[2] & 0x04))
+		return false;
+	return (byte[3] & 0x10 && byte[5] >= 0xc0) ||
+	       (map == ZYDIS_OPCODE_MAP_0F38 &&
+		(opcode / 4 == 0x4c / 4 || opcode == 0x52 || opcode == 0x72));
+}
+
 static bool seems_msr_fpcr(const uint8_t *byte)
 {
 	return is_msr_fpcr(byte - 2);
@@ -203,6 +216,7 @@ static const struct clue {
 	{ EM_NONE, COMPUTES_X87, 0xdb, BIT(5), is_plausible_x87 },
 	{ EM_386, COMPUTES_X87, 0xd9, BIT(0), is_plausible_x87 },
 	{ EM_386, COMPUTES_X87, 0xdd, BIT(0), is_plausible_x87 },
+	{ EM_NONE, IS_QUIET, 0x62, 0, seems_quiet },
 	{ EM_AARCH64, CONTROL_WRITES, 0x1b, 0, seems_msr_fpcr },
 };
 
@@ -238,7 +252,9 @@ static bool is_borne_out(const struct control_search *search,
 		return true;
 	return decode_clue(code, function->size, address - function->address,
 			   machine == EM_386, &decoded) &&
-	       (x86_is_x87(&decoded) || x86_kind(&decoded));
+	       (search->kinds == IS_QUIET ?
+			x86_ignores(&decoded) :
+			x86_is_x87(&decoded) || x86_kind(&decoded));
 }
 
 static int choose(struct control_search *search, function_list *chosen,
@@ -260,7 +276,7 @@ static int follow_clue(struct control_search *search, const struct clue *clue,
 		       const struct segment *segment, function_list *chosen)
 {
 	const uint8_t *start = search->binary->image + segment->offset;
-	const uint8_t *end = start + segment->file_size - 3;
+	const uint8_t *end = start + segment->file_size - 5;
 	int ret = 0;
 
 	for (const uint8_t *at = start + 3;
@@ -286,7 +302,7 @@ static int choose_by_clues(struct control_search *search, function_list *chosen)
 			continue;
 		array_for_each(segment, &binary->segments)
 			if (!ret && segment->flags & PF_X &&
-			    segment->file_size > 6)
+			    segment->file_size > 8)
 				ret = follow_clue(search, clue, segment,
 						  chosen);
 	}
@@ -319,6 +335,18 @@ int x87_functions_find(struct function_finder *finder, function_list *functions)
 	int ret = is_c_library(finder->binary) ?
 			  0 :
 			  choose_by_clues(&search, functions);
+
+	functions_tidy(finder->binary, functions);
+	return ret;
+}
+
+int quiet_functions_find(struct function_finder *finder,
+			 function_list *functions)
+{
+	struct control_search search = { .binary = finder->binary,
+					 .finder = finder,
+					 .kinds = IS_QUIET };
+	int ret = choose_by_clues(&search, functions);
 
 	functions_tidy(finder->binary, functions);
 	return ret;

@@ -32,6 +32,10 @@ int control_insns_find(struct function_finder *finder, unsigned int kinds,
 int x87_functions_find(struct function_finder *finder,
 		       function_list *functions);
 
+/* Those that seem to have an instruction for which x86_ignores() holds; sorted. */
+int quiet_functions_find(struct function_finder *finder,
+			 function_list *functions);
+
 /* Whether @code, which is in no file, seems to write MXCSR or FPCR. */
 bool code_writes_control(unsigned int machine, const uint8_t *code,
 			 size_t size);

@@ -191,7 +191,8 @@ static bool put_form(struct generator *g, const struct form *form,
 {
 	ZydisMnemonic mnemonic = mnemonic_of(g, form);
 	unsigned int count = strlen(form->operands);
-	struct operand operands[OPERANDS_MAX], *last = &operands[count - 1];
+	struct operand operands[OPERANDS_MAX] = { 0 };
+	struct operand *last = &operands[count - 1];
 	/* What a conversion left in the other lanes would be of the wrong type. */
 	bool converts = form->name[0] == 'c' && form->name[1] == 'v';
 	struct evex evex = { .mask = below(g, 2) * below(g, g->masks) };

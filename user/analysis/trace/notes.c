@@ -65,7 +65,7 @@ static bool could_count(const struct trace_session *session)
 	struct program_traits traits;
 
 	if (options->attached || options->count ||
-	    (options->plan && plan_rewrites(options->plan)))
+	    (options->plan && plan_changes_arithmetic(options->plan)))
 		return false;
 	array_for_each(insn, &session->log.insns) {
 		const struct trace_object *object = (*insn)->at.object;

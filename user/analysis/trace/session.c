@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Runs the supervisor with the tracing agent, on a new or a running process. */
+#include "agents/quiet/agent.h"
 #include "analysis/trace/session.h"
 #include "base/util.h"
 
@@ -26,8 +27,8 @@ static void take_notice(const struct notice *notice, void *context)
 
 static const char *find_misuse(const struct plan *plan, bool count)
 {
-	if (count && HOST_ARCH == ARCH_X86 && plan_rewrites(plan))
-		return "--count cannot go with arithmetic settings; use register settings, or trace without it";
+	if (count && HOST_ARCH == ARCH_X86 && plan_changes_arithmetic(plan))
+		return "--count cannot go with arithmetic settings other than --hide-cpu; use register settings, or trace without it";
 	if (!count && !plan_rewrites(plan) &&
 	    (plan->only.count || plan->skip.count))
 		return "--only and --skip limit rewriting, so they need --count or an arithmetic setting";
@@ -58,6 +59,23 @@ static int check_launch(struct trace_session *session, struct error *error)
 	return why ? error_set(error, -EINVAL, "%s", why) : 0;
 }
 
+/* Counters see subnormals in what raises no exception, but nothing else. */
+static int add_quiet_agent(struct agent_list *list,
+			   const struct trace_options *options,
+			   struct error *error)
+{
+	struct quiet_options quiet = {
+		.ignored = IGNORES_TRAPS,
+		.consequence =
+			"raise no exceptions, so their events were not seen; try --hide-cpu=avx512, or --count for subnormals",
+		.attached = options->attached,
+	};
+
+	if (options->count && !(options->events & ~EVENTS_SUBNORMAL))
+		return 0;
+	return quiet_agent_add(list, quiet, error);
+}
+
 static int add_agents(struct trace_session *session, struct error *error)
 {
 	struct trace_options *options = &session->options;
@@ -71,14 +89,15 @@ static int add_agents(struct trace_session *session, struct error *error)
 	if (!ret && options->count) {
 		if (trace_agent_rewrite_options(tracer, &launch->rewrite))
 			return error_no_memory(error);
-		ret = rewrite_agent_create(&list->agents[list->count++],
-					   &launch->plan, &launch->rewrite,
-					   error);
+		if (!plan_rewrites(&launch->plan))
+			ret = rewrite_agent_create(&list->agents[list->count++],
+						   &launch->plan,
+						   &launch->rewrite, error);
 	}
 	ret = ret ?: launch_add_agents(launch, error);
 	if (!ret)
 		list->agents[list->count++] = tracer;
-	return ret;
+	return ret ?: add_quiet_agent(list, options, error);
 }
 
 /* The terminal's signals have reached the program by themselves. */
@@ -155,6 +174,7 @@ static int trace_process(struct trace_session *session, struct error *error)
 		sigdelset(&stop, harmless[i]);
 	ret = trace_agent_create(options.agents.agents, &session->options,
 				 &session->log, &why);
+	ret = ret ?: add_quiet_agent(&options.agents, &session->options, &why);
 	ret = ret ?: supervisor_create(&supervisor, &options);
 	ret = ret ?: supervisor_adopt(supervisor, session->pid, &why);
 	if (ret)

@@ -41,4 +41,13 @@ void trace_session_free(struct trace_session *session);
 /* Add the notes on what the trace may have missed, and set @complete. */
 void trace_note_coverage(struct trace_session *session);
 
+/* --hide-cpu changes no arithmetic, only which code runs. */
+static inline bool plan_changes_arithmetic(const struct plan *plan)
+{
+	for_each_setting(id)
+		if (id != SETTING_HIDE_CPU && plan->arithmetic.of[id])
+			return true;
+	return false;
+}
+
 #endif

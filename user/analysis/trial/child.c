@@ -2,6 +2,7 @@
 /* Turns the monitor's child into the program, and records what happens to it. */
 #include <string.h>
 
+#include "agents/quiet/agent.h"
 #include "analysis/trial/monitor.h"
 #include "base/clock.h"
 #include "base/util.h"
@@ -72,6 +73,25 @@ static void make_placebo(struct launch *launch)
 	launch->rewrite.is_placebo = true;
 }
 
+/* Some of AVX-512 names its own rounding, and never traps. */
+static int add_quiet_agent(struct launch *launch, struct error *error)
+{
+	const struct register_change *change = &launch->plan.registers;
+	uint32_t changed = change->mask[FPREG_MXCSR] &
+			   (change->value[FPREG_MXCSR] ^
+			    register_table[FPREG_MXCSR].initial);
+	struct quiet_options quiet = {
+		.consequence =
+			"obey neither --round nor --trap; try --hide-cpu=avx512 as well",
+	};
+
+	if (changed & setting_table[SETTING_ROUND].mask[FPREG_MXCSR])
+		quiet.ignored |= IGNORES_ROUNDING;
+	if (changed & setting_table[SETTING_TRAP].mask[FPREG_MXCSR])
+		quiet.ignored |= IGNORES_TRAPS;
+	return quiet_agent_add(&launch->agents, quiet, error);
+}
+
 static int prepare(struct monitor *monitor, struct launch *launch,
 		   struct error *error)
 {
@@ -93,7 +113,8 @@ static int prepare(struct monitor *monitor, struct launch *launch,
 	/* No supervisor will confirm it, but the module takes the policy or fails. */
 	monitor->applied = !launch->always_supervise &&
 			   !launch_needs_agents(launch);
-	return launch_add_agents(launch, error);
+	ret = launch_add_agents(launch, error);
+	return ret || monitor->applied ? ret : add_quiet_agent(launch, error);
 }
 
 static void launch_in_mode(struct monitor *monitor)
