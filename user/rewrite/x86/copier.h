@@ -16,6 +16,8 @@
 struct pass_list {
 	unsigned int count;
 	const struct pass *passes[PASSES_MAX];
+	/* If set, they run before and after those, in a function with AVX-512 code. */
+	const struct pass *before_evex, *after_evex;
 };
 
 /* What the copier asks of the process. Addresses of sites are as linked. */

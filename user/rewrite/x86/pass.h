@@ -27,10 +27,10 @@
  * Emitted code must not move the stack pointer, call, or borrow a register
  * that calls preserve: a signal handler may unwind from any point in it.
  *
- * AVX-512 needs no case of its own. Masked instructions of the pass's kinds have
- * been made plain (copier/unmask.c), and AVX instructions may be emitted on any of
- * the 32 registers and at 64 bytes (copier/legalise.c). Arithmetic that is emitted
- * in place of an instruction, or after it, takes over its embedded rounding.
+ * AVX-512 needs no case of its own (see passes/evex/). Masked instructions of the
+ * pass's kinds have been made plain, and AVX instructions may be emitted on any of
+ * the 32 registers and at 64 bytes. Arithmetic that is emitted in place of an
+ * instruction, or after it, takes over its embedded rounding.
  *
  * A copy is moved for later processes. So an address in a relocatable file must
  * be relative to RIP or be an op_pointer(), never an immediate.
@@ -132,6 +132,9 @@ void rewrite_guess(struct rewrite *rewrite,
 void rewrite_note_product(struct rewrite *rewrite,
 			  const struct instruction *sum,
 			  const struct instruction *product);
+
+/* The kinds of all the passes that reach this function. */
+uint64_t rewrite_kinds(const struct rewrite *rewrite);
 
 /* For run() to return: leave the function whole, since it "@reason". */
 int rewrite_refuse(struct rewrite *rewrite, const char *reason);

@@ -177,6 +177,18 @@ void session_free_memory(struct session *session)
 	array_free(&session->memory);
 }
 
+uint64_t rewrite_kinds(const struct rewrite *rewrite)
+{
+	const struct pass_list *list = session_of(rewrite)->job->passes;
+	uint64_t kinds = 0;
+
+	for (unsigned int i = 0; i < list->count; i++)
+		if (pass_reaches(list->passes[i], rewrite->binary,
+				 rewrite->function))
+			kinds |= list->passes[i]->kinds;
+	return kinds;
+}
+
 static bool may_apply(const struct session *session, const struct pass *pass)
 {
 	if (!pass_reaches(pass, session->rewrite.binary,
@@ -200,13 +212,13 @@ static int run_passes(struct session *session)
 		has_evex |= is_evex(instruction);
 	session->rewrite.has_evex = has_evex && host_has_avx512();
 	ret = pass_run(session, &switches_pass);
-	if (has_evex)
-		ret = ret ?: pass_run(session, &unmask_pass);
+	if (has_evex && list->before_evex)
+		ret = ret ?: pass_run(session, list->before_evex);
 	for (unsigned int i = 0; !ret && i < list->count; i++)
 		if (may_apply(session, list->passes[i]))
 			ret = pass_run(session, list->passes[i]);
-	if (has_evex)
-		ret = ret ?: pass_run(session, &legalise_pass);
+	if (has_evex && list->after_evex)
+		ret = ret ?: pass_run(session, list->after_evex);
 	return ret;
 }
 

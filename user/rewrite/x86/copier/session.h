@@ -104,9 +104,6 @@ bool entry_mark(struct session *session, uint64_t address);
 void cases_find(struct session *session);
 extern const struct pass switches_pass;
 
-/* For AVX-512 code, these run before and after the job's passes. */
-extern const struct pass unmask_pass, legalise_pass;
-
 /* The entry or the end that lies too near after @index for a jump, or zero. */
 size_t entry_limit(const struct session *session, size_t index);
 

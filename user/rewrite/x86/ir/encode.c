@@ -8,7 +8,7 @@
 #define RECENT_BITS 9
 #define KEY_WORDS (1 + 3 * OPERANDS_MAX)
 
-struct request {
+struct wanted_form {
 	ZydisMnemonic mnemonic;
 	const struct operand *operands;
 	unsigned int count;
@@ -53,7 +53,7 @@ static void request_operand(ZydisEncoderRequest *request, struct operand from)
 	}
 }
 
-static bool needs_evex(const struct request *what)
+static bool needs_evex(const struct wanted_form *what)
 {
 	for (unsigned int i = 0; i < what->count; i++) {
 		const struct operand *operand = &what->operands[i];
@@ -67,7 +67,7 @@ static bool needs_evex(const struct request *what)
 
 /* To Zydis the mask is the second operand of every form that may have one. */
 static bool encode_form(struct instruction *instruction,
-			const struct request *what, bool takes_mask)
+			const struct wanted_form *what, bool takes_mask)
 {
 	ZydisEncoderRequest request = {
 		.machine_mode = ZYDIS_MACHINE_MODE_LONG_64,
@@ -102,7 +102,7 @@ static bool encode_form(struct instruction *instruction,
 }
 
 static bool encode_exactly(struct instruction *instruction,
-			   const struct request *what)
+			   const struct wanted_form *what)
 {
 	return (!what->evex.mask && encode_form(instruction, what, false)) ||
 	       encode_form(instruction, what, true);
@@ -130,10 +130,12 @@ static ZydisMnemonic evex_name(ZydisMnemonic mnemonic)
 
 /* The same instruction on the first xmm registers shows what it reads and writes. */
 static bool describe_abstract(struct instruction *instruction,
-			      const struct request *what)
+			      const struct wanted_form *what)
 {
 	struct operand narrow[OPERANDS_MAX];
-	struct request stand_in = { what->mnemonic, narrow, what->count, { 0 } };
+	struct wanted_form stand_in = {
+		what->mnemonic, narrow, what->count, { 0 }
+	};
 
 	for (unsigned int i = 0; i < what->count; i++) {
 		narrow[i] = what->operands[i];
@@ -161,9 +163,10 @@ static bool describe_abstract(struct instruction *instruction,
 	return true;
 }
 
-static bool encode(struct instruction *instruction, const struct request *what)
+static bool encode(struct instruction *instruction,
+		   const struct wanted_form *what)
 {
-	struct request wide = *what;
+	struct wanted_form wide = *what;
 
 	if (!needs_evex(what))
 		return encode_exactly(instruction, what);
@@ -184,7 +187,7 @@ static bool is_relative(const struct operand *operand)
 }
 
 /* Encoding is slow, and passes emit the same few instructions over and over. */
-static const struct instruction *encode_cached(const struct request *what)
+static const struct instruction *encode_cached(const struct wanted_form *what)
 {
 	static struct recent_instruction {
 		uint64_t key[KEY_WORDS];
@@ -225,7 +228,7 @@ bool instruction_build_evex(struct instruction *instruction,
 			    const struct operand *operands, unsigned int count,
 			    struct evex evex)
 {
-	const struct request what = { mnemonic, operands, count, evex };
+	const struct wanted_form what = { mnemonic, operands, count, evex };
 	const struct instruction *built =
 		count > OPERANDS_MAX ? NULL : encode_cached(&what);
 

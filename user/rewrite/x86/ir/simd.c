@@ -41,14 +41,14 @@ int simd_extracts(const struct instruction *instruction, unsigned int *offset)
 	case M(VEXTRACTF64X2):
 	case M(VEXTRACTF32X8):
 	case M(VEXTRACTF64X4):
-		*offset += selector * vector_size(operands) %
-			   vector_size(operands + 1);
+		*offset += selector * vector_size(operands) &
+			   (vector_size(operands + 1) - 1);
 		return vector_bit(operands) ? 1 : -1;
 	case M(VALIGND):
 	case M(VALIGNQ):
 		moved = selector *
 			(instruction->mnemonic == M(VALIGND) ? 4 : 8);
-		source = 2, moved %= vector_size(operands);
+		source = 2, moved &= vector_size(operands) - 1;
 		break;
 	case M(UNPCKHPS):
 	case M(VUNPCKHPS):

@@ -27,6 +27,8 @@ _Static_assert(ARRAY_SIZE(all_passes) + 2 <= PASSES_MAX,
 
 void passes_select(struct pass_list *list, const struct arithmetic *arithmetic)
 {
+	list->before_evex = &unmask_pass;
+	list->after_evex = &legalise_pass;
 	for (size_t i = 0; i < ARRAY_SIZE(all_passes); i++)
 		if (arithmetic_meets(arithmetic, all_passes[i].when))
 			list->passes[list->count++] = all_passes[i].pass;

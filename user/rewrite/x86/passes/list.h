@@ -4,6 +4,7 @@
 
 #include "rewrite/x86/copier.h"
 
+extern const struct pass unmask_pass, legalise_pass;
 extern const struct pass hide_cpu_pass, plain_libm_pass, split_pass, fuse_pass,
 	convert_pass, nan_pass, nan_x87_pass, x87_rounding_pass, x87_pass;
 

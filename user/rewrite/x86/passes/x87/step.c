@@ -10,8 +10,7 @@
 
 /* The kinds that a step describes as another, with changes of sign. */
 static const struct {
-	uint8_t kind;
-	uint16_t subtracting_lanes;
+	uint16_t kind, subtracting_lanes;
 	bool negates_product;
 } variants[FP_KIND_COUNT] = {
 	[FP_ADD_ALTERNATING] = { FP_ADD, 0x5555, false },

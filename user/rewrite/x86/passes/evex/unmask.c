@@ -11,9 +11,8 @@
  *
  * A comparison into a k register goes by way of a vector in the same manner.
  */
-#include "rewrite/x86/copier/prefilter.h"
-#include "rewrite/x86/copier/session.h"
 #include "rewrite/x86/flow/temporaries.h"
+#include "rewrite/x86/passes/list.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
 #define FLOAT_ONE 0x3f800000
@@ -165,23 +164,11 @@ static void unmask_one(struct unmasking *state)
 	temporaries_return(&state->temporaries);
 }
 
-/* Masked halves stay as they are: no pass changes them, and trace has its traps. */
-static uint64_t kinds_wanted(const struct rewrite *rewrite)
-{
-	const struct pass_list *list = session_of(rewrite)->job->passes;
-	uint64_t kinds = 0;
-
-	for (unsigned int i = 0; i < list->count; i++)
-		if (pass_reaches(list->passes[i], rewrite->binary,
-				 rewrite->function))
-			kinds |= list->passes[i]->kinds;
-	return kinds & ~FP_KIND(FP_TO_HALF);
-}
-
 static int unmask(struct rewrite *rewrite)
 {
 	struct unmasking state = { .rewrite = rewrite };
-	uint64_t kinds = kinds_wanted(rewrite);
+	/* No pass changes a conversion to half precision, and trace has its traps. */
+	uint64_t kinds = rewrite_kinds(rewrite) & ~FP_KIND(FP_TO_HALF);
 
 	array_for_each(instruction, &rewrite->code->instructions) {
 		state.at = instruction - rewrite->code->instructions.items;

@@ -3,8 +3,8 @@
  * Passes emit AVX instructions on any register and at any width, but AVX-512 has
  * dropped some of them in favour of masks. Turn those into what it does have.
  */
-#include "rewrite/x86/copier/session.h"
 #include "rewrite/x86/flow/temporaries.h"
+#include "rewrite/x86/passes/list.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
 
