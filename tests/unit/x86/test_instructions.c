@@ -181,7 +181,8 @@ static bool is_rewritten(const struct sample *sample)
 			     .function = &function,
 			     .compiler = COMPILER_GCC },
 		.functions = &(function_list){ &function, 1, 1 },
-		.passes = &(struct pass_list){ 1, { &unfiltered } },
+		.passes = &(struct pass_list){ .count = 1,
+					       .passes = { &unfiltered } },
 		.host = &(struct copier_host){ .allows = allow,
 					       .changed = ignore_site,
 					       .notice = ignore_notice,
@@ -219,7 +220,8 @@ static bool is_found_in_long_code(const struct sample *sample)
 
 static void check_prefilter(const struct sample *sample)
 {
-	const struct pass_list passes = { 1, { &tried.pass } };
+	const struct pass_list passes = { .count = 1,
+					  .passes = { &tried.pass } };
 	size_t size = sample->decoded.length;
 
 	if (!is_rewritten(sample))
@@ -245,7 +247,9 @@ START_TEST(the_prefilter_passes_all_that_a_pass_changes)
 		tried.pass = passes[i];
 		tried.changes = 0;
 		scanner_init(&tried.scanner,
-			     &(struct pass_list){ 1, { &tried.pass } }, false);
+			     &(struct pass_list){ .count = 1,
+						  .passes = { &tried.pass } },
+			     false);
 		ck_assert(!tried.scanner.matches_all);
 		visit_all(check_prefilter);
 		ck_assert_msg(tried.changes, "%s changes nothing",
@@ -261,7 +265,7 @@ START_TEST(scanner_finds_every_encoding)
 		"\xc4\xc1\x7b\x58\xc1", "\xc4\xe2\xf1\xb9\xc2",
 		"\x62\xf1\xff\x08\x58",
 	};
-	struct pass_list passes = { 1, { &x87_pass } };
+	struct pass_list passes = { .count = 1, .passes = { &x87_pass } };
 	struct scanner scanner;
 
 	scanner_init(&scanner, &passes, false);

@@ -81,7 +81,7 @@ static bool check_function(struct copier_job *job, uint64_t *seed)
 static void check_library(const char *name, const struct arithmetic *arithmetic)
 {
 	void *handle = dlopen(name, RTLD_LAZY);
-	struct pass_list passes = { 1, { &copy_pass } };
+	struct pass_list passes = { .count = 1, .passes = { &copy_pass } };
 	function_list functions = { 0 };
 	struct copier_job job = { .subject.arithmetic = arithmetic,
 				  .functions = &functions,
