@@ -219,9 +219,9 @@ test_go_test_is_not_answered_from_its_cache() {
 		'func TestExact(t *testing.T) { if a*b-c != 0 { t.Fail() } }' >p_test.go
 	# Natively it passes, and Go would say so again without running it.
 	go test ./... >/dev/null
-	assert_compare 1 'FAIL: TestExact' --fma=fuse go test ./...
+	assert_compare 1 '    TestExact' --fma=fuse go test ./...
 	! grep cached out || fail 'a native run was replayed'
-	assert_compare 1 'FAIL: TestExact' --fma=fuse sh -c 'go test ./...'
+	assert_compare 1 '    TestExact' --fma=fuse sh -c 'go test ./...'
 }
 
 test_python_does_not_reuse_folded_constants() {

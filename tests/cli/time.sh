@@ -125,7 +125,7 @@ test_time_says_where_a_mode_cannot_reach() {
 	! grep Beware out || fail "an x86-64 program is within reach"
 	i686-linux-gnu-gcc -static -o half half.c
 	fpmode time -r8 ./half >out
-	assert_contains out "which never flushes"
+	assert_contains out "computes on the x87"
 	fpmode time -r8 --x87-ext true >out
 	assert_contains out "no code to rewrite"
 }

@@ -26,23 +26,57 @@ static struct trial run_of(const char *out, const char *err)
 					   file_of(err, strlen(err)) } };
 }
 
+/* NULL if the report is refused. */
+static struct expectation *expect(const char *report, size_t size,
+				  const struct noise *noise)
+{
+	int fd CLEANUP_CLOSE = file_of(report, size);
+	struct expectation *expectation = NULL;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	expectation_open(&expectation, path, noise, NULL);
+	return expectation;
+}
+
 /* Frees @run. */
 static struct match match_bytes(const char *report, size_t size,
 				struct trial run, const struct noise *noise)
 {
-	int fd CLEANUP_CLOSE = file_of(report, size);
-	struct expectation *expectation;
+	struct expectation *expectation = expect(report, size, noise);
 	struct match match = {};
-	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (!expectation_open(&expectation, path, noise, NULL)) {
+	if (expectation)
 		ck_assert_int_eq(
 			expectation_match(expectation, &run, false, &match), 0);
-		expectation_free(expectation);
-	}
+	expectation_free(expectation);
 	trial_free(&run);
 	return match;
+}
+
+START_TEST(lines_of_a_new_shape_come_in_any_order)
+{
+	static const char report[] = "x 1\nFAIL b\nFAIL a\nFAIL a\nx 2\n";
+	static const struct {
+		const char *output;
+		enum match_grade grade;
+	} runs[] = {
+		{ "FAIL a\nx 1\nx 2\nFAIL b\nFAIL a\n", MATCH_WHOLE },
+		{ "FAIL a\nx 1\nx 2\nFAIL b\n", MATCH_NONE },
+		{ "x 2\nFAIL b\nFAIL a\nFAIL a\nx 1\nz\n", MATCH_NONE },
+	};
+	struct trial native = run_of("x 0\nx 0\n", "");
+	struct trial run = run_of(runs[_i].output, "");
+	struct expectation *expectation = expect(report, strlen(report), NULL);
+	struct match match;
+
+	ck_assert_int_eq(expectation_refresh(expectation, &native, false), 0);
+	ck_assert_int_eq(expectation_match(expectation, &run, false, &match),
+			 0);
+	ck_assert_int_eq(match.grade, runs[_i].grade);
+	expectation_free(expectation);
+	trial_free(&native);
+	trial_free(&run);
 }
 
 static struct match match_of(const char *report, const char *out)
@@ -79,7 +113,13 @@ static const struct {
 	{ "ok 12.34s\n", "ok 0.01s\n", MATCH_LOOSE },
 	{ "NaN\n", "-nan\n", MATCH_NONE },
 	{ "0\n", "-0\n", MATCH_NONE },
-	{ "x=0.12\n", "x=0.123\n", MATCH_NONE },
+	{ "x=0.12\n", "x=0.123\n", MATCH_LOOSE },
+	{ "5.6E-17 2.0\n", "z\n5.55e-17 1.96\n", MATCH_LOOSE },
+	{ "x=0.120\n", "x=0.123\n", MATCH_NONE },
+	{ "x=0.123\n", "x=0.12\n", MATCH_NONE },
+	{ "x=0.13\n", "x=0.123\n", MATCH_NONE },
+	{ "x=1\n", "x=0.9999\n", MATCH_NONE },
+	{ "x=0.0\n", "x=0.001\n", MATCH_NONE },
 	{ "x=100\n", "x=1\n", MATCH_NONE },
 	{ "1 2\n", "12\n", MATCH_NONE },
 	{ "0\n", "x=1 y=0\n", MATCH_NONE },
@@ -149,20 +189,20 @@ START_TEST(ulps_count_the_numbers_between)
 			continue;
 		snprintf(a, sizeof(a), format, x);
 		snprintf(b, sizeof(b), format, y);
-		ck_assert_str_eq(number_distance(a, b).type, "double");
-		ck_assert(number_distance(a, b).steps == steps);
+		ck_assert_str_eq(number_distance(a, b, 0).type, "double");
+		ck_assert(number_distance(a, b, 0).steps == steps);
 	}
 }
 
 START_TEST(the_type_is_judged_from_the_digits)
 {
-	ck_assert_str_eq(number_distance("0.100000001", "0.100000009").type,
+	ck_assert_str_eq(number_distance("0.100000001", "0.100000009", 0).type,
 			 "float");
-	ck_assert(number_distance("0.100000001", "0.100000009").steps == 1);
-	ck_assert(number_distance("-0x1p-1074", "0x1p-1074").steps == 2);
-	ck_assert_str_eq(number_distance("14", "1000").type, "integer");
-	ck_assert(number_distance("0.25", "0.26").rounded);
-	ck_assert_ptr_null(number_distance("nan", "1").type);
+	ck_assert(number_distance("0.100000001", "0.100000009", 0).steps == 1);
+	ck_assert(number_distance("-0x1p-1074", "0x1p-1074", 0).steps == 2);
+	ck_assert_str_eq(number_distance("14", "1000", 0).type, "integer");
+	ck_assert(number_distance("0.25", "0.26", 0).rounded);
+	ck_assert_ptr_null(number_distance("nan", "1", 0).type);
 }
 
 static const struct {
@@ -198,6 +238,18 @@ START_TEST(noise_hides_only_what_varied)
 	noise_free(noise);
 }
 
+START_TEST(numbers_out_of_step_are_not_the_worst)
+{
+	struct trial a = run_of("1.0\n2.0\n9.0\nend\n", "");
+	struct trial b = run_of("1.1\nwarning\n2.0\n9.0\nend\n", "");
+	struct difference difference;
+
+	ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference), 1);
+	ck_assert_uint_eq(difference.worst.line, 1);
+	trial_free(&a);
+	trial_free(&b);
+}
+
 START_TEST(a_line_of_any_length_is_compared)
 {
 	size_t size = 3 * LINE_PIECE_MAX + 5;
@@ -212,8 +264,8 @@ START_TEST(a_line_of_any_length_is_compared)
 	text[size - 2] = ';';
 	b = run_of(text, "");
 	ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference), 1);
-	ck_assert_uint_eq(difference.line, 2);
-	ck_assert_ptr_nonnull(strchr(difference.text[1], ';'));
+	ck_assert_uint_eq(difference.first.line, 2);
+	ck_assert_ptr_nonnull(strchr(difference.first.excerpt[1].text, ';'));
 	trial_free(&a);
 	trial_free(&b);
 	free(text);
@@ -258,6 +310,9 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, pasted_text, 0, ARRAY_SIZE(pastes));
 	tcase_add_test(tests, a_report_mixes_the_streams_and_the_shell);
+	tcase_add_loop_test(tests, lines_of_a_new_shape_come_in_any_order, 0,
+			    3);
+	tcase_add_test(tests, numbers_out_of_step_are_not_the_worst);
 	tcase_add_test(tests, nearer_numbers_are_nearer);
 	tcase_add_loop_test(tests, ulps_count_the_numbers_between, 0, 4);
 	tcase_add_test(tests, the_type_is_judged_from_the_digits);

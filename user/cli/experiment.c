@@ -8,11 +8,55 @@
 #define TIMEOUT_MAX 1e6
 
 struct baseline experiment;
-const char *experiment_timeout;
+const char *experiment_timeout, *experiment_tolerance;
+static ARRAY(const char *) file_arguments;
 
 void experiment_ignore(const char *pattern)
 {
 	must_succeed(array_append(&experiment.ignored, pattern));
+}
+
+void experiment_add_file(const char *argument)
+{
+	struct error error;
+
+	if (files_add(&experiment.files, argument, &error))
+		die("%s", error.text);
+	must_succeed(array_append(&file_arguments, argument));
+}
+
+static double parse_tolerance(const char *text)
+{
+	char *end;
+	double tolerance = strtod(text, &end);
+
+	if (end > text && *end == '%') {
+		tolerance /= 100;
+		end++;
+	}
+	if (end == text || *end || !(tolerance >= 0 && tolerance < 1))
+		die("--tolerance must be a number from 0 to below 1, such as 1e-9 or 0.1%%, not '%s'",
+		    text);
+	return tolerance;
+}
+
+/* Where one of these judges the runs, the other options would do nothing. */
+static void refuse_idle_options(void)
+{
+	const char *judge = experiment.check ? "--check" : "--test";
+
+	if (!!experiment.report + !!experiment.check + !!experiment.test > 1)
+		die_usage("give only one of --expect, --check and --test");
+	if (!experiment.check && !experiment.test)
+		return;
+	if (!*(experiment.check ?: experiment.test))
+		die_usage("%s is empty", judge);
+	if (experiment_tolerance)
+		die_usage("%s alone judges the runs, so leave out --tolerance",
+			  judge);
+	if (experiment.check && experiment.ignored.count)
+		die_usage("%s alone judges the runs, so leave out --ignore",
+			  judge);
 }
 
 static double parse_timeout(const char *text)
@@ -57,7 +101,11 @@ void experiment_prepare(struct arguments *args)
 	experiment.subject.backend = args->backend;
 	if (experiment_timeout)
 		experiment.subject.timeout = parse_timeout(experiment_timeout);
+	refuse_idle_options();
 	experiment_check(baseline_open(&experiment));
+	if (experiment_tolerance)
+		noise_tolerate(experiment.noise,
+			       parse_tolerance(experiment_tolerance));
 }
 
 void experiment_begin(struct arguments *args)
@@ -67,7 +115,7 @@ void experiment_begin(struct arguments *args)
 	experiment_check(baseline_measure(&experiment));
 }
 
-void print_repeatability(void)
+void caveat_repeatability(void)
 {
 	static const char *const texts[] = {
 		[REPEATS_BUT_FOR_TIMINGS] =
@@ -77,13 +125,29 @@ void print_repeatability(void)
 		[REPEATS_NOT] = "The native output is not repeatable.",
 	};
 
-	if (experiment.repeatability != REPEATS_EXACTLY) {
-		puts(texts[experiment.repeatability]);
+	if (experiment.only_failures_repeat &&
+	    experiment.repeatability != REPEATS_NOT)
+		caveat("The log varies natively, so runs are told apart by which tests fail.");
+	else if (experiment.repeatability != REPEATS_EXACTLY)
+		caveat("%s", texts[experiment.repeatability]);
+	else if (experiment.warmed_up)
+		caveat("The first native run was not repeatable, but the next two agree.");
+}
+
+void print_variation(void)
+{
+	if (experiment.repeatability == REPEATS_NOT ||
+	    (experiment.repeatability == REPEATS_WITH_NOISE &&
+	     !experiment.only_failures_repeat))
 		print_difference(&experiment.variation, "one run", "another");
-		putchar('\n');
-	} else if (experiment.warmed_up) {
-		puts("The first native run was not repeatable, but the next two agree.\n");
-	}
+}
+
+void caveat_match(const struct match *match)
+{
+	if (match->grade == MATCH_TESTS)
+		caveat("The report is matched by the tests that fail in it, not line by line.");
+	else if (match->grade && match->is_rounded)
+		caveat("The report matches only if its numbers were printed with fewer digits.");
 }
 
 json_t *json_repeatability(void)
@@ -127,11 +191,18 @@ char *experiment_command(const char *command, const char *options)
 	size_t size;
 	FILE *stream = must(open_memstream(&text, &size));
 
-	if (baseline_input_is_report(&experiment))
+	if (experiment.test)
+		report = NULL;
+	else if (baseline_input_is_report(&experiment))
 		report = "REPORT";
 	fprintf(stream, "fpmode %s%s%s", command, *options ? " " : "", options);
 	if (!strcmp(command, "bisect")) {
 		write_option(stream, "--expect", report);
+		write_option(stream, "--check", experiment.check);
+		write_option(stream, "--test", experiment.test);
+		array_for_each(argument, &file_arguments)
+			write_option(stream, "--file", *argument);
+		write_option(stream, "--tolerance", experiment_tolerance);
 		write_option(stream, "--timeout", experiment_timeout);
 		array_for_each(pattern, &experiment.ignored)
 			write_option(stream, "--ignore", *pattern);
@@ -148,8 +219,15 @@ char *experiment_command(const char *command, const char *options)
 
 void print_miss(const struct difference *difference, const char *name)
 {
+	if (difference->tests) {
+		print_tests(&difference->tests->failing, "fail",
+			    " as in the report");
+		print_tests(&difference->tests->passing, "fail",
+			    " only in the report");
+		return;
+	}
 	print_difference(difference, "report", name);
-	if (difference->lines && !difference->numbers)
+	if (difference->lines && !difference->first.numbers)
 		puts("  If the reporter added or changed that line, or it depends on their machine,\n"
 		     "  take it out of the report.");
 }
@@ -158,7 +236,8 @@ void print_command_notes(bool has_bisect)
 {
 	int spool = experiment.subject.input.spool;
 
-	if (has_bisect && baseline_input_is_report(&experiment))
+	if (has_bisect && !experiment.test &&
+	    baseline_input_is_report(&experiment))
 		puts("Save the report in a file, and put its name for REPORT.");
 	if (spool >= 0 && lseek(spool, 0, SEEK_END) > 0)
 		puts("Pipe in the same input as here.");

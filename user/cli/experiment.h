@@ -2,21 +2,34 @@
 #ifndef FPMODE_CLI_EXPERIMENT_H
 #define FPMODE_CLI_EXPERIMENT_H
 
-#include "analysis/trial/baseline.h"
+#include "analysis/trial/weigh.h"
 #include "cli/print/output.h"
 #include "cli/command.h"
 
 /* The program that is being tried, and the options about it. */
 extern struct baseline experiment;
-extern const char *experiment_timeout; /* as typed, for suggested commands */
+/* As typed, for suggested commands. */
+extern const char *experiment_timeout, *experiment_tolerance;
 void experiment_ignore(const char *pattern);
+void experiment_add_file(const char *argument);
 
 /* clang-format off */
 #define OPTION_EXPECT \
 	{ "expect", 'e', "FILE", "the output to reproduce, or a part of it", \
 	  .text = &experiment.report }
 
+#define OPTION_CHECK \
+	{ "check", 0, "COMMAND", "judge each run's output by its exit status", \
+	  .text = &experiment.check }
+
+#define OPTION_FILE \
+	{ "file", 0, "PATH[:f32|:f64]", "a file that counts as output too", \
+	  .take = experiment_add_file }
+
 #define OPTIONS_EXPERIMENT \
+	OPTION_FILE, \
+	{ "tolerance", 0, "X", "relative differences up to X do not count", \
+	  .text = &experiment_tolerance }, \
 	{ "ignore", 0, "REGEX", \
 	  "leave out the lines that match; may be repeated", \
 	  .take = experiment_ignore }, \
@@ -42,8 +55,19 @@ void print_difference(const struct difference *difference, const char *first,
 /* Null if there is no difference. */
 json_t *json_difference(const struct difference *difference);
 
-/* Say what varied between the native runs, if anything did. */
-void print_repeatability(void);
+/* Unless there are none: "2 tests VERB REST:", and their names. */
+void print_tests(const text_list *names, const char *verb, const char *rest);
+
+/* guesses.c: a caveat for each guess that @finding, a sentence's subject, needs. */
+void caveat_guesses(const struct weighing *weighing, const char *finding);
+json_t *json_guesses(const struct weighing *weighing);
+
+/* Keep the caveats on the native runs, and on how a run matches the report. */
+void caveat_repeatability(void);
+void caveat_match(const struct match *match);
+
+/* After print_caveats(), which is to end with those on the native runs. */
+void print_variation(void);
 json_t *json_repeatability(void);
 
 /*

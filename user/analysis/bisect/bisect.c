@@ -15,7 +15,7 @@ struct hunt {
 	struct baseline *baseline;
 	struct trial unrewritten; /* under the mode's register settings */
 	const struct trial *reference; /* that, or the native run */
-	enum match_grade wanted;
+	struct match wanted; /* at least; with no grade if there is no report */
 	struct places places;
 	struct subset_search search;
 	bool sparing; /* the chosen places are those left alone */
@@ -28,6 +28,12 @@ static int run(struct hunt *hunt, struct trial *trial)
 	return baseline_run(hunt->baseline, trial);
 }
 
+/* Of many tests that fail, any one will do, and so does a changed exit status. */
+static bool fails_otherwise(const struct hunt *hunt, const struct trial *trial)
+{
+	return !baseline_fail_alike(hunt->baseline, hunt->reference, trial);
+}
+
 /* A run passes if it gives the report, or without one if it has changed. */
 static int judge(struct hunt *hunt, const struct trial *trial,
 		 struct score *score)
@@ -35,15 +41,17 @@ static int judge(struct hunt *hunt, const struct trial *trial,
 	struct match match;
 	int result;
 
-	if (hunt->wanted) {
+	if (hunt->wanted.grade) {
 		result = baseline_match(hunt->baseline, trial,
-					hunt->wanted > MATCH_LOOSE, &match);
-		*score = (struct score){ match.grade >= hunt->wanted,
-					 match.distance, match.hash };
+					hunt->wanted.grade > MATCH_LOOSE,
+					&match);
+		*score =
+			(struct score){ match_order(&match, &hunt->wanted) >= 0,
+					match.distance, match.hash };
 		return result;
 	}
 	if (hunt->result->by_status)
-		result = !trial_ends_alike(hunt->reference, trial);
+		result = fails_otherwise(hunt, trial);
 	else
 		result = baseline_compare(hunt->baseline, hunt->reference,
 					  trial, NULL);
@@ -84,6 +92,9 @@ static int describe_result(struct hunt *hunt, const struct trial *trial)
 		ret = baseline_compare(hunt->baseline, trial, &result->whole,
 				       NULL);
 	result->explains_all = !ret;
+	if (ret >= 0 && hunt->wanted.grade)
+		ret = baseline_match(hunt->baseline, trial, false,
+				     &result->match);
 	return MIN(ret, 0);
 }
 
@@ -158,6 +169,17 @@ static bool add_places(struct mode *mode, const char *option,
 	return true;
 }
 
+static int weigh_places(struct hunt *hunt, const struct trial *run,
+			const struct mode *mode)
+{
+	struct weighing *weighing = &hunt->result->weighing;
+
+	hunt->baseline->suspects = 0;
+	array_for_each(place, &hunt->result->found)
+		weighing->guesses |= place->guesses;
+	return weigh_choices(hunt->baseline, run, mode, weighing);
+}
+
 /* --only and --skip are coarser than places, so try them before advising them. */
 static int find_options(struct hunt *hunt)
 {
@@ -175,11 +197,14 @@ static int find_options(struct hunt *hunt)
 		added = add_places(&mode, "only", &result->found);
 	}
 	if (!added)
-		return 0;
+		return weigh_places(hunt, &result->whole, result->mode);
 	ret = run(hunt, &trial) ?: judge(hunt, &trial, &score);
-	if (score.passes)
-		result->options = mode_format(&mode);
-	return trial_is_result(&trial) ? ret : 0;
+	if (!trial_is_result(&trial))
+		ret = 0;
+	if (ret || !score.passes)
+		return ret ?: weigh_places(hunt, &result->whole, result->mode);
+	result->options = mode_format(&mode);
+	return weigh_places(hunt, &trial, &mode);
 }
 
 /* The whole mode does not give the report, but a part of it may. */
@@ -249,10 +274,16 @@ static int aim_at_report(struct hunt *hunt)
 	native = matches[0].grade;
 	none = matches[1].grade;
 	all = matches[2].grade;
-	hunt->wanted = all ?: MATCH_LOOSE;
-	if (native && native >= MAX(none, all))
+	hunt->wanted.grade = all ?: MATCH_TESTS;
+	/* If the same tests fail anyway, only their numbers tell runs apart. */
+	hunt->wanted.numbers = matches[2].numbers > matches[1].numbers &&
+					       none == all ?
+				       matches[2].numbers :
+				       0;
+	if (native && match_order(&matches[0], &matches[1]) >= 0 &&
+	    match_order(&matches[0], &matches[2]) >= 0)
 		hunt->result->verdict = BISECT_NATIVE_MATCHES;
-	else if (none && none >= all)
+	else if (none && match_order(&matches[1], &matches[2]) >= 0)
 		hunt->result->verdict = BISECT_REGISTERS;
 	return ret ?: all != MATCH_NONE;
 }
@@ -263,12 +294,13 @@ static int aim_at_change(struct hunt *hunt)
 	const struct baseline *baseline = hunt->baseline;
 	int changed;
 
-	result->by_status = !trial_ends_alike(hunt->reference, &result->whole);
+	result->by_status = fails_otherwise(hunt, &result->whole);
 	if (baseline->repeatability == REPEATS_NOT &&
-	    (!result->by_status || baseline->variation.ends_differ))
+	    (!result->by_status ||
+	     difference_fails_otherwise(&baseline->variation)))
 		return error_set(
 			&hunt->baseline->error, -EAGAIN,
-			"the native result is not repeatable, so it cannot be bisected; fix the program's seed and threads, leave lines out with --ignore, or give --expect");
+			"the native result is not repeatable, so it cannot be bisected; fix the program's seed and threads, leave lines out with --ignore, or give --expect or --check");
 	changed = baseline_compare(hunt->baseline, hunt->reference,
 				   &result->whole, NULL);
 	if (changed)
@@ -282,8 +314,8 @@ static int aim_at_change(struct hunt *hunt)
 static int check_placebo(struct hunt *hunt)
 {
 	struct error why;
-	int result =
-		baseline_try_placebo(hunt->baseline, hunt->result->mode, &why);
+	int result = baseline_try_placebo(hunt->baseline, &hunt->result->whole,
+					  hunt->result->mode, &why);
 
 	if (!result)
 		return error_set(&hunt->baseline->error, -EIO,

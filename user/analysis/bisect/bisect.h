@@ -3,7 +3,7 @@
 #define FPMODE_ANALYSIS_BISECT_BISECT_H
 
 #include "analysis/bisect/places.h"
-#include "analysis/trial/baseline.h"
+#include "analysis/trial/weigh.h"
 
 enum bisect_verdict {
 	BISECT_FOUND,
@@ -32,7 +32,9 @@ struct bisection {
 	place_list spared;
 	/* From the native run to one with @found; or see struct match. */
 	struct difference difference;
-	bool by_status; /* only how the runs ended was compared */
+	bool by_status; /* only what passes or fails was compared */
+	struct match match; /* of that run with the report, if there is one */
+	struct weighing weighing;
 	bool explains_all; /* the other places make no further difference */
 	char *options; /* the mode narrowed to them, if a run bore it out */
 	struct trial whole; /* the run with every place rewritten */

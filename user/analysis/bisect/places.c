@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Groups the sites of a run into the places that a bisection chooses among. */
+#include "analysis/bisect/blind_spots.h"
 #include "analysis/bisect/places.h"
 #include "base/hash.h"
 #include "base/order.h"
@@ -147,45 +148,90 @@ int places_select(const struct places *places, const bool *chosen, bool value,
 	return 0;
 }
 
-static bool repeats_a_line(const place_list *list, const struct place *last)
+static bool on_one_line(const struct source_location *a,
+			const struct source_location *b)
 {
-	for (const struct place *place = list->items; place < last; place++)
-		if (last->location.frames.items[0].file &&
-		    !strcmp(place->object, last->object) &&
-		    !source_location_compare(&place->location, &last->location))
-			return true;
-	return false;
+	return a->frames.items[0].file && !source_location_compare(a, b);
+}
+
+/* The place in @list that @site belongs to, which may be new. */
+static struct place *find_place(place_list *list,
+				const struct placed_site *site)
+{
+	struct place new = { .object = site->object->path,
+			     .address = site->site.address };
+
+	if (source_locate(site->object->source, new.address, &new.location))
+		return NULL;
+	array_for_each(old, list)
+		if (!strcmp(old->object, new.object) &&
+		    on_one_line(&old->location, &new.location)) {
+			source_location_free(&new.location);
+			return old;
+		}
+	if (!array_append(list, new))
+		return &list->items[list->count - 1];
+	source_location_free(&new.location);
+	return NULL;
+}
+
+static int add_product(struct place *place, const struct placed_site *site)
+{
+	struct product new = { .address = site->site.product };
+	int ret =
+		source_locate(site->object->source, new.address, &new.location);
+	bool is_known = ret || on_one_line(&new.location, &place->location);
+
+	array_for_each(old, &place->products)
+		is_known = is_known ||
+			   on_one_line(&new.location, &old->location);
+	if (!is_known && !(ret = array_append(&place->products, new)))
+		return 0;
+	source_location_free(&new.location);
+	return ret;
+}
+
+static int add_notes(struct place *place)
+{
+	const struct source_frame *frame = place->location.frames.items;
+	int ret = place->fuses ? blind_spot_of_fusion(frame, &place->notes) : 0;
+
+	return ret ?: blind_spot_of_conditions(frame, &place->notes);
 }
 
 int places_describe(struct places *places, const bool *chosen, place_list *list)
 {
+	struct place *place = NULL;
 	size_t last = NO_PLACE;
+	int ret = 0;
 
 	array_for_each(site, &places->sites) {
-		struct place *place;
-
-		if (site->place == NO_PLACE || site->place == last ||
-		    !chosen[site->place])
+		if (site->place == NO_PLACE || !chosen[site->place])
 			continue;
+		if (site->place != last)
+			place = find_place(list, site);
 		last = site->place;
-		place = array_push(list);
-		if (!place)
+		if (!place ||
+		    (site->site.product && add_product(place, site)) ||
+		    array_append(&place->sites, site->site))
 			return -ENOMEM;
-		place->address = site->site.address;
-		place->object = site->object->path;
-		if (source_locate(site->object->source, place->address,
-				  &place->location))
-			return -ENOMEM;
-		if (repeats_a_line(list, place))
-			source_location_free(
-				&list->items[--list->count].location);
+		place->guesses |= site->site.guesses;
+		place->fuses |= site->site.product != 0;
 	}
-	return 0;
+	array_for_each(each, list)
+		ret = ret ?: add_notes(each);
+	return ret;
 }
 
 void place_list_free(place_list *list)
 {
-	array_for_each(place, list)
+	array_for_each(place, list) {
 		source_location_free(&place->location);
+		array_for_each(product, &place->products)
+			source_location_free(&product->location);
+		array_free(&place->products);
+		array_free(&place->sites);
+		text_list_free(&place->notes);
+	}
 	array_free(list);
 }

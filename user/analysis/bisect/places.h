@@ -3,6 +3,7 @@
 #define FPMODE_ANALYSIS_BISECT_PLACES_H
 
 #include "analysis/bisect/site_log.h"
+#include "base/text.h"
 
 struct placed_site {
 	struct site_id site;
@@ -42,10 +43,21 @@ void places_reset(struct places *places);
 int places_select(const struct places *places, const bool *chosen, bool value,
 		  site_list *sites);
 
+struct product {
+	uint64_t address;
+	struct source_location location;
+};
+
 struct place {
 	const char *object; /* its path, which belongs to the run's objects */
 	uint64_t address; /* of its first instruction */
 	struct source_location location;
+	site_list sites;
+	bool fuses;
+	uint32_t guesses; /* as in struct changed_site, at any of its sites */
+	/* The other lines whose products are fused into its sums. */
+	ARRAY(struct product) products;
+	text_list notes; /* on why a fix here may not show */
 };
 
 typedef ARRAY(struct place) place_list;

@@ -210,6 +210,27 @@ int candidates_choose(candidate_list *list, const char *names, bool all,
 	return add_everything(&choosing);
 }
 
+int candidates_add_choices(candidate_list *list, struct error *error)
+{
+	struct mode none;
+	struct choosing choosing = { list, &none, false, error };
+	int ret = 0;
+
+	mode_init(&none);
+	for (size_t i = 0, count = list->count; i < count; i++) {
+		const struct candidate *old = list->items[i];
+
+		for_each_guess(guess, old->ambiguous ? old->trial.guesses : 0)
+			for (unsigned int j = 0; j < GUESS_OTHERS_MAX; j++) {
+				struct mode mode = old->mode;
+
+				if (!ret && mode_add_choice(&mode, guess, j))
+					ret = add_mode(&choosing, &mode, false);
+			}
+	}
+	return ret;
+}
+
 void candidates_free(candidate_list *list)
 {
 	array_for_each(candidate, list) {

@@ -44,17 +44,21 @@ static const char *find_doubt(const struct comparison *c)
 	return baseline_doubt(c->baseline);
 }
 
-/* If the native output is not repeatable, only another ending counts. */
+/* If the native output is not repeatable, only what passes or fails counts. */
 static bool is_telling(const struct comparison *c, const struct group *group)
 {
-	return c->baseline->repeatability != REPEATS_NOT ||
-	       (group->difference.ends_differ &&
-		!c->baseline->variation.ends_differ);
+	const struct baseline *baseline = c->baseline;
+
+	if (baseline->repeatability != REPEATS_NOT &&
+	    !baseline->only_failures_repeat)
+		return true;
+	return difference_fails_otherwise(&group->difference) &&
+	       !difference_fails_otherwise(&baseline->variation);
 }
 
 static enum compare_verdict conclude(const struct comparison *c)
 {
-	if (c->grade)
+	if (c->best.grade)
 		return COMPARE_MATCH;
 	if (c->nearest_in_part)
 		return COMPARE_NO_MATCH;
@@ -66,10 +70,35 @@ static enum compare_verdict conclude(const struct comparison *c)
 	return c->doubt ? COMPARE_INCONCLUSIVE : COMPARE_SAME;
 }
 
-static const struct candidate *find_lead(const struct comparison *c)
+static struct candidate *first_matching_platform(const struct comparison *c)
 {
-	if (c->explanations.count)
-		return c->explanations.items[0];
+	for_each_listed(candidate, c)
+		if (candidate->same_as->group &&
+		    candidate->same_as->group->matches &&
+		    mode_names(&candidate->mode, SETTING_LIKE))
+			return candidate;
+	return NULL;
+}
+
+/*
+ * The fewest settings leave the fewest places to search. But a bare --fma=fuse
+ * or --x87-ext takes no heed of the build's flags, and would show no fix there.
+ */
+static struct candidate *find_lead(const struct comparison *c)
+{
+	struct candidate *platform = first_matching_platform(c);
+
+	if (c->explanations.count) {
+		struct candidate *fewest = c->explanations.items[0];
+		const uint32_t *settings = fewest->plan.arithmetic.of;
+
+		if (platform &&
+		    platform->plan.arithmetic.of[SETTING_AS_BUILT] &&
+		    (settings[SETTING_X87] ||
+		     settings[SETTING_FMA] == FMA_FUSE))
+			return platform;
+		return fewest;
+	}
 	if (c->baseline->expectation)
 		return c->nearest;
 	for_each_listed(candidate, c)
@@ -79,25 +108,69 @@ static const struct candidate *find_lead(const struct comparison *c)
 	return NULL;
 }
 
+static void find_best(struct comparison *c)
+{
+	array_for_each(group, &c->groups)
+		if (match_order(&(*group)->match, &c->best) > 0)
+			c->best = (*group)->match;
+	array_for_each(group, &c->groups)
+		(*group)->matches = c->best.grade &&
+				    !match_order(&(*group)->match, &c->best);
+}
+
 /* Near misses count only if no group gives the report exactly. */
 static int find_matches(struct comparison *c)
 {
-	bool exact;
 	int ret = 0;
 
+	find_best(c);
+	c->is_thorough = !c->best.grade;
 	array_for_each(group, &c->groups)
-		c->grade = MAX(c->grade, (*group)->match.grade);
-	exact = c->grade;
-	array_for_each(group, &c->groups) {
-		if (!exact && !ret)
+		if (c->is_thorough && !ret)
 			ret = baseline_match(c->baseline, &(*group)->run, false,
 					     &(*group)->match);
-		c->grade = MAX(c->grade, (*group)->match.grade);
-	}
-	array_for_each(group, &c->groups)
-		(*group)->matches = c->grade &&
-				    (*group)->match.grade == c->grade;
-	return ret || c->groups.items[0]->matches ? ret : compare_explain(c);
+	find_best(c);
+	if (!ret && !c->best.grade)
+		ret = candidates_add_choices(&c->candidates, &c->baseline->error) ?:
+			      groups_update(c);
+	find_best(c);
+	if (ret || c->groups.items[0]->matches)
+		return ret;
+	c->may_be_chance = c->best.grade && !first_matching_platform(c);
+	for_each_listed(candidate, c)
+		if (candidate->required && candidate->same_as->group &&
+		    candidate->same_as->group->matches)
+			c->may_be_chance = false;
+	return compare_explain(c);
+}
+
+/* That a mode changes nothing is a finding too, and says that a fix has worked. */
+static int weigh(struct comparison *c, struct candidate *candidate)
+{
+	const struct group *group = candidate->same_as->group;
+	struct weighing *weighing = &candidate->weighing;
+
+	if (!group || !group->is_telling)
+		return 0;
+	weighing->guesses = candidate->same_as->trial.guesses;
+	if (group != c->groups.items[0])
+		return weigh_mode(c->baseline, &group->run, &candidate->mode,
+				  weighing);
+	return weigh_sameness(c->baseline, &candidate->mode, weighing);
+}
+
+static int weigh_findings(struct comparison *c)
+{
+	int ret = 0;
+
+	if (c->baseline->expectation)
+		return c->explanations.count ? weigh(c, c->lead) : 0;
+	for_each_listed(candidate, c)
+		if (!ret &&
+		    (candidate == c->lead ||
+		     (candidate->required && candidate->same_as == candidate)))
+			ret = weigh(c, candidate);
+	return ret;
 }
 
 int compare(struct comparison *c)
@@ -109,11 +182,12 @@ int compare(struct comparison *c)
 	if (ret)
 		return ret;
 	array_for_each(group, &c->groups)
-		(*group)->is_telling = is_telling(c, *group);
+		(*group)->is_telling = (*group)->matches ||
+				       is_telling(c, *group);
 	c->doubt = find_doubt(c);
 	c->verdict = conclude(c);
 	c->lead = find_lead(c);
-	return 0;
+	return weigh_findings(c);
 }
 
 void comparison_free(struct comparison *c)

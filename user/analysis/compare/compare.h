@@ -2,8 +2,7 @@
 #ifndef FPMODE_ANALYSIS_COMPARE_COMPARE_H
 #define FPMODE_ANALYSIS_COMPARE_COMPARE_H
 
-#include "analysis/compare/compare.h"
-#include "analysis/trial/baseline.h"
+#include "analysis/trial/weigh.h"
 
 /* A mode that `compare` tries. */
 struct candidate {
@@ -21,6 +20,7 @@ struct candidate {
 	/* These two are filled in only for a candidate that runs. */
 	struct trial trial; /* without its output */
 	struct group *group; /* NULL if the run was no result */
+	struct weighing weighing; /* for those whose result matters most */
 };
 
 typedef ARRAY(struct candidate *) candidate_list;
@@ -35,6 +35,9 @@ struct candidate *candidate_add(candidate_list *list, const struct mode *mode);
  */
 int candidates_choose(candidate_list *list, const char *names, bool all,
 		      const struct mode *common, struct error *error);
+
+/* Append the main candidates again, with each other choice for their guesses. */
+int candidates_add_choices(candidate_list *list, struct error *error);
 void candidates_free(candidate_list *list);
 
 /* How many settings @mode names, apart from its scope. */
@@ -66,13 +69,16 @@ struct comparison {
 
 	enum compare_verdict verdict;
 	const char *doubt; /* why finding nothing would prove nothing; or NULL */
-	const struct candidate *lead; /* the mode to look into next; or NULL */
+	struct candidate *lead; /* the mode to look into next; or NULL */
 	ARRAY(struct group *) groups; /* the native run's first */
-	enum match_grade grade; /* the best of any group */
+	struct match best; /* of any group */
+	bool is_thorough; /* none matches exactly, so near misses are looked at */
+	/* Of the many modes tried, only settings that are no platform's match. */
+	bool may_be_chance;
 	/* Modes that give the report with no setting to spare; the shortest first. */
 	candidate_list explanations;
 	/* If nothing matches: NULL if no mode is nearer than the native run. */
-	const struct candidate *nearest;
+	struct candidate *nearest;
 	bool nearest_in_part; /* it does match, if only some places get it */
 };
 
@@ -94,12 +100,12 @@ static inline bool comparison_native_failed(const struct comparison *c)
 
 /* In the order in which they are reported. */
 enum candidate_result {
+	RESULT_DIFFERS,
+	RESULT_FAILED,
+	RESULT_ESCAPED, /* the same, but some code ran outside the mode */
 	RESULT_SAME,
 	RESULT_NO_CODE, /* the same, but nothing was there to rewrite */
-	RESULT_ESCAPED, /* the same, but some code ran outside the mode */
 	RESULT_REFUSED,
-	RESULT_FAILED,
-	RESULT_DIFFERS,
 };
 
 enum candidate_result candidate_result(const struct comparison *comparison,

@@ -13,7 +13,7 @@ static bool gives_report(const struct comparison *c,
 {
 	const struct group *group = candidate->same_as->group;
 
-	return group && group->match.grade >= c->grade;
+	return group && match_order(&group->match, &c->best) >= 0;
 }
 
 /* If @mode gives the report, it becomes *@best. */
@@ -67,6 +67,26 @@ static int narrow(struct comparison *c, struct candidate **best)
 		if (mode_names(&(*best)->mode, id))
 			ret = try_without(c, id, best);
 	return ret;
+}
+
+/* Many platforms give a report for one reason, which need be found only once. */
+static bool is_explained(const struct comparison *c,
+			 const struct candidate *candidate)
+{
+	struct mode mode = candidate->mode;
+
+	mode_expand_platform(&mode);
+	array_for_each(known, &c->explanations) {
+		bool has_all = true;
+
+		for_each_setting(id)
+			has_all &= !mode_names(&(*known)->mode, id) ||
+				   (mode_names(&mode, id) &&
+				    mode.value[id] == (*known)->mode.value[id]);
+		if (has_all)
+			return true;
+	}
+	return false;
 }
 
 static int add_explanation(struct comparison *c, struct candidate *candidate)
@@ -147,14 +167,15 @@ int compare_explain(struct comparison *c)
 	size_t count = c->candidates.count;
 	int ret = 0;
 
-	if (!c->grade) {
+	if (!c->best.grade) {
 		find_nearest(c);
 		return 0;
 	}
 	for (size_t i = 0; !ret && i < count; i++) {
 		struct candidate *best = c->candidates.items[i];
 
-		if (best->same_as == best && gives_report(c, best))
+		if (best->same_as == best && gives_report(c, best) &&
+		    !is_explained(c, best))
 			ret = narrow(c, &best) ?: add_explanation(c, best);
 	}
 	return ret;

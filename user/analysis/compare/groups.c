@@ -35,9 +35,9 @@ static int find_group(struct comparison *c, size_t count,
 static int file_run(struct comparison *c, struct candidate *candidate)
 {
 	struct trial *trial = &candidate->trial;
-	int ret = 0;
+	int ret = baseline_finish(c->baseline, trial);
 
-	if (trial_is_result(trial))
+	if (!ret && trial_is_result(trial))
 		ret = find_group(c, c->groups.count, trial, &candidate->group);
 	if (!ret && !candidate->group && trial_is_result(trial))
 		return add_group(c, trial, &candidate->group);
@@ -119,8 +119,8 @@ static int vouch_for(struct comparison *c, struct group *group)
 
 		if (candidate->group != group)
 			continue;
-		result = baseline_try_placebo(c->baseline, &candidate->mode,
-					      &why);
+		result = baseline_try_placebo(c->baseline, &group->run,
+					      &candidate->mode, &why);
 		if (result)
 			return result;
 		candidate->group = NULL;
@@ -141,7 +141,7 @@ static int describe(struct comparison *c, struct group *group)
 	if (result < 0 || !baseline->expectation)
 		return MIN(result, 0);
 	/* Looking at near misses takes longer, and may not be needed. */
-	return baseline_match(baseline, &group->run, c->grade != MATCH_LOOSE,
+	return baseline_match(baseline, &group->run, !c->is_thorough,
 			      &group->match);
 }
 

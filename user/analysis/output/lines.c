@@ -60,21 +60,56 @@ bool lines_next(struct lines *lines, struct line *line)
 	return true;
 }
 
-void line_excerpt(const struct line *line, size_t focus,
-		  char text[EXCERPT_TEXT_MAX])
+/* As in ECMA-48: ESC [ and parameters, or the choice of a character set. */
+size_t escape_length(const char *p, const char *end)
 {
-	size_t length = line->length, start = 0, end;
+	const char *next = p + 2;
 
-	if (length && line->text[length - 1] == '\n')
+	if (end - p < 2 || *p != '\033' || (p[1] != '[' && p[1] != '('))
+		return 0;
+	while (next < end && *next >= ' ' && *next++ < '@')
+		;
+	return next - p;
+}
+
+size_t line_plain(const struct line *line, char *text, size_t size)
+{
+	const char *p = line->text, *end = p + line->length;
+	size_t length = 0, code;
+
+	while (p < end && length + 1 < size) {
+		code = *p == '\033' ? escape_length(p, end) : 0;
+		if (!code)
+			text[length++] = *p;
+		p += code ?: 1;
+	}
+	while (length && strchr(" \t\r\n", text[length - 1]))
 		length--;
-	if (length > EXCERPT_BYTES && focus > EXCERPT_BYTES / 2)
-		start = MIN(focus, length) - EXCERPT_BYTES / 2;
-	end = MIN(length, start + EXCERPT_BYTES);
-	text = stpcpy(text, start ? "..." : "");
-	for (size_t i = start; i < end; i++)
-		if (line->text[i])
-			*text++ = line->text[i];
-		else
-			text = stpcpy(text, "\\x00");
-	stpcpy(text, end < length ? "..." : "");
+	text[length] = '\0';
+	return length;
+}
+
+void line_excerpt(const struct line *line, size_t focus,
+		  struct excerpt *excerpt)
+{
+	const char *p = line->text, *end = p + line->length, *start = p;
+	char *text = excerpt->text;
+	size_t count = 0, code;
+
+	if (end > p && end[-1] == '\n')
+		end--;
+	if (end - p > EXCERPT_BYTES && focus > EXCERPT_BYTES / 2)
+		start = MIN(p + focus, end) - EXCERPT_BYTES / 2;
+	text = stpcpy(text, start > p ? "..." : "");
+	excerpt->focus = 0;
+	for (; p < end && count < EXCERPT_BYTES; p += code ?: 1) {
+		code = escape_length(p, end);
+		if (code || p < start)
+			continue;
+		if (p <= line->text + focus)
+			excerpt->focus = text - excerpt->text;
+		text = *p ? mempcpy(text, p, 1) : stpcpy(text, "\\x00");
+		count++;
+	}
+	stpcpy(text, p < end ? "..." : "");
 }

@@ -19,7 +19,9 @@ struct line {
 
 static inline bool line_equal(const struct line *a, const struct line *b)
 {
-	return a->length == b->length && !memcmp(a->text, b->text, a->length);
+	return a->length == b->length &&
+	       (a->text && b->text ? !memcmp(a->text, b->text, a->length) :
+				     a->text == b->text);
 }
 
 /* Reads a file without moving its offset. */
@@ -40,12 +42,26 @@ struct lines lines_open(int fd);
 /* The text lasts until the next call. At the end it is NULL. */
 bool lines_next(struct lines *lines, struct line *line);
 
+/* The length of the terminal's code at @p, such as one for a colour; or zero. */
+size_t escape_length(const char *p, const char *end);
+
+/*
+ * Copy as much as fits, without such codes and the blanks at its end, and
+ * terminate it. Gives the length.
+ */
+size_t line_plain(const struct line *line, char *text, size_t size);
+
 /* A NUL is shown in four bytes, and there may be dots at both ends. */
 #define EXCERPT_BYTES 200
-#define EXCERPT_TEXT_MAX (4 * EXCERPT_BYTES + 7)
 
-/* A copy for people to read: shortened around @focus, without its newline. */
+/* A copy of a line for people to read, without colours and its newline. */
+struct excerpt {
+	char text[4 * EXCERPT_BYTES + 7];
+	size_t focus; /* the offset in it of what matters */
+};
+
+/* A long line is shortened around the offset @focus. */
 void line_excerpt(const struct line *line, size_t focus,
-		  char text[EXCERPT_TEXT_MAX]);
+		  struct excerpt *excerpt);
 
 #endif

@@ -30,6 +30,9 @@ struct noise {
 	void *shapes;
 	void *positions;
 	size_t rule_count;
+	bool has_tolerance;
+	double tolerance;
+	uint32_t runners;
 };
 
 struct lesson {
@@ -83,10 +86,39 @@ int noise_ignore(struct noise *noise, const char *pattern, struct error *error)
 			 pattern, reason);
 }
 
+void noise_tolerate(struct noise *noise, double tolerance)
+{
+	noise->has_tolerance = true;
+	noise->tolerance = tolerance;
+}
+
+bool noise_tolerates(const struct noise *noise, const struct token *a,
+		     const struct token *b)
+{
+	double relative =
+		noise && noise->has_tolerance ? tokens_relative(a, b) : -1;
+
+	return relative >= 0 && relative <= noise->tolerance;
+}
+
+void noise_set_runners(struct noise *noise, uint32_t runners)
+{
+	noise->runners = runners;
+}
+
+static bool matches_pattern(const struct noise *noise, const char *text)
+{
+	array_for_each(pattern, &noise->patterns)
+		if (!regexec(pattern, text, 0, NULL, 0))
+			return true;
+	return false;
+}
+
+/* A pattern may be written for the line as it is, or as it looks. */
 static bool is_ignored(const struct noise *noise, const struct line *line)
 {
 	size_t length = line->length;
-	bool ignored = false;
+	bool ignored;
 	char *text;
 
 	if (!noise || !noise->patterns.count)
@@ -94,8 +126,10 @@ static bool is_ignored(const struct noise *noise, const struct line *line)
 	while (length && strchr("\r\n", line->text[length - 1]))
 		length--;
 	text = strndup(line->text, length);
-	array_for_each(pattern, &noise->patterns)
-		ignored |= text && !regexec(pattern, text, 0, NULL, 0);
+	ignored = text && (matches_pattern(noise, text) ||
+			   (strchr(text, '\033') &&
+			    line_plain(line, text, strlen(text) + 1) &&
+			    matches_pattern(noise, text)));
 	free(text);
 	return ignored;
 }
@@ -105,6 +139,15 @@ bool noise_next_line(const struct noise *noise, struct lines *lines,
 {
 	while (lines_next(lines, line))
 		if (!is_ignored(noise, line))
+			return true;
+	return false;
+}
+
+bool noise_next_plain_line(const struct noise *noise, struct lines *lines,
+			   struct line *line)
+{
+	while (noise_next_line(noise, lines, line))
+		if (!noise || !is_runner_line(noise->runners, line))
 			return true;
 	return false;
 }
@@ -139,7 +182,7 @@ static struct rule *add_rule(struct lesson *lesson, void **tree, uint64_t key)
 
 static uint64_t position_key(enum stream stream, const struct line *line)
 {
-	return line->number * STREAM_COUNT + stream;
+	return line->number * STREAMS_MAX + stream;
 }
 
 uint64_t noise_of_shape(const struct noise *noise, const struct line *line)
@@ -161,7 +204,7 @@ uint64_t noise_of_line(const struct noise *noise, enum stream stream,
 	return noise_of_shape(noise, line) | (rule ? rule->values : 0);
 }
 
-static void compare_pair(struct pair *pair)
+static void compare_pair(const struct noise *noise, struct pair *pair)
 {
 	struct tokens a = tokens_of(&pair->line[0]);
 	struct tokens b = tokens_of(&pair->line[1]);
@@ -169,7 +212,7 @@ static void compare_pair(struct pair *pair)
 
 	pair->only_timings = true;
 	while (tokens_next(&a, &x) | tokens_next(&b, &y)) {
-		if (token_equal(&x, &y)) {
+		if (token_equal(&x, &y) || noise_tolerates(noise, &x, &y)) {
 			pair->stable_value |= x.kind == TOKEN_NUMBER;
 		} else if (token_is_value(&x) && token_is_value(&y)) {
 			pair->varying |= noise_bit(&x);
@@ -243,15 +286,17 @@ static int for_each_pair(struct lesson *lesson, int first, int second,
 
 	while (lesson->verdict != REPEATS_NOT) {
 		struct pair pair = {};
-		int more = noise_next_line(lesson->noise, &a, &pair.line[0]) +
-			   noise_next_line(lesson->noise, &b, &pair.line[1]);
+		int more =
+			noise_next_plain_line(lesson->noise, &a,
+					      &pair.line[0]) +
+			noise_next_plain_line(lesson->noise, &b, &pair.line[1]);
 
 		if (more == 1)
 			lesson->verdict = REPEATS_NOT;
 		if (more < 2)
 			break;
 		if (!line_equal(&pair.line[0], &pair.line[1]))
-			compare_pair(&pair);
+			compare_pair(lesson->noise, &pair);
 		visit(lesson, &pair);
 	}
 	return b.error ?: a.error;
@@ -266,10 +311,11 @@ int noise_learn(struct noise *noise, const struct trial *first,
 	struct lesson lesson = { .noise = noise };
 	int ret = 0;
 
-	if (!trial_ends_alike(first, second))
+	if (!trial_ends_alike(first, second) ||
+	    first->tests.hash != second->tests.hash)
 		return REPEATS_NOT;
 	for (size_t i = 0; i < ARRAY_SIZE(passes); i++) {
-		for_each_stream(stream) {
+		for_each_output(stream, first) {
 			lesson.stream = stream;
 			if (!ret)
 				ret = for_each_pair(&lesson,

@@ -14,6 +14,12 @@ void noise_free(struct noise *noise);
 /* Also leave out the lines that match an extended regular expression. */
 int noise_ignore(struct noise *noise, const char *pattern, struct error *error);
 
+/* Also forgive numbers whose relative difference is at most @tolerance. */
+void noise_tolerate(struct noise *noise, double tolerance);
+
+/* The output is a log of these runners, whose own lines are read apart. */
+void noise_set_runners(struct noise *noise, uint32_t runners);
+
 /* From best to worst. */
 enum repeatability {
 	REPEATS_EXACTLY,
@@ -31,6 +37,13 @@ int noise_learn(struct noise *noise, const struct trial *first,
 /* The next line that is not ignored. */
 bool noise_next_line(const struct noise *noise, struct lines *lines,
 		     struct line *line);
+
+/* The same, but no test runner's either. */
+bool noise_next_plain_line(const struct noise *noise, struct lines *lines,
+			   struct line *line);
+
+bool noise_tolerates(const struct noise *noise, const struct token *a,
+		     const struct token *b);
 
 /* The line varies in more than its values. */
 #define NOISE_WHOLE_LINE UINT64_MAX

@@ -67,9 +67,8 @@ static const char *skip_blanks(const char *p, const char *end)
 			p++;
 		} else if (prefix_length(p, end, NO_BREAK_SPACE)) {
 			p += strlen(NO_BREAK_SPACE);
-		} else if (prefix_length(p, end, "\033[")) {
-			for (p += 2; p < end && *p++ < '@';)
-				;
+		} else if (escape_length(p, end)) {
+			p += escape_length(p, end);
 		} else {
 			break;
 		}
@@ -250,6 +249,30 @@ bool token_number(const struct token *token, char text[NUMBER_TEXT_MAX])
 	return true;
 }
 
+double tokens_relative(const struct token *a, const struct token *b)
+{
+	char x[NUMBER_TEXT_MAX], y[NUMBER_TEXT_MAX];
+
+	if (!token_number(a, x) || !token_number(b, y))
+		return -1;
+	return relative_difference(strtold(x, NULL), strtold(y, NULL));
+}
+
+double token_step(const struct token *token)
+{
+	const char *end = token->text + token->length;
+	const char *start = skip_sign(token->text, end);
+	char text[NUMBER_TEXT_MAX], *exponent;
+	struct numeral n;
+
+	if (!token_number(token, text) || take_special(&start, end) ||
+	    !take_numeral(&n, start, end) || n.hex || n.end == n.point)
+		return 0;
+	exponent = strchr(text, 'e');
+	return pow(10, (exponent ? strtod(exponent + 1, NULL) : 0) -
+			       (double)MAX(n.exponent - n.point - 1, 0));
+}
+
 /* A decimal goes by its significant digits and their power of ten. */
 static uint64_t hash_number(const char *text)
 {
@@ -311,16 +334,13 @@ bool token_is_timing(const struct token *token, struct tokens rest,
 		     double seconds)
 {
 	double unit = token->kind == TOKEN_NUMBER ? tokens_time_unit(rest) : 0;
-	const char *point = memchr(token->text, '.', token->length);
 	char text[NUMBER_TEXT_MAX];
-	double step = unit;
+	double step;
 
 	if (unit == 0 || !token_number(token, text) ||
 	    text[strspn(text, "0123456789.")])
 		return false;
-	if (point)
-		step /= pow(10,
-			    (double)(token->text + token->length - point - 1));
+	step = unit * (token_step(token) ?: 1);
 	return step >= TIMING_STEP_MIN &&
 	       strtod(text, NULL) * unit <= seconds + step / 2;
 }

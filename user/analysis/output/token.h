@@ -51,16 +51,30 @@ uint64_t token_hash(const struct token *token);
 /* A number in one spelling, which strtold() reads. False if it is too long. */
 bool token_number(const struct token *token, char text[NUMBER_TEXT_MAX]);
 
+/* What its last digit is worth, if it is a decimal with a point or an exponent. */
+double token_step(const struct token *token);
+
+/* ulp.c: as a part of the larger; infinite if just one is a NaN or infinite. */
+double relative_difference(long double a, long double b);
+
+/* That of two tokens, or -1 unless both are numbers. */
+double tokens_relative(const struct token *a, const struct token *b);
+
 /* How far apart two printed numbers are. */
 struct distance {
 	/* "float", "double", "long double", "integer"; NULL for a NaN or infinity. */
 	const char *type;
 	double steps; /* units in the last place; for integers, ones */
 	bool rounded; /* too few digits are printed to count exactly */
+	double relative;
 };
 
-/* ulp.c: both as token_number() writes them. The type is judged from the digits. */
-struct distance number_distance(const char *a, const char *b);
+/*
+ * ulp.c: both as token_number() writes them. @size is that of their type, or
+ * zero to judge it from the digits.
+ */
+struct distance number_distance(const char *a, const char *b,
+				unsigned int size);
 
 /* In seconds, the unit of time that @tokens has next; or zero. */
 double tokens_time_unit(struct tokens tokens);

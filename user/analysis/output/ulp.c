@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Measures how many units in the last place two printed numbers are apart. */
 #include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -86,32 +87,59 @@ static bool is_small_integer(const struct number *n)
 	       fabsl(n->value) < 0x1p53L;
 }
 
-struct distance number_distance(const char *first, const char *second)
+double relative_difference(long double a, long double b)
+{
+	if (a == b || (isnan(a) && isnan(b)))
+		return 0;
+	if (!isfinite(a) || !isfinite(b))
+		return INFINITY;
+	return (double)(fabsl(a - b) / fmaxl(fabsl(a), fabsl(b)));
+}
+
+/* Without @needed digits, the count is not exact. */
+static struct distance in_type(const char *type, double count, int digits,
+			       int needed)
+{
+	return (struct distance){ .type = type,
+				  .steps = count,
+				  .rounded = digits < needed - 1 };
+}
+
+static struct distance count_steps(const struct number *a,
+				   const struct number *b, unsigned int size)
+{
+	double x = strtod(a->text, NULL), y = strtod(b->text, NULL);
+	int digits = MAX(a->digits, b->digits);
+	int known = a->hex || size ? INT_MAX : digits;
+
+	if (!isfinite(a->value) || !isfinite(b->value))
+		return (struct distance){};
+	if (!size && is_small_integer(a) && is_small_integer(b))
+		return (struct distance){ .type = "integer",
+					  .steps = fabs(x - y) };
+	if (size ? size == sizeof(float) : are_floats(a, b, digits))
+		return in_type("float",
+			       steps(strtof(a->text, NULL),
+				     strtof(b->text, NULL), FLT_MANT_DIG,
+				     FLT_MIN_EXP),
+			       known, FLT_DECIMAL_DIG);
+	if (!isfinite(x) || !isfinite(y) ||
+	    ((a->hex || digits > DBL_DECIMAL_DIG) &&
+	     (!prints_as(x, a, digits) || !prints_as(y, b, digits))))
+		return in_type("long double",
+			       steps(a->value, b->value, LDBL_MANT_DIG,
+				     LDBL_MIN_EXP),
+			       known, LDBL_DECIMAL_DIG);
+	return in_type("double", steps(x, y, DBL_MANT_DIG, DBL_MIN_EXP), known,
+		       DBL_DECIMAL_DIG);
+}
+
+struct distance number_distance(const char *first, const char *second,
+				unsigned int size)
 {
 	struct number a = read_number(first), b = read_number(second);
-	double x = strtod(first, NULL), y = strtod(second, NULL);
-	int digits = MAX(a.digits, b.digits);
+	struct distance distance = count_steps(&a, &b, size);
 
-	if (!isfinite(a.value) || !isfinite(b.value))
-		return (struct distance){};
-	if (is_small_integer(&a) && is_small_integer(&b))
-		return (struct distance){ "integer", fabs(x - y), false };
-	if (are_floats(&a, &b, digits))
-		return (struct distance){
-			"float",
-			steps(strtof(first, NULL), strtof(second, NULL),
-			      FLT_MANT_DIG, FLT_MIN_EXP),
-			!a.hex && digits < FLT_DECIMAL_DIG - 1
-		};
-	if (!isfinite(x) || !isfinite(y) ||
-	    ((a.hex || digits > DBL_DECIMAL_DIG) &&
-	     (!prints_as(x, &a, digits) || !prints_as(y, &b, digits))))
-		return (struct distance){
-			"long double",
-			steps(a.value, b.value, LDBL_MANT_DIG, LDBL_MIN_EXP),
-			!a.hex && digits < LDBL_DECIMAL_DIG - 1
-		};
-	return (struct distance){ "double",
-				  steps(x, y, DBL_MANT_DIG, DBL_MIN_EXP),
-				  !a.hex && digits < DBL_DECIMAL_DIG - 1 };
+	distance.relative = relative_difference(a.value, b.value);
+	return distance;
 }

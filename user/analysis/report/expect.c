@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Matches a run's output against a report. Lines are matched by their hashes,
- * in order, from standard output and standard error as a terminal would have
- * mixed them. Only the lines that are then still missing are looked at field by
+ * in order, from all of the run's streams as a terminal would have mixed
+ * them. Only the lines that are then still missing are looked at field by
  * field.
  */
-#include "analysis/report/expect.h"
+#include "analysis/report/build_log.h"
 #include "analysis/report/line_distance.h"
 #include "analysis/report/paste.h"
 #include "base/hash.h"
@@ -16,7 +16,7 @@
 
 struct report_line {
 	uint64_t hash; /* never zero */
-	uint32_t left[STREAM_COUNT]; /* times that it is yet to be printed */
+	bool in_any_order;
 };
 
 /* Matches are cached, as a search meets the same few outputs again and again. */
@@ -29,11 +29,15 @@ struct expectation {
 	int fd;
 	const struct noise *noise;
 	ARRAY(uint64_t) hashes; /* of its lines */
-	struct report_line *table; /* the same, by open addressing */
+	ARRAY(uint64_t) ordered; /* those of them that must come in order */
+	struct report_line *table; /* all, by open addressing */
 	size_t table_size;
+	uint32_t *left; /* see times_left() */
+	unsigned int streams;
 	uint32_t *fallback; /* as in Knuth, Morris and Pratt's search */
 	bool *missing;
 	ARRAY(struct known_match) known;
+	struct build_log log;
 };
 
 /* A missing line, and the nearest to it so far. */
@@ -48,7 +52,8 @@ struct matching {
 	struct expectation *expected;
 	const struct trial *run;
 	struct match *match;
-	uint64_t printed[STREAM_COUNT];
+	uint64_t printed[STREAMS_MAX];
+	uint32_t adjacent; /* the streams that have the ordered lines in a row */
 	size_t missing;
 	size_t wrong_fields;
 	double gap;
@@ -70,51 +75,126 @@ static struct report_line *look_up(const struct expectation *e, uint64_t hash)
 	return &e->table[i];
 }
 
-/* How much of the report is matched after one more line. */
+/* How often @stream is yet to print the line. */
+static uint32_t *times_left(const struct expectation *e,
+			    const struct report_line *entry, enum stream stream)
+{
+	return &e->left[(entry - e->table) * e->streams + stream];
+}
+
+/* The first stream that is yet to print the line, or STREAMS_MAX. */
+static enum stream stream_with(const struct expectation *e,
+			       const struct report_line *entry)
+{
+	for (enum stream stream = 0; stream < e->streams; stream++)
+		if (*times_left(e, entry, stream))
+			return stream;
+	return STREAMS_MAX;
+}
+
+/* How many of the ordered lines are matched after one more line. */
 static size_t advance(const struct expectation *e, size_t matched,
 		      uint64_t hash)
 {
-	while (matched &&
-	       (matched == e->hashes.count || e->hashes.items[matched] != hash))
+	while (matched && (matched == e->ordered.count ||
+			   e->ordered.items[matched] != hash))
 		matched = e->fallback[matched - 1];
-	return matched + (e->hashes.items[matched] == hash);
+	return matched +
+	       (e->ordered.count && e->ordered.items[matched] == hash);
 }
 
 static void free_index(struct expectation *e)
 {
 	array_free(&e->known);
 	array_free(&e->hashes);
+	array_free(&e->ordered);
 	free(e->table);
+	free(e->left);
 	free(e->fallback);
 	free(e->missing);
-	*e = (struct expectation){ .fd = e->fd, .noise = e->noise };
+	*e = (struct expectation){ .fd = e->fd,
+				   .noise = e->noise,
+				   .log = e->log };
 }
 
-int expectation_refresh(struct expectation *e)
+typedef ARRAY(uint64_t) shape_list;
+
+DEFINE_ORDER(by_value, uint64_t, compare_numbers(*a, *b))
+
+static int read_shapes(const struct expectation *e, const struct trial *run,
+		       shape_list *shapes)
+{
+	for_each_output(stream, run) {
+		struct lines lines CLEANUP_LINES =
+			lines_open(run->output[stream]);
+		struct line line;
+
+		while (paste_next_line(e->noise, &lines, &line)) {
+			uint64_t shape = line_shape(&line);
+
+			if ((!shapes->count ||
+			     shapes->items[shapes->count - 1] != shape) &&
+			    array_append(shapes, shape))
+				return -ENOMEM;
+		}
+		if (lines.error)
+			return lines.error;
+	}
+	array_sort(shapes, by_value);
+	return 0;
+}
+
+/* Only lines of one of the @shapes are ordered; without those, all are. */
+static int read_lines(struct expectation *e, const shape_list *shapes)
 {
 	struct lines lines CLEANUP_LINES = lines_open(e->fd);
 	struct line line;
 
-	free_index(e);
-	while (paste_next_line(e->noise, &lines, &line))
-		if (array_append(&e->hashes, line_hash(e, &line)))
-			lines.error = -ENOMEM;
-	if (lines.error || !e->hashes.count)
-		return lines.error ?: -ENODATA;
+	while (paste_next_line(e->noise, &lines, &line)) {
+		uint64_t hash = line_hash(e, &line), shape = line_shape(&line);
+
+		if (array_append(&e->hashes, hash) ||
+		    ((!shapes || array_search(shapes, &shape, by_value)) &&
+		     array_append(&e->ordered, hash)))
+			return -ENOMEM;
+	}
+	return lines.error ?: e->hashes.count ? 0 : -ENODATA;
+}
+
+static int build_index(struct expectation *e)
+{
 	e->table_size = e->hashes.count * 3 / 2 + 1;
 	e->table = calloc(e->table_size, sizeof(*e->table));
-	e->fallback = calloc(e->hashes.count, sizeof(*e->fallback));
+	e->left = calloc(e->table_size, e->streams * sizeof(*e->left));
+	e->fallback = array_alloc(e->ordered.count, sizeof(*e->fallback));
 	e->missing = calloc(e->hashes.count, sizeof(*e->missing));
-	if (!e->table || !e->fallback || !e->missing)
+	if (!e->table || !e->left || !e->fallback || !e->missing)
 		return -ENOMEM;
-	for (size_t i = 0; i < e->hashes.count; i++) {
-		uint64_t hash = e->hashes.items[i];
+	array_for_each(hash, &e->hashes)
+		*look_up(e, *hash) = (struct report_line){ *hash, true };
+	for (size_t i = 0; i < e->ordered.count; i++) {
+		uint64_t hash = e->ordered.items[i];
 
-		look_up(e, hash)->hash = hash;
+		look_up(e, hash)->in_any_order = false;
 		if (i)
 			e->fallback[i] = advance(e, e->fallback[i - 1], hash);
 	}
 	return 0;
+}
+
+int expectation_refresh(struct expectation *e, const struct trial *native,
+			bool unsteady)
+{
+	shape_list shapes CLEANUP_ARRAY = {};
+	int ret = native && !unsteady ? read_shapes(e, native, &shapes) : 0;
+
+	free_index(e);
+	e->streams = STREAM_FILES + (native ? native->file_count : 0);
+	ret = ret ?: read_lines(e, native ? &shapes : NULL);
+	if (!ret && native)
+		ret = build_log_read(&e->log, e->fd, e->noise,
+				     native->tests.runners);
+	return ret ?: build_index(e);
 }
 
 int expectation_open(struct expectation **expectation, const char *path,
@@ -127,7 +207,7 @@ int expectation_open(struct expectation **expectation, const char *path,
 		return error_no_memory(error);
 	new->noise = noise;
 	new->fd = paste_load(path, error);
-	ret = new->fd < 0 ? new->fd : expectation_refresh(new);
+	ret = new->fd < 0 ? new->fd : expectation_refresh(new, NULL, false);
 	if (ret == -ENODATA)
 		error_format(
 			error,
@@ -147,6 +227,7 @@ void expectation_free(struct expectation *e)
 	if (!e)
 		return;
 	free_index(e);
+	build_log_free(&e->log);
 	if (e->fd >= 0)
 		close(e->fd);
 	free(e);
@@ -159,16 +240,16 @@ static int count_lines(struct matching *m, enum stream stream)
 	struct line line;
 	size_t matched = 0;
 
-	for (size_t i = 0; i < e->table_size; i++)
-		e->table[i].left[stream] = 0;
 	while (paste_next_line(e->noise, &lines, &line)) {
 		uint64_t hash = line_hash(e, &line);
+		const struct report_line *entry = look_up(e, hash);
 
-		look_up(e, hash)->left[stream]++;
+		++*times_left(e, entry, stream);
 		m->printed[stream]++;
-		matched = advance(e, matched, hash);
-		if (matched == e->hashes.count)
-			m->match->grade = MATCH_ADJACENT;
+		if (!entry->in_any_order)
+			matched = advance(e, matched, hash);
+		if (matched == e->ordered.count && (matched || entry->hash))
+			m->adjacent |= BIT(stream);
 	}
 	return lines.error;
 }
@@ -181,30 +262,36 @@ static void read_up_to(struct expectation *e, struct lines *lines,
 
 	while (entry != wanted && paste_next_line(e->noise, lines, &line)) {
 		entry = look_up(e, line_hash(e, &line));
-		entry->left[stream]--;
+		*times_left(e, entry, stream) -= !entry->in_any_order;
 	}
 }
 
 static int find_missing(struct matching *m)
 {
 	struct expectation *e = m->expected;
-	struct lines out CLEANUP_LINES = lines_open(m->run->output[STREAM_OUT]);
-	struct lines err CLEANUP_LINES = lines_open(m->run->output[STREAM_ERR]);
+	struct lines lines[STREAMS_MAX] = {};
+	int ret = 0;
 
+	for_each_output(stream, m->run)
+		lines[stream] = lines_open(m->run->output[stream]);
 	for (size_t i = 0; i < e->hashes.count; i++) {
 		const struct report_line *entry =
 			look_up(e, e->hashes.items[i]);
+		enum stream stream = stream_with(e, entry);
 
-		e->missing[i] = !entry->left[STREAM_OUT] &&
-				!entry->left[STREAM_ERR];
-		if (entry->left[STREAM_OUT])
-			read_up_to(e, &out, STREAM_OUT, entry);
-		else if (entry->left[STREAM_ERR])
-			read_up_to(e, &err, STREAM_ERR, entry);
-		else
+		e->missing[i] = stream == STREAMS_MAX;
+		if (e->missing[i])
 			m->missing++;
+		else if (entry->in_any_order)
+			--*times_left(e, entry, stream);
+		else if (!m->adjacent)
+			read_up_to(e, &lines[stream], stream, entry);
 	}
-	return err.error ?: out.error;
+	for_each_output(stream, m->run) {
+		ret = ret ?: lines[stream].error;
+		free(lines[stream].buffer);
+	}
+	return ret;
 }
 
 static int split_printed(struct matching *m, enum stream stream,
@@ -232,8 +319,8 @@ static int offer(struct matching *m, struct unmatched *unmatched,
 	const struct line *line = &m->fields.line;
 	struct line_distance *nearest = &unmatched->nearest, found;
 
-	if (!fields_compare(&unmatched->fields, &m->fields, nearest->fields,
-			    &found) ||
+	if (!fields_compare(&unmatched->fields, &m->fields, m->expected->noise,
+			    nearest->fields, &found) ||
 	    found.fields > nearest->fields ||
 	    (found.fields == nearest->fields && found.gap >= nearest->gap))
 		return 0;
@@ -269,18 +356,19 @@ static bool tells_of_death(const struct unmatched *unmatched,
 	return words && strcasestr(unmatched->fields.line.text, words);
 }
 
-static void describe(const struct unmatched *unmatched,
-		     struct difference *difference)
+static void describe(const struct matching *m,
+		     const struct unmatched *unmatched, struct spot *spot)
 {
 	struct line pair[2] = { unmatched->fields.line, unmatched->printed };
 
-	difference->stream = unmatched->stream;
-	difference->line = pair[0].number;
-	difference->has_text[0] = true;
+	spot->stream = unmatched->stream;
+	spot->line = pair[0].number;
+	spot->has_text[0] = true;
 	if (pair[1].text)
-		difference_describe(difference, pair, unmatched->nearest.first);
+		spot_describe(spot, pair, unmatched->nearest.first,
+			      m->run->number_size[spot->stream]);
 	else
-		line_excerpt(&pair[0], 0, difference->text[0]);
+		line_excerpt(&pair[0], 0, &spot->excerpt[0]);
 }
 
 /* Add the unmatched line to the result, and free it. */
@@ -300,20 +388,21 @@ static void settle(struct matching *m, struct unmatched *unmatched)
 			hash_word(match->hash + unmatched->fields.line.number,
 				  nearest->hash);
 		if (!match->difference.lines++)
-			describe(unmatched, &match->difference);
+			describe(m, unmatched, &match->difference.first);
 	}
+	match->is_rounded |= nearest->is_rounded;
 	array_free(&unmatched->fields.list);
 	free((char *)unmatched->printed.text);
 	free((char *)unmatched->fields.line.text);
 }
 
-/* With as many lines on each side, the whole output has been pasted. */
-static int pair_by_position(struct matching *m)
+/* With as many lines on each side, the whole stream has been pasted. */
+static int pair_by_position(struct matching *m, enum stream stream)
 {
 	const struct expectation *e = m->expected;
 	struct line expected, printed;
 	struct lines report CLEANUP_LINES = lines_open(e->fd);
-	struct lines out CLEANUP_LINES = lines_open(m->run->output[STREAM_OUT]);
+	struct lines out CLEANUP_LINES = lines_open(m->run->output[stream]);
 	int ret = 0;
 
 	for (size_t i = 0;
@@ -325,8 +414,8 @@ static int pair_by_position(struct matching *m)
 		if (e->hashes.items[i] == line_hash(e, &printed))
 			continue;
 		ret = unmatched_init(&unmatched, &expected);
-		ret = ret ?: split_printed(m, STREAM_OUT, &printed);
-		ret = ret ?: offer(m, &unmatched, STREAM_OUT);
+		ret = ret ?: split_printed(m, stream, &printed);
+		ret = ret ?: offer(m, &unmatched, stream);
 		settle(m, &unmatched);
 	}
 	return out.error ?: report.error ?: ret;
@@ -366,7 +455,7 @@ static int pair_by_distance(struct matching *m)
 		if (e->missing[i])
 			ret = unmatched_init(&list[count++], &line);
 	ret = lines.error ?: ret;
-	for_each_stream(stream)
+	for_each_output(stream, m->run)
 		ret = ret ?: offer_stream(m, stream, list, count);
 	for (size_t i = 0; i < count; i++)
 		settle(m, &list[i]);
@@ -379,37 +468,60 @@ static int pair_by_distance(struct matching *m)
 static bool lacks_a_line(const struct expectation *e)
 {
 	for (size_t i = 0; i < e->table_size; i++)
-		if (e->table[i].hash && !e->table[i].left[STREAM_OUT] &&
-		    !e->table[i].left[STREAM_ERR])
+		if (e->table[i].hash &&
+		    stream_with(e, &e->table[i]) == STREAMS_MAX)
 			return true;
 	return false;
 }
 
-static int grade(struct matching *m, bool quickly)
+/* For a run that has printed every line of the report. */
+static enum match_grade grade_complete(const struct matching *m)
 {
 	size_t count = m->expected->hashes.count;
-	struct match *match = m->match;
-	int ret = count_lines(m, STREAM_OUT) ?: count_lines(m, STREAM_ERR);
+	uint64_t all = 0;
 
-	if (!ret && quickly && lacks_a_line(m->expected))
-		return 0;
-	if (!ret && !match->grade)
-		ret = find_missing(m);
-	if (ret)
-		return ret;
-	if (!m->missing) {
-		if (count == m->printed[STREAM_OUT] + m->printed[STREAM_ERR] ||
-		    (count == m->printed[STREAM_OUT] && match->grade))
-			match->grade = MATCH_WHOLE;
-		match->grade = match->grade ?: MATCH_SCATTERED;
-		return 0;
+	for_each_output(stream, m->run) {
+		all += m->printed[stream];
+		if (stream != STREAM_ERR && m->adjacent & BIT(stream) &&
+		    m->printed[stream] == count)
+			return MATCH_WHOLE;
 	}
-	if (quickly)
+	if (all == count)
+		return MATCH_WHOLE;
+	return m->adjacent ? MATCH_ADJACENT : MATCH_SCATTERED;
+}
+
+static int pair_missing(struct matching *m)
+{
+	const struct expectation *e = m->expected;
+	size_t count = e->hashes.count;
+
+	if (e->ordered.count < count && m->missing <= UNMATCHED_MAX)
+		return pair_by_distance(m);
+	for_each_output(stream, m->run)
+		if (m->printed[stream] == count &&
+		    (stream >= STREAM_FILES || !m->printed[STREAM_ERR]))
+			return pair_by_position(m, stream);
+	return pair_by_distance(m);
+}
+
+static int grade(struct matching *m, bool quickly)
+{
+	struct expectation *e = m->expected;
+	struct match *match = m->match;
+	int ret = 0;
+
+	memset(e->left, 0, e->table_size * e->streams * sizeof(*e->left));
+	for_each_output(stream, m->run)
+		ret = ret ?: count_lines(m, stream);
+	if (!ret && quickly && lacks_a_line(e))
 		return 0;
-	if (count == m->printed[STREAM_OUT] && !m->printed[STREAM_ERR])
-		ret = pair_by_position(m);
-	else
-		ret = pair_by_distance(m);
+	ret = ret ?: find_missing(m);
+	if (!ret && !m->missing)
+		match->grade = grade_complete(m);
+	if (ret || !m->missing || quickly)
+		return ret;
+	ret = pair_missing(m);
 	if (!m->wrong_fields)
 		match->grade = MATCH_LOOSE;
 	else
@@ -423,7 +535,7 @@ static int hash_run(const struct trial *run, uint64_t *hash)
 	int ret = 0;
 
 	*hash = hash_word(hash_word(0, run->end), run->status);
-	for_each_stream(stream) {
+	for_each_output(stream, run) {
 		struct lines lines CLEANUP_LINES =
 			lines_open(run->output[stream]);
 		struct line line;
@@ -456,6 +568,8 @@ int expectation_match(struct expectation *expectation, const struct trial *run,
 		}
 	ret = ret ?: grade(&matching, false);
 	array_free(&matching.fields.list);
+	if (!ret && !match->grade)
+		ret = build_log_match(&expectation->log, run, match);
 	return ret   ?:
 		       array_append(&expectation->known,
 				    (struct known_match){ hash, *match });

@@ -6,7 +6,6 @@
  * ratios: stopping at a clear result would find differences where there are
  * none.
  */
-#include <ctype.h>
 #include <math.h>
 
 #include "analysis/scan/scan.h"
@@ -66,24 +65,14 @@ static int run_once(const struct timing *timing, enum side side,
 static int refuse_failure(const struct subject *subject,
 			  const struct trial *trial, struct error *error)
 {
-	char last[200] = "";
-	struct lines lines CLEANUP_LINES =
-		lines_open(trial->output[STREAM_ERR]);
-	struct line line;
+	char last[LAST_WORDS_MAX] = "";
 
-	while (lines_next(&lines, &line)) {
-		size_t length = MIN(line.length, sizeof(last));
-
-		while (length && isspace((unsigned char)line.text[length - 1]))
-			length--;
-		if (length)
-			snprintf(last, sizeof(last), ": %.*s", (int)length,
-				 line.text);
-	}
+	trial_last_words(trial, STREAM_ERR, last);
 	return error_set(
 		error, -ECANCELED,
-		"%s failed (%s%s); to time it anyway, add --allow-failure",
-		subject->argv[0], trial_end_text(trial), last);
+		"%s failed (%s%s%s); to time it anyway, add --allow-failure",
+		subject->argv[0], trial_end_text(trial), *last ? ": " : "",
+		last);
 }
 
 /* One run of each that is not timed. */

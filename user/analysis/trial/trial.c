@@ -37,7 +37,7 @@ uint64_t trial_output_size(const struct trial *trial)
 	struct stat status;
 	off_t size = 0;
 
-	for_each_stream(stream)
+	for_each_output(stream, trial)
 		if (!fstat(trial->output[stream], &status))
 			size = MAX(size, status.st_size);
 	return size;
@@ -226,7 +226,8 @@ int trial_wait(struct trial *const *trials, size_t count, struct error *error)
 
 void trial_drop_output(struct trial *trial)
 {
-	for_each_stream(stream) {
+	test_log_free(&trial->tests);
+	for_each_output(stream, trial) {
 		if (trial->started && trial->output[stream] >= 0)
 			close(trial->output[stream]);
 		trial->output[stream] = -1;

@@ -3,7 +3,7 @@
 #define FPMODE_ANALYSIS_TRIAL_TRIAL_H
 
 #include "analysis/bisect/site_log.h"
-#include "base/text.h"
+#include "analysis/output/runners.h"
 #include "control/launch.h"
 
 #define TRIALS_AT_ONCE_MAX 64
@@ -12,9 +12,16 @@ enum stream {
 	STREAM_OUT,
 	STREAM_ERR,
 	STREAM_COUNT,
+	STREAM_FILES = STREAM_COUNT, /* the first of those in files.h */
+	STREAMS_MAX = STREAM_FILES + 16,
 };
 
 #define for_each_stream(s) for (enum stream s = 0; s < STREAM_COUNT; s++)
+
+/* Those two, and the files. */
+#define for_each_output(s, trial) \
+	for (enum stream s = 0;   \
+	     s < STREAM_FILES + (unsigned int)(trial)->file_count; s++)
 
 /* input.c: standard input that can be given to any number of runs. */
 struct replayed_input {
@@ -51,6 +58,14 @@ enum trial_end {
 	TRIAL_FAILED, /* fpmode failed, or the mode never came into force */
 };
 
+#define LAST_WORDS_MAX 200
+
+/* What the command of --check made of a run. */
+struct check_result {
+	int status;
+	char words[LAST_WORDS_MAX]; /* the last line that it printed */
+};
+
 /* One run. Fill in the first group of fields and zero the rest. */
 struct trial {
 	const struct mode *mode; /* NULL for a native run */
@@ -64,13 +79,17 @@ struct trial {
 	bool sets_registers; /* to other than their defaults */
 	bool changed_program; /* code outside the C library was rewritten */
 	bool changed_libc; /* or its maths, or its view of the processor */
-	uint32_t guesses; /* BIT(enum guess): made at any of the sites */
+	uint8_t file_count; /* among its streams */
 	bool was_suspended; /* by Ctrl-Z, which disturbs any timing */
+	uint32_t guesses; /* BIT(enum guess): made at any of the sites */
 	enum trial_end end;
 	int status; /* the exit status, or the signal */
 	struct error failure; /* why it is no result */
 	text_list escapes; /* what ran outside the mode */
-	int output[STREAM_COUNT]; /* nameless temporary files */
+	int output[STREAMS_MAX]; /* nameless temporary files */
+	uint8_t number_size[STREAMS_MAX]; /* as in struct written_file */
+	struct check_result check; /* from baseline_finish() */
+	struct test_log tests; /* likewise; it goes with the output */
 	double wall; /* seconds until PROG ended, less those suspended */
 	double cpu; /* of PROG and the children that it waited for */
 	site_list sites; /* those rewritten, if they are listed; sorted */
@@ -89,6 +108,14 @@ int trial_start(struct trial *trial, const struct subject *subject,
 
 /* Finish one of @trials, which are all running, and give its index. */
 int trial_wait(struct trial *const *trials, size_t count, struct error *error);
+
+/* check.c: give the run's output to the shell's @command, and keep the result. */
+int trial_check(struct trial *trial, const char *command, double timeout,
+		struct error *error);
+
+/* The last line of @stream that is not blank. If there is none, @text stays. */
+int trial_last_words(const struct trial *trial, enum stream stream,
+		     char text[LAST_WORDS_MAX]);
 
 /* Give back the disk space, and keep the other results. */
 void trial_drop_output(struct trial *trial);
@@ -133,7 +160,7 @@ const char *trial_end_format(const struct trial *trial,
 /* clock_seconds(), less the time for which Ctrl-Z has suspended the runs. */
 double running_seconds(void);
 
-/* The bytes in the longer of its two streams. */
+/* The bytes in the longest of its streams. */
 uint64_t trial_output_size(const struct trial *trial);
 
 /* Scale the output limit, and the time-out if there is none, from a run. */

@@ -173,7 +173,7 @@ static void print_json(const struct bench_report *report)
 			     json_text(report->processor), "core", report->core,
 			     "gigahertz", report->gigahertz, "rounds",
 			     report->rounds, "figures", figures_json(report)),
-		   stdout);
+		   ANSWER_DONE, stdout);
 }
 
 /* The JSON's figures, each with the processor so that files can be joined. */

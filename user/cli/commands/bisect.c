@@ -22,30 +22,48 @@ static const struct {
 			      "No choice of places was found that gives the report. With all rewritten:" },
 };
 
+static void print_place(const struct place *place)
+{
+	putchar('\n');
+	print_location(&place->location, place->object, place->address);
+	array_for_each(product, &place->products) {
+		fputs("  fuses the product at ", stdout);
+		print_line_of(&product->location, place->object,
+			      product->address);
+	}
+	array_for_each(note, &place->notes)
+		print_wrapped("  ", "%s", *note);
+}
+
 static void print_places(const place_list *places)
 {
-	array_for_each(place, places) {
-		putchar('\n');
-		print_location(&place->location, place->object, place->address);
-	}
+	array_for_each(place, places)
+		print_place(place);
 }
 
 static void print_heading(const struct bisection *bisection)
 {
 	size_t count = bisection->found.count;
 	const char *effect = "changes the output";
+	char subject[48] = "this place";
 
 	if (experiment.expectation)
 		effect = "gives the report";
+	else if (bisection->difference.checks_differ)
+		effect = "changes the check's verdict";
+	else if (experiment.test)
+		effect = "changes the test's result";
+	else if (bisection->difference.tests)
+		effect = "changes which tests fail";
 	else if (bisection->by_status)
 		effect = "changes how the program ends";
-	if (count == 1)
-		printf("Rewriting this place");
-	else
-		printf("Rewriting these %zu places together", count);
-	printf(" %s (%zu candidate%s, %u runs):\n", effect,
-	       bisection->candidates, bisection->candidates == 1 ? "" : "s",
-	       experiment.runs);
+	if (count > 1)
+		snprintf(subject, sizeof(subject), "these %zu places together",
+			 count);
+	print_wrapped("",
+		      "Rewriting %s %s (%zu candidate%s, %u runs):", subject,
+		      effect, bisection->candidates,
+		      bisection->candidates == 1 ? "" : "s", experiment.runs);
 }
 
 static void print_found(const struct bisection *bisection)
@@ -64,6 +82,29 @@ static void print_found(const struct bisection *bisection)
 		puts("Other places change it further; turn --only into --skip to find the next.");
 	else if (more)
 		puts("Other places change it further.");
+	if (more && bisection->difference.tests)
+		puts("To follow one test, give --test=NAME.");
+}
+
+static void print_report(const struct bisection *bisection)
+{
+	if (bisection->verdict == BISECT_FOUND)
+		print_found(bisection);
+	else if (bisection->doubt)
+		print_wrapped("", "Inconclusive: %s.", bisection->doubt);
+	else if (bisection->verdict == BISECT_SAME && experiment.test)
+		print_wrapped("", "No test named %s fails in this mode.",
+			      experiment.test);
+	else
+		puts(verdicts[bisection->verdict].text);
+	if (bisection->verdict == BISECT_SAME && experiment.test)
+		print_tests(&bisection->whole.tests.failures, "fail", "");
+	if (bisection->verdict == BISECT_REGISTERS)
+		print_command(experiment_command("trace", ""));
+	if (bisection->verdict == BISECT_NO_MATCH)
+		print_miss(&bisection->difference, "rewritten");
+	print_caveats("Note: ");
+	print_variation();
 	if (bisection->options) {
 		puts("To see it:");
 		print_command(experiment_command("run", bisection->options));
@@ -71,26 +112,22 @@ static void print_found(const struct bisection *bisection)
 	}
 }
 
-static void print_report(const struct bisection *bisection)
+static json_t *json_place(const struct place *place)
 {
-	print_repeatability();
-	if (bisection->verdict == BISECT_FOUND)
-		print_found(bisection);
-	else if (bisection->doubt)
-		printf("Inconclusive: %s.\n", bisection->doubt);
-	else
-		puts(verdicts[bisection->verdict].text);
-	if (bisection->verdict == BISECT_REGISTERS)
-		print_command(experiment_command("trace", ""));
-	if (bisection->verdict == BISECT_NO_MATCH)
-		print_miss(&bisection->difference, "rewritten");
+	json_t *value =
+		json_location(&place->location, place->object, place->address);
+
+	json_put(value, "products",
+		 json_each(product, &place->products,
+			   json_location(&product->location, place->object,
+					 product->address)));
+	json_put(value, "notes", json_texts(&place->notes));
+	return value;
 }
 
 static json_t *json_places(const place_list *places)
 {
-	return json_each(place, places,
-			 json_location(&place->location, place->object,
-				       place->address));
+	return json_each(place, places, json_place(place));
 }
 
 static json_t *json_report(const struct bisection *bisection)
@@ -112,7 +149,27 @@ static json_t *json_report(const struct bisection *bisection)
 		{ "left_alone", json_places(&bisection->spared) },
 		{ "difference", json_difference(&bisection->difference) },
 		{ "explains_all", json_boolean(bisection->explains_all) },
+		{ "guesses", json_guesses(&bisection->weighing) },
 		{ "command", json_take_text(command) });
+}
+
+/* The text has some of the caveats in other places. */
+static void print_json(const struct bisection *bisection)
+{
+	enum answer outcome = bisection->verdict == BISECT_FOUND ?
+				      ANSWER_FOUND :
+				      ANSWER_NOT_FOUND;
+
+	array_for_each(place, &bisection->found)
+		array_for_each(note, &place->notes)
+			caveat("%s", *note);
+	array_for_each(escape, &bisection->whole.escapes)
+		caveat("%s", *escape);
+	if (bisection->doubt) {
+		caveat("Inconclusive: %s.", bisection->doubt);
+		outcome = ANSWER_INCONCLUSIVE;
+	}
+	json_print(json_report(bisection), outcome, stdout);
 }
 
 static int bisect_main(struct arguments *args)
@@ -131,14 +188,26 @@ static int bisect_main(struct arguments *args)
 	experiment_check(bisect(&bisection));
 	array_for_each(escape, &bisection.whole.escapes)
 		say("%s", *escape);
+	caveat_guesses(&bisection.weighing, "This");
+	caveat_match(&bisection.match);
+	caveat_repeatability();
 	if (json_wanted)
-		json_print(json_report(&bisection), stdout);
+		print_json(&bisection);
 	else
 		print_report(&bisection);
 	baseline_free(&experiment);
 	return bisection.doubt ? EXIT_TROUBLE :
 				 bisection.verdict != BISECT_FOUND;
 }
+
+static const struct command_option options[] = {
+	OPTION_EXPECT,
+	OPTION_CHECK,
+	{ "test", 0, "NAME", "follow one test of a test runner's",
+	  .text = &experiment.test },
+	OPTIONS_EXPERIMENT,
+	{},
+};
 
 const struct command bisect_command = {
 	.name = "bisect",
@@ -154,10 +223,8 @@ const struct command bisect_command = {
 	.examples =
 		"fpmode bisect --x87-ext ./prog\n"
 		"fpmode bisect --like=arm64-linux --expect report.txt ./prog\n"
-		"fpmode bisect --fma=fuse make test",
-	.options = (const struct command_option[]){ OPTION_EXPECT,
-						    OPTIONS_EXPERIMENT,
-						    {} },
+		"fpmode bisect --like=i386-linux --test=test_area pytest",
+	.options = options,
 	.flags = TAKES_MODE | TAKES_BACKEND | TAKES_PROGRAM,
 	.failure_status = EXIT_TROUBLE,
 	.main = bisect_main,

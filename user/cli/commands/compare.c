@@ -4,7 +4,8 @@
 #include "base/util.h"
 #include "cli/experiment.h"
 
-#define WRAP_COLUMN 79
+/* Room for " and 99 more". */
+#define MORE_COLUMNS 12
 
 static struct comparison comparison = { .baseline = &experiment };
 static char *platforms;
@@ -13,28 +14,26 @@ static bool all;
 static const struct {
 	const char *name;
 	int status;
+	enum answer outcome;
 } verdicts[] = {
-	[COMPARE_SAME] = { "same", 0 },
-	[COMPARE_DIFFERS] = { "differs", 1 },
-	[COMPARE_MATCH] = { "match", 0 },
-	[COMPARE_NO_MATCH] = { "no-match", 1 },
-	[COMPARE_INCONCLUSIVE] = { "inconclusive", EXIT_TROUBLE },
+	[COMPARE_SAME] = { "same", 0, ANSWER_NOT_FOUND },
+	[COMPARE_DIFFERS] = { "differs", 1, ANSWER_FOUND },
+	[COMPARE_MATCH] = { "match", 0, ANSWER_FOUND },
+	[COMPARE_NO_MATCH] = { "no-match", 1, ANSWER_NOT_FOUND },
+	[COMPARE_INCONCLUSIVE] = { "inconclusive", EXIT_TROUBLE,
+				   ANSWER_INCONCLUSIVE },
 };
-
-/* A section of the report for each result; then this one, beside the advice. */
-#define SECTION_MATCHES (RESULT_DIFFERS + 1)
 
 static const struct {
 	const char *name;
 	const char *title;
 } results[] = {
-	[RESULT_SAME] = { "same", "Same as native:" },
 	[RESULT_DIFFERS] = { "differs", "Differs:" },
-	[RESULT_NO_CODE] = { "no-code", "Reached no code:" },
-	[RESULT_ESCAPED] = { "escaped", "Not wholly in force:" },
-	[RESULT_REFUSED] = { "refused", "Cannot be tried:" },
 	[RESULT_FAILED] = { "failed", "fpmode failed:" },
-	[SECTION_MATCHES] = { NULL, "Gives the report:" },
+	[RESULT_ESCAPED] = { "escaped", "Not wholly in force:" },
+	[RESULT_SAME] = { "same", "Same as native:" },
+	[RESULT_NO_CODE] = { "no-code", "Reached no code:" },
+	[RESULT_REFUSED] = { "refused", "Cannot be tried:" },
 };
 
 static const char *first_note(const struct candidate *candidate)
@@ -49,15 +48,33 @@ static const char *first_note(const struct candidate *candidate)
 	return trial->escapes.count ? trial->escapes.items[0] : "";
 }
 
-/* What tells one paragraph of the report from another, besides the result. */
+static bool gives_report(const struct comparison *c,
+			 const struct candidate *candidate)
+{
+	return candidate_result(c, candidate) == RESULT_DIFFERS &&
+	       candidate->same_as->group->matches;
+}
+
+/* It gives no report, and differs more than the native runs do by themselves. */
+static bool has_paragraph(const struct comparison *c,
+			  const struct candidate *candidate)
+{
+	return candidate_result(c, candidate) != RESULT_DIFFERS ||
+	       (!gives_report(c, candidate) &&
+		candidate->same_as->group->is_telling);
+}
+
+/* Beside a report, how the other modes differ is no answer, and is left out. */
 static bool belong_together(const struct comparison *c,
 			    const struct candidate *a,
 			    const struct candidate *b)
 {
-	return candidate_result(c, a) == candidate_result(c, b) &&
-	       a->same_as->group == b->same_as->group &&
-	       (candidate_result(c, a) == RESULT_DIFFERS ||
-		!strcmp(first_note(a), first_note(b)));
+	if (candidate_result(c, a) != candidate_result(c, b) ||
+	    !has_paragraph(c, a) || !has_paragraph(c, b))
+		return false;
+	if (candidate_result(c, a) != RESULT_DIFFERS)
+		return !strcmp(first_note(a), first_note(b));
+	return experiment.expectation || a->same_as->group == b->same_as->group;
 }
 
 static bool starts_paragraph(const struct comparison *c,
@@ -69,63 +86,74 @@ static bool starts_paragraph(const struct comparison *c,
 	return false;
 }
 
-/* Add @word to a list whose line has reached @column. Returns the new column. */
-static int print_item(int column, bool first, const char *word)
+/* With @one_line, those that do not fit are only counted. Frees @names. */
+static void print_names(const char *title, text_list *names, bool one_line)
 {
-	int length = (int)strlen(word);
+	size_t column = printf("%s", title);
 
-	if (!first)
-		column += printf(",");
-	if (!first && column + length + 2 > WRAP_COLUMN)
-		column = printf("\n   ") - 1;
-	putchar(' ');
-	print_text(word);
-	return column + 1 + length;
+	for (size_t i = 0; i < names->count; i++) {
+		size_t length = strlen(", ") + strlen(names->items[i]);
+		size_t after = i + 1 == names->count ? 0 :
+			       one_line		     ? MORE_COLUMNS :
+						       strlen(",");
+		bool fits = !i || column + length + after <= LINE_COLUMNS;
+
+		if (!fits && one_line) {
+			printf(" and %zu more", names->count - i);
+			break;
+		}
+		fputs(!i ? " " : fits ? ", " : ",\n    ", stdout);
+		print_text(names->items[i]);
+		column = (fits ? column - !i : 2) + length;
+	}
+	putchar('\n');
+	text_list_free(names);
 }
 
-/* -1 if it differs no more than the native runs do by themselves. */
-static int section_of(const struct comparison *c,
-		      const struct candidate *candidate)
+static void print_effect(const struct candidate *candidate)
 {
-	const struct group *group = candidate->same_as->group;
-	int result = candidate_result(c, candidate);
+	print_difference(&candidate->same_as->group->difference, "native",
+			 *candidate->name == '-' ? "this mode" :
+						   candidate->name);
+	if (candidate->same_as->trial.end == TRIAL_TIMED_OUT)
+		printf("  if it is only slow, give it more than %.0f s with --timeout\n",
+		       experiment.subject.timeout);
+}
 
-	if (result == RESULT_DIFFERS && group->matches)
-		return SECTION_MATCHES;
-	return result == RESULT_DIFFERS && !group->is_telling ? -1 : result;
+static void print_escapes(const struct candidate *candidate)
+{
+	array_for_each(escape, &candidate->same_as->trial.escapes)
+		print_wrapped("  ", "%s", *escape);
 }
 
 static void print_paragraph(const struct comparison *c,
 			    const struct candidate *first)
 {
 	enum candidate_result result = candidate_result(c, first);
-	const struct group *group = first->same_as->group;
-	const struct trial *trial = &first->same_as->trial;
-	bool differs = result == RESULT_DIFFERS;
+	bool is_aside = result == RESULT_DIFFERS && experiment.expectation;
 	bool registers = false;
-	bool one_platform = *first->name != '-';
-	int column = printf("%s", results[section_of(c, first)].title);
+	text_list names = {};
 
 	for_each_listed(other, c) {
 		if (!belong_together(c, first, other))
 			continue;
-		column = print_item(column, other == first, other->name);
+		must_succeed(text_list_add(&names, "%s", other->name));
 		registers |= other->same_as->trial.sets_registers;
 	}
-	putchar('\n');
-	if (differs)
-		print_difference(&group->difference, "native",
-				 one_platform ? first->name : "this mode");
+	print_names(
+		is_aside ? "Differs in another way:" : results[result].title,
+		&names,
+		is_aside || result == RESULT_SAME || result == RESULT_NO_CODE);
+	if (is_aside)
+		return;
+	if (result == RESULT_DIFFERS)
+		print_effect(first);
 	if (result == RESULT_NO_CODE && registers)
 		puts("  nothing was rewritten; their register settings changed nothing");
-	if (differs && trial->end == TRIAL_TIMED_OUT)
-		printf("  if it is only slow, give it more than %.0f s with --timeout\n",
-		       experiment.subject.timeout);
-	if (!trial_is_result(trial))
-		print_line(stdout, "  %s", first_note(first));
+	if (!trial_is_result(&first->same_as->trial))
+		print_wrapped("  ", "%s", first_note(first));
 	else
-		array_for_each(escape, &trial->escapes)
-			print_line(stdout, "  %s", *escape);
+		print_escapes(first);
 }
 
 /* The options with which `trace` shows what @plan acts on, or NULL. */
@@ -164,62 +192,112 @@ static const struct match *nearest_match(const struct comparison *c)
 
 static void print_nearest(const struct comparison *c)
 {
-	print_line(stdout, "No mode gives the report. The nearest is %s%c",
-		   c->nearest ? c->nearest->name : "the native run",
-		   c->nearest_in_part ? ',' : '.');
-	if (c->nearest_in_part)
-		puts("which does give it when only some places are rewritten.");
+	print_wrapped(
+		"", "No mode gives the report. The nearest is %s%s.",
+		c->nearest ? c->nearest->name : "the native run",
+		c->nearest_in_part ?
+			", which does give it when only some places are rewritten" :
+			"");
 	print_miss(&nearest_match(c)->difference, "nearest");
 }
 
-static void print_explanations(const struct comparison *c)
+/* If a whole platform gives the report, single settings add nothing to that. */
+static void print_matches(const struct comparison *c)
 {
-	int column = 0;
+	const struct candidate *first = NULL;
+	text_list names = {};
 
-	for (size_t i = 0; i < c->explanations.count; i++) {
-		char *options CLEANUP_FREE =
-			must(mode_format(&c->explanations.items[i]->mode));
+	for (int any = 0; any < 2 && !first; any++)
+		for_each_listed(candidate, c) {
+			if (!gives_report(c, candidate) ||
+			    (!any && *candidate->name == '-'))
+				continue;
+			first = first ?: candidate;
+			must_succeed(
+				text_list_add(&names, "%s", candidate->name));
+		}
+	if (!first)
+		return;
+	print_names("Gives the report:", &names, false);
+	print_effect(first);
+	print_escapes(first);
+	array_for_each(each, &c->explanations) {
+		char *options CLEANUP_FREE = must(mode_format(&(*each)->mode));
 
-		if (i == 1)
-			column = printf("Each of these is enough too:");
-		if (i)
-			column = print_item(column, i == 1, options);
+		if (each == c->explanations.items)
+			print_wrapped("Fewest settings: ", "%s", options);
 		else
-			print_line(stdout, "Fewest settings: %s", options);
+			must_succeed(text_list_add(&names, "%s", options));
 	}
-	if (column)
-		putchar('\n');
+	if (names.count)
+		print_names("Each of these is enough too:", &names, false);
+}
+
+static void print_answer(const struct comparison *c)
+{
+	if (c->verdict == COMPARE_INCONCLUSIVE)
+		print_wrapped("", "Inconclusive: %s.", c->doubt);
+	if (c->explanations.count)
+		print_matches(c);
+	else if (c->best.grade)
+		puts("The native run already gives the report; no mode is needed.");
+	else if (experiment.expectation)
+		print_nearest(c);
+}
+
+static void keep_caveats(const struct comparison *c)
+{
+	const struct trial *native = &experiment.run;
+
+	if (c->may_be_chance)
+		caveat("No platform gives the report, only a lone setting, so this may be chance. Look for another cause too, such as a printf() that rounds its own way.");
+	array_for_each(each, &c->candidates) {
+		const struct candidate *candidate = *each;
+		struct error finding = { "The match" };
+
+		if (!experiment.expectation)
+			error_format(&finding, "That %s %s", candidate->name,
+				     candidate_result(c, candidate) ==
+						     RESULT_DIFFERS ?
+					     "differs" :
+					     "changes nothing");
+		caveat_guesses(&candidate->weighing, finding.text);
+	}
+	caveat_match(&c->best);
+	if (native->tests.failures.count)
+		caveat("%zu of the tests fail%s natively too.",
+		       native->tests.failures.count,
+		       native->tests.failures.count == 1 ? "s" : "");
+	else if (comparison_native_failed(c))
+		caveat("The native run fails too (%s).",
+		       trial_end_text(native));
+	if (native->check.status && c->verdict != COMPARE_INCONCLUSIVE)
+		caveat("The check fails on the native run.");
+	if (c->verdict == COMPARE_SAME && !experiment.check &&
+	    !trial_output_size(native))
+		caveat("It prints nothing, so only its exit status was compared; --file adds a file.");
+	caveat_repeatability();
 }
 
 static void print_report(const struct comparison *c)
 {
 	char *commands[2] = {};
 
-	print_repeatability();
-	if (comparison_native_failed(c))
-		printf("Native run: %s\n", trial_end_text(&experiment.run));
-	for (int section = 0; section <= SECTION_MATCHES; section++)
+	print_answer(c);
+	if (experiment.expectation)
+		putchar('\n');
+	for (enum candidate_result result = 0; result < ARRAY_SIZE(results);
+	     result++)
 		for_each_listed(candidate, c)
-			if (section_of(c, candidate) == section &&
+			if (candidate_result(c, candidate) == result &&
 			    starts_paragraph(c, candidate))
 				print_paragraph(c, candidate);
-	if (c->verdict == COMPARE_SAME && !trial_output_size(&experiment.run))
-		puts("It prints nothing, so only its exit status was compared, and no files.");
-	if (experiment.expectation || c->lead ||
-	    c->verdict == COMPARE_INCONCLUSIVE)
-		putchar('\n');
-	if (c->explanations.count)
-		print_explanations(c);
-	else if (c->grade)
-		puts("The native run already gives the report; no mode is needed.");
-	else if (experiment.expectation)
-		print_nearest(c);
-	if (c->verdict == COMPARE_INCONCLUSIVE)
-		printf("Inconclusive: %s.\n", c->doubt);
+	print_caveats("Note: ");
+	print_variation();
 	if (!c->lead)
 		return;
 	next_commands(c->lead, commands);
-	printf("To see it%s:\n",
+	printf("\nTo see it%s:\n",
 	       commands[1] ? ", and to find where it comes from" : "");
 	print_command(commands[0]);
 	if (commands[1])
@@ -238,7 +316,8 @@ static json_t *json_candidate(const struct comparison *c,
 		       { "result", json_string(results[result].name) },
 		       { "reason", json_if(!trial_is_result(trial),
 					   json_text(trial->failure.text)) },
-		       { "escapes", json_texts(&trial->escapes) });
+		       { "escapes", json_texts(&trial->escapes) },
+		       { "guesses", json_guesses(&candidate->weighing) });
 }
 
 static void add_group(json_t *groups, const struct comparison *c,
@@ -268,7 +347,7 @@ static void add_group(json_t *groups, const struct comparison *c,
 
 static json_t *json_nearest(const struct comparison *c)
 {
-	if (!experiment.expectation || c->grade)
+	if (!experiment.expectation || c->best.grade)
 		return json_null();
 	return json_of({ "name",
 			 json_text(c->nearest ? c->nearest->name : "native") },
@@ -297,7 +376,41 @@ static json_t *json_report(const struct comparison *c)
 		       { "groups", groups },
 		       { "settings", json_each(each, &c->explanations,
 					       json_mode(&(*each)->mode)) },
+		       { "may_be_chance", json_boolean(c->may_be_chance) },
 		       { "nearest", json_nearest(c) }, { "commands", next });
+}
+
+/* The text has these caveats under their modes. */
+static void print_json(const struct comparison *c)
+{
+	if (c->verdict == COMPARE_INCONCLUSIVE)
+		caveat("Inconclusive: %s.", c->doubt);
+	for_each_listed(candidate, c) {
+		const struct trial *trial = &candidate->same_as->trial;
+
+		if (!trial_is_result(trial))
+			caveat("%s: %s", candidate->name, trial->failure.text);
+		array_for_each(escape, &trial->escapes)
+			caveat("%s", *escape);
+	}
+	json_print(json_report(c), verdicts[c->verdict].outcome, stdout);
+}
+
+/* No place can give all of a log's failures, if the whole mode gives only some. */
+static void choose_test_to_follow(const struct comparison *c)
+{
+	const struct test_changes *tests;
+
+	if (!c->nearest || c->nearest_in_part)
+		return;
+	tests = nearest_match(c)->difference.tests;
+	for (size_t i = 0; tests && i < tests->failing.count; i++) {
+		const char *name = test_short_name(tests->failing.items[i]);
+
+		if (!experiment.test &&
+		    !test_log_has(&experiment.run.tests, name))
+			experiment.test = name;
+	}
 }
 
 static void add_platforms(const char *more)
@@ -318,10 +431,15 @@ static int compare_main(struct arguments *args)
 		die("%s", error.text);
 	free(platforms);
 
+	if (comparison.jobs > 1 && experiment.files.list.count)
+		die_usage(
+			"runs at once would write the same --file, so leave out --jobs");
 	experiment_begin(args);
 	experiment_check(compare(&comparison));
+	choose_test_to_follow(&comparison);
+	keep_caveats(&comparison);
 	if (json_wanted)
-		json_print(json_report(&comparison), stdout);
+		print_json(&comparison);
 	else
 		print_report(&comparison);
 	comparison_free(&comparison);
@@ -337,6 +455,7 @@ static const struct command_option options[] = {
 	  "runs at once, if PROG writes no files; by default 1",
 	  .number = &comparison.jobs, 1, TRIALS_AT_ONCE_MAX },
 	OPTION_EXPECT,
+	OPTION_CHECK,
 	OPTIONS_EXPERIMENT,
 	{},
 };
@@ -347,8 +466,8 @@ const struct command compare_command = {
 	.usage = "[OPTION...] [MODE] PROG [ARG...]",
 	.description =
 		"PROG runs natively and then as i386-linux and arm64-linux, or under MODE. With\n"
-		"--expect it runs as every platform and under every main setting, and the\n"
-		"fewest settings that give the expected output are named.\n"
+		"--expect it runs as every platform and under every main setting, and those\n"
+		"that give the expected output, or fail the tests that fail in a log, are named.\n"
 		"\n"
 		"The exit status is 1 if a mode changes the result, or with --expect if none\n"
 		"gives the report; 2 for trouble; and otherwise 0.",

@@ -266,7 +266,7 @@ static int list_main(struct arguments *args)
 	else
 		result = must(catalogue_json());
 	if (json_wanted)
-		json_print(json_incref(result), stdout);
+		json_print(json_incref(result), ANSWER_DONE, stdout);
 	else if (args->mode.named)
 		print_explanation(result);
 	else

@@ -105,9 +105,11 @@ static json_t *json_file(const struct scanned *file)
 static void report_skipped(const struct scanned *file)
 {
 	/* A library folder holds thousands of other files. */
-	if (file->named || file->status != SCAN_NOT_BINARY)
+	if (file->named || file->status != SCAN_NOT_BINARY) {
 		say("%s%s", file->status == SCAN_MISSING ? "" : "skipped ",
 		    file->reason.text);
+		caveat("%s", file->reason.text);
+	}
 	if (skipped_json)
 		json_add(skipped_json,
 			 json_pack("{so so}", "path", json_text(file->path),
@@ -118,6 +120,9 @@ static void report_file(const struct scanned *file,
 			void *context __attribute__((unused)))
 {
 	scan_totals_add(&totals, file);
+	if (file->status == SCAN_DONE && file->startup.undecided)
+		caveat("%s may set a mode that is known only at run time.",
+		       file->path);
 	if (file->status != SCAN_DONE)
 		report_skipped(file);
 	else if (files_json)
@@ -151,6 +156,19 @@ static void print_totals(void)
 	puts(".");
 }
 
+static void print_json(void)
+{
+	enum answer outcome = ANSWER_NOT_FOUND;
+
+	if (totals.changing)
+		outcome = ANSWER_FOUND;
+	else if (totals.verdict == SCAN_INCOMPLETE || !totals.files[SCAN_DONE])
+		outcome = ANSWER_INCONCLUSIVE;
+	json_print(json_pack("{so so}", "files", files_json, "skipped",
+			     skipped_json),
+		   outcome, stdout);
+}
+
 static int scan_main(struct arguments *args)
 {
 	static const int statuses[] = {
@@ -170,9 +188,7 @@ static int scan_main(struct arguments *args)
 	if (ret)
 		die("cannot scan: %s", strerror(-ret));
 	if (json_wanted)
-		json_print(json_pack("{so so}", "files", files_json, "skipped",
-				     skipped_json),
-			   stdout);
+		print_json();
 	if (!totals.files[SCAN_DONE])
 		die("found no x86-64, i386 or AArch64 executable or library to scan");
 	if (table.scols)

@@ -63,7 +63,7 @@ static void print_json(const struct host_status *status,
 			   { "supervisor", json_supervisor(status) },
 			   { "arithmetic", json_works(status->no_arithmetic) },
 			   { "registers", registers }),
-		   stdout);
+		   ANSWER_DONE, stdout);
 }
 
 static void print_settings(const char *title, uint32_t settings)

@@ -89,7 +89,7 @@ static void print_output(void)
 				 timing.names[SIDE_BASELINE],
 				 timing.names[SIDE_MODE]);
 	} else if (!trial_output_size(&timing.kept[SIDE_MODE])) {
-		puts("none; files that the program writes are not compared.");
+		puts("none; files that the program writes are compared only with --file.");
 	} else if (timing.repeatability == REPEATS_EXACTLY) {
 		puts("the same.");
 	} else if (timing.repeatability == REPEATS_BUT_FOR_TIMINGS) {
@@ -100,14 +100,12 @@ static void print_output(void)
 }
 
 /* Why the verdicts may not be about the mode at all. */
-static void print_caveats(const struct trial *trial, const char *name)
+static void keep_caveats(const struct trial *trial, const char *name)
 {
 	array_for_each(escape, &trial->escapes)
-		print_line(stdout, "Beware: %s was not in force throughout: %s",
-			   name, *escape);
+		caveat("%s was not in force throughout: %s", name, *escape);
 	if (trial_reached_no_code(trial))
-		print_line(stdout, "Beware: %s found no code to rewrite.",
-			   name);
+		caveat("%s found no code to rewrite.", name);
 }
 
 static void print_report(void)
@@ -119,8 +117,7 @@ static void print_report(void)
 		puts("Speed:  not measured, since the two runs end differently.");
 	}
 	print_output();
-	for_each_side(side)
-		print_caveats(&timing.kept[side], timing.names[side]);
+	print_caveats("Beware: ");
 }
 
 static json_t *side_json(enum side side)
@@ -159,7 +156,13 @@ static void print_json(void)
 {
 	bool known = timing.repeatability != REPEATS_NOT;
 	const char *output = timing.differs ? "changed" : "same";
+	enum answer outcome = known ? ANSWER_NOT_FOUND : ANSWER_INCONCLUSIVE;
 
+	if ((known && timing.differs) || !timing.pairs ||
+	    timing.speeds[timing.decisive].verdict != SPEED_SAME)
+		outcome = ANSWER_FOUND;
+	if (timing.repeatability != REPEATS_EXACTLY)
+		caveat("The output varies from run to run in the same mode.");
 	json_print(
 		json_of({ "baseline", side_json(SIDE_BASELINE) },
 			{ "mode", side_json(SIDE_MODE) },
@@ -172,7 +175,7 @@ static void print_json(void)
 							REPEATS_EXACTLY) },
 			{ "difference",
 			  json_if(known, json_difference(&timing.difference)) }),
-		stdout);
+		outcome, stdout);
 }
 
 static int time_main(struct arguments *args)
@@ -180,6 +183,8 @@ static int time_main(struct arguments *args)
 	timing.modes[SIDE_MODE] = args->mode;
 	experiment_prepare(args);
 	experiment_check(timing_run(&timing));
+	for_each_side(side)
+		keep_caveats(&timing.kept[side], timing.names[side]);
 	if (json_wanted)
 		print_json();
 	else

@@ -6,6 +6,8 @@
 #include "base/util.h"
 #include "cli/print/location.h"
 
+#define SOURCE_INDENT 4
+
 const char *short_path(const char *path)
 {
 	char folder[PATH_MAX];
@@ -16,25 +18,22 @@ const char *short_path(const char *path)
 	return path;
 }
 
-static void print_frame(const struct source_frame *frame, bool is_caller)
+static void print_frame(const struct source_frame *frame, int indent)
 {
 	char *text CLEANUP_FREE = source_text(frame->file, frame->line);
 
-	print_line(stdout, "%s%s:%d%s%s", is_caller ? "  inlined at " : "",
-		   short_path(frame->file ?: "?"), frame->line,
-		   frame->function ? " in " : "", frame->function ?: "");
+	print_line(stdout, "%s:%d%s%s", short_path(frame->file ?: "?"),
+		   frame->line, frame->function ? " in " : "",
+		   frame->function ?: "");
 	if (text)
-		print_line(stdout, "    %s%s", is_caller ? "  " : "", text);
+		print_line(stdout, "%*s%s", indent, "", text);
 }
 
-void print_location(const struct source_location *location, const char *object,
-		    uint64_t address)
+static void print_innermost(const struct source_location *location,
+			    const char *object, uint64_t address, int indent)
 {
-	const struct source_frame *frames = location->frames.items;
-
-	if (frames[0].file)
-		for (size_t i = 0; i < location->frames.count; i++)
-			print_frame(&frames[i], i > 0);
+	if (location->frames.items[0].file)
+		print_frame(location->frames.items, indent);
 	else if (location->symbol)
 		print_line(stdout, "%s+0x%" PRIx64 " in %s+0x%" PRIx64,
 			   short_path(object), address, location->symbol,
@@ -42,6 +41,24 @@ void print_location(const struct source_location *location, const char *object,
 	else
 		print_line(stdout, "%s+0x%" PRIx64, short_path(object),
 			   address);
+}
+
+void print_location(const struct source_location *location, const char *object,
+		    uint64_t address)
+{
+	const struct source_frame *frames = location->frames.items;
+
+	print_innermost(location, object, address, SOURCE_INDENT);
+	for (size_t i = 1; frames[0].file && i < location->frames.count; i++) {
+		fputs("  inlined at ", stdout);
+		print_frame(&frames[i], SOURCE_INDENT + 2);
+	}
+}
+
+void print_line_of(const struct source_location *location, const char *object,
+		   uint64_t address)
+{
+	print_innermost(location, object, address, SOURCE_INDENT + 2);
 }
 
 static json_t *json_frame(const struct source_frame *frame)

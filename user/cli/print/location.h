@@ -14,6 +14,10 @@ const char *short_path(const char *path);
  */
 void print_location(const struct source_location *location, const char *object,
 		    uint64_t address);
+
+/* The same without the callers, to end a line that is indented. */
+void print_line_of(const struct source_location *location, const char *object,
+		   uint64_t address);
 json_t *json_location(const struct source_location *location,
 		      const char *object, uint64_t address);
 

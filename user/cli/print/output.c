@@ -10,8 +10,10 @@
 #include "cli/print/output.h"
 
 #define ERASE_LINE "\r\033[K"
+#define CAVEATS_RECALLED 100
 
 static bool progress_shown;
+static text_list caveats;
 
 static char *format_list(const char *format, va_list args)
 {
@@ -53,14 +55,20 @@ void table_print(struct text_table *table, FILE *stream)
 	scols_unref_table(table->scols);
 }
 
+char *text_visible(const char *text)
+{
+	char *copy CLEANUP_FREE = must(strdup(text));
+
+	for (char *tab = copy; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	return must(text_printable(copy, false));
+}
+
 /* Write at most @width bytes of @text, and free it. */
 static void write_visibly(FILE *stream, char *text, int width)
 {
-	char *printable CLEANUP_FREE = NULL;
+	char *printable CLEANUP_FREE = text_visible(text);
 
-	for (char *tab = text; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
-	printable = must(text_printable(text, false));
 	fprintf(stream, "%.*s", width, printable);
 	free(text);
 }
@@ -78,6 +86,48 @@ void print_line(FILE *stream, const char *format, ...)
 	write_visibly(stream, format_list(format, args), INT_MAX);
 	va_end(args);
 	fputc('\n', stream);
+}
+
+void print_wrapped(const char *prefix, const char *format, ...)
+{
+	char *raw CLEANUP_FREE = NULL, *text CLEANUP_FREE = NULL;
+	int indent = printf("%s", prefix);
+	size_t room = LINE_COLUMNS - indent;
+	const char *rest, *end;
+	va_list args;
+
+	va_start(args, format);
+	raw = format_list(format, args);
+	va_end(args);
+	text = text_visible(raw);
+	rest = text;
+	while (strlen(rest) > room &&
+	       (end = memrchr(rest, ' ', room + 1) ?: strchr(rest, ' '))) {
+		printf("%.*s\n%*s", (int)(end - rest), rest, indent, "");
+		rest = end + 1;
+	}
+	puts(rest);
+}
+
+void caveat(const char *format, ...)
+{
+	char *text CLEANUP_FREE = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = format_list(format, args);
+	va_end(args);
+	/* Repeats come from the few modes of one command, so they lie close. */
+	for (size_t i = 1; i <= MIN(caveats.count, CAVEATS_RECALLED); i++)
+		if (!strcmp(caveats.items[caveats.count - i], text))
+			return;
+	must_succeed(text_list_add(&caveats, "%s", text));
+}
+
+void print_caveats(const char *prefix)
+{
+	array_for_each(text, &caveats)
+		print_wrapped(prefix, "%s", *text);
 }
 
 void progress_show(const char *format, ...)
@@ -157,9 +207,19 @@ json_t *json_registers(const struct fp_state *state)
 	return value;
 }
 
-void json_print(json_t *value, FILE *stream)
+void json_print(json_t *report, enum answer outcome, FILE *stream)
 {
-	json_dumpf(must(value), stream, JSON_INDENT(2) | JSON_ENCODE_ANY);
+	static const char *const outcomes[] = {
+		[ANSWER_DONE] = "done",
+		[ANSWER_FOUND] = "found",
+		[ANSWER_NOT_FOUND] = "not-found",
+		[ANSWER_INCONCLUSIVE] = "inconclusive",
+	};
+	json_t *whole = json_of({ "outcome", json_string(outcomes[outcome]) },
+				{ "caveats", json_texts(&caveats) });
+
+	must_succeed(json_object_update_new(whole, must(report)));
+	json_dumpf(whole, stream, JSON_INDENT(2));
 	fputc('\n', stream);
-	json_decref(value);
+	json_decref(whole);
 }

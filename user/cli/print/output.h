@@ -36,6 +36,21 @@ void print_text(const char *text);
 void print_line(FILE *stream, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+#define LINE_COLUMNS 80
+
+/* A copy as those would print it. The caller frees it. */
+char *text_visible(const char *text);
+
+/* A paragraph after @prefix, whose later lines are indented as far. */
+void print_wrapped(const char *prefix, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Keep a sentence on why the answer may mislead, unless it is kept already. */
+void caveat(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Each as a paragraph of its own. */
+void print_caveats(const char *prefix);
+
 /* If standard error is a terminal: a line that the next one replaces. */
 void progress_show(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
@@ -80,7 +95,14 @@ json_t *json_members(const struct json_member *members);
 void json_put(json_t *object, const char *key, json_t *value);
 void json_add(json_t *array, json_t *value);
 
-/* Print @value and a newline, and free it. */
-void json_print(json_t *value, FILE *stream);
+enum answer {
+	ANSWER_DONE, /* for a command that looks for nothing */
+	ANSWER_FOUND,
+	ANSWER_NOT_FOUND,
+	ANSWER_INCONCLUSIVE,
+};
+
+/* Print a command's report, with its outcome and the caveats, and free it. */
+void json_print(json_t *report, enum answer outcome, FILE *stream);
 
 #endif

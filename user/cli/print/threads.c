@@ -148,7 +148,8 @@ void print_threads(const thread_list *threads)
 			add_process_rows(&table, name, process, end - first);
 	}
 	if (json_wanted)
-		json_print(json_pack("{so}", "processes", processes), stdout);
+		json_print(json_pack("{so}", "processes", processes),
+			   ANSWER_DONE, stdout);
 	else
 		table_print(&table, stdout);
 }

@@ -91,14 +91,21 @@ void print_trace_json(struct trace_session *session, FILE *stream)
 				   json_row(row, session->options.events));
 	json_t *nans = json_each(nan, &log->nans, json_nan(report, nan));
 	json_t *changes = json_array();
+	enum answer outcome = session->complete ? ANSWER_NOT_FOUND :
+						  ANSWER_INCONCLUSIVE;
 
 	array_for_each(change, &log->changes)
 		if (change->count)
 			json_add(changes, json_change(report, change));
+	array_for_each(note, &session->notes)
+		caveat("%s", *note);
+	if (json_array_size(places) || log->nans.count ||
+	    json_array_size(changes))
+		outcome = ANSWER_FOUND;
 	json_print(json_of({ "pid", json_integer(session->pid) },
 			   { "complete", json_boolean(session->complete) },
 			   { "places", places }, { "first_nans", nans },
 			   { "mode_changes", changes },
 			   { "notes", json_texts(&session->notes) }),
-		   stream);
+		   outcome, stream);
 }
