@@ -1,7 +1,11 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: LGPL-2.1-or-later
 #
-# What compilers write on x86-64 alone must not show under --like=i386-linux.
+# --like=i386-linux must follow the options of a build, and what compilers write on
+# x86-64 alone must not show.
+
+# shellcheck source=tests/platforms/lib
+. "$TESTS/platforms/lib"
 
 # assert_unchanged FILE COMPILER [FLAG]...
 assert_unchanged() {
@@ -89,4 +93,61 @@ test_a_packed_conversion_takes_a_long_result() {
 	gcc -O2 -o pair pair.c
 	assert_prints 1 ./pair
 	assert_prints 0 fpmode run --like=i386-linux ./pair
+}
+
+# assert_like_i386 FILE COMPILER [FLAG]...
+assert_like_i386() {
+	need_reference i386
+	need_command "$2"
+	source=$TESTS/platforms/programs/$1
+	shift
+	"$@" -o host "$source" -lm
+	real_build "$@" -static -o real "$source" -lm
+	real_run ./real >real.txt
+	fpmode run --like=i386-linux ./host >modelled.txt
+	diff real.txt modelled.txt || fail "$*"
+}
+
+test_the_standard_rules() {
+	assert_like_i386 excess.c gcc -O2 -g -std=c11
+	assert_like_i386 excess.c gcc -O0 -g -std=c99
+	assert_like_i386 excess.c gcc -Os -g -fexcess-precision=standard
+}
+
+test_other_recorded_options() {
+	assert_like_i386 excess.c gcc -O2 -g -std=c11 -fexcess-precision=fast
+	assert_like_i386 excess.c gcc -O2 -g -ffloat-store
+	assert_like_i386 excess.c gcc -O2 -g -msse2 -mfpmath=sse
+	assert_like_i386 excess.c gcc -O2 -frecord-gcc-switches -msse2 -mfpmath=sse
+	assert_like_i386 excess.c clang -O2 -g -grecord-command-line -msse2
+}
+
+test_a_named_setting_overrules_the_build() {
+	assert_like_i386 excess.c gcc -O2 -g
+	mv real.txt fast.txt
+	assert_like_i386 excess.c gcc -O2 -g -std=c11
+	gcc -O2 -g -std=c11 -mfpmath=sse -o sse "$source" -lm
+	fpmode run --x87-ext ./sse | diff fast.txt -
+	fpmode run --like=i386-linux --x87-ext ./sse | diff fast.txt -
+	fpmode run --like=i386-linux --excess-precision=fast ./host | diff fast.txt -
+	fpmode run --x87-ext --excess-precision=standard ./sse | diff real.txt -
+	fpmode run --x87-ext --excess-precision=assignments ./sse >short.txt
+	assert_contains short.txt 'assignment() 0x0p+0'
+	assert_contains short.txt 'literal(tenth) 0x0p+0'
+	assert_contains short.txt 'many_lines() -0x1p-60'
+}
+
+test_go_uses_sse2() {
+	need_arch x86_64
+	need_command go
+	cat >sum.go <<-END
+		package main
+
+		var big, small = 1e16, 1.0
+
+		func main() { println(big+small-big == 0) }
+	END
+	go build -o sum sum.go
+	assert_equal true "$(fpmode run --like=i386-linux ./sum 2>&1)"
+	assert_equal false "$(fpmode run --x87-ext ./sum 2>&1)"
 }

@@ -5,18 +5,24 @@
 
 #include "base/array.h"
 
+/* Set @index to the first below @count at which @holds, as it does from there on. */
+#define search_first(index, count, holds)                      \
+	do {                                                   \
+		size_t low_ = 0, high_ = (count);              \
+		while (((index) = (low_ + high_) / 2) < high_) \
+			if (holds)                             \
+				high_ = (index);               \
+			else                                   \
+				low_ = (index) + 1;            \
+	} while (0)
+
 /* How many items of an ARRAY that is sorted by @field have it at most @key. */
 #define count_up_to(array, field, key)                              \
 	({                                                          \
-		size_t low_ = 0, high_ = (array)->count;            \
-		while (low_ < high_) {                              \
-			size_t middle_ = (low_ + high_) / 2;        \
-			if ((array)->items[middle_].field <= (key)) \
-				low_ = middle_ + 1;                 \
-			else                                        \
-				high_ = middle_;                    \
-		}                                                   \
-		low_;                                               \
+		size_t first_;                                      \
+		search_first(first_, (array)->count,                \
+			     (array)->items[first_].field > (key)); \
+		first_;                                             \
 	})
 
 /* The last of those items, or NULL. */

@@ -15,7 +15,7 @@ const struct guess_kind guess_table[GUESS_COUNT] = {
 	[GUESS_EXCESS] = {
 		.name = "excess-precision",
 		.question = "whether assignments round, as the build's flags are not recorded",
-		.others = { "--float-store" },
+		.others = { "--excess-precision=standard" },
 	},
 	[GUESS_SPILL] = {
 		.name = "spill",
@@ -25,5 +25,6 @@ const struct guess_kind guess_table[GUESS_COUNT] = {
 	[GUESS_CONSTANT] = {
 		.name = "constant",
 		.question = "which digits a constant had in the source",
+		.others = { "--excess-precision=assignments" },
 	},
 };

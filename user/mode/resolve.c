@@ -176,7 +176,6 @@ static int add_arithmetic(const struct mode *mode, const struct cpu *cpu,
 			if (own.of[id] & choice->value)
 				own.of[id] |= choice->implies;
 	}
-	own.of[SETTING_X87] = mode_names(mode, SETTING_X87);
 	arithmetic_inherit(&own, arithmetic);
 	*arithmetic = own;
 	return 0;

@@ -157,6 +157,17 @@ const struct setting setting_table[SETTING_COUNT] = {
 		.refines = { .id = SETTING_X87 },
 		.needs = "--x87-ext, --x87-double or --x87-single",
 	},
+	[SETTING_EXCESS_PRECISION] = {
+		.name = "excess-precision",
+		.group = GROUP_ARITHMETIC,
+		.syntax = SYNTAX_CHOICE,
+		.help = "on the x87, whether assignments round",
+		.choices = CHOICES(CHOICE("fast", EXCESS_FAST),
+				   CHOICE("standard", EXCESS_STANDARD),
+				   CHOICE("assignments", EXCESS_ASSIGNMENTS)),
+		.refines = { .id = SETTING_X87 },
+		.needs = "--x87-ext, --x87-double or --x87-single",
+	},
 	[SETTING_FMA] = {
 		.name = "fma",
 		.group = GROUP_ARITHMETIC,

@@ -27,6 +27,7 @@ enum setting_id {
 	SETTING_NEP,
 	SETTING_EBF,
 	SETTING_FLOAT_STORE, /* enum float_store */
+	SETTING_EXCESS_PRECISION, /* enum excess_precision */
 	SETTING_FMA, /* enum fma_rule */
 	SETTING_FMA_RULES, /* enum fma_rules */
 	SETTING_FMA_TIE, /* enum fma_tie */
@@ -54,6 +55,12 @@ enum rounding {
 enum float_store {
 	FLOAT_STORE_ALL = 1,
 	FLOAT_STORE_FLOAT,
+};
+
+enum excess_precision {
+	EXCESS_FAST = 1,
+	EXCESS_STANDARD,
+	EXCESS_ASSIGNMENTS, /* the standard's rules, but for its long constants */
 };
 
 enum fma_rule {
@@ -97,7 +104,7 @@ enum cpu_feature {
 
 /*
  * The settings of GROUP_ARITHMETIC, which rewrite x86-64 code. Zero leaves the code
- * alone. SETTING_X87 is only true or false, as its precision is in a register.
+ * alone. SETTING_X87's precision takes effect through a register.
  */
 struct arithmetic {
 	uint32_t of[SETTING_COUNT];

@@ -22,6 +22,7 @@ enum build_flag {
 	BUILD_CONTRACTION, /* enum contraction */
 	BUILD_EXCESS_STANDARD, /* -fexcess-precision=standard, as against fast */
 	BUILD_FPMATH, /* enum fpmath */
+	BUILD_SSE2, /* an -m option that brings it, as -march does not tell */
 	BUILD_FLOAT_STORE,
 	BUILD_FAST_MATH, /* or -funsafe-math-optimizations */
 	BUILD_PROTECT_PARENS,

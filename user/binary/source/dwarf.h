@@ -9,6 +9,7 @@
 #include "base/spans.h"
 #include "binary/source/build.h"
 #include "binary/source/go_table.h"
+#include "binary/source/outline.h"
 #include "binary/source/source.h"
 
 #define NESTING_MAX 256
@@ -24,8 +25,9 @@ struct function_scope {
 struct compile_unit {
 	Dwarf_Die lines;
 	Dwarf_Die entries; /* differs from @lines under -gsplit-dwarf */
-	bool indexed, knows_build;
+	bool indexed, knows_build, knows_constants;
 	struct build build;
+	named_constants constants; /* those outside its functions */
 	ARRAY(struct function_scope) scopes; /* parents first */
 	struct spans scope_code;
 };
@@ -59,6 +61,9 @@ int source_index_units(struct source *source);
 /* Each gives NULL if there is none. The function is not an inlined one. */
 struct compile_unit *source_unit_at(struct source *source, uint64_t address);
 Dwarf_Die *unit_function_at(struct compile_unit *unit, uint64_t address);
+/* The innermost of its scopes, or NO_SCOPE. */
+size_t unit_scope_at(struct compile_unit *unit, uint64_t address);
+int statements_read(struct outline *outline, const struct function *function);
 
 Dwarf_Die *die_walk_next(struct die_walk *walk);
 #define for_each_die(walk, unit)                                      \

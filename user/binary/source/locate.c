@@ -123,14 +123,19 @@ static int index_scopes(struct compile_unit *unit)
 	return 0;
 }
 
-Dwarf_Die *unit_function_at(struct compile_unit *unit, uint64_t address)
+size_t unit_scope_at(struct compile_unit *unit, uint64_t address)
 {
 	const struct address_span *innermost;
 
 	index_scopes(unit);
 	innermost = spans_find(&unit->scope_code, address);
-	for (size_t i = innermost ? index_in(innermost) : NO_SCOPE;
-	     i != NO_SCOPE; i = unit->scopes.items[i].parent)
+	return innermost ? index_in(innermost) : NO_SCOPE;
+}
+
+Dwarf_Die *unit_function_at(struct compile_unit *unit, uint64_t address)
+{
+	for (size_t i = unit_scope_at(unit, address); i != NO_SCOPE;
+	     i = unit->scopes.items[i].parent)
 		if (dwarf_tag(&unit->scopes.items[i].entry) ==
 		    DW_TAG_subprogram)
 			return &unit->scopes.items[i].entry;
@@ -141,11 +146,9 @@ static int add_functions(struct source_location *location,
 			 struct compile_unit *unit, uint64_t address)
 {
 	int ret = index_scopes(unit);
-	const struct address_span *innermost =
-		spans_find(&unit->scope_code, address);
 
-	for (size_t i = innermost ? index_in(innermost) : NO_SCOPE;
-	     !ret && i != NO_SCOPE; i = unit->scopes.items[i].parent) {
+	for (size_t i = unit_scope_at(unit, address); !ret && i != NO_SCOPE;
+	     i = unit->scopes.items[i].parent) {
 		Dwarf_Die *entry = &unit->scopes.items[i].entry;
 		const char *file;
 		int line;

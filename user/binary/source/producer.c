@@ -56,6 +56,7 @@ static const struct {
 	{ "-mfpmath=*", BUILD_FPMATH, FPMATH_BOTH },
 	{ "-mfpmath=sse", BUILD_FPMATH, FPMATH_SSE },
 	{ "-mfpmath=387", BUILD_FPMATH, FPMATH_387 },
+	{ "-m@(sse[2-4]*|ssse3|avx|avx2|avx512*|fma)", BUILD_SSE2, BUILD_YES },
 	SWITCH("float-store", BUILD_FLOAT_STORE),
 	SWITCH("@(fast-math|unsafe-math-optimizations)", BUILD_FAST_MATH),
 	{ "-Ofast", BUILD_FAST_MATH, BUILD_YES },

@@ -53,6 +53,7 @@ void source_close(struct source *source)
 	dwfl_end(source->session);
 	binary_close(source->go);
 	array_for_each(unit, &source->units) {
+		array_free(&unit->constants);
 		array_free(&unit->scopes);
 		spans_free(&unit->scope_code);
 	}

@@ -157,6 +157,9 @@ void rewrite_notice(struct rewrite *rewrite, const char *text);
 uint64_t rewrite_position(const struct rewrite *rewrite,
 			  const struct instruction *instruction);
 
+/* Its file's debug information, or NULL. */
+struct source *rewrite_source(const struct rewrite *rewrite);
+
 /* How its unit was built. The first call for a file loads its debug information. */
 const struct build *rewrite_build(const struct rewrite *rewrite);
 

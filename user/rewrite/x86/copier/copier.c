@@ -125,7 +125,7 @@ const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
 				    read_memory(rewrite, operand);
 }
 
-static struct source *source_of(const struct rewrite *rewrite)
+struct source *rewrite_source(const struct rewrite *rewrite)
 {
 	struct source **source = session_of(rewrite)->job->source;
 
@@ -138,7 +138,7 @@ static struct source *source_of(const struct rewrite *rewrite)
 uint64_t rewrite_position(const struct rewrite *rewrite,
 			  const struct instruction *instruction)
 {
-	return source_position(source_of(rewrite),
+	return source_position(rewrite_source(rewrite),
 			       instruction->address - rewrite->bias);
 }
 
@@ -151,8 +151,8 @@ const struct build *rewrite_build(const struct rewrite *rewrite)
 	session->knows_build = true;
 	session->build.compiler = rewrite->compiler;
 	if (session->job->source)
-		session->build = build_read(source_of(rewrite), rewrite->binary,
-					    rewrite->function);
+		session->build = build_read(rewrite_source(rewrite),
+					    rewrite->binary, rewrite->function);
 	return &session->build;
 }
 

@@ -269,6 +269,15 @@ void effect_apply(struct translator *t, enum effect effect)
 		put(t, FCHS);
 }
 
+void bits_compare(struct translator *t, struct operand bits,
+		  unsigned int offset)
+{
+	rax_borrow(t);
+	put(t, MOV, op_integer(0, bits.size), bits);
+	put(t, CMP, op_integer(0, bits.size), op_thread(offset, bits.size));
+	rax_return(t);
+}
+
 void rax_borrow(struct translator *t)
 {
 	put(t, MOV, op_thread(AREA_RAX, 8), REG(RAX));

@@ -134,6 +134,16 @@ void known_step_forward(struct known_bits *known, const struct x87_step *step);
 /* idioms.c: exclude the steps that an i386 compiler would not have written. */
 void idioms_exclude(struct flow_facts *facts);
 
+/* dialect.c */
+bool dialect_uses_x87(const struct rewrite *rewrite);
+enum excess_precision dialect_excess(struct rewrite *rewrite);
+
+/* expressions.c: apply ISO C's rules to the steps, once their masks are known. */
+int expressions_find(struct flow_facts *facts, enum excess_precision rules);
+
+/* literals.c: what the source is likely to have said for this @number. */
+long double literal_guess(double number, unsigned int width);
+
 /* free_depth.c: fill in each step's free depth. */
 int free_depth_find(struct flow_facts *facts);
 

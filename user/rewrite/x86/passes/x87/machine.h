@@ -220,6 +220,9 @@ unsigned int x87_fuse(struct translator *t, const struct x87_input *inputs,
 /* Round the pinned value @id, which no cell holds yet. */
 void value_round(struct translator *t, unsigned int id, unsigned int width);
 void effect_apply(struct translator *t, enum effect effect);
+/* Set the status flags by @bits and as many at @offset in the thread's area. */
+void bits_compare(struct translator *t, struct operand bits,
+		  unsigned int offset);
 void rax_borrow(struct translator *t);
 void rax_return(struct translator *t);
 
@@ -240,6 +243,14 @@ void value_settle(struct translator *t, unsigned int id);
 /* All that reads the program's memory, or just all. */
 void loads_settle(struct translator *t);
 void values_settle(struct translator *t);
+
+/* long_inputs.c */
+/* Keep the pinned value @id, which @step has computed, for after a call. */
+void spill_keep_long(struct translator *t, const struct x87_step *step,
+		     unsigned int id);
+/* Put the long ones among @inputs in place of what was gathered. */
+void inputs_lengthen(struct translator *t, const struct x87_step *step,
+		     unsigned int lane, struct x87_input *inputs);
 
 /* transfers.c */
 struct x87_input input_from(struct translator *t, const struct x87_step *step,

@@ -30,6 +30,8 @@ static int describe_steps(struct flow_facts *facts)
 		if (step_rounds(step) && !step->is_excluded)
 			step->is_excluded =
 				!rewrite_claim(facts->rewrite, instruction);
+		step->is_rounded = step_rounds(step) &&
+				   is_stored_at_once(facts, step->width);
 		if (instruction->flow == FLOW_CALL)
 			facts->follows_call[instruction->origin + 1] = true;
 		has_numbers |= step_takes_numbers(step);
@@ -70,7 +72,7 @@ static void list_cells(struct flow_facts *facts)
 		facts->cells[facts->cell_count++] = cell;
 }
 
-static int x87_run(struct rewrite *rewrite)
+static int translate_function(struct rewrite *rewrite)
 {
 	const struct code *code = rewrite->code;
 	size_t count = code->blocks.count;
@@ -91,6 +93,7 @@ static int x87_run(struct rewrite *rewrite)
 			rewrite->arithmetic->of[SETTING_FLOAT_STORE] !=
 				FLOAT_STORE_ALL,
 	};
+	enum excess_precision rules;
 	int ret = -ENOMEM;
 
 	if (facts.steps && facts.follows_call && facts.precision &&
@@ -100,10 +103,18 @@ static int x87_run(struct rewrite *rewrite)
 		return ret;
 	list_cells(&facts);
 	precision_find(&facts);
+	rules = dialect_excess(rewrite);
+	if (rules != EXCESS_FAST && expressions_find(&facts, rules))
+		return -ENOMEM;
 	liveness_find(&facts);
 	copies_find(&facts);
 	loops_find(&facts);
 	return free_depth_find(&facts) ?: x87_translate(&facts);
+}
+
+static int x87_run(struct rewrite *rewrite)
+{
+	return dialect_uses_x87(rewrite) ? translate_function(rewrite) : 0;
 }
 
 const struct pass x87_pass = {

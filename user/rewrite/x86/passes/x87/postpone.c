@@ -76,7 +76,7 @@ static unsigned int values_in_use(const struct translator *t)
 bool step_may_wait(struct translator *t, const struct x87_step *step)
 {
 	if (step->kind > FP_DIVIDE || step->lanes < POSTPONED_LANES_MIN ||
-	    is_stored_at_once(t->facts, step->width))
+	    step->is_rounded || step->long_inputs)
 		return false;
 	if (t->postponed_count + step->lanes > POSTPONED_MAX ||
 	    t->snapshot_count + step->lanes * step->width / XMM_CELLS *

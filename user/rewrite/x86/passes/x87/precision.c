@@ -73,8 +73,7 @@ static bool apply_mask(const struct flow_facts *facts,
 	return true;
 }
 
-static uint8_t precision_of_result(const struct flow_facts *facts,
-				   const struct precision *precision,
+static uint8_t precision_of_result(const struct precision *precision,
 				   const struct x87_step *step,
 				   unsigned int lane)
 {
@@ -83,7 +82,7 @@ static uint8_t precision_of_result(const struct flow_facts *facts,
 	if (step->is_excluded)
 		return 0;
 	if (step_rounds(step))
-		return is_stored_at_once(facts, step->width) ? 0 : step->width;
+		return step->is_rounded ? 0 : step->width;
 	for (unsigned int i = 0; i < step->input_count; i++)
 		if (is_cell(step->inputs[lane][i]))
 			inputs |= precision->of[step->inputs[lane][i]] &
@@ -120,7 +119,7 @@ static void step_forward(const struct flow_facts *facts, struct x87_step *step,
 			results[cell] |= MAY_BE_ANYTHING;
 		if (step->from[cell] == COMPUTED && step->lanes)
 			results[cell] |= precision_of_result(
-				facts, precision, step, cell / step->width);
+				precision, step, cell / step->width);
 	}
 	for_each_bit(i, instruction->integers_written)
 		forget(precision, FIRST_INTEGER_CELL + i * INTEGER_CELLS,

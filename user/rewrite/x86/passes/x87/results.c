@@ -59,11 +59,7 @@ void result_accept(struct translator *t, const struct liveness *live)
 	put(t, CMP, op_thread(AREA_RESULT_WIDTH, uses_xmm1 ? 8 : 1),
 	    op_immediate(width));
 	put(t, JNZ, op_label(rounded));
-	rax_borrow(t);
-	put(t, MOV, op_integer(0, home.size), home);
-	put(t, CMP, op_integer(0, home.size),
-	    op_thread(AREA_RESULT_BITS, home.size));
-	rax_return(t);
+	bits_compare(t, home, AREA_RESULT_BITS);
 	put(t, JNZ, op_label(rounded));
 	put(t, FLD, op_thread(AREA_RESULT, LONG_SIZE));
 	result_withdraw(t);

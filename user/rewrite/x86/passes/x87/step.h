@@ -56,6 +56,12 @@ enum effect {
 #define INPUTS_MAX 3
 #define SIGN_BIT 0x80000000U
 
+/* What stands for an input that is rounded in the code at hand: one or neither. */
+struct long_input {
+	long double constant;
+	const struct x87_step *spilled; /* that computed it */
+};
+
 /* What one instruction does to the cells. */
 struct x87_step {
 	const struct instruction *instruction;
@@ -72,6 +78,9 @@ struct x87_step {
 	uint8_t logic; /* from FP_AND to FP_BLEND, or zero */
 	uint32_t vectors_seen; /* those whose real bits it needs, as bits */
 	bool is_excluded; /* it must compute as it does natively */
+	bool is_rounded; /* its result, at once */
+	bool is_spilled_long; /* its result is a long_input */
+	struct long_input (*long_inputs)[INPUTS_MAX]; /* by lane, or NULL */
 	uint8_t free_depth; /* how many x87 registers the program leaves free */
 };
 

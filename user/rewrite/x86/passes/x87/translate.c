@@ -63,9 +63,10 @@ static void produce_number(struct translator *t, const struct x87_step *step,
 {
 	unsigned int id = compute_number(t, step, lane, in);
 
-	if (step->kind == FP_NARROW || t->is_directed ||
-	    (step_rounds(step) && is_stored_at_once(t->facts, step->width)))
+	if (step->kind == FP_NARROW || step->is_rounded || t->is_directed)
 		value_round(t, id, step->width);
+	if (step->is_spilled_long)
+		spill_keep_long(t, step, id);
 	cell_set(t, step->target + lane * step->width, id, true);
 }
 
@@ -170,6 +171,7 @@ static void run_on_x87(struct translator *t, const struct x87_step *step)
 
 		for (unsigned int i = 0; i < step->input_count; i++)
 			value_settle(t, inputs[lane][i].value);
+		inputs_lengthen(t, step, lane, inputs[lane]);
 		produce(t, step, lane, inputs[lane]);
 		lanes &= ~BIT(lane);
 	}
@@ -210,7 +212,7 @@ static bool belongs_on_x87(struct translator *t, const struct x87_step *step)
 
 	if (step->is_excluded || t->free_depth < FREE_DEPTH_MIN)
 		return false;
-	if (step_rounds(step)) {
+	if (step_rounds(step) || step->long_inputs) {
 		edit_require(t->rewrite, step->instruction);
 		return true;
 	}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* How a function's compiler, given its options, would compute on i386. */
+#include "rewrite/x86/passes/x87/flow.h"
+
+/* Before this version, g++ knew only its fast rules. */
+#define GCC_ISO_CXX 13
+
+static bool uses_sse(const struct build *build)
+{
+	/* Go has needed SSE2 on the 386 since 1.16, and assembly stays as it is. */
+	if (build->compiler == COMPILER_GO ||
+	    build->language == LANGUAGE_ASSEMBLY)
+		return true;
+	if (build->flags[BUILD_FPMATH])
+		return build->flags[BUILD_FPMATH] == FPMATH_SSE;
+	/* gcc takes SSE2 unasked only if results may change; clang always. */
+	return build_has(build, BUILD_SSE2) &&
+	       (build->compiler == COMPILER_CLANG ||
+		build_has(build, BUILD_FAST_MATH));
+}
+
+/* Only gcc has the standard's rules, and only for C and C++. */
+static bool may_be_standard(const struct build *build)
+{
+	if (build->compiler != COMPILER_GCC)
+		return false;
+	if (build->language == LANGUAGE_CXX)
+		return build->version >= GCC_ISO_CXX;
+	return build->language == LANGUAGE_C ||
+	       (build->language == LANGUAGE_UNKNOWN && !build->has_flags);
+}
+
+static bool is_standard(const struct build *build)
+{
+	if (!may_be_standard(build) || build_has(build, BUILD_FAST_MATH))
+		return false;
+	return build_has(build, build->flags[BUILD_EXCESS_STANDARD] ?
+					BUILD_EXCESS_STANDARD :
+					BUILD_ISO);
+}
+
+bool dialect_uses_x87(const struct rewrite *rewrite)
+{
+	if (!rewrite->arithmetic->of[SETTING_AS_BUILT])
+		return true;
+	/* This spares reading a large program's debug information. */
+	return !(rewrite->function->flags & FUNCTION_GO) &&
+	       !uses_sse(rewrite_build(rewrite));
+}
+
+enum excess_precision dialect_excess(struct rewrite *rewrite)
+{
+	const uint32_t *settings = rewrite->arithmetic->of;
+	const struct build *build;
+
+	if (settings[SETTING_EXCESS_PRECISION])
+		return settings[SETTING_EXCESS_PRECISION];
+	if (!settings[SETTING_AS_BUILT])
+		return EXCESS_FAST;
+	build = rewrite_build(rewrite);
+	if (!build->has_flags && may_be_standard(build) &&
+	    settings[SETTING_FLOAT_STORE] != FLOAT_STORE_ALL)
+		rewrite_guess(rewrite, NULL, GUESS_EXCESS);
+	return is_standard(build) ? EXCESS_STANDARD : EXCESS_FAST;
+}
