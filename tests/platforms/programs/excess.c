@@ -54,7 +54,7 @@ static OPAQUE double assignment_within(void)
 {
 	double sum;
 
-	return (sum = one + tiny) - one + sum * tiny * tiny;
+	return (sum = one + tiny) > one ? 0 : sum;
 }
 
 static inline double inlined_sum(double a, double b)

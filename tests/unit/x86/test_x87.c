@@ -492,7 +492,8 @@ static void install(const struct copy *copy)
 	}
 }
 
-static void rewrite(const struct generator *g, enum float_store float_store)
+static void rewrite(const struct generator *g, enum float_store float_store,
+		    bool (*allows)(struct copier_host *, uint64_t))
 {
 	struct segment all = { 0, 0, 4 * PART, 4 * PART, PF_R | PF_X };
 	struct binary binary = { .image = memory, .segments = { &all, 1, 1 } };
@@ -509,7 +510,7 @@ static void rewrite(const struct generator *g, enum float_store float_store)
 		.functions = &(function_list){ &function, 1, 1 },
 		.passes = &(struct pass_list){ .count = 1,
 					       .passes = { &x87_pass } },
-		.host = &(struct copier_host){ .allows = allow_most,
+		.host = &(struct copier_host){ .allows = allows,
 					       .changed = ignore_site,
 					       .allocate = allocate },
 		.arrivals = &(offset_list){ 0 },
@@ -556,7 +557,7 @@ static bool check_program(uint64_t seed, bool is_placebo)
 	rewritten = native;
 	if (!run(&native) && !is_placebo)
 		return false;
-	rewrite(&g, below(&g, 4) ? 0 : FLOAT_STORE_ALL);
+	rewrite(&g, below(&g, 4) ? 0 : FLOAT_STORE_ALL, allow_most);
 	run(&rewritten);
 	ck_assert_msg(!memcmp(native.vectors, rewritten.vectors,
 			      sizeof(native.vectors)),
@@ -564,17 +565,90 @@ static bool check_program(uint64_t seed, bool is_placebo)
 	return true;
 }
 
-START_TEST(results_are_unchanged)
+/* Four floats in each register, as long as an x87 with enough registers has them. */
+typedef long double long_vectors[REGISTERS][4];
+
+static void put_long_operation(struct generator *g, long_vectors expected)
+{
+	/* Taking away what was added would look like an idiom for rounding. */
+	static const char *const stems[] = { "add", "div", "mul", "mova",
+					     "shuf" };
+	unsigned int to = below(g, REGISTERS), from = below(g, REGISTERS);
+	unsigned int kind = below(g, ARRAY_SIZE(stems)),
+		     control = below(g, 256);
+	const long double *a = expected[to], *b = expected[from];
+	long double result[4];
+
+	put_form(g, stems[kind], "ps", op_vector(to, 16), 2,
+		 op_vector(from, 16), kind == 4 ? (int)control : -1);
+	for (unsigned int i = 0; i < 4; i++) {
+		const long double results[] = {
+			a[i] + b[i], a[i] / b[i], a[i] * b[i], b[i],
+			(i < 2 ? a : b)[control >> 2 * i & 3]
+		};
+
+		result[i] = results[kind];
+	}
+	memcpy(expected[to], result, sizeof(result));
+	/* Changing a general register settles all that was put off. */
+	if (!below(g, 8))
+		put_bytes(g, "\x31\xc9", 2); /* xor %ecx, %ecx */
+}
+
+static void check_precision(uint64_t seed)
+{
+	struct generator g = { .seed = seed,
+			       .code = memory,
+			       .vector_size = 16 };
+	float numbers[2 * REGISTERS][8];
+	long_vectors expected;
+	struct state state;
+
+	for (size_t i = 0; i < sizeof(numbers) / sizeof(float); i++)
+		numbers[i / 8][i % 8] = (float)(1 + below(&g, 1000)) / 997;
+	for (unsigned int i = 0; i < REGISTERS * 4; i++)
+		expected[i / 4][i % 4] = numbers[i / 4][i % 4];
+	memcpy(&state, numbers, sizeof(state));
+	put_all_registers(&g, false);
+	for (int i = 0; i < 60; i++)
+		put_long_operation(&g, expected);
+	put_all_registers(&g, true);
+	put_bytes(&g, "\xc3", 1);
+	rewrite(&g, 0, allow);
+	run(&state);
+	memcpy(numbers, &state, sizeof(state));
+	for (unsigned int i = 0; i < REGISTERS * 4; i++)
+		ck_assert_msg(numbers[i / 4][i % 4] ==
+				      (float)expected[i / 4][i % 4],
+			      "program %lu gives %a for %La", seed,
+			      numbers[i / 4][i % 4], expected[i / 4][i % 4]);
+}
+
+static void prepare_process(void)
 {
 	static _Alignas(4096) uint8_t area[THREAD_EXTRA];
-	const char *wanted = getenv("FPMODE_TEST_PROGRAMS");
-	unsigned long count = wanted ? strtoul(wanted, NULL, 10) : PROGRAMS,
-		      exact = 0;
 
 	memory = mmap(NULL, 4 * PART, PROT_READ | PROT_WRITE | PROT_EXEC,
 		      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	ck_assert(memory != MAP_FAILED);
 	ck_assert(!syscall(SYS_arch_prctl, ARCH_SET_GS, area));
+}
+
+START_TEST(a_full_stack_loses_no_precision)
+{
+	prepare_process();
+	for (uint64_t seed = 0; seed < 30; seed++)
+		check_precision(seed);
+}
+END_TEST
+
+START_TEST(results_are_unchanged)
+{
+	const char *wanted = getenv("FPMODE_TEST_PROGRAMS");
+	unsigned long count = wanted ? strtoul(wanted, NULL, 10) : PROGRAMS,
+		      exact = 0;
+
+	prepare_process();
 	for (uint64_t seed = 0; seed < count; seed++)
 		exact += check_program(seed, _i);
 	ck_assert_uint_gt(exact, count / 4);
@@ -584,4 +658,5 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, results_are_unchanged, false, true + 1);
+	tcase_add_test(tests, a_full_stack_loses_no_precision);
 }

@@ -272,7 +272,7 @@ void join_enter(struct translator *t, const struct join *join)
 {
 	uint16_t wanted[X87_REGISTERS];
 
-	t->live = join->live;
+	t->live = t->live_before = join->live;
 	t->at_join = true;
 	cells_drop_dead(t);
 	retire_others(t, join);

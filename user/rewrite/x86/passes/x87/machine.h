@@ -98,6 +98,8 @@ struct translator {
 	struct rewrite *rewrite;
 	struct x87_state *machine;
 	const struct liveness *live; /* after the step at hand */
+	const struct liveness
+		*live_before; /* for inputs that are not yet pinned */
 	unsigned int free_depth;
 	bool at_join; /* the join slots are being filled */
 	bool is_trial; /* emit nothing */

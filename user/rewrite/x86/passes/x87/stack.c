@@ -116,7 +116,8 @@ static struct outlook outlook_of(const struct translator *t, unsigned int id)
 		outlook.distance =
 			MIN(outlook.distance, t->live->distances[cell]);
 		outlook.needs_precision |=
-			live_kinds(t->live, cell, value->width) &
+			(live_kinds(t->live, cell, value->width) |
+			 live_kinds(t->live_before, cell, value->width)) &
 			(LIVE_NUMBER | LIVE_RESULT);
 	}
 	outlook.needs_precision &= value->is_long;

@@ -168,7 +168,7 @@ static int translate_block(struct x87_walk *walk, uint32_t index)
 		walk->after[i - 1] = walk->after[i];
 		live_step_back(&steps[i], &walk->after[i - 1]);
 	}
-	t->live = &t->facts->live[index];
+	t->live = t->live_before = &t->facts->live[index];
 	t->free_depth = steps->free_depth;
 	t->selection = (struct selection){ 0 };
 	edit_before(t->rewrite, first);
@@ -183,6 +183,7 @@ static int translate_block(struct x87_walk *walk, uint32_t index)
 			leave(t, t->live);
 		t->live = &walk->after[i];
 		step_translate(t, &steps[i]);
+		t->live_before = t->live;
 		selection_track(t, &steps[i]);
 	}
 	return end_block(walk, block);
