@@ -101,11 +101,11 @@ test_products_across_goroutine_switches() {
 test_unoptimised_gcc_code_is_not_fused_silently() {
 	need_fma
 	build_case fma-conjugate-product.c gcc -O0
-	capture fpmode run --fma=fuse ./case
+	capture fpmode run --like=arm64-linux ./case
 	assert_equal imaginary=0x0p+0 "$(cat out)"
 	assert_contains err 'built at -O0, which gcc does not fuse'
 	assert_prints imaginary=0x1.5fe238p-30 \
-		fpmode run --fma=fuse --fma-tie=first ./case
+		fpmode run --like=arm64-linux --fma=fuse ./case
 }
 
 test_fma_tie() {

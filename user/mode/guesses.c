@@ -12,6 +12,10 @@ const struct guess_kind guess_table[GUESS_COUNT] = {
 		.question = "which of two products in a sum the compiler fuses",
 		.others = { "--fma-tie=first", "--fma-tie=second" },
 	},
+	[GUESS_EXPRESSION] = {
+		.name = "expression",
+		.question = "whether the product is written in the same expression as the sum",
+	},
 	[GUESS_EXCESS] = {
 		.name = "excess-precision",
 		.question = "whether assignments round, as the build's flags are not recorded",

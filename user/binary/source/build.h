@@ -18,6 +18,7 @@ enum language {
 /* The options that bear on arithmetic, each with its kind of value. */
 enum build_flag {
 	BUILD_OPTIMISATION, /* enum optimisation */
+	BUILD_EXPENSIVE, /* -fexpensive-optimizations, a part of -O2 */
 	BUILD_ISO, /* -std=c11 or c++17, as against gnu11 */
 	BUILD_CONTRACTION, /* enum contraction */
 	BUILD_EXCESS_STANDARD, /* -fexcess-precision=standard, as against fast */

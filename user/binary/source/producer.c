@@ -45,6 +45,7 @@ static const struct {
 	{ "-O?(1)", BUILD_OPTIMISATION, OPTIMISE_1 },
 	{ "-O[sz]", BUILD_OPTIMISATION, OPTIMISE_SIZE },
 	{ "-O2", BUILD_OPTIMISATION, OPTIMISE_2 },
+	SWITCH("expensive-optimizations", BUILD_EXPENSIVE),
 	{ "-@(ansi|std=c*|std=iso*)", BUILD_ISO, BUILD_YES },
 	{ "-std=gnu*", BUILD_ISO, BUILD_NO },
 	{ "-ffp-@(contract=off|model=strict)", BUILD_CONTRACTION,

@@ -54,6 +54,17 @@ int source_line(struct source *source, uint64_t address, const char **file);
 /* That line above its column, 32 bits each; zero unless both are known. */
 uint64_t source_position(struct source *source, uint64_t address);
 
+/*
+ * Which of the operations that give @operation its operands comes first in the
+ * source: negative for @left, positive for @right, and zero if it is not recorded.
+ */
+int source_operand_order(struct source *source, uint64_t operation,
+			 uint64_t left, uint64_t right);
+
+/* Whether @first is on an earlier line of the innermost function that has both. */
+bool source_line_precedes(struct source *source, uint64_t first,
+			  uint64_t second);
+
 struct source_range {
 	uint64_t start;
 	uint64_t end; /* one past the last byte */

@@ -163,6 +163,9 @@ struct source *rewrite_source(const struct rewrite *rewrite);
 /* How its unit was built. The first call for a file loads its debug information. */
 const struct build *rewrite_build(const struct rewrite *rewrite);
 
+/* All the functions of the file. */
+const function_list *rewrite_functions(const struct rewrite *rewrite);
+
 /* The bytes of a RIP-relative or absolute operand, if they cannot change. */
 const uint8_t *rewrite_read_constant(const struct rewrite *rewrite,
 				     const struct operand *operand);

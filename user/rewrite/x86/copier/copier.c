@@ -156,6 +156,11 @@ const struct build *rewrite_build(const struct rewrite *rewrite)
 	return &session->build;
 }
 
+const function_list *rewrite_functions(const struct rewrite *rewrite)
+{
+	return session_of(rewrite)->job->functions;
+}
+
 uint64_t rewrite_allocate(struct rewrite *rewrite, size_t size)
 {
 	struct copier_host *host = session_of(rewrite)->job->host;

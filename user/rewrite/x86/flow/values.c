@@ -374,6 +374,17 @@ uint32_t values_source(const struct values *values, uint32_t instruction,
 	return value == UNDECIDED ? NO_VALUE : value;
 }
 
+bool values_merges(const struct values *values, uint32_t join, uint32_t input)
+{
+	if (join < values->count || join >= UNDECIDED)
+		return false;
+	join -= values->count;
+	for_each_edge(edge, values, join)
+		if (values_original(values, INPUT(values, join, edge)) == input)
+			return true;
+	return false;
+}
+
 uint32_t values_at_end(const struct values *values, const struct block *block,
 		       unsigned int number)
 {

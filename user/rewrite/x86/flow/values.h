@@ -56,6 +56,9 @@ uint32_t values_source(const struct values *values, uint32_t instruction,
 /* What @value is a copy of, or else itself. */
 uint32_t values_original(const struct values *values, uint32_t value);
 
+/* Whether @join is a value from several paths, one of which brings @input. */
+bool values_merges(const struct values *values, uint32_t join, uint32_t input);
+
 /* That of what register @number holds after @block. NO_VALUE if it is unread. */
 uint32_t values_at_end(const struct values *values, const struct block *block,
 		       unsigned int number);

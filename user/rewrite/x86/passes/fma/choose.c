@@ -1,21 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/*
- * Which products a compiler fuses:
- *
- * gcc    those whose every use is a sum in the same basic block
- * clang  those written in the same expression as the sum
- * Go     any product that a sum uses, wherever it was computed
- */
+/* Choose the product that each sum takes in, by one of the styles of rules.h. */
 #include "rewrite/x86/passes/fma/choose.h"
 
 #include "rewrite/x86/passes/fma/uses.h"
 
-/* Products that lie more instructions apart are seldom in swapped order. */
-#define SCHEDULING_WINDOW 4
-
-#define for_each_use(use, state, product)                                     \
-	for (uint32_t use = (state)->nodes[product].first_use; use != NO_USE; \
-	     use = term_at(state, use)->next_use)
+/* Bounds the rounds in which a product may wait for its rivals to be settled. */
+#define PATIENCE 8
 
 static bool is_negation(const struct choice_state *state, uint32_t value)
 {
@@ -32,55 +22,6 @@ static bool is_negative(const struct choice_state *state,
 	       is_negation(state, input_of(state, term->product, 1));
 }
 
-/* Could the scheduler not have swapped instructions @first and @last? */
-static bool are_ordered(const struct choice_state *state, uint32_t first,
-			uint32_t last)
-{
-	uint32_t read = 0, written = 0;
-	bool depends = true;
-
-	if (last - first > SCHEDULING_WINDOW ||
-	    state->items[first].block != state->items[last].block)
-		return true;
-	for (uint32_t i = first; i <= last; i++) {
-		const struct instruction *step = &state->items[i];
-
-		depends = i == first ||
-			  step->vectors_written & (read | written) ||
-			  step->vectors_read & written;
-		if (depends) {
-			read |= step->vectors_read;
-			written |= step->vectors_written;
-		}
-	}
-	return depends;
-}
-
-/* The side of an addition whose product the compiler had first. */
-static unsigned int earlier_side(const struct choice_state *state,
-				 const struct term *terms)
-{
-	uint32_t left = terms[0].product, right = terms[1].product;
-	enum compiler compiler = state->rewrite->compiler;
-	uint64_t positions[2];
-
-	if (left == right)
-		return terms[1].offset < terms[0].offset;
-	if (compiler == COMPILER_GO)
-		return right < left;
-	/* Columns tell. Lines do not, because of inlining. */
-	positions[0] = position_of(state, left);
-	positions[1] = position_of(state, right);
-	if (positions[0] != positions[1] &&
-	    positions[0] >> 32 == positions[1] >> 32)
-		return positions[1] < positions[0];
-	/* gcc puts the earlier one on the left, unless that would cost a move. */
-	if (compiler == COMPILER_GCC &&
-	    !are_ordered(state, MIN(left, right), MAX(left, right)))
-		return 0;
-	return right < left;
-}
-
 static bool has_factor(const struct choice_state *state,
 		       const struct term *term, uint32_t value)
 {
@@ -89,39 +30,63 @@ static bool has_factor(const struct choice_state *state,
 		input_of(state, term->product, 1) == value);
 }
 
+static unsigned int tie_as_go(const struct choice_state *state, uint32_t index)
+{
+	const struct fma_node *sum = &state->nodes[index];
+	bool negative = is_negative(state, &sum->terms[0]);
+
+	/* Its rules for a plain product come before those for -a*b. */
+	if (!(state->fusing.spared & FORM_NEGATED) &&
+	    negative != is_negative(state, &sum->terms[1]))
+		return negative;
+	if (sum->simd.kind == FP_SUBTRACT)
+		return 1;
+	return order_left_for_go(state, index) ^ !state->fusing.tries_left;
+}
+
 /* Which side of a sum of two products is fused. */
 static unsigned int break_tie(const struct choice_state *state, uint32_t index)
 {
-	const struct fma_node *sum = &state->nodes[index];
+	struct fma_node *sum = &state->nodes[index];
 	enum fma_tie tie = state->rewrite->arithmetic->of[SETTING_FMA_TIE];
 	bool subtracts = sum->simd.kind == FP_SUBTRACT;
-	/* The left of a subtraction is known; an addition's may be swapped. */
-	unsigned int first = subtracts ? 0 : earlier_side(state, sum->terms);
 
 	if (tie)
-		return first ^ (tie == FMA_TIE_SECOND);
-	switch (state->rewrite->compiler) {
-	case COMPILER_GO:
-		/* Its rules for a plain product come before those for -a*b. */
-		if (is_negative(state, &sum->terms[0]) !=
-		    is_negative(state, &sum->terms[1]))
-			return is_negative(state, &sum->terms[0]);
-		return subtracts ? 1 : !first;
-	case COMPILER_CLANG:
-		return subtracts ? 0 : !first;
-	default:
-		/* Both parts of z * w fuse the product with the real part of z. */
-		if (has_factor(state, &sum->terms[0], sum->real_part) !=
-		    has_factor(state, &sum->terms[1], sum->real_part))
-			return has_factor(state, &sum->terms[1],
-					  sum->real_part);
-		return first;
-	}
+		return (subtracts ? 0 : sum->first) ^ (tie == FMA_TIE_SECOND);
+	if (state->fusing.style == FUSE_EVERY_USE)
+		return tie_as_go(state, index);
+	/* The product that clang contracts is computed along with its sum. */
+	if (state->fusing.style == FUSE_EXPRESSIONS &&
+	    state->rewrite->compiler == COMPILER_CLANG)
+		return subtracts && position_of(state, index) ? 0 : !sum->first;
+	if (state->fusing.style == FUSE_SINGLE_USES)
+		return 0;
+	if (state->fusing.style == FUSE_EXPRESSIONS)
+		return subtracts ? 0 : sum->first;
+	/* Both parts of z * w fuse the product with the real part of z. */
+	if (has_factor(state, &sum->terms[0], sum->real_part) !=
+	    has_factor(state, &sum->terms[1], sum->real_part))
+		return has_factor(state, &sum->terms[1], sum->real_part);
+	return sum->first;
+}
+
+/* The same, noting on the sum if that rests on a guess. */
+static unsigned int settle_tie(struct choice_state *state, uint32_t index)
+{
+	struct fma_node *sum = &state->nodes[index];
+
+	if (!sum->order_is_known &&
+	    !state->rewrite->arithmetic->of[SETTING_FMA_TIE] &&
+	    (sum->simd.kind == FP_ADD ||
+	     state->fusing.style == FUSE_WHOLE_PRODUCTS))
+		sum->guesses |= BIT(GUESS_TIE);
+	return break_tie(state, index);
 }
 
 static bool gcc_can_fuse(const struct choice_state *state, uint32_t product)
 {
 	if (product == NO_VALUE || state->nodes[product].is_fused ||
+	    state->nodes[product].first_use == NO_USE ||
 	    state->nodes[product].other_uses)
 		return false;
 	for_each_use(use, state, product)
@@ -133,31 +98,41 @@ static bool gcc_can_fuse(const struct choice_state *state, uint32_t product)
 }
 
 /* A subtraction shows the order of its products, so its ties count first. */
-static bool yields_to_rival(const struct choice_state *state, uint32_t product)
+static bool yields_to_rival(struct choice_state *state, uint32_t product)
 {
 	bool yields = false;
 
 	for_each_use(use, state, product) {
+		const struct fma_node *sum = &state->nodes[use / 2];
 		bool loses;
 
 		if (!gcc_can_fuse(state, term_at(state, use ^ 1)->product))
 			continue;
-		loses = break_tie(state, use / 2) != use % 2;
-		if (state->nodes[use / 2].simd.kind == FP_SUBTRACT)
+		loses = settle_tie(state, use / 2) != use % 2;
+		if (sum->simd.kind == FP_SUBTRACT && !sum->order_is_known)
 			return loses;
 		yields |= loses;
 	}
 	return yields;
 }
 
-/* A product that loses one sum to a rival is rounded for all of its sums. */
-static void choose_as_gcc(struct choice_state *state)
+/*
+ * gcc takes the products in the order of the source. One that loses a sum to an
+ * earlier one is rounded for all of its sums.
+ */
+static void choose_product_by_product(struct choice_state *state)
 {
-	for (int patience = 2; patience >= 0; patience--) {
+	bool waiting = true;
+
+	for (int patience = PATIENCE; waiting; patience--) {
+		waiting = false;
 		for (uint32_t i = 0; i < state->values->count; i++) {
-			if (!gcc_can_fuse(state, i) ||
-			    (patience && yields_to_rival(state, i)))
+			if (!gcc_can_fuse(state, i))
 				continue;
+			if (patience && yields_to_rival(state, i)) {
+				waiting = true;
+				continue;
+			}
 			state->nodes[i].is_fused = true;
 			for_each_use(use, state, i) {
 				state->nodes[use / 2].taken = true;
@@ -167,38 +142,77 @@ static void choose_as_gcc(struct choice_state *state)
 	}
 }
 
-static bool has_one_use(const struct choice_state *state,
-			const struct term *term)
+static enum evidence weigh_use(const struct choice_state *state, uint32_t use)
 {
-	const struct fma_node *product = &state->nodes[term->product];
+	const struct term *term = term_at(state, use);
 
-	return !product->other_uses && !term->is_lane &&
-	       term_at(state, product->first_use)->next_use == NO_USE;
-}
-
-static bool is_candidate(const struct choice_state *state,
-			 const struct term *term)
-{
 	if (term->product == NO_VALUE)
-		return false;
-	if (state->rewrite->compiler == COMPILER_GO || term->is_certain)
-		return true;
+		return SURELY_NOT;
+	if (state->fusing.style == FUSE_EVERY_USE)
+		return SURELY;
+	if (state->fusing.style == FUSE_EXPRESSIONS)
+		return expression_holds(state, use);
 	if (term->is_lane)
-		return !state->nodes[term->product].other_uses;
-	/* What is used twice was most likely a variable. gcc's turn is later. */
-	return state->rewrite->compiler != COMPILER_GCC &&
-	       has_one_use(state, term);
+		return state->nodes[term->product].other_uses ? SURELY_NOT :
+								SURELY;
+	return state->fusing.style == FUSE_SINGLE_USES &&
+			       has_one_use(state, term) ?
+		       SURELY :
+		       SURELY_NOT;
 }
 
 static void choose_sum_by_sum(struct choice_state *state)
 {
 	for (uint32_t i = 0; i < state->values->count; i++) {
 		struct fma_node *sum = &state->nodes[i];
-		bool left = is_candidate(state, &sum->terms[0]);
-		bool right = is_candidate(state, &sum->terms[1]);
+		enum evidence left = weigh_use(state, 2 * i);
+		enum evidence right = weigh_use(state, 2 * i + 1);
 
-		sum->taken = left || right;
-		sum->side = left && right ? break_tie(state, i) : right;
+		sum->taken = MAX(left, right) >= PROBABLY;
+		if (!sum->taken)
+			continue;
+		sum->side = left == right ? settle_tie(state, i) : right > left;
+		if (MAX(left, right) == PROBABLY)
+			sum->guesses |= BIT(GUESS_EXPRESSION);
+	}
+}
+
+/* Whether the sums in [@first, @end) that are taken make one chain round a loop. */
+static bool is_chain(const struct choice_state *state, uint32_t first,
+		     uint32_t end)
+{
+	uint32_t start = NO_VALUE, last = NO_VALUE;
+
+	for (uint32_t i = first; i < end; i++) {
+		const struct fma_node *sum = &state->nodes[i];
+		uint32_t addend;
+
+		if (!sum->taken)
+			continue;
+		addend = input_of(state, i, !sum->side);
+		if (!has_one_use(state, &sum->terms[sum->side]) ||
+		    (last != NO_VALUE && addend != last))
+			return false;
+		start = last == NO_VALUE ? addend : start;
+		last = i;
+	}
+	return values_merges(state->values, start, last);
+}
+
+/* An FMA is slower than a sum, which matters where each waits for the last. */
+static void spare_chains(struct choice_state *state)
+{
+	uint32_t count = state->values->count;
+
+	for (uint32_t first = 0, end; first < count; first = end) {
+		for (end = first;
+		     end < count &&
+		     state->nodes[end].region == state->nodes[first].region;)
+			end++;
+		if (state->fusing.spared &
+		    (is_chain(state, first, end) ? FORM_CHAIN : FORM_NOT_CHAIN))
+			for (uint32_t i = first; i < end; i++)
+				state->nodes[i].taken = false;
 	}
 }
 
@@ -217,6 +231,7 @@ static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 				.negated = term->negated,
 				.offset = term->offset,
 				.only_use = has_one_use(state, term),
+				.guesses = sum->guesses | state->fusing.guesses,
 			};
 
 			if (sum->taken && sum->side == use % 2 &&
@@ -230,10 +245,11 @@ static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 }
 
 int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
-		   const struct values *values)
+		   const struct values *values, struct fusing fusing)
 {
 	struct choice_state state = {
 		.rewrite = rewrite,
+		.fusing = fusing,
 		.values = values,
 		.items = rewrite->code->instructions.items,
 		.nodes = rewrite_array(rewrite, values->count, struct fma_node),
@@ -242,8 +258,11 @@ int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
 	if (!state.nodes)
 		return -ENOMEM;
 	uses_find(&state);
+	order_find(&state);
 	choose_sum_by_sum(&state);
-	if (rewrite->compiler == COMPILER_GCC)
-		choose_as_gcc(&state);
+	if (fusing.style == FUSE_WHOLE_PRODUCTS)
+		choose_product_by_product(&state);
+	if (fusing.spared & (FORM_CHAIN | FORM_NOT_CHAIN))
+		spare_chains(&state);
 	return list_fusions(&state, fusions);
 }

@@ -3,6 +3,7 @@
 #define FPMODE_REWRITE_X86_PASSES_FMA_CHOOSE_H
 
 #include "rewrite/x86/flow/values.h"
+#include "rewrite/x86/passes/fma/rules.h"
 
 /* An addition or subtraction that takes in one of its operands unrounded. */
 struct fusion {
@@ -11,19 +12,16 @@ struct fusion {
 	bool negated; /* ...or its negative */
 	unsigned int offset; /* of a scalar sum's lane in a packed product */
 	bool only_use; /* nothing else reads the product */
+	uint32_t guesses; /* a bit for each enum guess that it rests on */
 };
 
 typedef ARRAY(struct fusion) fusion_list;
 
 /*
- * What the function's compiler would fuse for a processor with FMA, in the
- * order of the multiplications and then of the sums. Sums out of scope are
- * left out.
+ * What a compiler would fuse by that rule, in the order of the multiplications
+ * and then of the sums. Sums out of scope are left out.
  */
 int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
-		   const struct values *values);
-
-/* Whether it would fuse anything. If that may surprise, the user is told. */
-bool compiler_fuses(struct rewrite *rewrite);
+		   const struct values *values, struct fusing fusing);
 
 #endif

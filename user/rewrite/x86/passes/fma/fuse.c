@@ -455,6 +455,9 @@ static int apply(struct fuser *fuser, const fusion_list *fusions)
 		rewrite_claim(fuser->rewrite, &fuser->items[fusion->sum]);
 		rewrite_note_product(fuser->rewrite, &fuser->items[fusion->sum],
 				     &fuser->items[fusion->multiply]);
+		for_each_guess(guess, fusion->guesses)
+			rewrite_guess(fuser->rewrite,
+				      &fuser->items[fusion->sum], guess);
 		if (!supplies[i].cached) {
 			emit_near(fuser, fusion, &supplies[i], saved);
 			continue;
@@ -473,12 +476,14 @@ static int fuse(struct rewrite *rewrite)
 			       .items = rewrite->code->instructions.items,
 			       .cached = NO_VALUE };
 	fusion_list fusions CLEANUP_ARRAY = { 0 };
-	int ret = values_find(&fuser.values, rewrite) ?:
-			  fusions_choose(&fusions, rewrite, &fuser.values);
+	struct fusing fusing = fusing_find(rewrite);
+	int ret;
 
-	if (!ret && fusions.count && compiler_fuses(rewrite))
-		ret = apply(&fuser, &fusions);
-	return ret;
+	if (!fusing.style)
+		return 0;
+	ret = values_find(&fuser.values, rewrite) ?:
+		      fusions_choose(&fusions, rewrite, &fuser.values, fusing);
+	return ret || !fusions.count ? ret : apply(&fuser, &fusions);
 }
 
 const struct pass fuse_pass = {

@@ -96,9 +96,20 @@ static bool lanes_fit(const struct choice_state *state, struct simd sum,
 	       term->offset % sum.size == 0 && term->offset < product.size;
 }
 
-static bool can_absorb(const struct choice_state *state, uint32_t index,
-		       struct term *term)
+static unsigned int form_of(struct simd sum, unsigned int side,
+			    const struct term *term)
 {
+	unsigned int form = term->is_lane ? FORM_LANE : 0;
+
+	if (sum.kind == FP_SUBTRACT)
+		form |= side ? FORM_MINUS_PRODUCT : FORM_MINUS_ADDEND;
+	return term->negated ? form | FORM_NEGATED : form;
+}
+
+static bool can_absorb(const struct choice_state *state, uint32_t index,
+		       unsigned int side, struct term *term)
+{
+	enum fusing_style style = state->fusing.style;
 	const struct fma_node *sum = &state->nodes[index];
 	uint32_t product = term->product;
 
@@ -108,26 +119,12 @@ static bool can_absorb(const struct choice_state *state, uint32_t index,
 		return false;
 	return (sum->simd.kind == FP_ADD || sum->simd.kind == FP_SUBTRACT) &&
 	       lanes_fit(state, sum->simd, term) &&
-	       (state->rewrite->compiler == COMPILER_GO ||
+	       (style == FUSE_EVERY_USE || style == FUSE_EXPRESSIONS ||
 		(sum->region == state->nodes[product].region &&
 		 index > product)) &&
+	       !(form_of(sum->simd, side, term) & state->fusing.spared) &&
 	       !is_doubling(state, index) &&
 	       values_unsigned_offset(state->values, index) < 0;
-}
-
-/* An expression's parts never pass through memory; variables do. */
-static bool stays_in_registers(const struct choice_state *state, uint32_t index,
-			       unsigned int operand)
-{
-	while (index < state->values->count &&
-	       vector_bit(&state->items[index].operands[operand])) {
-		index = state->values->of[index].sources[operand];
-		if (index >= state->values->count ||
-		    state->nodes[index].simd.kind != FP_MOVE)
-			return true;
-		operand = state->nodes[index].simd.first;
-	}
-	return false;
 }
 
 static unsigned int count_products(const struct choice_state *state,
@@ -145,59 +142,28 @@ static unsigned int count_products(const struct choice_state *state,
 	return count;
 }
 
-/*
- * A contracted product comes after its addend. But the products of one long sum
- * may be scheduled in any order.
- */
-static bool has_later_addend(const struct choice_state *state, uint32_t sum,
-			     unsigned int operand, uint32_t product)
-{
-	uint32_t addend =
-		input_of(state, sum, operand == state->nodes[sum].simd.first);
-
-	return addend > product && addend < sum &&
-	       simd_is_arithmetic(state->nodes[addend].simd) &&
-	       state->nodes[addend].simd.kind != FP_MULTIPLY &&
-	       count_products(state, addend) < 2;
-}
-
-/*
- * What clang has contracted, and then had to split for want of FMA, has one
- * position in the source for both its halves. Without positions, it is a guess.
- */
-static bool clang_contracts(const struct choice_state *state, uint32_t sum,
-			    unsigned int operand, struct term *term)
-{
-	uint64_t first = position_of(state, term->product);
-	uint64_t second = position_of(state, sum);
-
-	if (state->nodes[sum].is_complex)
-		return false;
-	if (!first || !second)
-		return stays_in_registers(state, sum, operand) &&
-		       !has_later_addend(state, sum, operand, term->product);
-	term->is_certain = first == second;
-	return term->is_certain;
-}
-
 static void note_use(struct choice_state *state, uint32_t index,
 		     unsigned int operand)
 {
-	struct term term =
-		term_of(state, values_source(state->values, index, operand));
+	uint32_t value = values_source(state->values, index, operand);
+	struct term term = term_of(state, value);
 	struct fma_node *user = &state->nodes[index], *product;
 	unsigned int side = operand - user->simd.first;
 
+	if (value < state->values->count &&
+	    (user->simd.kind != FP_MOVE || !state->values->of[index].read))
+		state->nodes[value].readers++;
 	if (term.product == NO_VALUE || user->simd.kind == FP_MOVE)
 		return;
 	product = &state->nodes[term.product];
+	if (state->fusing.style == FUSE_EXPRESSIONS)
+		product->is_part |=
+			expression_shares(state, term.product, index);
 	if (term_of(state, index).product == term.product && !term.negated &&
 	    !simd_is_arithmetic(user->simd)) {
 		/* A negation or a shuffle passes it on. */
 		product->other_uses |= state->values->of[index].escapes;
-	} else if (!can_absorb(state, index, &term) ||
-		   (state->rewrite->compiler == COMPILER_CLANG &&
-		    !clang_contracts(state, index, operand, &term))) {
+	} else if (!can_absorb(state, index, side, &term)) {
 		product->other_uses = true;
 	} else {
 		term.next_use = product->first_use;

@@ -3,6 +3,7 @@
 #define FPMODE_REWRITE_X86_PASSES_FMA_USES_H
 
 #include "rewrite/x86/flow/values.h"
+#include "rewrite/x86/passes/fma/rules.h"
 
 #define NO_USE UINT32_MAX
 
@@ -11,7 +12,6 @@ struct term {
 	uint32_t product; /* or NO_VALUE */
 	uint32_t next_use; /* of the same product */
 	bool negated;
-	bool is_certain; /* the debug information shows that clang fuses it */
 	bool is_lane; /* a scalar, from this @offset in a packed product */
 	uint8_t offset;
 };
@@ -19,29 +19,50 @@ struct term {
 struct fma_node {
 	struct simd simd;
 	uint32_t region; /* the compiler's basic block */
+	uint32_t readers; /* the operands that read it, other than to copy it */
+	uint32_t cost;
 	/* As a product. */
 	uint32_t first_use;
 	bool is_fused;
 	bool other_uses;
+	bool is_part; /* of an expression on its line, and so no variable */
 	/* As a sum. */
 	struct term terms[2];
 	bool is_complex; /* it seems to be one part of a product of z and w... */
 	uint32_t real_part; /* ...and this value that of z; or NO_VALUE */
+	uint8_t first; /* of two products, this side's is the earlier */
+	bool order_is_known;
 	bool taken;
 	uint8_t side;
+	uint32_t guesses;
 };
 
 struct choice_state {
 	struct rewrite *rewrite;
+	struct fusing fusing;
 	const struct values *values;
 	const struct instruction *items;
 	struct fma_node *nodes;
+	uint32_t tied_additions[SHAPES];
 };
 
 static inline const struct term *term_at(const struct choice_state *state,
 					 uint32_t use)
 {
 	return &state->nodes[use / 2].terms[use % 2];
+}
+
+#define for_each_use(use, state, product)                                     \
+	for (uint32_t use = (state)->nodes[product].first_use; use != NO_USE; \
+	     use = term_at(state, use)->next_use)
+
+static inline bool has_one_use(const struct choice_state *state,
+			       const struct term *term)
+{
+	const struct fma_node *product = &state->nodes[term->product];
+
+	return !product->other_uses && !term->is_lane &&
+	       term_at(state, product->first_use)->next_use == NO_USE;
 }
 
 /* The value on the left or right @side of instruction @index. */
@@ -60,5 +81,24 @@ static inline uint64_t position_of(const struct choice_state *state,
 
 /* Fill in @state->nodes, but for the choice itself. */
 void uses_find(struct choice_state *state);
+
+/* order.c: of the two products of each sum, which the compiler had first. */
+void order_find(struct choice_state *state);
+/* The side of such an addition that Go's rules see as its left operand. */
+unsigned int order_left_for_go(const struct choice_state *state,
+			       uint32_t index);
+
+/* expressions.c: how likely it is that the product of @use is written in its sum. */
+enum evidence {
+	SURELY_NOT,
+	PROBABLY_NOT,
+	PROBABLY,
+	SURELY,
+};
+
+/* Whether the debug information puts two instructions in one statement. */
+bool expression_shares(const struct choice_state *state, uint32_t a,
+		       uint32_t b);
+enum evidence expression_holds(const struct choice_state *state, uint32_t use);
 
 #endif

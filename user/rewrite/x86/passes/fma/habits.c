@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Tell the code that its compiler would not have fused for any platform. */
-#include <string.h>
-
-#include "binary/source/go_table.h"
-#include "rewrite/x86/passes/fma/choose.h"
+/* Tell from a function's code how it was built, where no flags are recorded. */
+#include "isa/x86.h"
+#include "rewrite/x86/passes/fma/rules.h"
 
 /* rdi, rsi, rdx, rcx, r8 and r9 */
 #define INTEGER_ARGUMENTS 0x3c6
 #define RELOAD_DISTANCE 24 /* instructions */
+#define NEIGHBOURHOOD 16384 /* bytes, each way */
 
 static bool sets_up_frame(const struct code *code)
 {
@@ -102,7 +101,7 @@ static bool is_naive_habit(const struct code *code,
  * with frame pointers too, so a frame is not enough: the code must show a
  * habit of -O0, and none of the optimiser's.
  */
-static bool looks_unoptimised(const struct code *code)
+bool looks_unoptimised(const struct code *code)
 {
 	bool naive = false;
 
@@ -117,47 +116,56 @@ static bool looks_unoptimised(const struct code *code)
 	return naive;
 }
 
-static bool is_go_assembly(const struct rewrite *rewrite)
+/* Positive for an FMA, negative for SSE arithmetic, and zero for neither. */
+static int first_sign_of_fma(const struct binary *binary,
+			     const struct function *function)
 {
-	struct go_table table = { .binary = rewrite->binary };
-	const char *suffix;
-	struct go_row row;
+	size_t size = MIN(function->size, NEIGHBOURHOOD);
+	const uint8_t *bytes = binary_bytes(binary, function->address, size);
+	ZydisDecodedInstruction decoded;
 
-	if (!go_table_locate(&table) ||
-	    !go_row_at(&table, rewrite->function->address, &row))
-		return false;
-	suffix = strrchr(row.file, '.');
-	return suffix && strcmp(suffix, ".s") == 0;
+	if (function->flags & (FUNCTION_C_LIBRARY | FUNCTION_UNLISTED))
+		return 0;
+	for (size_t at = 0;
+	     at < size && x86_decode(bytes + at, size - at, false, &decoded);
+	     at += decoded.length) {
+		const struct fp_instruction *row =
+			fp_find(decoded.mnemonic, decoded.opcode_map);
+
+		if (fp_is(row, FP_FUSED))
+			return 1;
+		if (fp_is(row, FP_ARITHMETIC) &&
+		    decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+			return -1;
+	}
+	return 0;
 }
 
-/* --fma-tie replaces the compiler's rule, and that of not fusing too. */
-bool compiler_fuses(struct rewrite *rewrite)
+/*
+ * A unit's functions lie together, and code for FMA is all in AVX's encoding. So
+ * look for an FMA among the neighbours, as far as the first that uses SSE.
+ */
+bool looks_built_for_fma(const struct rewrite *rewrite)
 {
-	const struct arithmetic *arithmetic = rewrite->arithmetic;
+	const function_list *all = rewrite_functions(rewrite);
+	uint64_t start = rewrite->function->address;
+	const struct function *own = functions_find(all, start);
 
-	if (rewrite->compiler == COMPILER_GO)
-		return !is_go_assembly(rewrite);
-	/* A compiler that had FMA has already made its choices. */
-	array_for_each(instruction, &rewrite->code->instructions)
-		if (simd_is_fma(simd_classify(instruction)))
-			return false;
-	if (arithmetic->of[SETTING_FMA_TIE])
-		return true;
-	if (rewrite->compiler == COMPILER_RUST) {
-		/* That is the platform's behaviour, unless it is all there is. */
-		if (!arithmetic->of[SETTING_CONVERT] &&
-		    !arithmetic->of[SETTING_NAN])
-			rewrite_notice(
-				rewrite,
-				"was built by rustc, which never fuses; add --fma-tie=first to fuse all the same");
+	if (!own || own->flags & FUNCTION_C_LIBRARY ||
+	    first_sign_of_fma(rewrite->binary, own) < 0)
 		return false;
+	for (int step = -1; step <= 1; step += 2) {
+		int sign = 0;
+
+		for (size_t i = own - all->items + step;
+		     !sign && i < all->count &&
+		     llabs((int64_t)(all->items[i].address - start)) <
+			     NEIGHBOURHOOD + own->size;
+		     i += step)
+			sign = first_sign_of_fma(rewrite->binary,
+						 &all->items[i]);
+		if (sign > 0)
+			return true;
 	}
-	if (rewrite->compiler == COMPILER_GCC &&
-	    looks_unoptimised(rewrite->code)) {
-		rewrite_notice(
-			rewrite,
-			"has code built at -O0, which gcc does not fuse; build it with -O2, or add --fma-tie=first to fuse all the same");
-		return false;
-	}
-	return true;
+	return false;
 }

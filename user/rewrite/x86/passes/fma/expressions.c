@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tell a product that is written within its sum from one that a variable holds. */
+#include "rewrite/x86/passes/fma/uses.h"
+
+/* An expression's parts never pass through memory; variables do. */
+static bool stays_in_registers(const struct choice_state *state, uint32_t index,
+			       unsigned int operand)
+{
+	while (index < state->values->count &&
+	       vector_bit(&state->items[index].operands[operand])) {
+		index = state->values->of[index].sources[operand];
+		if (index >= state->values->count ||
+		    state->nodes[index].simd.kind != FP_MOVE)
+			return true;
+		operand = state->nodes[index].simd.first;
+	}
+	return false;
+}
+
+static bool has_product(const struct fma_node *sum)
+{
+	return sum->terms[0].product != NO_VALUE ||
+	       sum->terms[1].product != NO_VALUE;
+}
+
+/*
+ * clang computes a contracted product last, as the left operand of an addition or
+ * the right of a subtraction. Elsewhere, the scheduler would hardly move it.
+ */
+static bool has_later_addend(const struct choice_state *state, uint32_t use)
+{
+	uint32_t addend = input_of(state, use / 2, !(use % 2));
+
+	return addend > term_at(state, use)->product && addend < use / 2 &&
+	       state->nodes[addend].simd.kind != FP_MOVE &&
+	       term_at(state, use ^ 1)->product == NO_VALUE &&
+	       use % 2 != (state->nodes[use / 2].simd.kind == FP_SUBTRACT);
+}
+
+/* What a loop accumulates or goes on adding to, with a product that it hoisted. */
+static bool looks_hoisted(const struct choice_state *state, uint32_t use)
+{
+	uint32_t addend = input_of(state, use / 2, !(use % 2));
+
+	if (state->nodes[term_at(state, use)->product].other_uses ||
+	    !stays_in_registers(state, use / 2,
+				state->nodes[use / 2].simd.first + use % 2))
+		return false;
+	if (addend < state->values->count)
+		return has_product(&state->nodes[addend]);
+	return values_merges(state->values, addend, use / 2);
+}
+
+bool expression_shares(const struct choice_state *state, uint32_t a, uint32_t b)
+{
+	return position_of(state, a) &&
+	       position_of(state, a) >> 32 == position_of(state, b) >> 32;
+}
+
+enum evidence expression_holds(const struct choice_state *state, uint32_t use)
+{
+	const struct term *term = term_at(state, use);
+	const struct fma_node *product = &state->nodes[term->product];
+	uint64_t first = position_of(state, term->product);
+	uint64_t second = position_of(state, use / 2);
+	const struct fma_node *sum = &state->nodes[use / 2];
+
+	if (sum->is_complex)
+		return SURELY_NOT;
+	if (first && second) {
+		if (state->rewrite->compiler == COMPILER_CLANG ?
+			    first == second :
+			    expression_shares(state, term->product, use / 2))
+			return SURELY;
+		if (expression_shares(state, term->product, use / 2))
+			return SURELY_NOT;
+		return product->is_part ? PROBABLY : SURELY_NOT;
+	}
+	if (sum->region != product->region)
+		return second || looks_hoisted(state, use) ? PROBABLY :
+							     PROBABLY_NOT;
+	if (term->is_lane ? product->other_uses : !has_one_use(state, term))
+		return PROBABLY_NOT;
+	return stays_in_registers(state, use / 2, sum->simd.first + use % 2) &&
+			       (state->rewrite->compiler != COMPILER_CLANG ||
+				!has_later_addend(state, use)) ?
+		       PROBABLY :
+		       PROBABLY_NOT;
+}
