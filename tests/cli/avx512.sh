@@ -83,7 +83,7 @@ test_compare_does_not_call_an_unbound_rounding_the_same() {
 	build dispatch
 	for mode in --round=up --trap=invalid; do
 		capture fpmode compare "$mode" ./dispatch
-		assert_contains out 'obey neither --round nor --trap'
+		assert_contains out 'ran AVX-512 instructions'
 		capture fpmode compare "$mode" ./dispatch never
 		! grep AVX-512 out || fail "it tells of code that did not run"
 	done

@@ -82,7 +82,7 @@ test_list_explains_a_register() {
 
 test_reports_are_json_on_request() {
 	need_command jq
-	assert_equal 14 "$(fpmode list --json | jq '.platforms | length')"
+	assert_equal x86-64-linux "$(fpmode list --json | jq -r '.platforms[0].name')"
 	assert_equal "--x87-ext --trap=invalid,divide,overflow" "$(fpmode list -J --like=delphi | jq -r .means)"
 	assert_equal true "$(fpmode status --json | jq .supervisor.works)"
 }

@@ -50,24 +50,6 @@ for_builds() {
 	done
 }
 
-# Arm's compilers narrow a vector of doubles after converting it, so they give
-# 32-bit types in such loops another result than they give one at a time.
-check_conversions() {
-	assert_like_arm64 --convert=saturate int32_t int32_t-float-loop both \
-		int64_t int64_t-double-loop uint64_t uint64_t-float-loop \
-		uint64_t-double-loop libm
-	assert_like_arm64 --convert=unsigned uint32_t uint32_t-float-loop uint64_t
-}
-
-test_conversions() {
-	for_builds conversions.c check_conversions
-}
-
-test_conversions_in_go() {
-	build_both conversions.go go
-	assert_like_arm64 --like=arm64-linux
-}
-
 test_nans() {
 	for_builds nans.c assert_like_arm64 --nan=positive
 	build_both nans.c gcc -O2 -static

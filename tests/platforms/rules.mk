@@ -2,7 +2,7 @@
 
 .PHONY: check-platforms check-platforms-long
 check-platforms: all
-	@$(RUN_TESTS) $(addprefix tests/platforms/,arm64.sh i386.sh rates.sh)
+	@$(RUN_TESTS) $(addprefix tests/platforms/,arm64.sh edges.sh i386.sh rates.sh)
 
 # This fetches Debian's packages for three architectures.
 check-platforms-long: all

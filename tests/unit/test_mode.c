@@ -46,6 +46,7 @@ static const struct {
 	{ "--round=down --flush", &plain_arm, { 0, 0, 0x01800000 } },
 	{ "--like=arm64-flush --trap=none", &plain_arm, { 0, 0, 0x01000000 } },
 	{ "--like=AArch64 --round=up", &plain_arm, { 0, 0, 0x00400000 } },
+	{ "--convert=saturate,unsigned", &plain_arm, { 0 } },
 	{ "--trap=invalid,denormal", &full_arm, { 0, 0, 0x8100 } },
 	{ "--ftz", &full_arm, { 0, 0, 0x01000002 } },
 	{ "--flush --no-ftz", &full_arm, { 0, 0, 0x00000001 } },
@@ -176,6 +177,31 @@ START_TEST(hiding_a_feature_hides_those_that_need_it)
 			  FEATURE_FMA | FEATURE_AVX512);
 	ck_assert_int_eq(resolve("--hide-cpu=sse4_2", &x86, &plan), 0);
 	ck_assert_uint_eq(plan.arithmetic.of[SETTING_HIDE_CPU], 0x3f8);
+}
+END_TEST
+
+static uint32_t conversions(const char *text)
+{
+	struct mode expanded;
+
+	ck_assert_int_eq(resolve(text, &x86, &plan), 0);
+	mode_init(&expanded);
+	mode_parse(&expanded, text, &error);
+	mode_expand_platform(&expanded);
+	ck_assert_uint_eq(expanded.value[SETTING_CONVERT],
+			  plan.arithmetic.of[SETTING_CONVERT]);
+	return plan.arithmetic.of[SETTING_CONVERT];
+}
+
+START_TEST(only_unsigned_adds_to_the_conversions_of_a_platform)
+{
+	ck_assert_uint_eq(conversions("--like=s390x --convert=unsigned"),
+			  conversions("--like=s390x") | CONVERT_UNSIGNED);
+	ck_assert_uint_eq(conversions("--like=s390x --convert=saturate"),
+			  CONVERT_SATURATE);
+	ck_assert_int_eq(resolve("--convert=nan-lowest,nan-highest", &x86,
+				 &plan),
+			 -EINVAL);
 }
 END_TEST
 
@@ -321,6 +347,8 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, as_built_yields_to_the_setting_that_it_refines);
 	tcase_add_test(tests, only_a_restatement_implies_hold);
 	tcase_add_test(tests, hiding_a_feature_hides_those_that_need_it);
+	tcase_add_test(tests,
+		       only_unsigned_adds_to_the_conversions_of_a_platform);
 	tcase_add_test(tests, a_printed_mode_parses_to_itself);
 	tcase_add_test(tests, any_state_has_options_that_give_it);
 	tcase_add_test(tests, noise_is_refused_with_a_reason);

@@ -77,16 +77,29 @@ static void print_option(const struct command_option *option)
 	finish_row(width, option->help);
 }
 
+static void print_members(const struct setting *setting)
+{
+	char members[SETTING_TEXT_MAX], *rest = members;
+	int width = printf("      from ");
+
+	setting_value_text(setting, UINT32_MAX, members);
+	while (rest) {
+		const char *member = strsep(&rest, ",");
+
+		if (width + strlen(member) >= HELP_COLUMN + HELP_WIDTH)
+			width = printf("\n           ") - 1;
+		width += printf("%s%s", member, rest ? "," : "");
+	}
+	puts(setting_choice(setting, 0) ? ", or none" : "");
+}
+
 static void print_setting(const struct setting *setting)
 {
 	char *synopsis CLEANUP_FREE = setting_synopsis(setting);
-	char members[SETTING_TEXT_MAX];
 
 	finish_row(printf("  %s", synopsis), setting->help);
 	if (setting->syntax == SYNTAX_SET)
-		printf("      from %s%s\n",
-		       setting_value_text(setting, UINT32_MAX, members),
-		       setting_choice(setting, 0) ? ", or none" : "");
+		print_members(setting);
 }
 
 static void print_settings(void)

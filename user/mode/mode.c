@@ -58,9 +58,12 @@ void mode_expand_platform(struct mode *mode)
 	mode_unset(mode, SETTING_LIKE);
 	memcpy(named, mode->value, sizeof(named));
 	for_each_setting(id)
-		if (mode_names(&platform, id) && !mode_names(mode, id) &&
+		if (mode_names(&platform, id) &&
+		    (!mode_names(mode, id) || setting_table[id].additive) &&
 		    setting_is_inherited(id, named, mode->value))
-			mode_put(mode, id, platform.value[id]);
+			mode_put(mode, id,
+				 setting_merge(id, mode->value[id],
+					       platform.value[id]));
 }
 
 void mode_remove(struct mode *mode, enum setting_id id)

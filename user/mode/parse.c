@@ -67,6 +67,7 @@ static int parse_choice(const struct setting *setting, struct slice word,
 static int parse_set(const struct setting *setting, const char *text,
 		     uint32_t *set, struct error *error)
 {
+	char members[SETTING_TEXT_MAX];
 	bool none = false;
 
 	*set = 0;
@@ -83,6 +84,11 @@ static int parse_set(const struct setting *setting, const char *text,
 		text += length;
 	} while (*text++ && text[strspn(text, BLANKS)]);
 
+	if (__builtin_popcount(*set & setting->exclusive) > 1)
+		return error_set(error, -EINVAL, "--%s takes only one of %s",
+				 setting->name,
+				 setting_value_text(setting, setting->exclusive,
+						    members));
 	if (none && *set)
 		return error_set(error, -EINVAL,
 				 "--%s takes either 'none' or a list, not both",

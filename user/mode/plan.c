@@ -96,10 +96,9 @@ void arithmetic_inherit(struct arithmetic *inner,
 	const struct arithmetic named = *inner;
 
 	for_each_setting(id)
-		if (setting_table[id].syntax == SYNTAX_SET ||
-		    (!inner->of[id] &&
-		     setting_is_inherited(id, named.of, inner->of)))
-			inner->of[id] |= outer->of[id];
+		if (setting_is_inherited(id, named.of, inner->of))
+			inner->of[id] =
+				setting_merge(id, inner->of[id], outer->of[id]);
 }
 
 int plan_nest(struct plan *plan, const struct plan *outer, struct error *error)

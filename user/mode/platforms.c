@@ -11,9 +11,13 @@
 		    .help = help_ }
 
 #define ARM64 "--fma=fuse --as-built --convert=saturate --nan=positive"
-#define PPC64LE "--fma=fuse --fma-rules=ppc64le --as-built --nan=positive"
-#define S390X "--fma=fuse --fma-rules=s390x --as-built --nan=positive"
-#define ARMHF "--convert=saturate --nan=positive"
+#define PPC64LE                                      \
+	"--fma=fuse --fma-rules=ppc64le --as-built " \
+	"--convert=nan-lowest,go-signed --nan=keep-signalling"
+#define S390X                                      \
+	"--fma=fuse --fma-rules=s390x --as-built " \
+	"--convert=nan-lowest,lrint-sign --nan=positive"
+#define ARMHF "--convert=lrint-sign,halves --nan=positive"
 #define MACOS \
 	"--fma=fuse --fma-rules=macos --as-built --convert=saturate --nan=positive"
 

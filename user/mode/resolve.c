@@ -142,17 +142,28 @@ static int add_registers(const struct mode *mode, const struct cpu *cpu,
 	return 0;
 }
 
+static bool is_arm64s(const struct setting *setting, uint32_t value)
+{
+	const struct choice *only = setting_choice(setting, value);
+
+	if (setting->syntax != SYNTAX_SET)
+		return only && only->is_arm64s;
+	for_each_choice(member, setting->choices)
+		if (value & member->value && !member->is_arm64s)
+			return false;
+	return true;
+}
+
 static int check_on_arm64(const struct mode *mode, struct error *error)
 {
 	for_each_setting(id) {
 		const struct setting *setting = &setting_table[id];
-		const struct choice *choice =
-			setting_choice(setting, mode->value[id]);
 		bool rewrites = setting->group == GROUP_ARITHMETIC ||
 				id == SETTING_ONLY || id == SETTING_SKIP;
 
 		if (rewrites && mode_names(mode, id) &&
-		    id != SETTING_AS_BUILT && !(choice && choice->is_arm64s))
+		    id != SETTING_AS_BUILT &&
+		    !is_arm64s(setting, mode->value[id]))
 			return error_set(
 				error, -EOPNOTSUPP,
 				"--%s rewrites x86-64 code, and this machine is AArch64; 'fpmode list' shows what works here",

@@ -214,18 +214,31 @@ const struct setting setting_table[SETTING_COUNT] = {
 	[SETTING_CONVERT] = {
 		.name = "convert",
 		.group = GROUP_ARITHMETIC,
-		.syntax = SYNTAX_CHOICE,
-		.help = "convert to integers as AArch64 does",
+		.syntax = SYNTAX_SET,
+		.argument = "LIST",
+		.help = "what integer a number out of range becomes",
 		.choices = CHOICES(CHOICE("saturate", CONVERT_SATURATE, .is_arm64s = true),
 				   CHOICE("unsigned", CONVERT_UNSIGNED, .is_arm64s = true),
-				   CHOICE("wrap", CONVERT_WRAP)),
+				   CHOICE("wrap", CONVERT_WRAP),
+				   CHOICE("nan-lowest", CONVERT_NAN_LOWEST),
+				   CHOICE("nan-highest", CONVERT_NAN_HIGHEST),
+				   CHOICE("lrint-sign", CONVERT_LRINT_SIGN),
+				   CHOICE("go-signed", CONVERT_GO_SIGNED),
+				   CHOICE("halves", CONVERT_HALVES)),
+		.additive = CONVERT_UNSIGNED,
+		.exclusive = CONVERT_NAN_LOWEST | CONVERT_NAN_HIGHEST,
 	},
 	[SETTING_NAN] = {
 		.name = "nan",
 		.group = GROUP_ARITHMETIC,
-		.syntax = SYNTAX_CHOICE,
-		.help = "give new NaNs Arm's sign",
-		.choices = CHOICES(CHOICE("positive", true, .is_arm64s = true)),
+		.syntax = SYNTAX_SET,
+		.argument = "LIST",
+		.help = "the sign and payload of a NaN result",
+		.choices = CHOICES(CHOICE("positive", NAN_POSITIVE, .is_arm64s = true),
+				   CHOICE("canonical", NAN_CANONICAL),
+				   CHOICE("keep-signalling", NAN_KEEP_SIGNALLING,
+					  .aliases = { "keep-signaling" })),
+		.exclusive = NAN_CANONICAL | NAN_KEEP_SIGNALLING,
 	},
 	[SETTING_HIDE_CPU] = {
 		.name = "hide-cpu",
@@ -246,6 +259,7 @@ const struct setting setting_table[SETTING_COUNT] = {
 			FEATURE("fma4", FMA4, 0),
 			FEATURE("avx2", AVX2, FEATURE_AVX512),
 			FEATURE("avx512", AVX512, 0)),
+		.additive = UINT32_MAX,
 	},
 	[SETTING_ONLY] = PLACE("only", "PLACE",
 			       "rewrite only a library, function or FILE:LINE"),
@@ -286,6 +300,11 @@ bool setting_is_inherited(enum setting_id id,
 	if (setting_table[id].yields && setting_is_meaningful(id, named))
 		return false;
 	return setting_is_meaningful(id, merged);
+}
+
+uint32_t setting_merge(enum setting_id id, uint32_t inner, uint32_t outer)
+{
+	return inner & ~setting_table[id].additive ? inner : inner | outer;
 }
 
 static uint32_t bits_for_value(const struct setting *setting, uint32_t value,

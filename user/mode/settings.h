@@ -33,7 +33,7 @@ enum setting_id {
 	SETTING_FMA_TIE, /* enum fma_tie */
 	SETTING_AS_BUILT,
 	SETTING_CONVERT, /* enum convert_rule */
-	SETTING_NAN,
+	SETTING_NAN, /* enum nan_rule */
 	SETTING_HIDE_CPU, /* enum cpu_feature */
 	SETTING_ONLY,
 	SETTING_SKIP,
@@ -82,10 +82,22 @@ enum fma_tie {
 	FMA_TIE_SECOND,
 };
 
+/* Each of these sets implies its first member. */
 enum convert_rule {
-	CONVERT_SATURATE = 1,
-	CONVERT_UNSIGNED,
-	CONVERT_WRAP,
+	CONVERT_SATURATE = 0x01,
+	CONVERT_UNSIGNED = 0x02,
+	CONVERT_WRAP = 0x04,
+	CONVERT_NAN_LOWEST = 0x08,
+	CONVERT_NAN_HIGHEST = 0x10,
+	CONVERT_LRINT_SIGN = 0x20,
+	CONVERT_GO_SIGNED = 0x40,
+	CONVERT_HALVES = 0x80,
+};
+
+enum nan_rule {
+	NAN_POSITIVE = 0x1,
+	NAN_CANONICAL = 0x2,
+	NAN_KEEP_SIGNALLING = 0x4,
 };
 
 enum cpu_feature {
@@ -171,6 +183,9 @@ struct setting {
 	uint32_t mask[FPREG_COUNT]; /* the register bits that it decides */
 	uint32_t inverted[FPREG_COUNT]; /* those that are clear for "on" */
 	uint32_t implied[FPREG_COUNT]; /* set as well by a switch that is on */
+	/* The members of a set that add to a platform's, and do not replace it. */
+	uint32_t additive;
+	uint32_t exclusive; /* those of which it may have only one */
 	struct condition refines; /* if set, it means nothing without this */
 	struct condition or_refines; /* or this */
 	/* Naming what it refines drops it from a platform or an enclosing run. */
@@ -198,6 +213,9 @@ bool setting_is_meaningful(enum setting_id id,
 bool setting_is_inherited(enum setting_id id,
 			  const uint32_t named[SETTING_COUNT],
 			  const uint32_t merged[SETTING_COUNT]);
+
+/* What @id comes to when it is @inner over a platform's or a run's @outer. */
+uint32_t setting_merge(enum setting_id id, uint32_t inner, uint32_t outer);
 
 /* The bits that @value of @setting stands for on @arch. */
 struct register_change setting_change(const struct setting *setting,

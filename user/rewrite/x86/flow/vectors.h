@@ -27,6 +27,17 @@ static inline struct operand op_signs(struct rewrite *rewrite, struct simd simd)
 		      (vex) ? ZYDIS_MNEMONIC_V##name : ZYDIS_MNEMONIC_##name, \
 		      __VA_ARGS__)
 
+/* Compare the first lanes, raising no exception for a quiet NaN. */
+static inline void emit_comparison(struct rewrite *rewrite, bool vex,
+				   struct simd simd, struct operand a,
+				   struct operand b)
+{
+	if (simd_element_size(simd) == 4)
+		emit_simd_unary(rewrite, vex, UCOMISS, a, b);
+	else
+		emit_simd_unary(rewrite, vex, UCOMISD, a, b);
+}
+
 /* Copy between whole registers, or as many bytes as the memory operand has. */
 void emit_move(struct rewrite *rewrite, bool vex, struct operand to,
 	       struct operand from);

@@ -1,27 +1,37 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * --convert: each conversion to integer runs as it is. If its result shows that
- * the input may have been out of range, code out of line converts it again.
+ * --convert: each conversion to integer runs as it is, beside a test for an input
+ * that is out of range. Code out of line converts such an input again.
  */
 #include "rewrite/x86/flow/liveness.h"
 #include "rewrite/x86/flow/temporaries.h"
-#include "rewrite/x86/passes/convert/recognise.h"
+#include "rewrite/x86/passes/convert/results.h"
 #include "rewrite/x86/passes/list.h"
 
-/* The range of each kind, and what it gives outside that. */
-static const struct range {
-	int64_t min, max;
-	int64_t below, above, nan;
-} ranges[] = {
-	[TO_INT32] = { INT32_MIN, INT32_MAX, INT32_MIN, INT32_MAX, 0 },
-	[TO_INT64] = { INT64_MIN + 1, INT64_MAX, INT64_MIN, INT64_MAX, 0 },
-	[TO_UINT31] = { 0, INT32_MAX, 0, INT32_MAX, 0 },
-	[TO_UINT32] = { 0, UINT32_MAX, 0, UINT32_MAX, 0 },
-	[TO_UINT64] = { 0, INT64_MAX, 0, -1, 0 },
-	[TO_WRAPPED32] = { INT64_MIN + 1, INT64_MAX, 0, 0, 0 },
-	/* The program then flips bit 63. */
-	[TO_UINT64_TOP] = { 0, INT64_MAX, INT64_MIN, INT64_MAX, INT64_MIN },
+/* A float or a double, as it lies in the top bits of a 64-bit integer. */
+struct format {
+	int exponent_bits, bias;
 };
+
+static struct format format_of(unsigned int size)
+{
+	return size == 4 ? (struct format){ 8, 127 } :
+			   (struct format){ 11, 1023 };
+}
+
+/* Those bits of two to the @power, or of infinity if that is too large. */
+static uint64_t power_of_two(unsigned int size, int power)
+{
+	struct format format = format_of(size);
+
+	return (uint64_t)(format.bias + MIN(power, format.bias + 1))
+	       << (63 - format.exponent_bits);
+}
+
+static uint64_t infinity(unsigned int size)
+{
+	return power_of_two(size, format_of(size).bias + 1);
+}
 
 /* With flags from a comparison: rax = @value and leave, if @condition. */
 static void emit_exit(struct rewrite *rewrite, ZydisMnemonic condition,
@@ -31,55 +41,54 @@ static void emit_exit(struct rewrite *rewrite, ZydisMnemonic condition,
 	emit_mnemonic(rewrite, condition, op_label(done));
 }
 
-/* A double of 2^63 or more is its significand, shifted left by 11 or more. */
-static void emit_wrapping(struct rewrite *rewrite, struct operand input,
+/* rax = the low bits of the number in rcx, whose magnitude is 2^63 or more. */
+static void emit_wrapping(struct rewrite *rewrite,
+			  const struct results *results, struct operand input,
 			  uint32_t done)
 {
-	emit(rewrite, SHR, REG(RCX), op_immediate(52));
-	emit(rewrite, AND, REG(ECX), op_immediate(0x7ff));
-	emit(rewrite, SUB, REG(ECX), op_immediate(1075));
-	emit(rewrite, CMP, REG(ECX), op_immediate(32));
-	emit_exit(rewrite, ZYDIS_MNEMONIC_JNB, 0, done);
-	emit(rewrite, MOV, REG(RAX), input);
+	struct format format = format_of(input.size);
+	uint32_t too_large = label_new(rewrite);
+
+	emit(rewrite, MOV, REG(RAX), REG(RCX));
+	emit(rewrite, BTR, REG(RAX), op_immediate(63));
+	emit(rewrite, CMP, REG(RAX),
+	     op_quad(rewrite, power_of_two(input.size, MIN(results->wraps_below,
+							   63 + 64))));
+	emit(rewrite, JNB, op_label(too_large));
+	emit(rewrite, MOV, REG(RCX), REG(RAX));
+	emit(rewrite, SHR, REG(RCX), op_immediate(63 - format.exponent_bits));
+	emit(rewrite, SUB, REG(ECX), op_immediate(format.bias + 63));
+	emit(rewrite, SHL, REG(RAX), op_immediate(format.exponent_bits));
+	emit(rewrite, BTS, REG(RAX), op_immediate(63));
 	emit(rewrite, SHL, REG(RAX), REG(CL));
 	emit(rewrite, CMP, input, op_immediate(0));
 	emit(rewrite, JNS, op_label(done));
 	emit(rewrite, NEG, REG(RAX));
+	emit(rewrite, JMP, op_label(done));
+	label_place(rewrite, too_large);
 }
 
-/* rax = what @input gives when it is out of range. Uses rcx. */
-static void emit_out_of_range(struct rewrite *rewrite,
-			      enum conversion_kind kind, struct operand input,
-			      uint32_t done)
+/* rax = what the number in rcx gives, which is out of range. */
+static void emit_outside(struct rewrite *rewrite, const struct results *results,
+			 unsigned int size, uint32_t done)
 {
-	const struct range *range = &ranges[kind];
-	bool single = input.size == 4;
-	/* Either type is looked at in the top bits of rcx. */
-	uint64_t infinity = single ? 0x7f80000000000000 : 0x7ff0000000000000;
-	uint64_t two_64 = single ? 0x5f80000000000000 : 0x43f0000000000000;
-
-	emit(rewrite, MOV, op_integer(1, input.size), input);
-	if (single)
-		emit(rewrite, SHL, REG(RCX), op_immediate(32));
-	if (kind == TO_WRAPPED32 && !single) {
-		emit_wrapping(rewrite, input, done);
-		return;
+	emit(rewrite, CMP, REG(RCX), op_quad(rewrite, infinity(size)));
+	emit_exit(rewrite, ZYDIS_MNEMONIC_JBE, results->above, done);
+	emit(rewrite, CMP, REG(RCX),
+	     op_quad(rewrite, infinity(size) | INT64_MIN));
+	emit_exit(rewrite, ZYDIS_MNEMONIC_JLE, results->below, done);
+	if (results->negative_nan != results->nan) {
+		emit(rewrite, TEST, REG(RCX), REG(RCX));
+		emit_exit(rewrite, ZYDIS_MNEMONIC_JS, results->negative_nan,
+			  done);
 	}
-	/* LLVM puts in the other bits of a value from 2^63 to 2^64. */
-	if (kind == TO_UINT64) {
-		emit(rewrite, CMP, REG(RCX), op_quad(rewrite, two_64));
-		emit_exit(rewrite, ZYDIS_MNEMONIC_JB, INT64_MIN, done);
-	}
-	emit(rewrite, CMP, REG(RCX), op_quad(rewrite, infinity));
-	emit_exit(rewrite, ZYDIS_MNEMONIC_JBE, range->above, done);
-	emit(rewrite, CMP, REG(RCX), op_quad(rewrite, infinity | INT64_MIN));
-	emit_exit(rewrite, ZYDIS_MNEMONIC_JLE, range->below, done);
-	emit(rewrite, MOV, REG(RAX), op_quad(rewrite, range->nan));
+	emit(rewrite, MOV, REG(RAX), op_quad(rewrite, results->nan));
 }
 
-/* rax = @input as a uint64_t; and leave, unless it is out of range. */
+/* Convert with AVX-512's own instruction, and leave unless that gives all ones. */
 static void emit_unsigned(struct rewrite *rewrite, enum fp_kind kind,
-			  struct operand input, uint32_t done)
+			  struct operand result, struct operand input,
+			  uint32_t done)
 {
 	static const ZydisMnemonic mnemonics[2][2] = {
 		{ ZYDIS_MNEMONIC_VCVTSS2USI, ZYDIS_MNEMONIC_VCVTSD2USI },
@@ -87,34 +96,73 @@ static void emit_unsigned(struct rewrite *rewrite, enum fp_kind kind,
 	};
 
 	emit_mnemonic(rewrite, mnemonics[kind == FP_TRUNCATE][input.size == 8],
-		      REG(RAX), input);
-	emit(rewrite, CMP, REG(RAX), op_immediate(-1));
+		      result, input);
+	emit(rewrite, CMP, result, op_immediate(-1));
 	emit(rewrite, JNZ, op_label(done));
 }
 
-/* rax = the conversion of @input. */
+/*
+ * The same with a signed instruction, and the input's bits in rcx. As on the
+ * platform, an input that is out of range raises the invalid exception, and not
+ * the inexact one.
+ */
+static void emit_signed(struct rewrite *rewrite, ZydisMnemonic convert,
+			const struct results *results, struct operand input,
+			uint32_t done)
+{
+	struct operand result =
+		op_integer(0, results->is_unsigned ? 8 : results->bits / 8);
+	uint32_t outside = label_new(rewrite);
+
+	if (results->is_unsigned) {
+		uint32_t inside = label_new(rewrite);
+
+		emit(rewrite, CMP, REG(RCX),
+		     op_quad(rewrite, power_of_two(input.size, results->bits)));
+		emit(rewrite, JB, op_label(inside));
+		emit(rewrite, CMP, REG(RCX),
+		     op_quad(rewrite, power_of_two(input.size, 0) | INT64_MIN));
+		emit(rewrite, JL, op_label(inside));
+		if (!rewrite->is_placebo)
+			emit_mnemonic(rewrite, convert, result,
+				      op_part(op_quad(rewrite, UINT64_MAX), 0,
+					      input.size));
+		emit(rewrite, JMP, op_label(outside));
+		label_place(rewrite, inside);
+	}
+	emit_mnemonic(rewrite, convert, result, input);
+	emit(rewrite, CMP, result, op_immediate(1));
+	emit(rewrite, JNO, op_label(done));
+	if (results->wraps_below)
+		emit_wrapping(rewrite, results, input, done);
+	label_place(rewrite, outside);
+}
+
+/* rax = the conversion of @input. Uses rcx. */
 static void emit_lane(struct rewrite *rewrite, bool vex,
 		      const struct conversion *conversion, struct operand input)
 {
-	const struct range *range = &ranges[conversion->kind];
-	uint32_t outside = label_new(rewrite), done = label_new(rewrite);
+	struct results results = conversion_results(rewrite, conversion->kind);
+	enum fp_kind kind = conversion->source.kind;
+	uint32_t done = label_new(rewrite);
 
-	if (conversion->is_unsigned && conversion->kind == TO_UINT64) {
-		emit_unsigned(rewrite, conversion->source.kind, input, done);
-	} else {
-		emit_mnemonic(rewrite,
-			      fp_mnemonic(conversion->source.kind,
-					  input.size == 4 ? SHAPE_SS : SHAPE_SD,
-					  0, vex),
-			      REG(RAX), input);
-		emit(rewrite, CMP, REG(RAX), op_quad(rewrite, range->min));
-		emit(rewrite, JL, op_label(outside));
-		emit(rewrite, CMP, REG(RAX), op_quad(rewrite, range->max));
-		emit(rewrite, JLE, op_label(done));
-	}
-	label_place(rewrite, outside);
-	emit_out_of_range(rewrite, conversion->kind, input, done);
+	emit(rewrite, MOV, op_integer(1, input.size), input);
+	if (input.size == 4)
+		emit(rewrite, SHL, REG(RCX), op_immediate(32));
+	if (conversion->is_avx512_unsigned && results.is_unsigned)
+		emit_unsigned(rewrite, kind, op_integer(0, results.bits / 8),
+			      input, done);
+	else
+		emit_signed(rewrite,
+			    fp_mnemonic(kind,
+					input.size == 4 ? SHAPE_SS : SHAPE_SD,
+					0, vex),
+			    &results, input, done);
+	emit_outside(rewrite, &results, input.size, done);
 	label_place(rewrite, done);
+	/* The program will flip it back. */
+	if (conversion->kind == TO_UINT64_TOP)
+		emit(rewrite, BTC, REG(RAX), op_immediate(63));
 }
 
 /* From convert_input to the result of @original, one lane at a time. */
@@ -167,9 +215,10 @@ static void emit_input_save(struct temporaries *temporaries,
 	temporaries_return(temporaries);
 }
 
-/* Clear ZF if a lane of the result may not be the right one. */
+/* Branch to @slow if a lane of the result may not be the right one. */
 static void emit_packed_test(struct temporaries *temporaries,
-			     const struct conversion *conversion, uint32_t at)
+			     const struct conversion *conversion, uint32_t at,
+			     uint32_t slow)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
 	const struct instruction *original = instruction_at(rewrite, at);
@@ -181,9 +230,11 @@ static void emit_packed_test(struct temporaries *temporaries,
 	bool vex = is_vex(original);
 
 	suspect = op_lanes(rewrite, lanes,
-			   conversion->is_unsigned ? UINT64_MAX :
-						     simd_sign_bit(lanes));
-	if (conversion->is_unsigned || ranges[conversion->kind].min) {
+			   conversion->is_avx512_unsigned ?
+				   UINT64_MAX :
+				   simd_sign_bit(lanes));
+	if (conversion->is_avx512_unsigned ||
+	    !conversion_is_unsigned(conversion)) {
 		found = temporaries_borrow(temporaries, at, lanes.size, 0,
 					   false);
 		emit_move(rewrite, vex, found, result);
@@ -194,34 +245,46 @@ static void emit_packed_test(struct temporaries *temporaries,
 	}
 	emit_simd_unary(rewrite, vex, PTEST, found, suspect);
 	temporaries_return(temporaries);
+	emit(rewrite, JNZ, op_label(slow));
 }
 
-/* Branch to @slow if the result may not be the right one. */
-static void emit_test(struct temporaries *temporaries,
-		      const struct conversion *conversion, uint32_t at,
-		      uint32_t slow)
+/*
+ * Subtract 2^63 only where that is exact. Any other input reaches the conversion
+ * as it is, so that it raises no inexact exception on the way.
+ */
+static void guard_subtraction(struct rewrite *rewrite,
+			      const struct instruction *subtraction)
 {
-	struct rewrite *rewrite = temporaries->rewrite;
-	struct operand result = instruction_at(rewrite, at)->operands[0];
-	bool is_unsigned = ranges[conversion->kind].min == 0;
+	struct simd simd = simd_classify(subtraction);
+	struct operand input = subtraction->operands[simd.first];
+	uint32_t outside = label_new(rewrite), done = label_new(rewrite);
 
-	if (!simd_is_scalar(conversion->source)) {
-		emit_packed_test(temporaries, conversion, at);
-		emit(rewrite, JNZ, op_label(slow));
-	} else if (conversion->is_unsigned) {
-		emit(rewrite, CMP, result, op_immediate(-1));
-		emit(rewrite, JZ, op_label(slow));
-	} else if (conversion->kind == TO_UINT32 && result.size == 8) {
-		emit(rewrite, CMP, result, op_quad(rewrite, UINT32_MAX));
-		emit(rewrite, JNBE, op_label(slow));
-	} else if (is_unsigned) {
-		emit(rewrite, TEST, result, result);
-		emit(rewrite, JS, op_label(slow));
-	} else {
-		/* Only the lowest integer overflows when it loses one. */
-		emit(rewrite, CMP, result, op_immediate(1));
-		emit(rewrite, JO, op_label(slow));
+	edit_before(rewrite, subtraction);
+	flags_save(rewrite, subtraction->flags_live);
+	for (int power = 63; power <= 64; power++) {
+		emit_comparison(
+			rewrite, is_vex(subtraction), simd, input,
+			op_part(op_quad(rewrite,
+					power_of_two(simd.size, power) >>
+						(64 - 8 * simd.size)),
+				0, simd.size));
+		emit_mnemonic(rewrite,
+			      power == 63 ? ZYDIS_MNEMONIC_JB :
+					    ZYDIS_MNEMONIC_JNB,
+			      op_label(outside));
 	}
+	flags_restore(rewrite, subtraction->flags_live);
+
+	edit_cold_begin(rewrite, outside);
+	flags_restore(rewrite, subtraction->flags_live);
+	if (rewrite->is_placebo)
+		emit_copy(rewrite, subtraction);
+	else
+		emit_move(rewrite, is_vex(subtraction),
+			  subtraction->operands[0], input);
+	edit_cold_end(rewrite, op_label(done));
+	edit_after(rewrite, subtraction);
+	label_place(rewrite, done);
 }
 
 /*
@@ -230,12 +293,10 @@ static void emit_test(struct temporaries *temporaries,
  * cannot be changed: the compiler may share it with a signed one.
  */
 static void redirect_to_top(struct temporaries *temporaries,
-			    const struct conversion *conversion)
+			    const struct instruction *comparison)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
-	const struct instruction *items = rewrite->code->instructions.items;
-	const struct instruction *comparison = &items[conversion->comparison];
-	unsigned int size = conversion->source.size;
+	unsigned int size = fp_row(comparison)->input;
 	struct operand bits[] = { op_integer(0, size), op_integer(1, size) };
 
 	edit_replace(rewrite, comparison);
@@ -246,24 +307,79 @@ static void redirect_to_top(struct temporaries *temporaries,
 			  comparison->operands[k]);
 	emit(rewrite, CMP, bits[0], bits[1]);
 	temporaries_keep_integers(temporaries, RESTORE, RAX_BIT | RCX_BIT);
-	if (rewrite->is_placebo) {
+	if (rewrite->is_placebo)
 		emit_copy(rewrite, comparison);
-		return;
-	}
-
-	/* Go sets bit 63 where others flip it. */
-	if (conversion->top_bit != NO_VALUE) {
-		const struct instruction *set = &items[conversion->top_bit];
-
-		edit_replace(rewrite, set);
-		if (set->mnemonic == ZYDIS_MNEMONIC_BTS)
-			emit(rewrite, BTC, set->operands[0], set->operands[1]);
-		else
-			emit(rewrite, XOR, set->operands[0], set->operands[1]);
-	}
 }
 
-static void convert_one(struct temporaries *temporaries,
+/* Bring every input that a uint64_t cannot hold to the conversion, unchanged. */
+static void adapt_top_half(struct temporaries *temporaries,
+			   const struct conversion *conversion)
+{
+	struct rewrite *rewrite = temporaries->rewrite;
+	const struct instruction *set;
+
+	for (uint32_t i = 0; i < conversion->comparison_count; i++)
+		redirect_to_top(temporaries,
+				instruction_at(rewrite,
+					       conversion->comparisons[i]));
+	guard_subtraction(rewrite,
+			  instruction_at(rewrite, conversion->subtraction));
+	if (conversion->top_bit == NO_VALUE || rewrite->is_placebo)
+		return;
+
+	/* Go sets bit 63 where others flip it. */
+	set = instruction_at(rewrite, conversion->top_bit);
+	edit_replace(rewrite, set);
+	if (set->mnemonic == ZYDIS_MNEMONIC_BTS)
+		emit(rewrite, BTC, set->operands[0], set->operands[1]);
+	else
+		emit(rewrite, XOR, set->operands[0], set->operands[1]);
+}
+
+/*
+ * x86 converts a negative number without complaint, and may raise the inexact
+ * exception for it. So a conversion to unsigned tests its input's bits first.
+ */
+static void test_input(struct temporaries *temporaries,
+		       const struct conversion *conversion, uint32_t at)
+{
+	struct rewrite *rewrite = temporaries->rewrite;
+	const struct instruction *original = instruction_at(rewrite, at);
+	struct operand result = original->operands[0],
+		       bits = original->operands[1];
+	unsigned int size = conversion->source.size;
+	uint64_t limit = power_of_two(
+		size, MIN(conversion_results(rewrite, conversion->kind).bits,
+			  8 * result.size - 1));
+	uint32_t slow = label_new(rewrite), done = label_new(rewrite);
+
+	edit_before(rewrite, original);
+	flags_save(rewrite, original->flags_live);
+	if (bits.kind == OPERAND_MEMORY) {
+		emit(rewrite, CMP, op_part(bits, size - 4, 4),
+		     op_immediate(limit >> 32));
+	} else {
+		bits = op_integer(integer_number(&result), size);
+		emit_bits(rewrite, is_vex(original), bits,
+			  original->operands[1]);
+		emit(rewrite, CMP, bits,
+		     size == 4 ? op_immediate(limit >> 32) :
+				 op_quad(rewrite, limit));
+	}
+	emit(rewrite, JNB, op_label(slow));
+
+	edit_cold_begin(rewrite, slow);
+	emit_input_save(temporaries, conversion, at);
+	emit_slow(temporaries, conversion, original);
+	if (rewrite->is_placebo)
+		emit_copy(rewrite, original);
+	edit_cold_end(rewrite, op_label(done));
+	edit_after(rewrite, original);
+	label_place(rewrite, done);
+	flags_restore(rewrite, original->flags_live);
+}
+
+static void test_result(struct temporaries *temporaries,
 			const struct conversion *conversion, uint32_t at)
 {
 	struct rewrite *rewrite = temporaries->rewrite;
@@ -272,15 +388,22 @@ static void convert_one(struct temporaries *temporaries,
 		operand_survives(rewrite, &original->operands[1], at, at + 1);
 	uint32_t slow = label_new(rewrite), done = label_new(rewrite);
 
-	if (conversion->kind == TO_UINT64_TOP)
-		redirect_to_top(temporaries, conversion);
 	if (!input_lasts) {
 		edit_before(rewrite, original);
 		emit_input_save(temporaries, conversion, at);
 	}
 	edit_after(rewrite, original);
 	flags_save(rewrite, original->flags_live);
-	emit_test(temporaries, conversion, at, slow);
+	if (!simd_is_scalar(conversion->source)) {
+		emit_packed_test(temporaries, conversion, at, slow);
+	} else if (conversion->is_avx512_unsigned) {
+		emit(rewrite, CMP, original->operands[0], op_immediate(-1));
+		emit(rewrite, JZ, op_label(slow));
+	} else {
+		/* Only the lowest integer overflows when it loses one. */
+		emit(rewrite, CMP, original->operands[0], op_immediate(1));
+		emit(rewrite, JO, op_label(slow));
+	}
 	label_place(rewrite, done);
 	flags_restore(rewrite, original->flags_live);
 
@@ -289,6 +412,19 @@ static void convert_one(struct temporaries *temporaries,
 		emit_input_save(temporaries, conversion, at);
 	emit_slow(temporaries, conversion, original);
 	edit_cold_end(rewrite, op_label(done));
+}
+
+static void convert_one(struct temporaries *temporaries,
+			const struct conversion *conversion, uint32_t at)
+{
+	if (conversion->kind == TO_UINT64_TOP)
+		adapt_top_half(temporaries, conversion);
+	if (conversion_is_unsigned(conversion) &&
+	    !conversion->is_avx512_unsigned &&
+	    simd_is_scalar(conversion->source))
+		test_input(temporaries, conversion, at);
+	else
+		test_result(temporaries, conversion, at);
 }
 
 static int convert(struct rewrite *rewrite)

@@ -11,13 +11,11 @@
  */
 #include "rewrite/x86/passes/convert/recognise.h"
 
+#include "binary/source/go_table.h"
+#include "rewrite/x86/passes/convert/results.h"
+
 #define M(name) ZYDIS_MNEMONIC_##name
 #define LOOK_AHEAD 48 /* instructions */
-
-static bool is_conversion(const struct instruction *instruction)
-{
-	return has_kind(instruction, FP_TO_INTEGER);
-}
 
 /* A walk along the instructions that read a result or a copy of it. */
 struct readers {
@@ -44,9 +42,20 @@ static struct readers readers_of(const struct code *code, uint32_t at)
 				 .size = result->size };
 }
 
+/* Two conversions of doubles are joined to fill a vector of 32-bit lanes. */
+static bool joins_halves(const struct instruction *step)
+{
+	return step->mnemonic == M(PUNPCKLQDQ) ||
+	       step->mnemonic == M(VPUNPCKLQDQ) ||
+	       step->mnemonic == M(VINSERTI128) ||
+	       step->mnemonic == M(VINSERTF128);
+}
+
 static bool copies_holder(const struct readers *readers,
 			  const struct instruction *step)
 {
+	if (joins_halves(step))
+		return (uint64_t)step->vectors_read << 16 & readers->holders;
 	return (step->mnemonic == M(MOV) ||
 		simd_classify(step).kind == FP_MOVE) &&
 	       register_bit(&step->operands[1]) & readers->holders &&
@@ -133,6 +142,14 @@ static bool may_be_unsigned(const struct code *code, uint32_t at)
 	return width ? width <= 2 : returned;
 }
 
+/* Is a 64-bit result seen to be used only for its low half? */
+static bool is_halved(const struct code *code, uint32_t at)
+{
+	bool returned;
+
+	return width_used(code, at, &returned) == 4;
+}
+
 static bool is_read_by(const struct code *code, uint32_t at,
 		       bool (*test)(const struct instruction *))
 {
@@ -193,7 +210,7 @@ static bool has_top_half(const struct values *values, uint32_t at)
 
 	for (uint32_t i = at - MIN(at, LOOK_AHEAD);
 	     input != NO_VALUE && i < MIN(at + LOOK_AHEAD, values->count); i++)
-		if (is_conversion(&values->items[i]) &&
+		if (has_kind(&values->items[i], FP_TO_INTEGER) &&
 		    offset_input(values, i) == input)
 			return true;
 	return false;
@@ -206,34 +223,48 @@ static bool compares_with_limit(const struct values *values, uint32_t at,
 	uint64_t limit = source.shape == SHAPE_SS ? FLOAT_2_63 : DOUBLE_2_63;
 
 	return has_kind(comparison, FP_KIND(FP_COMPARE)) &&
-
 	       (values_constant(values, at, 0, source, limit) ||
 		values_constant(values, at, 1, source, limit));
 }
 
-/* The comparison with 2^63 that decides if the conversion at @at counts. */
-static uint32_t find_comparison(const struct values *values, uint32_t at,
-				struct simd source)
+static bool add_comparison(struct conversion *conversion,
+			   const struct values *values, uint32_t at)
+{
+	if (conversion->comparison_count ==
+		    ARRAY_SIZE(conversion->comparisons) ||
+	    !compares_with_limit(values, at, conversion->source))
+		return false;
+	conversion->comparisons[conversion->comparison_count++] = at;
+	return true;
+}
+
+/* Find the comparisons with 2^63 that decide if the conversion at @at counts. */
+static bool find_comparisons(struct conversion *conversion,
+			     const struct values *values, uint32_t at)
 {
 	const struct code *code = values->rewrite->code;
 	const struct instruction *items = code->instructions.items;
-	const struct block *block = block_of(code, &items[at]);
-	uint32_t before = values_predecessor(values, items[at].block), i;
+	const struct block *own = block_of(code, &items[at]);
 
 	/* Before version 13, LLVM converted both and chose with a cmov. */
-	for (i = at; i < block->end; i++) {
-		if (!compares_with_limit(values, i, source))
+	for (uint32_t i = at;
+	     i < own->end && !block_last(code, own)->flags_read; i++)
+		if (items[i].flags_live &&
+		    add_comparison(conversion, values, i))
+			return true;
+	/* In an unrolled loop, both branches of one conversion lead to the next. */
+	array_for_each(block, &code->blocks) {
+		uint32_t i = block->end - 1;
+
+		if (block->next != items[at].block &&
+		    block->taken != items[at].block)
 			continue;
-		if (!items[i].flags_live || block_last(code, block)->flags_read)
-			return NO_VALUE;
-		return i;
+		while (i > block->first && !items[i].flags_written)
+			i--;
+		if (!add_comparison(conversion, values, i))
+			return false;
 	}
-	if (before == NO_BLOCK)
-		return NO_VALUE;
-	block = &code->blocks.items[before];
-	for (i = block->end - 1; i > block->first && !items[i].flags_written;)
-		i--;
-	return compares_with_limit(values, i, source) ? i : NO_VALUE;
+	return conversion->comparison_count;
 }
 
 static enum conversion_kind interpret_top_half(struct conversion *conversion,
@@ -243,10 +274,11 @@ static enum conversion_kind interpret_top_half(struct conversion *conversion,
 	struct readers readers = readers_of(values->rewrite->code, at);
 	const struct instruction *reader;
 
-	conversion->comparison =
-		find_comparison(values, at, conversion->source);
-	if (conversion->comparison == NO_VALUE)
+	if (!find_comparisons(conversion, values, at))
 		return TO_X86_INTEGER;
+	if (conversion_rules(values->rewrite) & CONVERT_GO_SIGNED)
+		return TO_INT64;
+	conversion->subtraction = values_source(values, at, 1);
 	while ((reader = next_reader(&readers))) {
 		conversion->top_bit = readers.at;
 		if (reader->mnemonic == M(BTS) || reader->mnemonic == M(OR))
@@ -264,7 +296,7 @@ static enum conversion_kind interpret_packed(const struct values *values,
 	const struct rewrite *rewrite = values->rewrite;
 	uint32_t input = values_source(values, at, 1);
 	bool is_mended = is_read_by(rewrite->code, at, mends_overflow);
-	bool wraps = rewrite->arithmetic->of[SETTING_CONVERT] == CONVERT_WRAP;
+	bool wraps = conversion_rules(rewrite) & CONVERT_WRAP;
 
 	if (rewrite->function->flags & FUNCTION_C_LIBRARY)
 		return TO_X86_INTEGER;
@@ -293,18 +325,66 @@ static bool is_result(const struct values *values, uint32_t at)
 	       !has_top_half(values, at);
 }
 
+static int go_line(const struct rewrite *rewrite,
+		   const struct instruction *instruction)
+{
+	struct go_table table = { .binary = rewrite->binary };
+	struct go_row row;
+
+	return go_table_locate(&table) &&
+			       go_row_at(&table,
+					 instruction->address - rewrite->bias,
+					 &row) ?
+		       row.line :
+		       0;
+}
+
+/*
+ * Does its own line take the low half, as uint32(x) does? A mask, or a use further
+ * on, is as likely to be that of a signed integer.
+ */
+static bool is_halved_in_place(const struct rewrite *rewrite, uint32_t at)
+{
+	struct readers readers = readers_of(rewrite->code, at);
+	const struct instruction *reader = next_reader(&readers);
+
+	return is_halved(rewrite->code, at) && reader->mnemonic != M(AND) &&
+	       reader->mnemonic != M(TEST) &&
+	       go_line(rewrite, reader) ==
+		       go_line(rewrite, instruction_at(rewrite, at));
+}
+
+/* (uint32_t)x and (uint32_t)(int64_t)x are the same code. */
+static bool is_taken_as_unsigned(const struct values *values, uint32_t at)
+{
+	const struct rewrite *rewrite = values->rewrite;
+	const struct instruction *instruction = &values->items[at];
+	uint32_t rules = conversion_rules(rewrite);
+
+	if (!has_kind(instruction, FP_KIND(FP_TRUNCATE)) ||
+	    has_top_half(values, at))
+		return false;
+	if (rewrite->compiler == COMPILER_GO) {
+		/* Elsewhere, and to narrower types, Go converts as signed. */
+		if (!(rules & CONVERT_HALVES) ||
+		    instruction->operands[0].size != 8)
+			return false;
+		if (is_halved_in_place(rewrite, at))
+			return true;
+	}
+	return rules & CONVERT_UNSIGNED && may_be_unsigned(rewrite->code, at);
+}
+
 static enum conversion_kind interpret_scalar(struct conversion *conversion,
 					     const struct values *values,
 					     uint32_t at)
 {
 	const struct rewrite *rewrite = values->rewrite;
 	const struct code *code = rewrite->code;
-	enum convert_rule rule = rewrite->arithmetic->of[SETTING_CONVERT];
-	bool wide = code->instructions.items[at].operands[0].size == 8,
-	     returned;
+	bool wide = code->instructions.items[at].operands[0].size == 8;
 
 	if (rewrite->function->flags & FUNCTION_C_LIBRARY)
-		return wide && is_result(values, at) ? TO_INT64 :
+		return wide && is_result(values, at) ? TO_LRINT :
 						       TO_X86_INTEGER;
 	if (wide && offset_input(values, at) != NO_VALUE)
 		return interpret_top_half(conversion, values, at);
@@ -313,15 +393,10 @@ static enum conversion_kind interpret_scalar(struct conversion *conversion,
 		return TO_UINT64;
 	if (is_read_by(code, at, mends_overflow))
 		return TO_X86_INTEGER;
-	/* Go makes narrow unsigned types from signed ones on Arm too. */
-	if (rule == CONVERT_UNSIGNED &&
-	    conversion->source.kind == FP_TRUNCATE &&
-	    (rewrite->compiler == COMPILER_GCC ||
-	     rewrite->compiler == COMPILER_CLANG) &&
-	    may_be_unsigned(code, at) && !has_top_half(values, at))
-		return wide ? TO_UINT32 : TO_UINT31;
-	if (rule == CONVERT_WRAP &&
-	    (!wide || width_used(code, at, &returned) == 4))
+	if (is_taken_as_unsigned(values, at))
+		return TO_UINT32;
+	if (conversion_rules(rewrite) & CONVERT_WRAP &&
+	    (!wide || is_halved(code, at)))
 		return TO_WRAPPED32;
 	return wide ? TO_INT64 : TO_INT32;
 }
@@ -335,10 +410,8 @@ static enum conversion_kind interpret_unsigned(const struct values *values,
 		return TO_X86_INTEGER;
 	if ((fp_row(instruction)->result ?: instruction->operands[0].size) == 8)
 		return TO_UINT64;
-	return values->rewrite->arithmetic->of[SETTING_CONVERT] ==
-			       CONVERT_WRAP ?
-		       TO_WRAPPED32 :
-		       TO_UINT32;
+	return conversion_rules(values->rewrite) & CONVERT_WRAP ? TO_WRAPPED32 :
+								  TO_UINT32;
 }
 
 struct conversion conversion_recognise(const struct values *values, uint32_t at)
@@ -348,9 +421,10 @@ struct conversion conversion_recognise(const struct values *values, uint32_t at)
 	struct conversion conversion = { TO_X86_INTEGER,
 					 .source.kind = row->kind,
 					 .source.shape = fp_shape(row),
-					 .is_unsigned = row->is_unsigned };
+					 .is_avx512_unsigned =
+						 row->is_unsigned };
 
-	if (!is_conversion(instruction))
+	if (!has_kind(instruction, FP_TO_INTEGER))
 		return conversion;
 	conversion.source.size =
 		row->is_packed ? instruction->operands[1].size : row->input;

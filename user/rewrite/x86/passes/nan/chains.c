@@ -27,18 +27,70 @@ static bool is_finite_and_nonzero(const struct chains *chains, struct simd simd,
 	return bytes;
 }
 
-/* No operand can make a square invalid, or a step with an ordinary constant. */
-static bool may_be_invalid(const struct chains *chains, uint32_t at,
-			   struct simd simd)
+/* Is it a conversion between formats that treats a NaN otherwise than x86's? */
+static bool converts_otherwise(const struct chains *chains,
+			       const struct instruction *instruction)
+{
+	if (chains->rules & NAN_CANONICAL)
+		return has_kind(instruction, NAN_CONVERSIONS);
+	return chains->rules & NAN_KEEP_SIGNALLING &&
+	       is_scalar_of(instruction, FP_KIND(FP_WIDEN));
+}
+
+static struct simd classify(const struct chains *chains,
+			    const struct instruction *instruction)
+{
+	const struct fp_instruction *row = fp_row(instruction);
+	unsigned int first = instruction->operand_count - 1;
+
+	if (!converts_otherwise(chains, instruction))
+		return simd_classify(instruction);
+	return (struct simd){
+		.kind = row->kind,
+		.shape = fp_shape(row),
+		.first = first,
+		.size = row->is_packed ? instruction->operands[first].size :
+					 row->input
+	};
+}
+
+static struct simd result_of(const struct instruction *instruction,
+			     struct simd simd)
+{
+	const struct fp_instruction *row = fp_row(instruction);
+
+	if (row->result != row->input) {
+		simd.shape ^= SHAPE_SS ^ SHAPE_SD;
+		simd.size = row->is_packed ?
+				    MAX(instruction->operands[0].size, 16) :
+				    row->result;
+	}
+	return simd;
+}
+
+/*
+ * Could it be the first to give a NaN that is not the platform's? No operand can
+ * make a square invalid, or a step with an ordinary constant.
+ */
+static bool may_differ(const struct chains *chains, uint32_t at,
+		       struct simd simd)
 {
 	const struct operand *inputs = &chains->items[at].operands[simd.first];
 
-	if (simd.kind > FP_DIVIDE)
+	if (simd.kind > FP_DIVIDE || chains->rules & NAN_CANONICAL)
 		return true;
 	if (simd.kind != FP_SUBTRACT && simd.kind != FP_DIVIDE &&
 	    inputs[0].reg == inputs[1].reg)
 		return false;
 	return !is_finite_and_nonzero(chains, simd, &inputs[1]);
+}
+
+static bool is_packed(const struct chains *chains, int number)
+{
+	return chains->untested[number] != NONE &&
+	       !simd_is_scalar(
+		       chains->operations.items[chains->untested[number]]
+			       .result);
 }
 
 static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
@@ -50,6 +102,7 @@ static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
 		.instruction = instruction,
 		.inputs = &instruction->operands[simd.first],
 		.simd = simd,
+		.result = result_of(instruction, simd),
 		.oldest = self,
 		.tested_at = at,
 		.partner = NONE,
@@ -70,13 +123,21 @@ static int add_operation(struct chains *chains, uint32_t at, struct simd simd)
 		parent = &chains->operations.items[index];
 		if (self - parent->oldest >= WINDOW ||
 		    FP_KIND(simd.kind) & FP_MIXED_SUMS ||
-		    !simd_same_lanes(simd, parent->simd))
+		    !simd_same_lanes(simd, parent->result) ||
+		    keeps_signalling(chains, simd))
+			continue;
+		chained |= BIT(number);
+		/* Arithmetic makes it quiet, so it needs no test. */
+		if (keeps_signalling(chains, parent->simd))
 			continue;
 		operation.parents[k] = index;
 		operation.oldest = MIN(operation.oldest, parent->oldest);
-		chained |= BIT(number);
 	}
 	end_chains(chains, instruction->vectors_read & ~chained);
+	/* A scalar of SSE leaves the other lanes of its register as they were. */
+	if (simd_is_scalar(simd) && !is_vex(instruction) &&
+	    is_packed(chains, vector_number(instruction->operands)))
+		end_chains(chains, instruction->vectors_written);
 	return array_append(&chains->operations, operation);
 }
 
@@ -100,13 +161,13 @@ static bool reads_untested(const struct chains *chains,
 static int follow(struct chains *chains, uint32_t at)
 {
 	const struct instruction *instruction = &chains->items[at];
-	struct simd simd = simd_classify(instruction);
+	struct simd simd = classify(chains, instruction);
 	int source = vector_number(&instruction->operands[simd.first]);
 	bool overwrites = simd_overwrites(instruction);
 	uint32_t result = NONE;
 
-	if (simd_is_arithmetic(simd) &&
-	    (may_be_invalid(chains, at, simd) ||
+	if (FP_KIND(simd.kind) & (FP_ARITHMETIC | NAN_CONVERSIONS) &&
+	    (may_differ(chains, at, simd) ||
 	     reads_untested(chains, instruction)) &&
 	    rewrite_allows(chains->rewrite, instruction)) {
 		if (add_operation(chains, at, simd))
@@ -156,7 +217,7 @@ static bool is_compared(const struct chains *chains,
 	return end->at + 1 < chains->rewrite->code->instructions.count &&
 	       next->block == last->block &&
 	       has_kind(next, FP_KIND(FP_COMPARE)) &&
-	       next->operands[0].size == end->simd.size &&
+	       next->operands[0].size == end->result.size &&
 	       next->vectors_read & vector_bit(&last->operands[0]);
 }
 
@@ -178,7 +239,8 @@ static void share_tests(struct chains *chains)
 			end->tested_at++;
 		} else if (waiting != NONE &&
 			   i - operations[waiting].oldest < WINDOW &&
-			   operations[waiting].simd.shape == end->simd.shape &&
+			   operations[waiting].result.shape ==
+				   end->result.shape &&
 			   can_wait(chains, &operations[waiting], end->at)) {
 			operations[waiting].tested_at = end->at;
 			operations[waiting].has_waited = true;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * --nan=positive: an invalid operation gives a NaN whose sign is set on x86 and
- * clear on Arm. A NaN passes through arithmetic, so only the end of each chain
- * of operations is tested. Code out of line then clears the sign, unless one of
- * the chain's inputs was already that negative NaN.
+ * --nan for float and double. A NaN passes through arithmetic, so only the end of
+ * each chain of operations is tested, and code out of line repairs what it finds.
+ * That code must know a new NaN from one that came in, so the chain's inputs are
+ * kept until the test.
  */
 #include "rewrite/x86/passes/list.h"
 #include "rewrite/x86/passes/nan/chains.h"
@@ -66,6 +66,7 @@ static struct operand find_home(struct chains *chains,
 		/* An integer gives no NaN. */
 		if (is_scalar_of(&chains->items[load],
 				 FP_KIND(FP_FROM_INTEGER)) &&
+		    simd_is_arithmetic(operation->simd) &&
 		    simd_is_scalar(operation->simd))
 			return (struct operand){ .kind = OPERAND_NONE };
 		input = chains->items[load].operands[move.first];
@@ -114,7 +115,8 @@ static int find_inputs(struct chains *chains, uint32_t last)
 			}
 			home = find_home(chains, operation, k,
 					 operations[last].tested_at);
-			if (is_harmless(chains, &home))
+			if (!keeps_signalling(chains, operation->simd) &&
+			    is_harmless(chains, &home))
 				continue;
 			if (vector_bit(&home) &&
 			    ++registers > REGISTER_HOMES_MAX)
@@ -141,86 +143,35 @@ static void emit_saves(struct chains *chains,
 	}
 }
 
-/* @mask = the lanes of @value that hold x86's default NaN. */
-static void emit_find_default(struct rewrite *rewrite, bool vex,
-			      struct simd simd, struct operand mask,
-			      struct operand value)
-{
-	emit_move(rewrite, vex, mask, value);
-	if (simd_element_size(simd) == 4)
-		emit_simd(rewrite, vex, PCMPEQD, mask,
-			  op_lanes(rewrite, simd, 0xffc00000));
-	else
-		emit_simd(rewrite, vex, PCMPEQQ, mask,
-			  op_lanes(rewrite, simd, 0xfff8000000000000));
-}
-
-static void emit_repair(struct chains *chains, const struct nan_operation *end)
-{
-	struct temporaries *temporaries = &chains->temporaries;
-	struct rewrite *rewrite = chains->rewrite;
-	struct operand result = end->instruction->operands[0], masks[2];
-	struct operand signs = op_signs(rewrite, end->simd);
-	bool vex = is_vex(end->instruction), made = false;
-	uint32_t done = label_new(rewrite), avoid = vector_bit(&result);
-
-	/* A NaN that is only passed on waits for nothing here. */
-	emit_simd_unary(rewrite, vex, PTEST, result, signs);
-	emit(rewrite, JZ, op_label(done));
-
-	for (uint32_t i = end->first_home; i < end->end_home; i++)
-		avoid |= vector_bit(&chains->homes.items[i]);
-	for (int k = 0; k < 2; k++)
-		masks[k] = temporaries_borrow(temporaries, end->tested_at,
-					      end->simd.size, avoid, true);
-	emit_find_default(rewrite, vex, end->simd, masks[made], result);
-	for (uint32_t i = end->first_home; i < end->end_home; i++) {
-		emit_find_default(rewrite, vex, end->simd, masks[!made],
-				  chains->homes.items[i]);
-		emit_simd(rewrite, vex, PANDN, masks[!made], masks[made]);
-		made = !made;
-	}
-	if (rewrite->is_placebo)
-		signs = op_lanes(rewrite, end->simd, 0);
-	emit_simd(rewrite, vex, PAND, masks[made], signs);
-	emit_simd(rewrite, vex, PXOR, result, masks[made]);
-	temporaries_return(temporaries);
-	label_place(rewrite, done);
-}
-
 static void emit_test(struct chains *chains, const struct nan_operation *end,
 		      uint32_t found)
 {
 	struct rewrite *rewrite = chains->rewrite;
 	struct operand result = end->instruction->operands[0], other = result;
 	bool vex = is_vex(end->instruction);
+	struct simd lanes = end->result;
 
 	if (end->partner != NONE)
 		other = chains->operations.items[end->partner]
 				.instruction->operands[0];
-	if (!simd_is_scalar(end->simd))
+	if (!simd_is_scalar(lanes))
 		other = temporaries_borrow(&chains->temporaries, end->at,
-					   end->simd.size, 0, false);
-	if (end->simd.shape == SHAPE_SS) {
-		emit_simd_unary(rewrite, vex, UCOMISS, result, other);
-	} else if (end->simd.shape == SHAPE_SD) {
-		emit_simd_unary(rewrite, vex, UCOMISD, result, other);
-	} else if (end->simd.shape == SHAPE_PD && end->simd.size == 16) {
+					   lanes.size, 0, false);
+	if (simd_is_scalar(lanes)) {
+		emit_comparison(rewrite, vex, lanes, result, other);
+	} else if (lanes.shape == SHAPE_PD && lanes.size == 16) {
 		emit_simd_unary(rewrite, vex, PSHUFD, other, result,
 				op_immediate(0xee));
-		emit_simd_unary(rewrite, vex, UCOMISD, result, other);
-	} else if (vex) {
-		emit_as(rewrite, end->simd, FP_MASK, other, result, result,
-			op_immediate(COMPARE_UNORDERED));
-		emit(rewrite, VTESTPS, other, other);
+		emit_comparison(rewrite, vex, lanes, result, other);
 	} else {
-		emit(rewrite, MOVAPS, other, result);
-		emit(rewrite, CMPPS, other, other,
-		     op_immediate(COMPARE_UNORDERED));
-		emit(rewrite, PTEST, other, other);
+		emit_find_nans(rewrite, vex, lanes, other, result);
+		emit_mnemonic(rewrite,
+			      vex ? ZYDIS_MNEMONIC_VTESTPS :
+				    ZYDIS_MNEMONIC_PTEST,
+			      other, other);
 	}
 	temporaries_return(&chains->temporaries);
-	if (end->simd.shape == SHAPE_PS || end->simd.size > XMM_SIZE)
+	if (lanes.shape == SHAPE_PS || lanes.size > XMM_SIZE)
 		emit(rewrite, JNZ, op_label(found));
 	else
 		emit(rewrite, JP, op_label(found));
@@ -244,9 +195,9 @@ static void emit_end(struct chains *chains, const struct nan_operation *end)
 	flags_restore(rewrite, flags);
 
 	edit_cold_begin(rewrite, found);
-	emit_repair(chains, end);
+	nan_repair(chains, end);
 	if (end->partner != NONE)
-		emit_repair(chains, &chains->operations.items[end->partner]);
+		nan_repair(chains, &chains->operations.items[end->partner]);
 	if (is_comparison)
 		emit_copy(rewrite, instruction);
 	edit_cold_end(rewrite, op_label(done));
@@ -259,7 +210,7 @@ static int rewrite_chains(struct chains *chains)
 	/* Every input has its home before any register is borrowed. */
 	for (uint32_t i = 0; i < chains->operations.count; i++)
 		if (chains->operations.items[i].ends_chain &&
-		    find_inputs(chains, i))
+		    !(chains->rules & NAN_CANONICAL) && find_inputs(chains, i))
 			return -ENOMEM;
 	array_for_each(operation, &chains->operations) {
 		rewrite_claim(chains->rewrite, operation->instruction);
@@ -270,9 +221,10 @@ static int rewrite_chains(struct chains *chains)
 	return 0;
 }
 
-static int make_nans_positive(struct rewrite *rewrite)
+static int change_nans(struct rewrite *rewrite)
 {
 	struct chains chains = { .rewrite = rewrite,
+				 .rules = rewrite->arithmetic->of[SETTING_NAN],
 				 .items = rewrite->code->instructions.items };
 	int ret = temporaries_init(&chains.temporaries, rewrite, SCRATCH(nan));
 
@@ -287,7 +239,7 @@ static int make_nans_positive(struct rewrite *rewrite)
 
 const struct pass nan_pass = {
 	.name = "nan",
-	.kinds = FP_ARITHMETIC,
+	.kinds = FP_ARITHMETIC | NAN_CONVERSIONS,
 	.reaches_c_library = true,
-	.run = make_nans_positive,
+	.run = change_nans,
 };
