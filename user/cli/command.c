@@ -72,6 +72,34 @@ long option_number(const char *option, const char *text, long min, long max)
 	return number;
 }
 
+static unsigned int find_choice(const char *option, const char *word,
+				choice_fn *choice)
+{
+	struct error known = { "" };
+
+	for (unsigned int i = 0; choice(i); i++) {
+		if (!strcasecmp(choice(i), word))
+			return i;
+		error_append(&known, "%s%s",
+			     !i		   ? "" :
+			     choice(i + 1) ? ", " :
+					     " and ",
+			     choice(i));
+	}
+	die_usage("%s: '%s' is none of %s", option, word, known.text);
+}
+
+uint32_t option_choices(const char *option, const char *list, choice_fn *choice)
+{
+	char *copy CLEANUP_FREE = must(strdup(list)), *rest = copy, *word;
+	uint32_t chosen = 0;
+
+	while ((word = strsep(&rest, ", \t\r\n")))
+		if (*word || (!rest && !chosen))
+			chosen |= BIT(find_choice(option, word, choice));
+	return chosen;
+}
+
 static bool has_option(const struct option *options, const char *name)
 {
 	for (; options->name; options++)

@@ -13,6 +13,9 @@
 /* As with diff and grep. */
 #define EXIT_TROUBLE 2
 
+/* The words that an option takes, one by one; NULL after the last. */
+typedef const char *choice_fn(unsigned int index);
+
 /* An option, and what giving it does: one of the fields after @help. */
 struct command_option {
 	const char *name; /* hides a setting of the same name */
@@ -24,6 +27,7 @@ struct command_option {
 	unsigned int *number; /* a whole one, from @min to @max */
 	long min, max;
 	void (*take)(const char *value);
+	choice_fn *choice; /* for completion, beside @take */
 };
 
 extern bool json_wanted;
@@ -74,6 +78,10 @@ int command_run(const struct command *command, int argc, char **argv);
 
 /* @text as a whole number from @min to @max, or die naming @option. */
 long option_number(const char *option, const char *text, long min, long max);
+
+/* BIT(index) for each word of @list, in any case; or die naming @option. */
+uint32_t option_choices(const char *option, const char *list,
+			choice_fn *choice);
 
 /* "fpmode: ..." on standard error, with control characters made visible. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -41,7 +41,7 @@ static bool takes_next_word(const struct arguments *args, const char *word)
 	return false;
 }
 
-static void offer_values(const char *option)
+static void offer_values(const struct command *command, const char *option)
 {
 	const char *last = strrchr(typed, ',') ?: strchr(typed, '=');
 	int kept = last ? (int)(last + 1 - typed) : 0;
@@ -50,6 +50,16 @@ static void offer_values(const char *option)
 	if (is_named(option, "backend")) {
 		offer(kept, "", "module", "");
 		offer(kept, "", "ptrace", "");
+		return;
+	}
+	for (const struct command_option *own = command->options; own->name;
+	     own++) {
+		if (!own->choice ||
+		    !(is_named(option, own->name) ||
+		      is_named(option, (char[]){ (char)own->letter, 0 })))
+			continue;
+		for (unsigned int i = 0; own->choice(i); i++)
+			offer(kept, "", own->choice(i), "");
 		return;
 	}
 	for_each_setting(id) {
@@ -97,9 +107,9 @@ static void complete_command(const struct command *command, char **words,
 		at += *words[at] == '-' && takes_next_word(&args, words[at]);
 	}
 	if (at == count)
-		offer_values(words[count - 2]);
+		offer_values(command, words[count - 2]);
 	else if (*typed == '-' && strchr(typed, '='))
-		offer_values(typed);
+		offer_values(command, typed);
 	else if (*typed != '-')
 		offer_operands(command, at);
 	else

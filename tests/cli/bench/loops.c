@@ -4,6 +4,7 @@
  * It needs only the C library, so that it can be built for another architecture.
  */
 #include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,19 +30,43 @@ static void expect(const struct claim *claim, bool holds, const char *text)
 	exit(1);
 }
 
-static long double lane(const struct claim *claim, const union vector *vector,
-			unsigned int i)
+static enum number_type input_type(const struct claim *claim)
 {
-	return claim->unit->type == TYPE_FLOAT	? vector->floats[i] :
-	       claim->unit->type == TYPE_DOUBLE ? vector->doubles[i] :
-						  vector->extended;
+	return claim->unit->type - (claim->op == OP_WIDEN);
 }
 
-static int class_of(const struct claim *claim, long double value)
+static enum number_type result_type(const struct claim *claim)
 {
-	return claim->unit->type == TYPE_FLOAT	? fpclassify((float)value) :
-	       claim->unit->type == TYPE_DOUBLE ? fpclassify((double)value) :
-						  fpclassify(value);
+	return claim->unit->type - (claim->op == OP_NARROW);
+}
+
+static long double from_half(unsigned int bits)
+{
+	int exponent = bits >> 10 & 31;
+	long double value = exponent ?
+				    ldexpl(1024 + bits % 1024, exponent - 25) :
+				    ldexpl(bits % 1024, -24);
+
+	return bits >> 15 ? -value : value;
+}
+
+static long double lane(enum number_type type, const union vector *vector,
+			unsigned int i)
+{
+	return type == TYPE_HALF   ? from_half(vector->halves[i]) :
+	       type == TYPE_FLOAT  ? vector->floats[i] :
+	       type == TYPE_DOUBLE ? vector->doubles[i] :
+				     vector->extended;
+}
+
+static int class_of(enum number_type type, long double value)
+{
+	static const long double smallest[] = { 0x1p-14, FLT_MIN, DBL_MIN,
+						LDBL_MIN };
+
+	if (fpclassify(value) == FP_NORMAL && fabsl(value) < smallest[type])
+		return FP_SUBNORMAL;
+	return fpclassify(value);
 }
 
 static int class_if(bool subnormal)
@@ -62,21 +87,23 @@ static bool gives_subnormal(const struct claim *claim)
 static void check_lane(const struct claim *claim, const struct loop_data *data,
 		       unsigned int i)
 {
-	long double a = lane(claim, &data->a, i), b = lane(claim, &data->b, i);
-	long double c = lane(claim, &data->c, i);
-	long double result = lane(claim, &data->last, i);
-	long double exact[] = { a + b,	  a * b,     a / b,
-				sqrtl(a), a * b + c, a * b + c };
+	enum number_type in = input_type(claim), out = result_type(claim);
+	long double a = lane(in, &data->a, i), b = lane(in, &data->b, i);
+	long double c = lane(in, &data->c, i);
+	long double result = lane(out, &data->last, i);
+	long double exact[] = { a + b,	   a * b,     a / b, sqrtl(a),
+				a * b + c, a * b + c, a,     a };
 
-	EXPECT(claim, fabsl(result / exact[claim->op] - 1) < 1e-5);
-	EXPECT(claim, class_of(claim, a) == class_if(takes_subnormal(claim)));
+	EXPECT(claim, fabsl(result / exact[claim->op] - 1) <
+			      (out == TYPE_HALF ? 1e-2 : 1e-5));
+	EXPECT(claim, class_of(in, a) == class_if(takes_subnormal(claim)));
 	EXPECT(claim,
-	       class_of(claim, result) == class_if(gives_subnormal(claim)));
+	       class_of(out, result) == class_if(gives_subnormal(claim)));
 	if (!takes_subnormal(claim))
-		EXPECT(claim, class_of(claim, b) != FP_SUBNORMAL &&
-				      class_of(claim, c) != FP_SUBNORMAL);
-	if (claim->op >= OP_FMA)
-		EXPECT(claim, class_of(claim, a * b) ==
+		EXPECT(claim, class_of(in, b) != FP_SUBNORMAL &&
+				      class_of(in, c) != FP_SUBNORMAL);
+	if (claim->op == OP_FMA || claim->op == OP_MUL_ADD)
+		EXPECT(claim, class_of(in, a * b) ==
 				      class_if(claim->kind >= SUBNORMAL_BOTH));
 }
 
@@ -114,6 +141,7 @@ static void find_undo(struct loop_data *data, unsigned long turns)
 static void check_claim(const struct claim *claim, bool flush)
 {
 	loop_fn *const *loops = claim->unit->loops[claim->op];
+	enum number_type in = input_type(claim);
 	struct loop_data data;
 	bool saw_subnormal;
 #ifdef __x86_64__
@@ -123,7 +151,7 @@ static void check_claim(const struct claim *claim, bool flush)
 #endif
 
 	current = *claim;
-	operands_fill(&data, claim->unit->type, claim->op, claim->kind);
+	operands_fill(&data, claim->unit, claim->op, claim->kind);
 	run_loop(loops[METRIC_THROUGHPUT], &data, flush);
 	for (unsigned int i = 0; !flush && i < claim->unit->lanes; i++)
 		check_lane(claim, &data, i);
@@ -131,9 +159,9 @@ static void check_claim(const struct claim *claim, bool flush)
 	run_loop(find_undo, &data, flush);
 	saw_subnormal = run_loop(loops[METRIC_LATENCY], &data, flush);
 	for (unsigned int i = 0; i < claim->unit->lanes; i++)
-		EXPECT(claim,
-		       lane(claim, &data.last, i) == lane(claim, &data.a, i));
-	if (can_tell && claim->kind != SUBNORMAL_PRODUCT)
+		EXPECT(claim, lane(in, &data.last, i) == lane(in, &data.a, i));
+	/* Most instructions set no flag for a subnormal half. */
+	if (can_tell && in != TYPE_HALF && claim->kind != SUBNORMAL_PRODUCT)
 		EXPECT(claim, saw_subnormal == takes_subnormal(claim));
 }
 

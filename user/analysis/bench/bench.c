@@ -6,6 +6,7 @@
  * the length of a cycle as measured next to it.
  */
 #include <fenv.h>
+#include <limits.h>
 #include <math.h>
 #include <sched.h>
 
@@ -23,8 +24,9 @@
 #define WARM_UP_NS 1e6
 
 const char *const operation_names[OP_COUNT] = {
-	[OP_ADD] = "add",   [OP_MUL] = "mul", [OP_DIV] = "div",
-	[OP_SQRT] = "sqrt", [OP_FMA] = "fma", [OP_MUL_ADD] = "mul+add",
+	[OP_ADD] = "add",     [OP_MUL] = "mul",	      [OP_DIV] = "div",
+	[OP_SQRT] = "sqrt",   [OP_FMA] = "fma",	      [OP_MUL_ADD] = "mul+add",
+	[OP_WIDEN] = "widen", [OP_NARROW] = "narrow",
 };
 
 const char *const metric_names[METRIC_COUNT] = { "latency", "throughput" };
@@ -40,12 +42,25 @@ const char *const flushing_names[FLUSHING_COUNT] = {
 	"--flush",
 };
 
-const char *const number_type_names[] = { "float", "double", "80-bit" };
+const char *const number_type_names[TYPE_COUNT] = { "half", "float", "double",
+						    "80-bit" };
+
+/*
+ * A row's first two probes time one chain without and with the step that restores
+ * the operand. The difference is taken off the row's latencies.
+ */
+enum role {
+	ROLE_FIGURE,
+	ROLE_BARE,
+	ROLE_RESTORING,
+};
 
 /* A loop with its operands, and what it took in each round. */
 struct probe {
 	loop_fn *loop;
 	struct bench_row *row;
+	enum role role;
+	enum bench_op op;
 	enum metric metric;
 	enum flushing flushing;
 	enum subnormal kind;
@@ -55,6 +70,7 @@ struct probe {
 
 struct bench {
 	struct bench_report *report;
+	uint32_t words;
 	struct fp_state states[FLUSHING_COUNT];
 	ARRAY(struct probe) probes; /* by unit, then by row */
 	double clock_ns; /* what reading the clock costs */
@@ -114,22 +130,17 @@ static double time_step(const struct bench *bench, loop_fn *loop,
 	return time_turns(bench, loop, data, *turns) / (*turns * LOOP_STEPS);
 }
 
-static bool is_bare(const struct probe *probe)
-{
-	return probe->loop == probe->row->unit->bare_chains[probe->row->op];
-}
-
 static double time_probe(const struct bench *bench, struct probe *probe)
 {
 	const struct bench_row *row = probe->row;
 	struct loop_data data;
 	double ns;
 
-	operands_fill(&data, row->unit->type, row->op, probe->kind);
-	if (is_bare(probe))
+	operands_fill(&data, row->unit, probe->op, probe->kind);
+	if (probe->role == ROLE_BARE)
 		operands_make_neutral(&data, row->unit->type);
 	enter_state(&bench->states[probe->flushing]);
-	operands_find_undo(&data, row->unit, row->op);
+	operands_find_undo(&data, row->unit, probe->op);
 	ns = time_step(bench, probe->loop, &data, &probe->turns);
 	enter_state(&bench->states[FLUSHING_OFF]);
 	return ns;
@@ -155,7 +166,7 @@ static void warm_up(const struct bench *bench, struct probe *probe)
 static double time_row(struct bench *bench, struct probe *probes, size_t count,
 		       unsigned int round)
 {
-	size_t order[METRIC_COUNT * FLUSHING_COUNT * SUBNORMAL_COUNT + 1] = {
+	size_t order[METRIC_COUNT * FLUSHING_COUNT * SUBNORMAL_COUNT + 2] = {
 		0
 	};
 	double cycle_ns = time_cycle(bench);
@@ -215,25 +226,87 @@ static void find_states(struct bench *bench)
 	}
 }
 
-static int add_rows(struct bench_report *report)
+const char *bench_word(unsigned int index)
 {
-	for (enum bench_op op = 0; op < OP_COUNT; op++)
-		for (const struct bench_unit *unit = unit_table; unit->name;
-		     unit++)
-			if (unit_can(unit, op) &&
-			    array_append(&report->rows,
-					 (struct bench_row){ .unit = unit,
-							     .op = op }))
+	if (index < OP_COUNT)
+		return operation_names[index];
+	index -= OP_COUNT;
+	if (index < TYPE_COUNT)
+		return number_type_names[index];
+	index -= TYPE_COUNT;
+	for (const struct bench_unit *unit = unit_table; unit->name; unit++) {
+		const struct bench_unit *first = unit_table;
+
+		while (strcmp(first->name, unit->name) != 0)
+			first++;
+		if (first == unit && !index--)
+			return unit->name;
+	}
+	return NULL;
+}
+
+/* Whether @words hold @name, or none of those from @first up to @end. */
+static bool allows(uint32_t words, unsigned int first, unsigned int end,
+		   const char *name)
+{
+	bool restricted = false;
+
+	for (unsigned int i = first; i < end && bench_word(i); i++) {
+		if (words & BIT(i) && !strcmp(bench_word(i), name))
+			return true;
+		restricted |= words & BIT(i);
+	}
+	return !restricted;
+}
+
+static bool is_selected(uint32_t words, const struct bench_row *row)
+{
+	const unsigned int units = OP_COUNT + TYPE_COUNT;
+
+	return allows(words, 0, OP_COUNT, operation_names[row->op]) &&
+	       allows(words, OP_COUNT, units, number_type_names[row->type]) &&
+	       allows(words, units, UINT_MAX, row->unit->name);
+}
+
+static int add_rows(struct bench *bench)
+{
+	struct bench_row row = {};
+
+	for (row.op = 0; row.op < OP_COUNT; row.op++) {
+		for (row.unit = unit_table; row.unit->name; row.unit++) {
+			if (!unit_can(row.unit, row.op))
+				continue;
+			row.type = timed_type(row.unit, row.op);
+			if (is_selected(bench->words, &row) &&
+			    array_append(&bench->report->rows, row))
 				return -ENOMEM;
+		}
+	}
 	return 0;
+}
+
+/* Addition has a chain of its own, as many adders have a short cut to themselves. */
+static int add_undo_probes(struct bench *bench, struct bench_row *row)
+{
+	enum bench_op op = row->op == OP_ADD ? OP_ADD : OP_MUL;
+	struct probe bare = { .loop = row->unit->bare_chains[op],
+			      .row = row,
+			      .role = ROLE_BARE,
+			      .op = op };
+	struct probe restoring = bare;
+
+	restoring.loop = row->unit->loops[op][METRIC_LATENCY];
+	restoring.role = ROLE_RESTORING;
+	if (array_append(&bench->probes, bare))
+		return -ENOMEM;
+	return array_append(&bench->probes, restoring);
 }
 
 static int add_row_probes(struct bench *bench, struct bench_row *row)
 {
-	struct probe p = { .row = row,
-			   .loop = row->unit->bare_chains[row->op] };
+	struct probe p = { .row = row, .op = row->op };
 
-	if (p.loop && array_append(&bench->probes, p))
+	if (add_undo_probes(bench, row))
 		return -ENOMEM;
 	for (p.metric = 0; p.metric < METRIC_COUNT; p.metric++) {
 		p.loop = row->unit->loops[row->op][p.metric];
@@ -265,28 +338,9 @@ static int add_probes(struct bench *bench, unsigned int rounds)
 	return 0;
 }
 
-/*
- * The cycles that restoring the operand adds to each step of a latency loop.
- * Addition has its own figure, as many adders have a short cut to themselves.
- */
-static double undo_cycles(const struct bench *bench,
-			  const struct bench_row *row)
-{
-	loop_fn *const *chains = row->unit->bare_chains;
-	unsigned int rounds = bench->report->rounds;
-
-	/* The next probe times the same chain with the restoring step added. */
-	array_for_each(probe, &bench->probes)
-		if (probe->loop == (chains[row->op] ?: chains[OP_MUL]))
-			return samples_median(probe[1].cycles, rounds) -
-			       samples_median(probe[0].cycles, rounds);
-	return 0;
-}
-
 static void summarize(struct bench *bench)
 {
 	struct bench_report *report = bench->report;
-	const struct bench_row *row = NULL;
 	double undo = 0;
 
 	report->gigahertz = 1 / samples_median(bench->cycle_ns, report->rounds);
@@ -296,11 +350,11 @@ static void summarize(struct bench *bench)
 		struct bench_figure *figure = &figures[probe->kind];
 		struct interval cycles;
 
-		if (is_bare(probe))
+		if (probe->role == ROLE_BARE)
+			undo = samples_median(probe[1].cycles, report->rounds) -
+			       samples_median(probe->cycles, report->rounds);
+		if (probe->role != ROLE_FIGURE)
 			continue;
-		if (probe->row != row)
-			undo = undo_cycles(bench, probe->row);
-		row = probe->row;
 
 		cycles = samples_quartiles(probe->cycles, report->rounds);
 		/* Under an emulator the correction is mostly noise. */
@@ -349,8 +403,12 @@ static int measure(struct bench *bench, unsigned int rounds,
 	rounds = rounds ?: DEFAULT_ROUNDS;
 	describe_processor(report->processor, sizeof(report->processor));
 	find_states(bench);
-	if (add_rows(report) || add_probes(bench, rounds))
+	if (add_rows(bench) || add_probes(bench, rounds))
 		return error_no_memory(error);
+	if (!report->rows.count)
+		return error_set(
+			error, -ENOENT,
+			"this processor has no such row; 'fpmode bench -r1' lists them all");
 
 	while (report->rounds < rounds &&
 	       (report->rounds < FEWEST_ROUNDS || now_ns() < deadline))
@@ -359,10 +417,10 @@ static int measure(struct bench *bench, unsigned int rounds,
 	return 0;
 }
 
-int bench_run(unsigned int rounds, struct bench_report *report,
+int bench_run(uint32_t words, unsigned int rounds, struct bench_report *report,
 	      struct error *error)
 {
-	struct bench bench = { .report = report };
+	struct bench bench = { .report = report, .words = words };
 	cpu_set_t allowed, here;
 	fenv_t environment;
 	bool pinned;

@@ -21,7 +21,7 @@ extern const char *const operation_names[OP_COUNT];
 extern const char *const metric_names[METRIC_COUNT];
 extern const char *const subnormal_names[SUBNORMAL_COUNT];
 extern const char *const flushing_names[FLUSHING_COUNT]; /* their options */
-extern const char *const number_type_names[];
+extern const char *const number_type_names[TYPE_COUNT];
 
 /* One instruction, or the pair for OP_MUL_ADD, with one kind of operands. */
 struct bench_figure {
@@ -36,6 +36,7 @@ struct bench_figure {
 struct bench_row {
 	const struct bench_unit *unit;
 	enum bench_op op;
+	enum number_type type; /* from timed_type() */
 	struct bench_figure figures[METRIC_COUNT][FLUSHING_COUNT]
 				   [SUBNORMAL_COUNT];
 };
@@ -49,12 +50,18 @@ struct bench_report {
 	ARRAY(struct bench_row) rows; /* by operation, then by unit */
 };
 
+/* The name of each operation, type and unit, once; NULL after the last. */
+const char *bench_word(unsigned int index);
+
 /*
- * Time every loop once in each of @rounds rounds; if that is 0, in as many as
+ * Time the rows that @words select, a set of BIT(index of bench_word()). A row
+ * must have one of the operations named, if any is; and so for types and units.
+ *
+ * Every loop runs once in each of @rounds rounds; if that is 0, in as many as
  * suit a few seconds. The thread's mode and affinity are put back afterwards.
  * The caller frees report->rows.
  */
-int bench_run(unsigned int rounds, struct bench_report *report,
+int bench_run(uint32_t words, unsigned int rounds, struct bench_report *report,
 	      struct error *error);
 
 /* Of the figures for subnormals, the one with the highest penalty. */

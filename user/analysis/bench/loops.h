@@ -13,6 +13,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define LOOP_STEPS 32 /* operations in one turn of a loop */
 #define VECTOR_BYTES 64
@@ -24,13 +25,17 @@ enum bench_op {
 	OP_SQRT,
 	OP_FMA,
 	OP_MUL_ADD,
+	OP_WIDEN, /* to the unit's type, from the next narrower one */
+	OP_NARROW, /* and back */
 	OP_COUNT,
 };
 
 enum number_type {
+	TYPE_HALF,
 	TYPE_FLOAT,
 	TYPE_DOUBLE,
 	TYPE_EXTENDED,
+	TYPE_COUNT,
 };
 
 enum metric {
@@ -41,12 +46,13 @@ enum metric {
 
 union vector {
 	_Alignas(VECTOR_BYTES) unsigned char bytes[VECTOR_BYTES];
+	uint16_t halves[VECTOR_BYTES / sizeof(uint16_t)];
 	float floats[VECTOR_BYTES / sizeof(float)];
 	double doubles[VECTOR_BYTES / sizeof(double)];
 	long double extended;
 };
 
-/* A loop computes a + b, a * b, a / b, sqrt(a) or a * b + c. */
+/* A loop computes a + b, a * b, a / b, sqrt(a) or a * b + c, or converts a. */
 struct loop_data {
 	union vector a, b, c;
 	union vector undo; /* the result XOR a */
@@ -65,6 +71,13 @@ struct bench_unit {
 	/* For OP_ADD and OP_MUL: the latency loop without the restoring. */
 	loop_fn *bare_chains[OP_COUNT];
 };
+
+/* The type whose subnormals are timed: in a conversion, the narrower. */
+static inline enum number_type timed_type(const struct bench_unit *unit,
+					  enum bench_op op)
+{
+	return unit->type - (op == OP_WIDEN || op == OP_NARROW);
+}
 
 /* Ends with a nameless one. */
 extern const struct bench_unit unit_table[];
@@ -96,7 +109,11 @@ _Static_assert(LOOP_STEPS == 32 && offsetof(struct loop_data, last) == 256,
 	.loops[OP_SQRT] = LOOP_PAIR(unit, sqrt),       \
 	.loops[OP_MUL_ADD] = LOOP_PAIR(unit, muladd)
 
-#define ALL_LOOPS(unit) \
+#define ARITHMETIC_LOOPS(unit) \
 	UNFUSED_LOOPS(unit), .loops[OP_FMA] = LOOP_PAIR(unit, fma)
+
+#define ALL_LOOPS(unit)                                                    \
+	ARITHMETIC_LOOPS(unit), .loops[OP_WIDEN] = LOOP_PAIR(unit, widen), \
+				.loops[OP_NARROW] = LOOP_PAIR(unit, narrow)
 
 #endif

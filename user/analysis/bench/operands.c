@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The normal and subnormal numbers that the timed loops compute with. */
 #include <float.h>
+#include <math.h>
 
 #include "analysis/bench/operands.h"
 #include "base/util.h"
+
+#define HALF_MIN 0x1p-14L
 
 struct bench_operand {
 	long double value;
@@ -50,6 +53,14 @@ static const struct bench_operand operand_table[OP_COUNT][SUBNORMAL_COUNT][3] = 
 		[SUBNORMAL_BOTH] = { TINY(0.37), PLAIN(0.61), TINY(0.21) },
 		[SUBNORMAL_PRODUCT] = { TINY(1.37), PLAIN(0.161), TINY(12.3) },
 	},
+	[OP_WIDEN] = {
+		[SUBNORMAL_NONE] = { PLAIN(1.37) },
+		[SUBNORMAL_INPUT] = { TINY(0.37) },
+	},
+	[OP_NARROW] = {
+		[SUBNORMAL_NONE] = { PLAIN(1.37) },
+		[SUBNORMAL_RESULT] = { TINY(0.37) },
+	},
 };
 
 static const struct bench_operand *operands_of(enum bench_op op,
@@ -63,19 +74,24 @@ bool operands_exist(enum bench_op op, enum subnormal kind)
 	return operands_of(op, kind)->value != 0;
 }
 
-static void fill(union vector *vector, enum number_type type,
-		 struct bench_operand operand)
+/* Not every compiler has a type for it. */
+static uint16_t half_bits(long double value)
 {
-	static const long double smallest_normal[] = {
-		[TYPE_FLOAT] = FLT_MIN,
-		[TYPE_DOUBLE] = DBL_MIN,
-		[TYPE_EXTENDED] = LDBL_MIN,
-	};
-	long double value = operand.value;
+	int exponent = ilogbl(fmaxl(fabsl(value), HALF_MIN));
+	long significand = lrintl(ldexpl(fabsl(value), 10 - exponent));
 
-	if (operand.tiny)
-		value *= smallest_normal[type];
+	/* A normal number's leading bit adds the last one to its exponent. */
+	return (value < 0 ? 0x8000 : 0) + ((exponent + 14) << 10) + significand;
+}
+
+static void fill(union vector *vector, enum number_type type, long double value)
+{
 	switch (type) {
+	case TYPE_HALF:
+		vector->halves[0] = half_bits(value);
+		for (size_t i = 1; i < ARRAY_SIZE(vector->halves); i++)
+			vector->halves[i] = vector->halves[0];
+		break;
 	case TYPE_FLOAT:
 		for (size_t i = 0; i < ARRAY_SIZE(vector->floats); i++)
 			vector->floats[i] = (float)value;
@@ -84,26 +100,32 @@ static void fill(union vector *vector, enum number_type type,
 		for (size_t i = 0; i < ARRAY_SIZE(vector->doubles); i++)
 			vector->doubles[i] = (double)value;
 		break;
-	case TYPE_EXTENDED:
+	default:
 		vector->extended = value;
 		break;
 	}
 }
 
-void operands_fill(struct loop_data *data, enum number_type type,
+void operands_fill(struct loop_data *data, const struct bench_unit *unit,
 		   enum bench_op op, enum subnormal kind)
 {
+	static const long double smallest_normal[TYPE_COUNT] = {
+		HALF_MIN, FLT_MIN, DBL_MIN, LDBL_MIN
+	};
 	const struct bench_operand *operands = operands_of(op, kind);
+	union vector *vectors[] = { &data->a, &data->b, &data->c };
+	enum number_type timed = timed_type(unit, op);
 
 	*data = (struct loop_data){ 0 };
-	fill(&data->a, type, operands[0]);
-	fill(&data->b, type, operands[1]);
-	fill(&data->c, type, operands[2]);
+	for (size_t i = 0; i < ARRAY_SIZE(vectors); i++)
+		fill(vectors[i], op == OP_WIDEN ? timed : unit->type,
+		     operands[i].value *
+			     (operands[i].tiny ? smallest_normal[timed] : 1));
 }
 
 void operands_make_neutral(struct loop_data *data, enum number_type type)
 {
-	fill(&data->b, type, (struct bench_operand)PLAIN(1.0));
+	fill(&data->b, type, 1);
 }
 
 void operands_find_undo(struct loop_data *data, const struct bench_unit *unit,

@@ -18,7 +18,7 @@ enum subnormal {
 bool operands_exist(enum bench_op op, enum subnormal kind);
 
 /* Fill in every lane of a, b and c. Flushing must be off. */
-void operands_fill(struct loop_data *data, enum number_type type,
+void operands_fill(struct loop_data *data, const struct bench_unit *unit,
 		   enum bench_op op, enum subnormal kind);
 
 /* Make b one, so that a bare chain stays among the normal numbers. */

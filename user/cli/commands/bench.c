@@ -5,12 +5,15 @@
 
 #include "analysis/bench/bench.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "cli/command.h"
 #include "cli/print/chart.h"
+#include "cli/print/formats.h"
 #include "cli/print/output.h"
 
 static unsigned int rounds;
-static bool csv, svg;
+static uint32_t words;
+static struct bench_report report;
 
 /* A figure with a wider spread than this is marked. */
 #define UNSTEADY 0.25
@@ -34,7 +37,7 @@ static void add_line(struct text_table *table, const struct bench_row *row,
 
 	table_cell(table, "%s", operation_names[row->op]);
 	table_cell(table, "%s", row->unit->name);
-	table_cell(table, "%s", number_type_names[row->unit->type]);
+	table_cell(table, "%s", number_type_names[row->type]);
 	table_cell(table, "%.*f", metric == METRIC_LATENCY ? 1 : 2, cycles);
 	for (enum subnormal kind = 1; kind < SUBNORMAL_COUNT; kind++)
 		penalty_cell(table, &plain[kind]);
@@ -50,8 +53,7 @@ static void add_line(struct text_table *table, const struct bench_row *row,
 	table_cell(table, "%.0f%%", 100 * spread);
 }
 
-static void print_table(const struct bench_report *report, enum metric metric,
-			const char *title)
+static void print_table(enum metric metric, const char *title)
 {
 	static const struct column columns[] = {
 		{ "OP", 0 },
@@ -70,22 +72,20 @@ static void print_table(const struct bench_report *report, enum metric metric,
 	};
 	struct text_table table = table_create(columns);
 
-	puts(title);
-	array_for_each(row, &report->rows)
+	printf("\n%s\n", title);
+	array_for_each(row, &report.rows)
 		add_line(&table, row, metric);
 	table_print(&table, stdout);
-	putchar('\n');
 }
 
 /* The x87 is apart: few programs use it, and no mode makes it flush. */
-static void print_worst(const struct bench_report *report, const char *title,
-			enum flushing flushing, bool x87)
+static void print_worst(const char *title, enum flushing flushing, bool x87)
 {
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 		const struct bench_figure *worst = NULL;
 		const struct bench_row *where = NULL;
 
-		array_for_each(row, &report->rows) {
+		array_for_each(row, &report.rows) {
 			const struct bench_figure *figure =
 				bench_worst(row, metric, flushing);
 
@@ -103,28 +103,28 @@ static void print_worst(const struct bench_report *report, const char *title,
 			printf("  %+.1f cycles: %s %s %s",
 			       worst->cycles.middle * (1 - 1 / worst->penalty),
 			       where->unit->name,
-			       number_type_names[where->unit->type],
+			       number_type_names[where->type],
 			       operation_names[where->op]);
 		putchar('\n');
 	}
 }
 
-static void print_report(const struct bench_report *report)
+static void print_report(void)
 {
-	print_table(report, METRIC_LATENCY,
+	print_worst("Worst penalty", FLUSHING_OFF, false);
+	print_worst("Worst with --flush", FLUSHING_BOTH, false);
+	print_worst("Worst on the x87", FLUSHING_OFF, true);
+	print_wrapped("", "%s", report.processor);
+	printf("Core %d at %.2f GHz, median of %u round%s\n", report.core,
+	       report.gigahertz, report.rounds, report.rounds == 1 ? "" : "s");
+	print_table(METRIC_LATENCY,
 		    "Latency: each operation waits for the one before");
-	print_table(report, METRIC_THROUGHPUT,
+	print_table(METRIC_THROUGHPUT,
 		    "Throughput: the operations are independent");
-	puts("CYCLES is one operation on normal numbers. INPUT to PRODUCT say how many times\n"
+	puts("\nCYCLES is one operation on normal numbers. INPUT to PRODUCT say how many times\n"
 	     "as long it takes when that number is subnormal, and FTZ to FLUSH give the worst\n"
 	     "of them in that mode. SPREAD is the row's widest interquartile range; ~ marks\n"
-	     "a figure where that is over a quarter of the median.\n");
-	printf("%s\nCore %d at %.2f GHz, median of %u round%s\n",
-	       report->processor, report->core, report->gigahertz,
-	       report->rounds, report->rounds == 1 ? "" : "s");
-	print_worst(report, "Worst penalty", FLUSHING_OFF, false);
-	print_worst(report, "Worst with --flush", FLUSHING_BOTH, false);
-	print_worst(report, "Worst on the x87", FLUSHING_OFF, true);
+	     "a figure where that is over a quarter of the median.");
 }
 
 static void add_figures(json_t *list, const struct bench_row *row,
@@ -141,7 +141,7 @@ static void add_figures(json_t *list, const struct bench_row *row,
 			"{ss ss ss si ss ss ss sf sf sf sf sf sf}",
 			"operation", operation_names[row->op],
 			"unit", row->unit->name,
-			"type", number_type_names[row->unit->type],
+			"type", number_type_names[row->type],
 			"lanes", row->unit->lanes,
 			"metric", metric_names[metric],
 			"mode", flushing_names[flushing] + strlen("--"),
@@ -156,49 +156,40 @@ static void add_figures(json_t *list, const struct bench_row *row,
 	}
 }
 
-static json_t *figures_json(const struct bench_report *report)
+static json_t *figures_json(void)
 {
 	json_t *list = json_array();
 
-	array_for_each(row, &report->rows)
+	array_for_each(row, &report.rows)
 		for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 			for (enum flushing f = 0; f < FLUSHING_COUNT; f++)
 				add_figures(list, row, metric, f);
 	return list;
 }
 
-static void print_json(const struct bench_report *report)
+static void print_json(void)
 {
 	json_print(json_pack("{so si sf si so}", "processor",
-			     json_text(report->processor), "core", report->core,
-			     "gigahertz", report->gigahertz, "rounds",
-			     report->rounds, "figures", figures_json(report)),
+			     json_text(report.processor), "core", report.core,
+			     "gigahertz", report.gigahertz, "rounds",
+			     report.rounds, "figures", figures_json()),
 		   ANSWER_DONE, stdout);
 }
 
 /* The JSON's figures, each with the processor so that files can be joined. */
-static void print_csv(const struct bench_report *report)
+static void print_csv(void)
 {
-	json_t *figures = figures_json(report), *figure, *value;
-	const char *key;
+	json_t *figures = figures_json(), *figure;
 	size_t i;
 
-	json_object_foreach(json_array_get(figures, 0), key, value)
-		printf("%s,", key);
-	puts("processor");
-	json_array_foreach(figures, i, figure) {
-		json_object_foreach(figure, key, value) {
-			if (json_is_string(value))
-				printf("%s,", json_string_value(value));
-			else
-				printf("%.5g,", json_number_value(value));
-		}
-		putchar('"');
-		for (const char *c = report->processor; *c; c++)
-			printf(*c == '"' ? "\"%c" : "%c", *c);
-		puts("\"");
-	}
-	json_decref(figures);
+	json_array_foreach(figures, i, figure)
+		json_put(figure, "processor", json_text(report.processor));
+	csv_print(figures);
+}
+
+static void print_svg(void)
+{
+	print_chart(&report);
 }
 
 /* A message has one line, and a newline cannot be quoted without another. */
@@ -220,34 +211,34 @@ static noreturn void refuse_operand(const char *operand, bool is_output)
 
 static int bench_main(struct arguments *args)
 {
-	struct bench_report report;
+	static const struct printers printers = { { print_report, print_json,
+						    print_csv, print_svg } };
+	enum format format = formats_check(&printers);
 	struct error error;
 
-	if (json_wanted + csv + svg > 1)
-		die_usage("choose one of --json, --csv and --svg");
 	if (args->operand_count)
-		refuse_operand(args->operands[0], json_wanted || csv || svg);
-
-	if (bench_run(rounds, &report, &error))
+		refuse_operand(args->operands[0], format != FORMAT_TEXT);
+	if (bench_run(words, rounds, &report, &error))
 		die("%s", error.text);
-	if (json_wanted)
-		print_json(&report);
-	else if (csv)
-		print_csv(&report);
-	else if (svg)
-		print_chart(&report);
-	else
-		print_report(&report);
+	formats_print(&printers);
 	array_free(&report.rows);
 	return 0;
 }
 
+static void take_rows(const char *list)
+{
+	words |= option_choices("--rows", list, bench_word);
+}
+
 static const struct command_option options[] = {
+	{ "rows", 0, "LIST", "only these operations, units and types",
+	  .take = take_rows, .choice = bench_word },
 	{ "rounds", 'r', "N", "time each loop N times (default: up to 75)",
 	  .number = &rounds, 1, BENCH_ROUNDS_MAX },
 	OPTION_JSON,
-	{ "csv", 0, NULL, "print CSV", .flag = &csv },
-	{ "svg", 0, NULL, "print a chart", .flag = &svg },
+	OPTION_CSV("print CSV"),
+	OPTION_SVG,
+	OPTION_OUTPUT(".txt, .json, .csv or .svg"),
 	{},
 };
 
@@ -256,12 +247,12 @@ const struct command bench_command = {
 	.summary = "measure what subnormal numbers cost on this processor",
 	.usage = "[OPTION...]",
 	.description =
-		"Times add, multiply, divide, square root and multiply-add, scalar and vector,\n"
-		"with normal and subnormal numbers and in each flush mode. It takes a few\n"
-		"seconds, on the core where it starts; choose another with taskset.",
+		"Times arithmetic and conversions, scalar and vector, with normal and subnormal\n"
+		"numbers and in each flush mode. It takes a few seconds, on the core where it\n"
+		"starts; choose another with taskset.",
 	.examples = "fpmode bench\n"
-		    "fpmode bench --csv >penalties.csv\n"
-		    "fpmode bench --svg >penalties.svg",
+		    "fpmode bench --rows=mul,fma,double\n"
+		    "fpmode bench -o penalties.csv -o penalties.svg",
 	.options = options,
 	.failure_status = EXIT_TROUBLE,
 	.main = bench_main,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Draws bench's penalties as SVG. Four panels of bars on one logarithmic scale:
- * latency and throughput, each for float and for wider types. Only plain
- * attributes are used, which survive conversion to PDF.
+ * latency and throughput, each for float and half, and for the wider types. Only
+ * plain attributes are used, which survive conversion to PDF.
  */
 #include <math.h>
 #include <stdio.h>
@@ -13,9 +13,9 @@
 #define WIDTH 720
 #define MARGIN 10
 #define PANELS (2 * METRIC_COUNT)
-#define PANEL_LEFT 130
+#define PANEL_LEFT 140
 #define PANEL_WIDTH 128
-#define PANEL_PITCH 148
+#define PANEL_PITCH 146
 #define PANEL_TOP 112
 #define BAR_HEIGHT 3.5
 #define LINE_GAP 4
@@ -96,11 +96,17 @@ static double line_height(enum bench_op op)
 	return fmax(bars_height(op), 3 * BAR_HEIGHT) + LINE_GAP;
 }
 
-/* The types of one unit share a line. */
+static bool has_own_line(const struct bench_row *row)
+{
+	return row->type != TYPE_FLOAT && row->type != TYPE_DOUBLE;
+}
+
+/* The floats and doubles of one unit share a line. */
 static bool starts_line(const struct bench_report *report,
 			const struct bench_row *row)
 {
 	return row == report->rows.items || row[-1].op != row->op ||
+	       has_own_line(row) || has_own_line(row - 1) ||
 	       strcmp(row[-1].unit->name, row->unit->name) != 0;
 }
 
@@ -131,14 +137,13 @@ static void draw_bars(const struct chart *chart, const struct bench_row *row,
 	const struct bench_figure *figures = row->figures[metric][FLUSHING_OFF];
 	const struct bench_figure *flushed =
 		bench_worst(row, metric, FLUSHING_BOTH);
-	int panel = 2 * metric + (row->unit->type != TYPE_FLOAT);
+	int panel = 2 * metric + (row->type > TYPE_FLOAT);
 	double normal = figures[SUBNORMAL_NONE].cycles.middle;
 	double left = PANEL_LEFT + panel * PANEL_PITCH;
+	double y = middle - bars_height(row->op) / 2;
 
 	for (enum subnormal kind = 1; kind < SUBNORMAL_COUNT; kind++) {
 		const struct bench_figure *figure = &figures[kind];
-		double y = middle - bars_height(row->op) / 2 +
-			   (kind - 1) * BAR_HEIGHT;
 		double low, high;
 
 		if (!figure->measured)
@@ -150,6 +155,7 @@ static void draw_bars(const struct chart *chart, const struct bench_row *row,
 		if (high - low >= 1)
 			line(low, y + BAR_HEIGHT / 2, high, y + BAR_HEIGHT / 2,
 			     "black");
+		y += BAR_HEIGHT;
 	}
 	if (flushed->measured)
 		ring(position(chart, panel, flushed->penalty), middle);
@@ -160,16 +166,17 @@ static void draw_row(const struct chart *chart, const struct bench_row *row)
 	double top = line_top(chart->report, row);
 	double middle = top + line_height(row->op) / 2;
 	double baseline = middle + 3.5;
-	bool x87 = row->unit->type == TYPE_EXTENDED;
+	char label[32];
 
+	snprintf(label, sizeof(label), has_own_line(row) ? "%s %s" : "%s",
+		 row->unit->name, number_type_names[row->type]);
 	if (starts_group(chart->report, row)) {
 		line(MARGIN, top - GROUP_GAP / 2.0, WIDTH - MARGIN,
 		     top - GROUP_GAP / 2.0, "#888");
 		text(MARGIN, baseline, BOLD, operation_names[row->op]);
 	}
 	if (starts_line(chart->report, row))
-		text(PANEL_LEFT - 8, baseline, TO_RIGHT,
-		     x87 ? "x87 80-bit" : row->unit->name);
+		text(PANEL_LEFT - 8, baseline, TO_RIGHT, label);
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		draw_bars(chart, row, metric, middle);
 }

@@ -3,6 +3,7 @@
 #include "analysis/bench/loops.h"
 
 #include <stdio.h>
+#include <sys/auxv.h>
 
 #include "base/util.h"
 
@@ -12,7 +13,8 @@
 #define LOOP(name, step, last)						\
 	static void loop_##name(struct loop_data *data, unsigned long turns) \
 	{								\
-		__asm__ volatile("ldr q1, [%1]; ldr q2, [%1, 64];"	\
+		__asm__ volatile(".arch armv8.2-a+fp16\n"		\
+				 "ldr q1, [%1]; ldr q2, [%1, 64];"	\
 				 "ldr q3, [%1, 128]; ldr q4, [%1, 192];" \
 				 ".p2align 6\n"				\
 				 "1: .rept 32\n" step "\n.endr\n"	\
@@ -39,8 +41,10 @@
 	LOOP(unit##_add_bare, "fadd " r(1) "," r(1) "," r(2), "q1")	\
 	LOOP(unit##_mul_bare, "fmul " r(1) "," r(1) "," r(2), "q1")
 
+#define ONE_HALF(n)	"h" #n
 #define ONE_FLOAT(n)	"s" #n
 #define ONE_DOUBLE(n)	"d" #n
+#define HALVES(n)	"v" #n ".8h"
 #define FLOATS(n)	"v" #n ".4s"
 #define DOUBLES(n)	"v" #n ".2d"
 
@@ -52,6 +56,17 @@ UNIT(scalar_float, ONE_FLOAT, FMADD)
 UNIT(scalar_double, ONE_DOUBLE, FMADD)
 UNIT(neon_float, FLOATS, FMLA)
 UNIT(neon_double, DOUBLES, FMLA)
+UNIT(scalar_half, ONE_HALF, FMADD)
+UNIT(neon_half, HALVES, FMLA)
+
+LOOPS(scalar_float_widen, "fcvt s0, h1")
+LOOPS(scalar_float_narrow, "fcvt h0, s1")
+LOOPS(scalar_double_widen, "fcvt d0, s1")
+LOOPS(scalar_double_narrow, "fcvt s0, d1")
+LOOPS(neon_float_widen, "fcvtl v0.4s, v1.4h")
+LOOPS(neon_float_narrow, "fcvtn v0.4h, v1.4s")
+LOOPS(neon_double_widen, "fcvtl v0.2d, v1.2s")
+LOOPS(neon_double_narrow, "fcvtn v0.2s, v1.2d")
 
 void cycle_chain(struct loop_data *data, unsigned long turns)
 {
@@ -70,12 +85,15 @@ const struct bench_unit unit_table[] = {
 	{ "scalar", TYPE_DOUBLE, 1, 0, ALL_LOOPS(scalar_double) },
 	{ "NEON", TYPE_FLOAT, 4, 0, ALL_LOOPS(neon_float) },
 	{ "NEON", TYPE_DOUBLE, 2, 0, ALL_LOOPS(neon_double) },
+	{ "scalar", TYPE_HALF, 1, HWCAP_FPHP, ARITHMETIC_LOOPS(scalar_half) },
+	{ "NEON", TYPE_HALF, 8, HWCAP_ASIMDHP, ARITHMETIC_LOOPS(neon_half) },
 	{ 0 },
 };
 
 bool unit_can(const struct bench_unit *unit, enum bench_op op)
 {
-	return unit->loops[op][METRIC_LATENCY];
+	return (getauxval(AT_HWCAP) & unit->needs) == unit->needs &&
+	       unit->loops[op][METRIC_LATENCY];
 }
 
 /* These processors carry no name, only numbers. A part of 0 stands for any. */

@@ -68,9 +68,13 @@
 	      SSE_OP("mul" t, 2) ";" SSE_OP("add" t, 3))		\
 	FUSED(unit, "%%xmm", t)
 
-#define AVX_UNIT(unit, r, t)						\
+/* A scalar root has a second source, for the other lanes. */
+#define PACKED_ROOT(op, r) op " " r "0, " r "0"
+#define SCALAR_ROOT(op, r) AVX_OP(op, r, 0)
+
+#define AVX_UNIT(unit, r, t, root)					\
 	UNFUSED(unit, AVX, r, AVX_OP("vadd" t, r, 2), AVX_OP("vmul" t, r, 2), \
-		AVX_OP("vdiv" t, r, 2), "vsqrt" t " " r "0, " r "0")	\
+		AVX_OP("vdiv" t, r, 2), root("vsqrt" t, r))		\
 	LOOPS(unit##_muladd, AVX, r,					\
 	      AVX_OP("vmul" t, r, 2) ";" AVX_OP("vadd" t, r, 3))	\
 	FUSED(unit, r, t)
@@ -79,10 +83,28 @@ SSE_UNIT(scalar_float, "ss")
 SSE_UNIT(scalar_double, "sd")
 SSE_UNIT(sse_float, "ps")
 SSE_UNIT(sse_double, "pd")
-AVX_UNIT(avx2_float, "%%ymm", "ps")
-AVX_UNIT(avx2_double, "%%ymm", "pd")
-AVX_UNIT(avx512_float, "%%zmm", "ps")
-AVX_UNIT(avx512_double, "%%zmm", "pd")
+AVX_UNIT(avx2_float, "%%ymm", "ps", PACKED_ROOT)
+AVX_UNIT(avx2_double, "%%ymm", "pd", PACKED_ROOT)
+AVX_UNIT(avx512_float, "%%zmm", "ps", PACKED_ROOT)
+AVX_UNIT(avx512_double, "%%zmm", "pd", PACKED_ROOT)
+AVX_UNIT(scalar_half, "%%xmm", "sh", SCALAR_ROOT)
+AVX_UNIT(avx512_half, "%%zmm", "ph", PACKED_ROOT)
+
+/* The narrower numbers are in register 0 too, under the name @narrow. */
+#define CONVERSIONS(unit, isa, r, narrow, widening, narrowing)		\
+	LOOPS(unit##_widen, isa, r, widening " " narrow "0, " r "0")	\
+	LOOPS(unit##_narrow, isa, r, narrowing " " r "0, " narrow "0")
+
+/* The operand asks for the rounding of MXCSR. */
+#define TO_HALF "vcvtps2ph $4,"
+
+CONVERSIONS(scalar_double, SSE, "%%xmm", "%%xmm", "cvtss2sd", "cvtsd2ss")
+CONVERSIONS(sse_float, AVX, "%%xmm", "%%xmm", "vcvtph2ps", TO_HALF)
+CONVERSIONS(sse_double, SSE, "%%xmm", "%%xmm", "cvtps2pd", "cvtpd2ps")
+CONVERSIONS(avx2_float, AVX, "%%ymm", "%%xmm", "vcvtph2ps", TO_HALF)
+CONVERSIONS(avx2_double, AVX, "%%ymm", "%%xmm", "vcvtps2pd", "vcvtpd2ps")
+CONVERSIONS(avx512_float, AVX, "%%zmm", "%%ymm", "vcvtph2ps", TO_HALF)
+CONVERSIONS(avx512_double, AVX, "%%zmm", "%%ymm", "vcvtps2pd", "vcvtpd2ps")
 
 /*
  * The stack is in the same order. The x87 has no XOR, but a conditional move
@@ -118,7 +140,7 @@ enum {
 };
 
 const struct bench_unit unit_table[] = {
-	{ "scalar", TYPE_FLOAT, 1, 0, ALL_LOOPS(scalar_float) },
+	{ "scalar", TYPE_FLOAT, 1, 0, ARITHMETIC_LOOPS(scalar_float) },
 	{ "scalar", TYPE_DOUBLE, 1, 0, ALL_LOOPS(scalar_double) },
 	{ "SSE", TYPE_FLOAT, 4, 0, ALL_LOOPS(sse_float) },
 	{ "SSE", TYPE_DOUBLE, 2, 0, ALL_LOOPS(sse_double) },
@@ -126,9 +148,22 @@ const struct bench_unit unit_table[] = {
 	{ "AVX2", TYPE_DOUBLE, 4, NEEDS_AVX2, ALL_LOOPS(avx2_double) },
 	{ "AVX-512", TYPE_FLOAT, 16, NEEDS_AVX512, ALL_LOOPS(avx512_float) },
 	{ "AVX-512", TYPE_DOUBLE, 8, NEEDS_AVX512, ALL_LOOPS(avx512_double) },
+	{ "scalar", TYPE_HALF, 1, NEEDS_AVX512, ARITHMETIC_LOOPS(scalar_half) },
+	{ "AVX-512", TYPE_HALF, 32, NEEDS_AVX512,
+	  ARITHMETIC_LOOPS(avx512_half) },
 	{ "x87", TYPE_EXTENDED, 1, 0, UNFUSED_LOOPS(x87_extended) },
 	{ 0 },
 };
+
+/* Not every compiler's __builtin_cpu_supports() knows these two. */
+static bool has_half(bool arithmetic)
+{
+	unsigned int a, b, c = 0, d = 0;
+
+	__get_cpuid_count(arithmetic ? 7 : 1, 0, &a, &b, &c, &d);
+	return __builtin_cpu_supports("avx") &&
+	       (arithmetic ? d & bit_AVX512FP16 : c & bit_F16C);
+}
 
 bool unit_can(const struct bench_unit *unit, enum bench_op op)
 {
@@ -138,6 +173,9 @@ bool unit_can(const struct bench_unit *unit, enum bench_op op)
 	if (unit->needs == NEEDS_AVX512 && !__builtin_cpu_supports("avx512dq"))
 		return false;
 	if (op == OP_FMA && !__builtin_cpu_supports("fma"))
+		return false;
+	if (timed_type(unit, op) == TYPE_HALF &&
+	    !has_half(unit->type == TYPE_HALF))
 		return false;
 	return unit->loops[op][METRIC_LATENCY];
 }
