@@ -14,6 +14,8 @@ build_half() {
 	cc "$@" -o half half.c
 }
 
+names='"\(.baseline.name), \(.mode.name): \(.output)"'
+
 # report FILTER ARGUMENT...: one value from the JSON.
 report() {
 	need_command jq
@@ -30,6 +32,8 @@ test_time_shows_that_the_output_changed() {
 	grep -qE '^TIME +--no-flush +--flush +SPEED-UP +99% INTERVAL$' out
 	grep -qE '^cpu +[0-9.]+ m?s +[0-9.]+ m?s +[0-9.]+ +[0-9.]+ to [0-9.]+$' out
 	assert_contains out 'Medians of 8 interleaved runs each'
+	head -n1 out | grep -q '^Speed: '
+	! grep Held: out || fail "it sets no flushing of its own"
 	assert_contains out 'Output: changed.'
 	assert_contains out '--no-flush  0x0.8p-1022'
 	assert_contains out '--flush     0x0p+0'
@@ -49,18 +53,70 @@ test_time_takes_turns() {
 	assert_contains out 'Output: none; files'
 }
 
-test_time_holds_a_program_that_flushes_by_itself() {
+test_time_gives_the_gain_of_a_program_that_flushes_by_itself() {
 	build_half -ffast-math
 	assert_prints 0x0p+0 ./half
-	assert_equal '0x0.8p-1022 0x0p+0' \
-		"$(report '.difference.first.text | join(" ")' ./half)"
-	assert_equal same "$(report .output --flush --against=native ./half)"
+	assert_equal 'native, --flush: same' "$(report "$names" ./half)"
+	assert_equal '--no-flush, --flush --hold: changed' "$(jq -r ".held | $names" json)"
+	assert_equal '0x0.8p-1022 0x0p+0' "$(jq -r '.held.difference.first.text | join(" ")' json)"
+	fpmode time -r8 ./half >out
+	head -n1 out | grep -q '^Speed: .*--flush .* native'
+	grep -q '^Held: .*--flush --hold .* --no-flush' out
+	assert_contains out 'Output: the same.'
+	assert_equal 'same null' "$(report '"\(.output) \(.held)"' --flush --against=native ./half)"
+}
+
+# --hold patches a write that keeps coming back, and then no longer sees it.
+test_time_sees_flushing_that_starts_late() {
+	need_arch x86_64
+	cat >late.c <<-'END'
+		#include <stdio.h>
+		volatile double smallest = 0x1p-1022;
+		int main(void)
+		{
+			for (int i = 0; i <= 100; i++)
+				__builtin_ia32_ldmxcsr(i < 100 ? 0x1f80 : 0x9fc0);
+			printf("%a\n", smallest / 2);
+		}
+	END
+	cc -o late late.c
+	assert_equal 'native same changed' \
+		"$(report '"\(.baseline.name) \(.output) \(.held.output)"' ./late)"
+}
+
+test_time_answers_for_a_program_that_needs_its_own_flushing() {
+	build_half -ffast-math
+	# shellcheck disable=SC2016
+	assert_equal '8 null' "$(report '"\(.runs) \(.held)"' sh -c '[ "$(./half)" = 0x0p+0 ]')"
+	assert_contains json 'with its own flushing overruled'
+}
+
+test_time_exports_the_runs_behind_its_medians() {
+	need_command jq
+	build_half -ffast-math
+	fpmode time -r9 -o runs.csv -o all.json ./half >out
+	assert_contains out Speed:
+	jq -e 'all(., .held; .elapsed.mode_seconds ==
+		(.samples | map(select(.side == "mode").elapsed_seconds) | sort[4]) and
+		.cpu.baseline_seconds ==
+		(.samples | map(select(.side == "baseline").cpu_seconds) | sort[4]))' all.json
+	assert_equal figure,pair,side,elapsed_seconds,cpu_seconds "$(head -n1 runs.csv)"
+	assert_equal 'gain,1,baseline gain,1,mode gain,2,mode held,9,mode' \
+		"$(sed -n '2,4p; 37,$p' runs.csv | cut -d, -f1-3 | xargs)"
+	assert_fails 2 'names no format' fpmode time -o runs.svg touch ran
+	[ ! -e ran ] || fail "the program ran"
+}
+
+test_time_fits_80_columns() {
+	build_half
+	fpmode time -r8 --round=up --flush --trap=invalid,divide,overflow --program='*' \
+		--against='--round=down --trap=invalid,divide,overflow' ./half >out
+	! grep '.\{81\}' out || fail "too wide"
 }
 
 test_time_compares_any_two_modes() {
 	need_arch x86_64
 	build_half
-	names='"\(.baseline.name), \(.mode.name): \(.output)"'
 	assert_equal '--daz, --ftz: changed' \
 		"$(report "$names" --ftz --against=--daz ./half)"
 	assert_equal '--no-flush, --daz: same' "$(report "$names" --daz ./half)"

@@ -10,6 +10,8 @@ enum notice_kind {
 	NOTICE_APPLIED,
 	/* For -v: what was done to an object or a process. */
 	NOTICE_DETAIL,
+	/* For -v too: --hold has undone a change, or will from now on unseen. */
+	NOTICE_HELD,
 	/* Some of the program runs outside the mode. Given once per text. */
 	NOTICE_ESCAPE,
 	/* fpmode itself failed; the process is killed if it would go wrong. */

@@ -69,7 +69,7 @@ static int put_back(struct task *task, const struct fp_state *state,
 		change.mask[r] &= mask[r];
 	if (register_change_is_empty(&change))
 		return 0;
-	task_notice(task, NOTICE_DETAIL, "%s: undid a change of a held setting",
+	task_notice(task, NOTICE_HELD, "%s: undid a change of a held setting",
 		    task->process->executable);
 	return task_change_fp(task, &change) ?: 1;
 }
@@ -88,9 +88,13 @@ static int before_write(struct agent *agent, struct task *task,
 	if (breakpoint_hits(task, pc) == HITS_TO_DETOUR &&
 	    !(is_copied && pc == address) &&
 	    !detour_install(task, pc,
-			    pinned[FPREG_MXCSR] | pinned[FPREG_FPCR]) &&
-	    !is_copied)
-		breakpoint_clear(task, address, &write_ops);
+			    pinned[FPREG_MXCSR] | pinned[FPREG_FPCR])) {
+		task_notice(task, NOTICE_HELD,
+			    "%s: patched a frequent write of a held register",
+			    task->process->executable);
+		if (!is_copied)
+			breakpoint_clear(task, address, &write_ops);
+	}
 	return ret ?: task_get_fp(task, &thread_of(agent, task)->before_write);
 }
 

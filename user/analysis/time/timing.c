@@ -48,17 +48,18 @@ int speed_from_pairs(const struct timing_pair *pairs, size_t count,
 	return 0;
 }
 
-static int run_once(const struct timing *timing, enum side side,
-		    struct trial *trial)
+static int run_once(const struct timing *timing, struct contest *contest,
+		    enum side side, struct trial *trial)
 {
 	int ret;
 
 	/* After Ctrl-Z, its sleeps have gone on and the caches have gone cold. */
 	do {
 		trial_free(trial);
-		trial->mode = &timing->modes[side];
+		trial->mode = &contest->modes[side];
 		ret = baseline_run(timing->baseline, trial);
 	} while (trial->was_suspended);
+	contest->overruled |= trial->overruled;
 	return ret;
 }
 
@@ -76,12 +77,12 @@ static int refuse_failure(const struct subject *subject,
 }
 
 /* One run of each that is not timed. */
-static int warm_up(struct timing *timing)
+static int warm_up(const struct timing *timing, struct contest *contest)
 {
 	struct subject *subject = &timing->baseline->subject;
 	struct error *error = &timing->baseline->error;
-	struct trial *baseline = &timing->kept[SIDE_BASELINE];
-	int ret = run_once(timing, SIDE_BASELINE, baseline);
+	struct trial *baseline = &contest->kept[SIDE_BASELINE];
+	int ret = run_once(timing, contest, SIDE_BASELINE, baseline);
 
 	if (ret)
 		return ret;
@@ -91,15 +92,15 @@ static int warm_up(struct timing *timing)
 	if (baseline->status && !timing->allow_failure)
 		return refuse_failure(subject, baseline, error);
 	subject_limit(subject, baseline);
-	return run_once(timing, SIDE_MODE, &timing->kept[SIDE_MODE]);
+	return run_once(timing, contest, SIDE_MODE, &contest->kept[SIDE_MODE]);
 }
 
 /* A later run tells what varies by itself. It must end as the first did. */
-static int check_repeat(struct timing *timing, enum side side,
-			struct trial *trial)
+static int check_repeat(const struct timing *timing, struct contest *contest,
+			enum side side, struct trial *trial)
 {
 	struct error *error = &timing->baseline->error;
-	struct trial *first = &timing->kept[side];
+	struct trial *first = &contest->kept[side];
 	int ret;
 
 	if (!trial_ends_alike(first, trial))
@@ -108,48 +109,51 @@ static int check_repeat(struct timing *timing, enum side side,
 			"two runs in the same mode ended differently (%s, then %s); the program must be able to run again and again",
 			trial_end_text(first), trial_end_text(trial));
 	/* The very first run may print more: make compiles only once. */
-	if (!timing->pairs) {
+	if (!contest->pairs) {
 		struct trial warm = *first;
 
 		*first = *trial;
 		*trial = warm;
 		return 0;
 	}
-	if (timing->repeatability == REPEATS_NOT)
+	if (contest->repeatability == REPEATS_NOT)
 		return 0;
 	ret = noise_learn(timing->baseline->noise, first, trial);
 	if (ret < 0)
 		return output_error(error, ret);
-	timing->repeatability =
-		MAX(timing->repeatability, (enum repeatability)ret);
+	contest->repeatability =
+		MAX(contest->repeatability, (enum repeatability)ret);
 	return 0;
 }
 
-static int run_pair(struct timing *timing,
-		    struct timing_pair *clocks[TIMING_CLOCKS])
+/* Adds the time that it took to *@seconds. */
+static int run_pair(const struct timing *timing, struct contest *contest,
+		    double *seconds)
 {
-	unsigned int pair = timing->pairs;
-
 	for_each_side(turn) {
-		enum side side = (pair + turn) % SIDE_COUNT;
+		enum side side = (contest->pairs + turn) % SIDE_COUNT;
 		struct trial trial CLEANUP(trial_free) = {};
-		int ret = run_once(timing, side, &trial) ?:
-				  check_repeat(timing, side, &trial);
+		int ret = run_once(timing, contest, side, &trial);
+		struct timing_sample sample = { side,
+						{ trial.wall, trial.cpu } };
 
-		clocks[TIMING_ELAPSED][pair].seconds[side] = trial.wall;
-		clocks[TIMING_CPU][pair].seconds[side] = trial.cpu;
+		ret = ret ?: check_repeat(timing, contest, side, &trial);
 		if (ret)
 			return ret;
+		if (array_append(&contest->samples, sample))
+			return error_no_memory(&timing->baseline->error);
+		*seconds += sample.seconds[TIMING_ELAPSED];
 	}
-	timing->pairs++;
+	contest->pairs++;
 	return 0;
 }
 
 /* By the latest pair's length: the first runs may have met cold caches. */
-static unsigned int pairs_expected(const struct timing *timing, double spent,
+static unsigned int pairs_expected(const struct timing *timing,
+				   const struct contest *contest, double spent,
 				   double latest)
 {
-	double pairs = timing->pairs + (SECONDS_WANTED - spent) / latest;
+	double pairs = contest->pairs + (SECONDS_WANTED - spent) / latest;
 
 	if (timing->pairs_wanted)
 		return timing->pairs_wanted;
@@ -157,39 +161,49 @@ static unsigned int pairs_expected(const struct timing *timing, double spent,
 	return ((unsigned int)pairs + 1) & ~1U;
 }
 
-static int measure(struct timing *timing)
+static int find_speeds(struct contest *contest)
 {
-	size_t most = timing->pairs_wanted ?: PAIRS_ENOUGH;
 	struct timing_pair *pairs CLEANUP_FREE =
-		array_alloc(TIMING_CLOCKS * most, sizeof(*pairs));
-	struct timing_pair *clocks[] = { pairs, pairs + most };
-	double spent = 0, latest = timing->kept[SIDE_BASELINE].wall +
-				   timing->kept[SIDE_MODE].wall;
+		array_alloc(contest->pairs, sizeof(*pairs));
+
+	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++) {
+		for (size_t i = 0; pairs && i < contest->samples.count; i++) {
+			const struct timing_sample *sample =
+				&contest->samples.items[i];
+
+			pairs[i / SIDE_COUNT].seconds[sample->side] =
+				sample->seconds[clock];
+		}
+		if (!pairs || speed_from_pairs(pairs, contest->pairs,
+					       &contest->speeds[clock]))
+			return -ENOMEM;
+	}
+	/* A busy machine blurs elapsed time long before CPU time. */
+	if (contest->speeds[TIMING_ELAPSED].verdict == SPEED_SAME)
+		contest->decisive = TIMING_CPU;
+	return 0;
+}
+
+static int measure(const struct timing *timing, struct contest *contest)
+{
+	double spent = 0, latest = contest->kept[SIDE_BASELINE].wall +
+				   contest->kept[SIDE_MODE].wall;
 	unsigned int expected;
 
-	if (!pairs)
-		return error_no_memory(&timing->baseline->error);
-	while (timing->pairs <
-	       (expected = pairs_expected(timing, spent, latest))) {
-		const double *seconds =
-			clocks[TIMING_ELAPSED][timing->pairs].seconds;
+	while (contest->pairs <
+	       (expected = pairs_expected(timing, contest, spent, latest))) {
 		int ret;
 
 		if (timing->progress)
-			timing->progress(timing->pairs, expected);
-		ret = run_pair(timing, clocks);
+			timing->progress(contest, expected);
+		latest = 0;
+		ret = run_pair(timing, contest, &latest);
 		if (ret)
 			return ret;
-		latest = seconds[SIDE_BASELINE] + seconds[SIDE_MODE];
 		spent += latest;
 	}
-	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++)
-		if (speed_from_pairs(clocks[clock], timing->pairs,
-				     &timing->speeds[clock]))
-			return error_no_memory(&timing->baseline->error);
-	/* A busy machine blurs elapsed time long before CPU time. */
-	if (timing->speeds[TIMING_ELAPSED].verdict == SPEED_SAME)
-		timing->decisive = TIMING_CPU;
+	if (find_speeds(contest))
+		return error_no_memory(&timing->baseline->error);
 	return 0;
 }
 
@@ -228,70 +242,111 @@ static char *name_mode(const struct mode *mode)
 	return mode->named ? mode_format(mode) : strdup("native");
 }
 
-/*
- * With no mode given, flushing is timed against its absence. A program built
- * with -ffast-math flushes by itself, so the absence must be held against it.
- * Holding both sides gives them the same start-up.
- */
-static void choose_modes(struct timing *timing)
-{
-	const uint32_t flushing = BIT(SETTING_FLUSH) | BIT(SETTING_FTZ) |
-				  BIT(SETTING_DAZ);
-	const uint32_t scope = BIT(SETTING_PROGRAM) | BIT(SETTING_HOLD);
-	struct mode *baseline = &timing->modes[SIDE_BASELINE];
-	struct mode *mode = &timing->modes[SIDE_MODE];
-	bool against_no_flush;
-
-	if (!(mode->named & ~scope) && !timing->has_baseline)
-		mode_put(mode, SETTING_FLUSH, true);
-	against_no_flush =
-		!timing->has_baseline && !(mode->named & ~(flushing | scope)) &&
-		(mode->value[SETTING_FLUSH] || mode->value[SETTING_FTZ] ||
-		 mode->value[SETTING_DAZ]);
-	if (against_no_flush) {
-		*baseline = *mode;
-		mode_unset(baseline, SETTING_FTZ);
-		mode_unset(baseline, SETTING_DAZ);
-		mode_put(baseline, SETTING_FLUSH, false);
-	}
-	for_each_side(side)
-		timing->names[side] = name_mode(&timing->modes[side]);
-	if (against_no_flush)
-		mode_put(mode, SETTING_HOLD, true);
-}
-
-int timing_run(struct timing *timing)
+static int run_contest(const struct timing *timing, struct contest *contest)
 {
 	struct baseline *baseline = timing->baseline;
-	struct trial *kept = timing->kept;
+	struct trial *kept = contest->kept;
 	struct plan plan;
 	int ret;
 
-	choose_modes(timing);
-	if (!timing->names[SIDE_BASELINE] || !timing->names[SIDE_MODE])
-		return error_no_memory(&baseline->error);
+	for_each_side(side) {
+		contest->names[side] = name_mode(&contest->modes[side]);
+		if (!contest->names[side])
+			return error_no_memory(&baseline->error);
+	}
 	/* Refuse a mode that cannot be had before anything has run. */
-	ret = plan_for_host(&timing->modes[SIDE_MODE], &plan, &baseline->error);
-	ret = ret ?: warm_up(timing);
+	ret = plan_for_host(&contest->modes[SIDE_MODE], &plan,
+			    &baseline->error);
+	ret = ret ?: warm_up(timing, contest);
 	/* A run that died half-way would pass for a fast one. */
 	if (!ret && trial_ends_alike(&kept[SIDE_BASELINE], &kept[SIDE_MODE]))
-		ret = measure(timing);
+		ret = measure(timing, contest);
 	if (ret)
 		return ret;
 
 	for_each_side(side)
-		check_flushing_reach(&timing->modes[side], &baseline->subject,
+		check_flushing_reach(&contest->modes[side], &baseline->subject,
 				     &kept[side]);
 	ret = baseline_compare(baseline, &kept[SIDE_BASELINE], &kept[SIDE_MODE],
-			       &timing->difference);
-	timing->differs = ret > 0;
+			       &contest->difference);
+	contest->differs = ret > 0;
 	return MIN(ret, 0);
+}
+
+#define FLUSHING (BIT(SETTING_FLUSH) | BIT(SETTING_FTZ) | BIT(SETTING_DAZ))
+#define SCOPE (BIT(SETTING_PROGRAM) | BIT(SETTING_HOLD))
+
+static bool only_flushes(const struct mode *mode)
+{
+	return !(mode->named & ~(FLUSHING | SCOPE)) &&
+	       (mode->value[SETTING_FLUSH] || mode->value[SETTING_FTZ] ||
+		mode->value[SETTING_DAZ]);
+}
+
+/* Holding both sides gives them the same start-up. */
+static void hold_against_no_flush(struct contest *contest,
+				  const struct mode *mode)
+{
+	struct mode *baseline = &contest->modes[SIDE_BASELINE];
+
+	*baseline = contest->modes[SIDE_MODE] = *mode;
+	mode_unset(baseline, SETTING_FTZ);
+	mode_unset(baseline, SETTING_DAZ);
+	mode_put(baseline, SETTING_FLUSH, false);
+	mode_put(&contest->modes[SIDE_MODE], SETTING_HOLD, true);
+}
+
+/* Holding has changed nothing, so these are the figures of the mode as given. */
+static int take_held_as_gain(struct timing *timing)
+{
+	char **name = &timing->gain.names[SIDE_MODE];
+
+	timing->gain = timing->held;
+	timing->held = (struct contest){};
+	free(*name);
+	*name = name_mode(&timing->modes[SIDE_MODE]);
+	return *name ? 0 : error_no_memory(&timing->baseline->error);
+}
+
+/*
+ * Flushing is first timed against its absence, with both held. That is what the
+ * user would gain, unless the program chooses its own flushing, as one built with
+ * -ffast-math does. Only then is it timed again, as it is.
+ */
+int timing_run(struct timing *timing)
+{
+	struct mode *mode = &timing->modes[SIDE_MODE];
+
+	if (!(mode->named & ~SCOPE) && !timing->has_baseline)
+		mode_put(mode, SETTING_FLUSH, true);
+	if (!timing->has_baseline && only_flushes(mode)) {
+		int ret;
+
+		hold_against_no_flush(&timing->held, mode);
+		ret = run_contest(timing, &timing->held);
+		if (!timing->held.overruled)
+			return ret ?: take_held_as_gain(timing);
+		/* A program may well depend on its own flushing. */
+		timing->has_held = !ret;
+		if (ret)
+			timing->held_failure = timing->baseline->error;
+	}
+	for_each_side(side)
+		timing->gain.modes[side] = timing->modes[side];
+	return run_contest(timing, &timing->gain);
+}
+
+static void contest_free(struct contest *contest)
+{
+	for_each_side(side) {
+		trial_free(&contest->kept[side]);
+		free(contest->names[side]);
+	}
+	array_free(&contest->samples);
 }
 
 void timing_free(struct timing *timing)
 {
-	for_each_side(side) {
-		trial_free(&timing->kept[side]);
-		free(timing->names[side]);
-	}
+	contest_free(&timing->gain);
+	contest_free(&timing->held);
 }

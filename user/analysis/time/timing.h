@@ -35,6 +35,27 @@ struct speed {
 	enum speed_verdict verdict;
 };
 
+/* One timed run. */
+struct timing_sample {
+	enum side side;
+	double seconds[TIMING_CLOCKS];
+};
+
+/* Two modes, side by side. */
+struct contest {
+	struct mode modes[SIDE_COUNT];
+	char *names[SIDE_COUNT]; /* of the modes */
+	struct trial kept[SIDE_COUNT]; /* the runs whose output is compared */
+	ARRAY(struct timing_sample) samples; /* in the order of running */
+	unsigned int pairs; /* 0 if the two ended differently */
+	struct speed speeds[TIMING_CLOCKS];
+	enum timing_clock decisive; /* the clock whose verdict stands */
+	enum repeatability repeatability;
+	bool overruled; /* in any run, as in struct trial */
+	bool differs;
+	struct difference difference;
+};
+
 /* Fill in the first group of fields and zero the rest. */
 struct timing {
 	struct baseline *baseline; /* opened, but not measured */
@@ -42,16 +63,14 @@ struct timing {
 	bool has_baseline; /* modes[SIDE_BASELINE] was given */
 	unsigned int pairs_wanted; /* 0: as many as suit a few seconds */
 	bool allow_failure; /* time a baseline that does not exit with 0 */
-	void (*progress)(unsigned int pairs, unsigned int expected);
+	void (*progress)(const struct contest *contest, unsigned int expected);
 
-	char *names[SIDE_COUNT]; /* of the modes */
-	struct trial kept[SIDE_COUNT]; /* the runs whose output is compared */
-	unsigned int pairs; /* 0 if the two ended differently */
-	struct speed speeds[TIMING_CLOCKS];
-	enum timing_clock decisive; /* the clock whose verdict stands */
-	enum repeatability repeatability;
-	bool differs;
-	struct difference difference;
+	/* What the mode does for the program as it is. */
+	struct contest gain;
+	/* Flushing against none, if that overrules the program's own choice. */
+	struct contest held;
+	bool has_held;
+	struct error held_failure; /* why there is none after all, or empty */
 };
 
 /* Whether it succeeds or not, the caller frees @timing. */

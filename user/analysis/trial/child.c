@@ -14,6 +14,8 @@ static void record_notice(const struct notice *notice, void *context)
 
 	if (notice->kind == NOTICE_APPLIED) {
 		monitor->applied = true;
+	} else if (notice->kind == NOTICE_HELD) {
+		monitor->trial.overruled = true;
 	} else if (notice->kind == NOTICE_ESCAPE &&
 		   monitor->escape_count < ESCAPES_MAX) {
 		error_format(&monitor->escapes[monitor->escape_count++], "%s",

@@ -79,6 +79,7 @@ struct trial {
 	bool sets_registers; /* to other than their defaults */
 	bool changed_program; /* code outside the C library was rewritten */
 	bool changed_libc; /* or its maths, or its view of the processor */
+	bool overruled; /* --hold may have undone what the program set */
 	uint8_t file_count; /* among its streams */
 	bool was_suspended; /* by Ctrl-Z, which disturbs any timing */
 	uint32_t guesses; /* BIT(enum guess): made at any of the sites */

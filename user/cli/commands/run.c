@@ -13,7 +13,8 @@ static void print_notice(const struct notice *notice,
 			 void *context __attribute__((unused)))
 {
 	if (notice->kind != NOTICE_APPLIED &&
-	    (verbose || notice->kind != NOTICE_DETAIL))
+	    (verbose ||
+	     (notice->kind != NOTICE_DETAIL && notice->kind != NOTICE_HELD)))
 		say("%s", notice->text);
 }
 

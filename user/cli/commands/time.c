@@ -3,13 +3,20 @@
 #include <string.h>
 
 #include "analysis/time/timing.h"
+#include "base/util.h"
 #include "cli/experiment.h"
+#include "cli/print/formats.h"
+
+/* What the other columns leave of a line for the two modes' names. */
+#define NAMES_COLUMNS 38
 
 static const char *const clock_names[TIMING_CLOCKS] = { "elapsed", "cpu" };
 
-static void show_progress(unsigned int pairs, unsigned int expected)
+static void show_progress(const struct contest *contest, unsigned int expected)
 {
-	progress_show("Pair %u of %u", pairs + 1, expected);
+	progress_show("Pair %u of %u: %s against %s", contest->pairs + 1,
+		      expected, contest->names[SIDE_MODE],
+		      contest->names[SIDE_BASELINE]);
 }
 
 static struct timing timing = { .baseline = &experiment,
@@ -34,21 +41,27 @@ static void time_cell(struct text_table *table, double seconds)
 		   small ? "ms" : "s");
 }
 
-static void print_speeds(void)
+static void print_speeds(const struct contest *contest)
 {
+	char *const *names = contest->names;
+	bool fit = strlen(names[SIDE_BASELINE]) <= NAMES_COLUMNS / 2 &&
+		   strlen(names[SIDE_MODE]) <= NAMES_COLUMNS / 2;
 	const struct column columns[] = {
 		{ "TIME", 0 },
-		{ timing.names[SIDE_BASELINE], SCOLS_FL_RIGHT },
-		{ timing.names[SIDE_MODE], SCOLS_FL_RIGHT },
+		{ fit ? names[SIDE_BASELINE] : "BASELINE", SCOLS_FL_RIGHT },
+		{ fit ? names[SIDE_MODE] : "MODE", SCOLS_FL_RIGHT },
 		{ "SPEED-UP", SCOLS_FL_RIGHT },
 		{ "99% INTERVAL", SCOLS_FL_RIGHT },
 		{ 0 },
 	};
-	struct text_table table = table_create(columns);
+	struct text_table table;
 
+	if (!contest->pairs)
+		return;
+	table = table_create(columns);
 	scols_table_set_column_separator(table.scols, "  ");
 	for (enum timing_clock clock = 0; clock < TIMING_CLOCKS; clock++) {
-		const struct speed *speed = &timing.speeds[clock];
+		const struct speed *speed = &contest->speeds[clock];
 
 		table_cell(&table, "%s", clock_names[clock]);
 		for_each_side(side)
@@ -57,91 +70,118 @@ static void print_speeds(void)
 		table_cell(&table, "%.3f to %.3f", speed->ratio.low,
 			   speed->ratio.high);
 	}
+	putchar('\n');
 	table_print(&table, stdout);
-	printf("Medians of %u interleaved runs each.\n\n", timing.pairs);
+	printf("Medians of %u interleaved runs each.\n", contest->pairs);
 }
 
-static void print_verdict(void)
+static void print_verdict(const char *title, const struct contest *contest,
+			  const char *more)
 {
-	const struct speed *speed = &timing.speeds[timing.decisive];
+	const char *baseline = contest->names[SIDE_BASELINE];
+	const char *mode = contest->names[SIDE_MODE];
+	const struct speed *speed = &contest->speeds[contest->decisive];
 	double ratio = speed->ratio.middle;
 	bool faster = speed->verdict == SPEED_FASTER;
 
-	if (speed->verdict == SPEED_SAME) {
-		puts("Speed:  no measurable difference.");
-		return;
-	}
-	print_line(stdout, "Speed:  %s is %.2f times as %s%s.",
-		   timing.names[SIDE_MODE], faster ? ratio : 1 / ratio,
-		   faster ? "fast" : "slow",
-		   timing.decisive == TIMING_CPU ? " in CPU time" : "");
+	if (!contest->pairs)
+		print_wrapped(
+			title,
+			"not measured, since %s and %s end differently.%s",
+			mode, baseline, more);
+	else if (speed->verdict == SPEED_SAME)
+		print_wrapped(title,
+			      "no measurable difference between %s and %s.%s",
+			      mode, baseline, more);
+	else
+		print_wrapped(title, "%s is %.2f times as %s as %s%s.%s", mode,
+			      faster ? ratio : 1 / ratio,
+			      faster ? "fast" : "slow", baseline,
+			      contest->decisive == TIMING_CPU ? " in CPU time" :
+								"",
+			      more);
 }
 
-static void print_output(void)
+static const char *output_verdict(const struct contest *contest)
 {
-	fputs("Output: ", stdout);
-	if (timing.repeatability == REPEATS_NOT) {
-		puts("cannot tell; it varies from run to run in the same mode. Leave out\n"
-		     "        the lines that do with --ignore.");
-	} else if (timing.differs) {
-		puts("changed.");
-		print_difference(&timing.difference,
-				 timing.names[SIDE_BASELINE],
-				 timing.names[SIDE_MODE]);
-	} else if (!trial_output_size(&timing.kept[SIDE_MODE])) {
-		puts("none; files that the program writes are compared only with --file.");
-	} else if (timing.repeatability == REPEATS_EXACTLY) {
-		puts("the same.");
-	} else if (timing.repeatability == REPEATS_BUT_FOR_TIMINGS) {
-		puts("the same, apart from timings that vary from run to run.");
-	} else {
-		puts("the same, apart from parts that vary from run to run.");
-	}
+	if (contest->repeatability == REPEATS_NOT)
+		return "cannot tell; it varies from run to run in the same mode. Leave out the lines that do with --ignore.";
+	if (contest->differs)
+		return "changed.";
+	if (!trial_output_size(&contest->kept[SIDE_MODE]))
+		return "none; files that the program writes are compared only with --file.";
+	if (contest->repeatability == REPEATS_EXACTLY)
+		return "the same.";
+	if (contest->repeatability == REPEATS_BUT_FOR_TIMINGS)
+		return "the same, apart from timings that vary from run to run.";
+	return "the same, apart from parts that vary from run to run.";
+}
+
+static bool output_changed(const struct contest *contest)
+{
+	return contest->repeatability != REPEATS_NOT && contest->differs;
 }
 
 /* Why the verdicts may not be about the mode at all. */
-static void keep_caveats(const struct trial *trial, const char *name)
+static void keep_caveats(const struct contest *contest)
 {
-	array_for_each(escape, &trial->escapes)
-		caveat("%s was not in force throughout: %s", name, *escape);
-	if (trial_reached_no_code(trial))
-		caveat("%s found no code to rewrite.", name);
+	for_each_side(side) {
+		const char *name = contest->names[side];
+
+		array_for_each(escape, &contest->kept[side].escapes)
+			caveat("%s was not in force throughout: %s", name,
+			       *escape);
+		if (trial_reached_no_code(&contest->kept[side]))
+			caveat("%s found no code to rewrite.", name);
+	}
 }
+
+#define OVERRULED \
+	" Both sides of this figure overrule any flushing that the program sets by itself, so it need not be what you would gain."
 
 static void print_report(void)
 {
-	if (timing.pairs) {
-		print_speeds();
-		print_verdict();
-	} else {
-		puts("Speed:  not measured, since the two runs end differently.");
-	}
-	print_output();
+	const struct contest *gain = &timing.gain, *held = &timing.held;
+
+	print_verdict("Speed:  ", gain, "");
+	if (timing.has_held)
+		print_verdict("Held:   ", held,
+			      output_changed(held) ? OVERRULED
+				      " Their outputs differ." :
+						     OVERRULED);
+	print_wrapped("Output: ", "%s", output_verdict(gain));
+	if (output_changed(gain))
+		print_difference(&gain->difference, gain->names[SIDE_BASELINE],
+				 gain->names[SIDE_MODE]);
 	print_caveats("Beware: ");
+	print_speeds(gain);
+	if (timing.has_held)
+		print_speeds(held);
 }
 
-static json_t *side_json(enum side side)
+static json_t *side_json(const struct contest *contest, enum side side)
 {
-	const struct trial *trial = &timing.kept[side];
+	const struct trial *trial = &contest->kept[side];
 
-	return json_of({ "name", json_text(timing.names[side]) },
+	return json_of({ "name", json_text(contest->names[side]) },
 		       { "end", json_string(trial_end_text(trial)) },
 		       { "escapes", json_texts(&trial->escapes) },
 		       { "reached_no_code",
 			 json_boolean(trial_reached_no_code(trial)) });
 }
 
-static json_t *speed_json(enum timing_clock clock)
+static json_t *speed_json(const struct contest *contest,
+			  enum timing_clock clock)
 {
 	static const char *const verdicts[] = {
 		[SPEED_SAME] = "no measurable difference",
 		[SPEED_FASTER] = "faster",
 		[SPEED_SLOWER] = "slower",
 	};
-	const struct speed *speed = &timing.speeds[clock];
+	const struct speed *speed = &contest->speeds[clock];
 	const double *seconds = speed->seconds;
 
-	if (!timing.pairs)
+	if (!contest->pairs)
 		return json_null();
 	return json_of(
 		{ "baseline_seconds", json_real(seconds[SIDE_BASELINE]) },
@@ -152,46 +192,96 @@ static json_t *speed_json(enum timing_clock clock)
 		{ "verdict", json_string(verdicts[speed->verdict]) });
 }
 
+static json_t *sample_json(const struct contest *contest,
+			   const struct timing_sample *sample)
+{
+	return json_of(
+		{ "figure",
+		  json_string(contest == &timing.held ? "held" : "gain") },
+		{ "pair",
+		  json_integer((sample - contest->samples.items) / SIDE_COUNT +
+			       1) },
+		{ "side", json_string(sample->side == SIDE_MODE ? "mode" :
+								  "baseline") },
+		{ "elapsed_seconds",
+		  json_real(sample->seconds[TIMING_ELAPSED]) },
+		{ "cpu_seconds", json_real(sample->seconds[TIMING_CPU]) });
+}
+
+static json_t *samples_json(const struct contest *contest)
+{
+	return json_each(sample, &contest->samples,
+			 sample_json(contest, sample));
+}
+
+static json_t *contest_json(const struct contest *contest)
+{
+	bool known = contest->repeatability != REPEATS_NOT;
+	const char *output = contest->differs ? "changed" : "same";
+
+	return json_of(
+		{ "baseline", side_json(contest, SIDE_BASELINE) },
+		{ "mode", side_json(contest, SIDE_MODE) },
+		{ "runs", json_integer(contest->pairs) },
+		{ "confidence", json_real(TIMING_CONFIDENCE) },
+		{ "elapsed", speed_json(contest, TIMING_ELAPSED) },
+		{ "cpu", speed_json(contest, TIMING_CPU) },
+		{ "output", json_string(known ? output : "unknown") },
+		{ "output_varies",
+		  json_boolean(contest->repeatability != REPEATS_EXACTLY) },
+		{ "difference",
+		  json_if(known, json_difference(&contest->difference)) },
+		{ "samples", samples_json(contest) });
+}
+
 static void print_json(void)
 {
-	bool known = timing.repeatability != REPEATS_NOT;
-	const char *output = timing.differs ? "changed" : "same";
-	enum answer outcome = known ? ANSWER_NOT_FOUND : ANSWER_INCONCLUSIVE;
+	const struct contest *gain = &timing.gain;
+	json_t *report = contest_json(gain);
+	enum answer outcome = gain->repeatability == REPEATS_NOT ?
+				      ANSWER_INCONCLUSIVE :
+				      ANSWER_NOT_FOUND;
 
-	if ((known && timing.differs) || !timing.pairs ||
-	    timing.speeds[timing.decisive].verdict != SPEED_SAME)
+	if (output_changed(gain) || !gain->pairs ||
+	    gain->speeds[gain->decisive].verdict != SPEED_SAME)
 		outcome = ANSWER_FOUND;
-	if (timing.repeatability != REPEATS_EXACTLY)
+	if (gain->repeatability != REPEATS_EXACTLY)
 		caveat("The output varies from run to run in the same mode.");
-	json_print(
-		json_of({ "baseline", side_json(SIDE_BASELINE) },
-			{ "mode", side_json(SIDE_MODE) },
-			{ "runs", json_integer(timing.pairs) },
-			{ "confidence", json_real(TIMING_CONFIDENCE) },
-			{ "elapsed", speed_json(TIMING_ELAPSED) },
-			{ "cpu", speed_json(TIMING_CPU) },
-			{ "output", json_string(known ? output : "unknown") },
-			{ "output_varies", json_boolean(timing.repeatability !=
-							REPEATS_EXACTLY) },
-			{ "difference",
-			  json_if(known, json_difference(&timing.difference)) }),
-		outcome, stdout);
+	json_put(report, "held",
+		 json_if(timing.has_held, contest_json(&timing.held)));
+	json_print(report, outcome, stdout);
+}
+
+static void print_csv(void)
+{
+	json_t *samples = samples_json(&timing.gain);
+
+	if (timing.has_held) {
+		array_for_each(sample, &timing.held.samples)
+			json_add(samples, sample_json(&timing.held, sample));
+	}
+	csv_print(samples);
 }
 
 static int time_main(struct arguments *args)
 {
+	static const struct printers printers = { { print_report, print_json,
+						    print_csv } };
+
+	formats_check(&printers);
 	timing.modes[SIDE_MODE] = args->mode;
 	experiment_prepare(args);
 	experiment_check(timing_run(&timing));
-	for_each_side(side)
-		keep_caveats(&timing.kept[side], timing.names[side]);
-	if (json_wanted)
-		print_json();
-	else
-		print_report();
+	keep_caveats(&timing.gain);
+	if (timing.has_held)
+		keep_caveats(&timing.held);
+	if (*timing.held_failure.text)
+		caveat("The program could not be timed with its own flushing overruled: %s",
+		       timing.held_failure.text);
+	formats_print(&printers);
 	timing_free(&timing);
 	baseline_free(&experiment);
-	return !timing.pairs;
+	return !timing.gain.pairs;
 }
 
 static const struct command_option options[] = {
@@ -202,6 +292,8 @@ static const struct command_option options[] = {
 	{ "allow-failure", 0, NULL, "time a program that does not exit with 0",
 	  .flag = &timing.allow_failure },
 	OPTIONS_EXPERIMENT,
+	OPTION_CSV("print the times of each run as CSV"),
+	OPTION_OUTPUT(".txt, .json or .csv"),
 	{},
 };
 
@@ -211,9 +303,11 @@ const struct command time_command = {
 	.usage = "[OPTION...] [MODE] PROG [ARG...]",
 	.description =
 		"Runs PROG many times, by turns with and without flushing, and tells whether its\n"
-		"speed and its output differ. Any other MODE is compared with a native run.\n"
+		"speed and its output differ. A program that sets its own flushing is timed both\n"
+		"as it is and with that overruled. Any other MODE is compared with a native run.\n"
 		"The exit status is 1 if the two modes end differently, and 2 on trouble.",
 	.examples = "fpmode time ./filter input.wav\n"
+		    "fpmode time -o runs.csv ./filter input.wav\n"
 		    "fpmode time --ftz --against=--daz ./filter input.wav\n"
 		    "fpmode time --hide-cpu=avx python3 solve.py",
 	.options = options,
