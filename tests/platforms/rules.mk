@@ -2,12 +2,14 @@
 
 .PHONY: check-platforms check-platforms-long
 check-platforms: all
-	@$(RUN_TESTS) $(addprefix tests/platforms/,arm64.sh edges.sh i386.sh rates.sh)
+	@$(RUN_TESTS) $(addprefix tests/platforms/,arm64.sh edges.sh i386.sh libc.sh \
+		rates.sh)
 
 # This fetches Debian's packages for three architectures.
 check-platforms-long: all
-	@RANDOM_FUNCTIONS=3000 TEST_TIMEOUT=1200 $(RUN_TESTS) \
-		tests/platforms/rates.sh tests/platforms/packages.sh
+	@LONG=1 RANDOM_FUNCTIONS=3000 TEST_TIMEOUT=1200 $(RUN_TESTS) \
+		tests/platforms/rates.sh tests/platforms/packages.sh \
+		tests/platforms/libc.sh
 
 CHECKS += check-platforms
 LONG_CHECKS += check-platforms-long

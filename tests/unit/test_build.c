@@ -48,6 +48,7 @@ static const struct {
 	    true,
 	    { [BUILD_OPTIMISATION] = OPTIMISE_SIZE,
 	      [BUILD_FMA] = BUILD_YES,
+	      [BUILD_SSE2] = BUILD_YES,
 	      [BUILD_CONTRACTION] = CONTRACT_OFF } } },
 	{ "clang LLVM (rustc version 1.63.0)",
 	  { COMPILER_RUST, 63, LANGUAGE_RUST, false, {} } },

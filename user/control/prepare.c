@@ -96,6 +96,9 @@ static const char *find_i386_obstacle(const struct launch *launch)
 	struct arithmetic rest = launch->plan.arithmetic;
 	uint32_t hidden = rest.of[SETTING_HIDE_CPU];
 
+	if (!arithmetic_exceeds_x87(&rest) &&
+	    !mode_names(launch->mode, SETTING_HIDE_CPU))
+		hidden = 0;
 	rest.of[SETTING_HIDE_CPU] = 0;
 	/* Without SSE2 it generates code for the x87, which stores for itself. */
 	if (launch->is_jvm && hidden & FEATURE_SSE2)

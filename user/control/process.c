@@ -212,7 +212,9 @@ int process_resolve_mode(const struct mode *mode, struct plan *plan,
 				error, -EINVAL,
 				"--%s works only from the start; use 'fpmode run'",
 				setting_table[id].name);
-	if (arithmetic_exceeds_x87(&plan->arithmetic))
+	if (arithmetic_exceeds_x87(&plan->arithmetic) ||
+	    mode_names(mode, SETTING_HIDE_CPU) ||
+	    mode_names(mode, SETTING_LIBM))
 		return error_set(
 			error, -EINVAL,
 			"a running process takes only register settings; use 'fpmode run' for arithmetic ones");

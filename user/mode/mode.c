@@ -12,12 +12,12 @@ void mode_init(struct mode *mode)
 
 bool mode_names(const struct mode *mode, enum setting_id id)
 {
-	return mode->named & BIT(id);
+	return mode->named & SETTING_BIT(id);
 }
 
 void mode_put(struct mode *mode, enum setting_id id, uint32_t value)
 {
-	mode->named |= BIT(id);
+	mode->named |= SETTING_BIT(id);
 	mode->value[id] = value;
 }
 
@@ -25,7 +25,7 @@ void mode_unset(struct mode *mode, enum setting_id id)
 {
 	struct name_list *list = mode_list(mode, id);
 
-	mode->named &= ~BIT(id);
+	mode->named &= ~SETTING_BIT(id);
 	mode->value[id] = 0;
 	if (list)
 		list->count = list->size = 0;

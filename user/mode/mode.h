@@ -6,14 +6,14 @@
 
 /* A set of settings as the user named them. It holds no pointer. */
 struct mode {
-	uint32_t named; /* BIT(enum setting_id) */
+	uint64_t named; /* SETTING_BIT(enum setting_id) */
 	uint32_t value[SETTING_COUNT];
 	struct name_list only;
 	struct name_list skip;
 	struct name_list programs;
 };
 
-_Static_assert(SETTING_COUNT <= 32, "each needs a bit in struct mode");
+_Static_assert(SETTING_COUNT <= 64, "each needs a bit in struct mode");
 
 void mode_init(struct mode *mode);
 bool mode_names(const struct mode *mode, enum setting_id id);

@@ -18,19 +18,29 @@ void plan_copy(struct plan *to, const struct plan *from)
 	name_list_copy(&to->programs, &from->programs);
 }
 
-bool arithmetic_exceeds_x87(const struct arithmetic *arithmetic)
+static bool arithmetic_rewrites(const struct arithmetic *arithmetic)
 {
 	for_each_setting(id)
-		if (id != SETTING_X87 && id != SETTING_AS_BUILT &&
-		    arithmetic->of[id])
+		if (id != SETTING_AS_BUILT && arithmetic->of[id])
 			return true;
 	return false;
 }
 
+bool arithmetic_exceeds_x87(const struct arithmetic *arithmetic)
+{
+	struct arithmetic rest = *arithmetic;
+
+	if (rest.of[SETTING_X87] && rest.of[SETTING_AS_BUILT])
+		rest.of[SETTING_HIDE_CPU] &= ~FEATURE_AVX512;
+	if (rest.of[SETTING_LIBM] == LIBM_X87)
+		rest.of[SETTING_LIBM] = 0;
+	rest.of[SETTING_X87] = 0;
+	return arithmetic_rewrites(&rest);
+}
+
 bool plan_rewrites(const struct plan *plan)
 {
-	return plan->arithmetic.of[SETTING_X87] ||
-	       arithmetic_exceeds_x87(&plan->arithmetic);
+	return arithmetic_rewrites(&plan->arithmetic);
 }
 
 bool plan_holds(const struct plan *plan)

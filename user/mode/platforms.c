@@ -10,34 +10,39 @@
 		    .options = options_,                  \
 		    .help = help_ }
 
-#define ARM64 "--fma=fuse --as-built --convert=saturate --nan=positive"
-#define PPC64LE                                      \
-	"--fma=fuse --fma-rules=ppc64le --as-built " \
-	"--convert=nan-lowest,go-signed --nan=keep-signalling"
-#define S390X                                      \
-	"--fma=fuse --fma-rules=s390x --as-built " \
-	"--convert=nan-lowest,lrint-sign --nan=positive"
-#define ARMHF "--convert=lrint-sign,halves --nan=positive"
-#define MACOS \
-	"--fma=fuse --fma-rules=macos --as-built --convert=saturate --nan=positive"
+/* Libraries choose other algorithms where they find AVX-512. */
+#define COMPILED " --as-built --hide-cpu=avx512"
+#define ARM64                                                        \
+	"--fma=fuse --convert=saturate --nan=positive --libm=fused " \
+	"--feenableexcept=fail" COMPILED
+#define PPC64LE                                                          \
+	"--fma=fuse --fma-rules=ppc64le --convert=nan-lowest,go-signed " \
+	"--nan=keep-signalling --libm=fused" COMPILED
+#define S390X                                                           \
+	"--fma=fuse --fma-rules=s390x --convert=nan-lowest,lrint-sign " \
+	"--nan=positive --libm=fused" COMPILED
+#define ARMHF                                                        \
+	"--convert=lrint-sign,halves --nan=positive --libm=unfused " \
+	"--long-double=64 --feenableexcept=fail --hide-cpu=avx512"
+#define MACOS                                                             \
+	"--fma=fuse --fma-rules=macos --convert=saturate --nan=positive " \
+	"--long-double=64" COMPILED
 
 /* docs/platforms.md gives the source of each. */
 const struct choice platform_table[] = {
 	PLATFORM(0, "x86-64-linux", true, "", "Linux on x86-64: the defaults"),
 	PLATFORM(1, "x86-64-v2", true, "--hide-cpu=avx",
 		 "an x86-64 processor without AVX"),
-	PLATFORM(2, "x86-64-v3", true,
-		 "--fma=fuse --fma-rules=x86-64 --as-built",
+	PLATFORM(2, "x86-64-v3", true, "--fma=fuse --fma-rules=x86-64" COMPILED,
 		 "a build with -march=x86-64-v3"),
 	PLATFORM(3, "windows-x64", true, "--x87-precision=53",
 		 "Windows on x86-64"),
 	PLATFORM(4, "fast-math", false, "--flush",
 		 "a process that has loaded -ffast-math code"),
-	PLATFORM(5, "i386-linux", true, "--x87-ext --as-built", "Linux on i386",
-		 "i386", "i686", "386"),
-	PLATFORM(6, "mingw32", true, "--x87-ext --as-built",
-		 "32-bit MinGW-w64"),
-	PLATFORM(7, "i386-freebsd", true, "--x87-double --as-built",
+	PLATFORM(5, "i386-linux", true, "--x87-ext --libm=x87" COMPILED,
+		 "Linux on i386", "i386", "i686", "386"),
+	PLATFORM(6, "mingw32", true, "--x87-ext" COMPILED, "32-bit MinGW-w64"),
+	PLATFORM(7, "i386-freebsd", true, "--x87-double" COMPILED,
 		 "FreeBSD on i386"),
 	PLATFORM(8, "msvc-x87", true, "--x87-double",
 		 "32-bit MSVC without SSE2"),

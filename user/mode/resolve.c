@@ -228,6 +228,10 @@ static int check_instructions(const struct arithmetic *arithmetic,
 		return error_set(
 			error, -EOPNOTSUPP,
 			"--fma=fuse needs FMA, which this processor lacks; name the other settings one by one");
+	if (arithmetic->of[SETTING_LIBM] == LIBM_FUSED && cpu->lacks_fma)
+		return error_set(
+			error, -EOPNOTSUPP,
+			"--libm=fused needs FMA, which this processor lacks; use --libm=native");
 	if ((arithmetic->of[SETTING_CONVERT] || arithmetic->of[SETTING_NAN]) &&
 	    cpu->lacks_sse4_1)
 		return error_set(

@@ -34,6 +34,9 @@ enum setting_id {
 	SETTING_AS_BUILT,
 	SETTING_CONVERT, /* enum convert_rule */
 	SETTING_NAN, /* enum nan_rule */
+	SETTING_LIBM, /* enum libm */
+	SETTING_LONG_DOUBLE, /* its bits */
+	SETTING_FEENABLEEXCEPT, /* enum feenableexcept */
 	SETTING_HIDE_CPU, /* enum cpu_feature */
 	SETTING_ONLY,
 	SETTING_SKIP,
@@ -41,6 +44,8 @@ enum setting_id {
 	SETTING_HOLD,
 	SETTING_COUNT,
 };
+
+#define SETTING_BIT(id) (UINT64_C(1) << (id))
 
 #define for_each_setting(id) \
 	for (enum setting_id id = 0; id < SETTING_COUNT; id++)
@@ -99,6 +104,26 @@ enum nan_rule {
 	NAN_CANONICAL = 0x2,
 	NAN_KEEP_SIGNALLING = 0x4,
 };
+
+enum libm {
+	LIBM_NATIVE = 1,
+	LIBM_FUSED,
+	LIBM_UNFUSED,
+	LIBM_X87,
+	LIBM_UP,
+	LIBM_DOWN,
+	LIBM_RANDOM,
+};
+
+enum feenableexcept {
+	FEENABLEEXCEPT_WORKS = 1,
+	FEENABLEEXCEPT_FAILS,
+};
+
+static inline bool libm_is_a_platforms(enum libm libm)
+{
+	return libm >= LIBM_FUSED && libm <= LIBM_X87;
+}
 
 enum cpu_feature {
 	FEATURE_SSE3 = 0x001,

@@ -26,6 +26,9 @@ static const struct {
 	{ "--hide-cpu=fma,avx2", false },
 	{ "--fma=split --hide-cpu=fma,avx2", false },
 	{ "--convert=wrap", false },
+	{ "--libm=up", false },
+	{ "--libm=down", false },
+	{ "--libm=random", false },
 	{ "--x87-precision=24", false },
 	{ "--ftz", false },
 	{ "--daz", false },
@@ -38,7 +41,8 @@ static const struct {
 
 int mode_count_settings(const struct mode *mode)
 {
-	return __builtin_popcount(mode->named & (BIT(SETTING_ONLY) - 1));
+	return __builtin_popcountll(mode->named &
+				    (SETTING_BIT(SETTING_ONLY) - 1));
 }
 
 /* --only and --skip mean nothing to a mode that rewrites no code. */
@@ -93,7 +97,7 @@ struct choosing {
 
 static char *name_of(const struct mode *mode)
 {
-	if (mode->named == BIT(SETTING_LIKE))
+	if (mode->named == SETTING_BIT(SETTING_LIKE))
 		return strdup(platform_table[mode->value[SETTING_LIKE]].name);
 	return mode_format(mode);
 }

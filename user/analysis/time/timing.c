@@ -273,8 +273,10 @@ static int run_contest(const struct timing *timing, struct contest *contest)
 	return MIN(ret, 0);
 }
 
-#define FLUSHING (BIT(SETTING_FLUSH) | BIT(SETTING_FTZ) | BIT(SETTING_DAZ))
-#define SCOPE (BIT(SETTING_PROGRAM) | BIT(SETTING_HOLD))
+#define FLUSHING                                                 \
+	(SETTING_BIT(SETTING_FLUSH) | SETTING_BIT(SETTING_FTZ) | \
+	 SETTING_BIT(SETTING_DAZ))
+#define SCOPE (SETTING_BIT(SETTING_PROGRAM) | SETTING_BIT(SETTING_HOLD))
 
 static bool only_flushes(const struct mode *mode)
 {

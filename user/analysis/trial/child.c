@@ -106,7 +106,10 @@ static int prepare(struct monitor *monitor, struct launch *launch,
 			error, -EBUSY,
 			"this process is already under 'fpmode run', whose mode every run would share; start it outside");
 	monitor->trial.rewrites = plan_rewrites(&launch->plan);
-	monitor->hides_features = launch->plan.arithmetic.of[SETTING_HIDE_CPU];
+	/* Most platforms hide AVX-512, which the C library's maths does not use. */
+	monitor->hides_features = mode_names(launch->mode, SETTING_HIDE_CPU) ||
+				  launch->plan.arithmetic.of[SETTING_HIDE_CPU] &
+					  ~FEATURE_AVX512;
 	monitor->trial.sets_registers = !leaves_defaults(&launch->plan);
 	if (monitor->trial.placebo)
 		make_placebo(launch);

@@ -2,6 +2,8 @@
 /* Names the function of another file that a call leads to. */
 #include "binary/elf/linking.h"
 
+#include "base/order.h"
+#include "base/util.h"
 #include "isa/x86.h"
 
 #define STUB_SIZE 8 /* the smallest */
@@ -78,4 +80,68 @@ const char *import_name(const struct binary *binary, uint64_t slot)
 				   find_name(binary->elf, slot, search_entry);
 
 	return name && *name ? name : NULL;
+}
+
+static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.got" };
+
+bool is_in_stubs(const struct binary *binary, uint64_t address)
+{
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(stub_sections); i++)
+		if (binary_section(binary, stub_sections[i], &header) &&
+		    address - header.sh_addr < header.sh_size)
+			return true;
+	return false;
+}
+
+DEFINE_ORDER(by_value, uint64_t, compare_numbers(*a, *b))
+
+bool imports_hold(const import_list *imports, uint64_t address)
+{
+	return array_search(imports, &address, by_value);
+}
+
+static int find_slots(Elf *elf, bool (*wanted)(const char *name),
+		      import_list *slots)
+{
+	GElf_Rela entry;
+
+	for_each_section(section, elf) {
+		Elf_Data *data = section.header.sh_type == SHT_RELA ?
+					 elf_getdata(section.scn, NULL) :
+					 NULL;
+
+		for (int i = 0; gelf_getrela(data, i, &entry); i++)
+			if (GELF_R_SYM(entry.r_info) &&
+			    wanted(undefined_name(elf, section.header.sh_link,
+						  GELF_R_SYM(entry.r_info))) &&
+			    array_append(slots, entry.r_offset))
+				return -ENOMEM;
+	}
+	array_sort(slots, by_value);
+	return 0;
+}
+
+int imports_find(const struct binary *binary, bool (*wanted)(const char *name),
+		 import_list *imports)
+{
+	import_list slots CLEANUP_ARRAY = {};
+	int ret = find_slots(binary->elf, wanted, &slots) ?:
+			  array_copy(imports, &slots);
+	GElf_Shdr header;
+
+	for (size_t i = 0; slots.count && i < ARRAY_SIZE(stub_sections); i++) {
+		if (!binary_section_bytes(binary, stub_sections[i], &header))
+			continue;
+		for (uint64_t at = 0; !ret && at < header.sh_size;
+		     at += STUB_SIZE)
+			if (imports_hold(&slots,
+					 import_slot(binary,
+						     header.sh_addr + at)))
+				ret = array_append(imports,
+						   header.sh_addr + at);
+	}
+	array_sort(imports, by_value);
+	return ret;
 }

@@ -19,6 +19,16 @@ uint64_t import_slot(const struct binary *binary, uint64_t address);
 /* The function of another file whose address is put in @slot, or NULL. */
 const char *import_name(const struct binary *binary, uint64_t slot);
 
+typedef ARRAY(uint64_t) import_list; /* sorted */
+
+/* The slots of the functions whose names are @wanted, and the stubs for those. */
+int imports_find(const struct binary *binary, bool (*wanted)(const char *name),
+		 import_list *imports);
+bool imports_hold(const import_list *imports, uint64_t address);
+
+/* Does @address lie among the linker's stubs? */
+bool is_in_stubs(const struct binary *binary, uint64_t address);
+
 /* The last entry of .init_array. Both fields are zero if there is none. */
 struct constructor {
 	uint64_t slot; /* where the pointer to it is */

@@ -10,6 +10,7 @@ struct symbol {
 	uint64_t address;
 	uint64_t size; /* may be zero */
 	bool is_local;
+	bool is_ifunc; /* the code only chooses the function */
 };
 
 /* Sorted by address. Aliases and repeats are kept. */

@@ -51,10 +51,11 @@ static bool is_function(const GElf_Sym *entry)
 int symtab_read(const struct binary *binary, symbol_list *symbols)
 {
 	for_each_symbol(walk, binary->elf, false) {
+		unsigned int info = walk.entry.st_info;
 		struct symbol found = { walk.name, walk.entry.st_value,
 					walk.entry.st_size,
-					GELF_ST_BIND(walk.entry.st_info) ==
-						STB_LOCAL };
+					GELF_ST_BIND(info) == STB_LOCAL,
+					GELF_ST_TYPE(info) == STT_GNU_IFUNC };
 
 		if (is_function(&walk.entry) && array_append(symbols, found))
 			return -ENOMEM;

@@ -10,6 +10,11 @@ static bool has_soname(const struct binary *binary, const char *prefix)
 	       !strncmp(binary->soname, prefix, strlen(prefix));
 }
 
+bool is_libc(const struct binary *binary)
+{
+	return has_soname(binary, "libc.so");
+}
+
 bool is_libm(const struct binary *binary)
 {
 	return has_soname(binary, "libm.so");

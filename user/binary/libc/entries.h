@@ -22,6 +22,7 @@ void libc_find_functions(const struct binary *binary,
 /* What dlopen() calls, in a static x86 program without symbols; or zero. */
 uint64_t libc_find_unnamed_dlopen(struct function_finder *finder);
 
+bool is_libc(const struct binary *binary);
 bool is_libm(const struct binary *binary);
 bool is_dynamic_loader(const struct binary *binary);
 

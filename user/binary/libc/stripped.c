@@ -14,7 +14,7 @@
 #define MODRM_SIB 4
 
 /* What is known of a function that is not marked. */
-struct evidence {
+struct libc_evidence {
 	bool is_used;
 	bool may_be_from_archive;
 	bool classifies; /* it asks what kind of number it has */
@@ -136,10 +136,10 @@ static bool may_precede(const struct division *division,
 }
 
 static void examine(const struct division *division,
-		    const struct function *from, struct evidence *all)
+		    const struct function *from, struct libc_evidence *all)
 {
 	const function_list *functions = division->functions;
-	struct evidence *own = &all[from - functions->items];
+	struct libc_evidence *own = &all[from - functions->items];
 
 	own->is_programs = from->address == division->entry.main;
 	for_each_instruction(walk, division->binary, from) {
@@ -161,7 +161,8 @@ static void examine(const struct division *division,
 }
 
 /* In a PIE the pointers are among the relocations, which are loaded too. */
-static void find_pointers(const struct division *division, struct evidence *all)
+static void find_pointers(const struct division *division,
+			  struct libc_evidence *all)
 {
 	const function_list *functions = division->functions;
 
@@ -194,7 +195,7 @@ static void find_pointers(const struct division *division, struct evidence *all)
  */
 static bool may_be_librarys(const struct division *division,
 			    const struct function *function,
-			    const struct evidence *evidence)
+			    const struct libc_evidence *evidence)
 {
 	if (evidence->is_programs || !function->link_order)
 		return false;
@@ -211,7 +212,8 @@ static void leave_untold(struct function *function)
 }
 
 /* Whatever a function of the library refers to is the library's as well. */
-static void spread_doubt(struct division *division, const struct evidence *all)
+static void spread_doubt(struct division *division,
+			 const struct libc_evidence *all)
 {
 	const function_list *functions = division->functions;
 
@@ -234,7 +236,7 @@ static void spread_doubt(struct division *division, const struct evidence *all)
 static void weigh_evidence(struct division *division)
 {
 	const function_list *functions = division->functions;
-	struct evidence *all CLEANUP_FREE =
+	struct libc_evidence *all CLEANUP_FREE =
 		array_alloc(functions->count, sizeof(*all));
 
 	if (!all) {

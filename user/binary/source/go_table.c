@@ -157,7 +157,8 @@ int go_table_read(const struct binary *binary, symbol_list *symbols)
 			ret = array_append(
 				symbols,
 				(struct symbol){ function_name(&table, i) ?: "",
-						 start, end - start, false });
+						 start, end - start,
+						 .is_local = false });
 	}
 	return ret;
 }

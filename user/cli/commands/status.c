@@ -12,7 +12,7 @@ static json_t *json_settings(uint32_t settings)
 	json_t *names = json_array();
 
 	for_each_setting(id)
-		if (settings & BIT(id))
+		if (settings & SETTING_BIT(id))
 			json_add(names, json_string(setting_table[id].name));
 	return names;
 }
@@ -72,7 +72,7 @@ static void print_settings(const char *title, uint32_t settings)
 		return;
 	fputs(title, stdout);
 	for_each_setting(id)
-		if (settings & BIT(id))
+		if (settings & SETTING_BIT(id))
 			printf(" --%s", setting_table[id].name);
 	putchar('\n');
 }

@@ -10,7 +10,7 @@
 #include "rewrite/copy.h"
 #include "rewrite/x86/pass.h"
 
-#define PASSES_MAX 16
+#define PASSES_MAX 48
 
 /* In the order in which they run. */
 struct pass_list {

@@ -8,6 +8,7 @@
 #include "mode/guesses.h"
 #include "mode/plan.h"
 #include "rewrite/x86/ir/code.h"
+#include "rewrite/x86/library.h"
 #include "rewrite/x86/thread_area.h"
 
 /*
@@ -43,6 +44,7 @@ struct rewrite {
 	const struct arithmetic *arithmetic;
 	const struct binary *binary;
 	const struct function *function;
+	struct routine routine; /* if a pass has picked the function */
 	uint64_t bias; /* an address in the process, less the linked one */
 	enum compiler compiler; /* Go or gcc, unless --fma or --convert is set */
 	/*
@@ -91,8 +93,12 @@ struct pass {
 	 */
 	uint64_t kinds;
 	struct byte_list sequences[SEQUENCES_MAX];
+	bool seeks_x87; /* or if they seem to compute on the x87 */
 	/* If set, it takes the scanner's place, and the caller must ask it. */
 	bool (*is_candidate)(const uint8_t *bytes, size_t size);
+	/* If set, it runs on the functions that this picks, and no others. */
+	void (*pick)(struct library *library);
+	bool ignores_scope; /* it needs them even in a file that --only leaves out */
 	/* The whole code of a function of the C library that it reaches anyway. */
 	struct byte_list c_library_exception;
 	bool reaches_c_library;

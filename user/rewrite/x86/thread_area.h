@@ -22,8 +22,9 @@ enum {
 	/* For system_calls.c: the signal mask, or all ones, and four registers. */
 	THREAD_BLOCKED = THREAD_X87 + THREAD_X87_SIZE,
 	THREAD_CALL_REGISTERS = THREAD_BLOCKED + 8,
+	THREAD_MATHS_CALL = THREAD_CALL_REGISTERS + 4 * 8, /* see nudge.h */
 	/* Everything up to here is put back after a signal handler. */
-	THREAD_SAVED_SIZE = THREAD_CALL_REGISTERS + 4 * 8,
+	THREAD_SAVED_SIZE = THREAD_MATHS_CALL + 8,
 	THREAD_BLOCKED_ADDRESS = THREAD_SAVED_SIZE,
 	/* For memory_calls.c: the address of a list that all threads share. */
 	THREAD_CODE_RANGES = THREAD_BLOCKED_ADDRESS + 8,
@@ -65,6 +66,10 @@ struct thread_scratch {
 		};
 	};
 	uint8_t nan_inputs[24][ZMM_SIZE];
+	struct {
+		uint8_t vector[XMM_SIZE], top[16];
+		uint64_t operands[2];
+	} long_double;
 	uint64_t flags, rax;
 	struct {
 		uint8_t fma[2][ZMM_SIZE];

@@ -51,7 +51,8 @@ int cpuid_start_faulting(struct rewriter *rewriter, struct task *task)
 	ret = remote_is_sandboxed(task) ? -EPERM :
 					  set_faulting(rewriter, task, true);
 	space->faults_at_cpuid = !ret;
-	if (ret && ret != -ESRCH && task->process->compat)
+	if (ret && ret != -ESRCH && task->process->compat &&
+	    arithmetic_exceeds_x87(&rewriter->plan->arithmetic))
 		task_notice(
 			task, NOTICE_ESCAPE,
 			"%s is an i386 program, and sees all of the processor's features, since CPUID faulting cannot be had: %s",

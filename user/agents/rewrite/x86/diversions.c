@@ -32,7 +32,8 @@ static bool defers_numbers(const struct rewrite_target *target)
 	const struct arithmetic *arithmetic =
 		&target->rewriter->plan->arithmetic;
 
-	return arithmetic->of[SETTING_X87] || arithmetic->of[SETTING_FMA];
+	return arithmetic->of[SETTING_X87] || arithmetic->of[SETTING_FMA] ||
+	       routine_in(target->image, target->function).pass;
 }
 
 static bool is_same_instruction(const struct instruction *a,

@@ -166,7 +166,7 @@ static void check_i386_mapping(struct rewriter *rewriter,
 
 	if (!mapping->inode || file_get(task, mapping, &file))
 		return;
-	image = image_get(rewriter, file);
+	image = image_get(rewriter, task, file);
 	for (size_t i = 0; image && !image->is_damaged && !found &&
 			   i < image->functions.count;
 	     i++) {

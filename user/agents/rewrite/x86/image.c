@@ -11,6 +11,7 @@ static uint8_t interest_of(const struct rewriter *rewriter,
 			   const struct function *function)
 {
 	const uint8_t *bytes = function_bytes(image, function);
+	const struct pass *picker = routine_in(image, function).pass;
 	uint8_t interest;
 
 	/* Unwinders know the return from a signal by its bytes. */
@@ -30,7 +31,9 @@ static uint8_t interest_of(const struct rewriter *rewriter,
 					    function->size) ?
 				    INTEREST_GS :
 				    0);
-	if (scope_is_empty(&image->scope))
+	if (picker)
+		interest |= INTEREST_PASS;
+	if (scope_is_empty(&image->scope) && !(picker && picker->ignores_scope))
 		interest &= ~INTEREST_PASS;
 	if (!(interest & INTEREST_PASS) &&
 	    makes_followed_calls(image, function))
@@ -57,7 +60,8 @@ static int scan_functions(const struct rewriter *rewriter, struct image *image)
 			&image->interests[function - image->functions.items];
 
 		/* The C library is left alone only by default. */
-		if (only_reaches(&image->scope, image->binary, function))
+		if (only_reaches(&image->scope, image->binary, function) &&
+		    !routine_in(image, function).pass)
 			function->flags &=
 				~(FUNCTION_C_LIBRARY | FUNCTION_UNTOLD);
 		*interest = interest_of(rewriter, image, function);
@@ -69,7 +73,8 @@ static int scan_functions(const struct rewriter *rewriter, struct image *image)
 	return 0;
 }
 
-struct image *image_get(struct rewriter *rewriter, struct mapped_file *file)
+struct image *image_get(struct rewriter *rewriter, const struct task *task,
+			struct mapped_file *file)
 {
 	struct image *image = file->data[rewriter->agent.slot];
 	int ret;
@@ -82,6 +87,7 @@ struct image *image_get(struct rewriter *rewriter, struct mapped_file *file)
 	image->scope.restricted |= runtime_is_spared(rewriter, file->binary);
 	ret = ret ?: functions_read(file->binary, &image->functions);
 	ret = ret ?: c_library_mark(file->binary, &image->functions);
+	ret = ret ?: routines_pick(rewriter, task, image);
 	ret = ret ?: scan_functions(rewriter, image);
 	image->is_damaged = ret;
 	return ret == -ENOMEM ? NULL : image;
@@ -115,6 +121,7 @@ void image_forget(struct agent *agent, struct mapped_file *file)
 	source_close(image->source);
 	array_free(&image->functions);
 	free(image->interests);
+	free(image->routines);
 	free(image->kept);
 }
 
@@ -142,6 +149,7 @@ void image_note_load(const struct rewriter *rewriter, struct image *image)
 		if ((interest_in(image, function) &
 		     (INTEREST_PASS | INTEREST_SPENT)) != INTEREST_PASS ||
 		    function->flags & FUNCTION_UNLISTED ||
+		    routine_in(image, function).pass ||
 		    kept_copy(image, function))
 			continue;
 		if (prefilter_rejects(&rewriter->passes,

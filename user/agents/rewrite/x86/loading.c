@@ -102,7 +102,7 @@ int object_loaded(struct agent *agent, struct task *task, struct object *object)
 
 	if (space->is_native)
 		return 0;
-	image = image_get(rewriter, object->file);
+	image = image_get(rewriter, task, object->file);
 	if (!image)
 		return -ENOMEM;
 	reason = obstacle(task, object, image);
@@ -115,6 +115,7 @@ int object_loaded(struct agent *agent, struct task *task, struct object *object)
 	object->data[agent->slot] = calloc(1, sizeof(struct tally));
 	if (!object->data[agent->slot])
 		return -ENOMEM;
+	report_unchecked_maths(rewriter, task, image);
 	ret = code_ranges_add(task, space, object) ?:
 		      object_arm(rewriter, task, object);
 	generated_follow(rewriter, task, object);

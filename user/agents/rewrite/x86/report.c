@@ -43,7 +43,8 @@ static bool refusal_matters(const struct rewrite_target *target)
 	const struct image *image = target->image;
 	const struct function *function = target->function;
 
-	return prefilter_holds(&target->rewriter->passes,
+	return routine_in(image, function).pass ||
+	       prefilter_holds(&target->rewriter->passes,
 			       function_bytes(image, function), function->size,
 			       false, function->flags & FUNCTION_UNLISTED);
 }

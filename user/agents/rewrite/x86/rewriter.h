@@ -27,10 +27,12 @@ struct image {
 	const struct binary *binary; /* NULL until it has been read */
 	function_list functions;
 	uint8_t *interests; /* for each function */
+	struct routine *routines; /* the same, or NULL if there are none */
 	struct shared_copy **kept; /* the same: its copy for later processes */
 	unsigned int loads; /* by how many processes, or how often by one */
 	uint64_t interesting_size; /* of those that are not spent */
 	uint64_t close_hook; /* where a loader has just closed a library; or zero */
+	unsigned int release; /* as in struct library */
 	struct scope scope;
 	struct source *source; /* once a pass has asked for it */
 	bool is_damaged, is_llvm;
@@ -154,7 +156,8 @@ void update_syscall_stops(struct rewriter *rewriter, struct task *task);
 
 /* image.c */
 /* What is known of @file, which is read on the first call. NULL without memory. */
-struct image *image_get(struct rewriter *rewriter, struct mapped_file *file);
+struct image *image_get(struct rewriter *rewriter, const struct task *task,
+			struct mapped_file *file);
 void image_forget(struct agent *agent, struct mapped_file *file);
 /* Count a load of it. */
 void image_note_load(const struct rewriter *rewriter, struct image *image);
@@ -168,6 +171,14 @@ static inline uint8_t interest_in(const struct image *image,
 				  const struct function *function)
 {
 	return image->interests[function - image->functions.items];
+}
+
+static inline struct routine routine_in(const struct image *image,
+					const struct function *function)
+{
+	if (!image->routines)
+		return (struct routine){};
+	return image->routines[function - image->functions.items];
 }
 
 static inline bool is_cold_part(const struct function *function)
@@ -200,6 +211,12 @@ static inline bool makes_followed_calls(const struct image *image,
 	return signal_calls_pass.is_candidate(function_bytes(image, function),
 					      function->size);
 }
+
+/* routines.c */
+int routines_pick(const struct rewriter *rewriter, const struct task *task,
+		  struct image *image);
+void report_unchecked_maths(const struct rewriter *rewriter,
+			    const struct task *task, const struct image *image);
 
 /* loading.c */
 int object_loaded(struct agent *agent, struct task *task,

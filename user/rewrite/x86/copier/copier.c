@@ -28,9 +28,21 @@ bool rewrite_claim(struct rewrite *rewrite,
 	return true;
 }
 
+/*
+ * Tests compare these with the platform's own, so nothing about them is a guess,
+ * and debug information must not change them.
+ */
+static bool is_library_routine(const struct rewrite *rewrite)
+{
+	return rewrite->routine.pass &&
+	       rewrite->function->flags & FUNCTION_C_LIBRARY;
+}
+
 void rewrite_guess(struct rewrite *rewrite,
 		   const struct instruction *instruction, enum guess guess)
 {
+	if (is_library_routine(rewrite))
+		return;
 	if (instruction)
 		fate_of(rewrite, instruction)->guesses |= BIT(guess);
 	else
@@ -129,7 +141,7 @@ struct source *rewrite_source(const struct rewrite *rewrite)
 {
 	struct source **source = session_of(rewrite)->job->source;
 
-	if (!source)
+	if (!source || is_library_routine(rewrite))
 		return NULL;
 	*source = *source ?: source_open(-1, rewrite->binary->path);
 	return *source;
@@ -150,7 +162,7 @@ const struct build *rewrite_build(const struct rewrite *rewrite)
 		return &session->build;
 	session->knows_build = true;
 	session->build.compiler = rewrite->compiler;
-	if (session->job->source)
+	if (session->job->source && !is_library_routine(rewrite))
 		session->build = build_read(rewrite_source(rewrite),
 					    rewrite->binary, rewrite->function);
 	return &session->build;
@@ -196,13 +208,18 @@ uint64_t rewrite_kinds(const struct rewrite *rewrite)
 
 static bool may_apply(const struct session *session, const struct pass *pass)
 {
+	const struct pass *picker = session->rewrite.routine.pass;
+
+	if (pass->pick)
+		return picker && pass->pick == picker->pick;
 	if (!pass_reaches(pass, session->rewrite.binary,
 			  session->rewrite.function))
 		return false;
 	array_for_each(instruction, &session->rewrite.code->instructions)
 		if (has_kind(instruction, pass->kinds))
 			return true;
-	return pass->sequences->count || pass->every_function;
+	return pass->sequences->count || pass->seeks_x87 ||
+	       pass->every_function;
 }
 
 static int run_passes(struct session *session)
@@ -233,6 +250,7 @@ static bool has_nothing_to_change(const struct copier_job *job)
 	const struct function *function = job->subject.function;
 
 	return !(function->flags & FUNCTION_UNLISTED) && !job->dumps &&
+	       !job->subject.routine.pass &&
 	       prefilter_rejects(job->passes,
 				 binary_bytes(job->subject.binary,
 					      function->address,

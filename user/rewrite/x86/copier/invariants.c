@@ -26,11 +26,13 @@ static void check_emitted(struct session *session,
 	const struct instruction *original =
 		&session->original.instructions.items[emitted->origin];
 	struct rewrite *rewrite = &session->rewrite;
+	/* A substitute for a whole function has a frame of its own, and returns. */
+	uint32_t allowed = original->integers_written |
+			   (rewrite->routine.pass ? RSP_BIT : 0);
 
 	/* A signal handler may unwind from any point in it. */
-	rewrite_assert(rewrite,
-		       !(emitted->integers_written &
-			 ~original->integers_written & PRESERVED_INTEGERS));
+	rewrite_assert(rewrite, !(emitted->integers_written & ~allowed &
+				  PRESERVED_INTEGERS));
 	rewrite_assert(rewrite, emitted->flow != FLOW_CALL);
 }
 

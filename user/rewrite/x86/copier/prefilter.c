@@ -121,9 +121,30 @@ static void add_sequence(struct scanner *scanner, struct byte_list sequence)
 
 static void add_sequences(struct scanner *scanner, const struct pass *pass)
 {
+	const struct byte_list x87[] = {
+		/* Loads and stores of a long double, and loads of a double. */
+		MASKED_BYTES((0xdb, 0x28), (0xff, 0xa8)),
+		MASKED_BYTES((0xdb, 0xa8), (0xff, 0xe8)),
+		MASKED_BYTES((0xdd, 0x00), (0xff, 0xb8)),
+		/* Loads of a float or an integer, from the stack. */
+		MASKED_BYTES((0xd9, 0x04, 0x24), (0xf9, 0x3f, 0xff)),
+		MASKED_BYTES((0xdf, 0x2c, 0x24), (0xff, 0x3f, 0xff)),
+		/* Or through a pointer, before another x87 instruction. */
+		MASKED_BYTES((0xd9, 0x00, 0xd8), (0xf9, 0xd0, 0xf8)),
+		MASKED_BYTES((0xd9, 0x40, 0x00, 0xd8),
+			     (0xf9, 0xf8, 0x00, 0xf8)),
+		MASKED_BYTES((0xd9, 0x04, 0x00, 0xd8),
+			     (0xf9, 0xd7, 0x00, 0xf8)),
+	};
+
 	scanner->matches_all |= pass->every_function;
 	for (size_t i = 0; i < ARRAY_SIZE(pass->sequences); i++)
 		add_sequence(scanner, pass->sequences[i]);
+	if (!pass->seeks_x87 || scanner->seeks_x87)
+		return;
+	scanner->seeks_x87 = true;
+	for (size_t i = 0; i < ARRAY_SIZE(x87); i++)
+		add_sequence(scanner, x87[i]);
 }
 
 /* Patterns share the eight bits, and one that has ended fits anything. */

@@ -18,6 +18,7 @@ struct scanner {
 	uint8_t nibbles[SCANNER_LEAD][2][16];
 	unsigned int step_count;
 	bool matches_all;
+	bool seeks_x87;
 };
 
 /* For the passes that reach the C library, or else for all. */

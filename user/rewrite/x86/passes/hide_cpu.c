@@ -2,6 +2,7 @@
 /* --hide-cpu: each cpuid is followed by code that clears the features' bits. */
 #include "rewrite/x86/passes/hide_cpu.h"
 
+#include "binary/libc/release.h"
 #include "rewrite/x86/passes/list.h"
 
 #define ANY_SUBLEAF UINT32_MAX
@@ -128,8 +129,8 @@ const struct pass hide_cpu_pass = {
 };
 
 /*
- * No maths library for the x87 has variants that use FMA, so the C library must
- * not choose its own. One that was built for FMA throughout would refuse to run.
+ * No maths library for the x87 or armhf has variants that use FMA, so the C library
+ * must not choose its own. One that was built for FMA throughout would refuse to run.
  */
 static int hide_fma(struct rewrite *rewrite)
 {
@@ -138,6 +139,9 @@ static int hide_fma(struct rewrite *rewrite)
 	if (!(rewrite->function->flags & FUNCTION_C_LIBRARY) ||
 	    (rewrite->arithmetic->of[SETTING_HIDE_CPU] & both) == both ||
 	    binary_needs_fma(rewrite->binary))
+		return 0;
+	if (!rewrite->arithmetic->of[SETTING_X87] &&
+	    !glibc_is_checked(glibc_release(rewrite->binary)))
 		return 0;
 	return hide_features(rewrite, both);
 }

@@ -4,8 +4,8 @@
 
 /*
  * Fusion needs the compiler's own blocks, and the NaN passes must see the
- * arithmetic that it makes. The x87 pass is last, since the others do not
- * understand its output.
+ * arithmetic that it makes. The x87 pass and the substitutes for whole functions are last, since the others do not
+ * understand their output. A pass that several settings ask for has a row for each.
  */
 static const struct {
 	const struct pass *pass;
@@ -13,13 +13,31 @@ static const struct {
 } all_passes[] = {
 	{ &hide_cpu_pass, { .id = SETTING_HIDE_CPU } },
 	{ &plain_libm_pass, { .id = SETTING_X87 } },
+	{ &plain_libm_pass, { SETTING_LIBM, LIBM_UNFUSED } },
+	{ &plain_libm_pass, { SETTING_LIBM, LIBM_X87 } },
 	{ &split_pass, { SETTING_FMA, FMA_SPLIT } },
 	{ &fuse_pass, { SETTING_FMA, FMA_FUSE } },
+	{ &fused_libm_pass, { SETTING_LIBM, LIBM_FUSED } },
+	{ &gamma_product_pass, { SETTING_LIBM, LIBM_FUSED } },
+	{ &gamma_product_pass, { SETTING_LIBM, LIBM_UNFUSED } },
+	{ &maths_calls_pass, { SETTING_LIBM, LIBM_UP } },
+	{ &maths_calls_pass, { SETTING_LIBM, LIBM_DOWN } },
+	{ &maths_calls_pass, { SETTING_LIBM, LIBM_RANDOM } },
+	{ &long_double_pass, { SETTING_LONG_DOUBLE, 64 } },
+	{ &printing_pass, { SETTING_LONG_DOUBLE, 64 } },
 	{ &convert_pass, { .id = SETTING_CONVERT } },
 	{ &nan_pass, { .id = SETTING_NAN } },
 	{ &nan_x87_pass, { .id = SETTING_NAN } },
 	{ &x87_rounding_pass, { .id = SETTING_X87 } },
 	{ &x87_pass, { .id = SETTING_X87 } },
+	{ &x87_libm_rounding_pass, { SETTING_LIBM, LIBM_X87 } },
+	{ &x87_libm_pass, { SETTING_LIBM, LIBM_X87 } },
+	{ &formulas_pass, { SETTING_LIBM, LIBM_X87 } },
+	{ &nudge_pass, { SETTING_LIBM, LIBM_UP } },
+	{ &nudge_pass, { SETTING_LIBM, LIBM_DOWN } },
+	{ &nudge_pass, { SETTING_LIBM, LIBM_RANDOM } },
+	{ &twins_pass, { SETTING_LONG_DOUBLE, 64 } },
+	{ &no_traps_pass, { SETTING_FEENABLEEXCEPT, FEENABLEEXCEPT_FAILS } },
 };
 
 _Static_assert(ARRAY_SIZE(all_passes) + 2 <= PASSES_MAX,
@@ -30,7 +48,9 @@ void passes_select(struct pass_list *list, const struct arithmetic *arithmetic)
 	list->before_evex = &unmask_pass;
 	list->after_evex = &legalise_pass;
 	for (size_t i = 0; i < ARRAY_SIZE(all_passes); i++)
-		if (arithmetic_meets(arithmetic, all_passes[i].when))
+		if (arithmetic_meets(arithmetic, all_passes[i].when) &&
+		    (!list->count ||
+		     list->passes[list->count - 1] != all_passes[i].pass))
 			list->passes[list->count++] = all_passes[i].pass;
 }
 

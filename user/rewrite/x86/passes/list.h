@@ -6,7 +6,13 @@
 
 extern const struct pass unmask_pass, legalise_pass;
 extern const struct pass hide_cpu_pass, plain_libm_pass, split_pass, fuse_pass,
-	convert_pass, nan_pass, nan_x87_pass, x87_rounding_pass, x87_pass;
+	long_double_pass, convert_pass, nan_pass, nan_x87_pass,
+	x87_rounding_pass, x87_pass;
+
+/* These pick functions of the C library; see library.h. */
+extern const struct pass fused_libm_pass, gamma_product_pass,
+	x87_libm_rounding_pass, x87_libm_pass, formulas_pass, maths_calls_pass,
+	nudge_pass, printing_pass, twins_pass, no_traps_pass;
 
 /* Copies every function and changes nothing: a test of the copier. */
 extern const struct pass copy_pass;

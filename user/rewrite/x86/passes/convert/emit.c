@@ -9,20 +9,20 @@
 #include "rewrite/x86/passes/list.h"
 
 /* A float or a double, as it lies in the top bits of a 64-bit integer. */
-struct format {
+struct float_layout {
 	int exponent_bits, bias;
 };
 
-static struct format format_of(unsigned int size)
+static struct float_layout format_of(unsigned int size)
 {
-	return size == 4 ? (struct format){ 8, 127 } :
-			   (struct format){ 11, 1023 };
+	return size == 4 ? (struct float_layout){ 8, 127 } :
+			   (struct float_layout){ 11, 1023 };
 }
 
 /* Those bits of two to the @power, or of infinity if that is too large. */
 static uint64_t power_of_two(unsigned int size, int power)
 {
-	struct format format = format_of(size);
+	struct float_layout format = format_of(size);
 
 	return (uint64_t)(format.bias + MIN(power, format.bias + 1))
 	       << (63 - format.exponent_bits);
@@ -46,7 +46,7 @@ static void emit_wrapping(struct rewrite *rewrite,
 			  const struct results *results, struct operand input,
 			  uint32_t done)
 {
-	struct format format = format_of(input.size);
+	struct float_layout format = format_of(input.size);
 	uint32_t too_large = label_new(rewrite);
 
 	emit(rewrite, MOV, REG(RAX), REG(RCX));

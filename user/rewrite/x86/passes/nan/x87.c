@@ -107,19 +107,7 @@ static int change_nans(struct rewrite *rewrite)
 
 const struct pass nan_x87_pass = {
 	.name = "nan-x87",
-	/* Loads and stores of a long double, and loads of a double. */
-	.sequences = { MASKED_BYTES((0xdb, 0x28), (0xff, 0xa8)),
-		       MASKED_BYTES((0xdb, 0xa8), (0xff, 0xe8)),
-		       MASKED_BYTES((0xdd, 0x00), (0xff, 0xb8)),
-		       /* Loads of a float or an integer, from the stack. */
-		       MASKED_BYTES((0xd9, 0x04, 0x24), (0xf9, 0x3f, 0xff)),
-		       MASKED_BYTES((0xdf, 0x2c, 0x24), (0xff, 0x3f, 0xff)),
-		       /* Or through a pointer, before another x87 instruction. */
-		       MASKED_BYTES((0xd9, 0x00, 0xd8), (0xf9, 0xd0, 0xf8)),
-		       MASKED_BYTES((0xd9, 0x40, 0x00, 0xd8),
-				    (0xf9, 0xf8, 0x00, 0xf8)),
-		       MASKED_BYTES((0xd9, 0x04, 0x00, 0xd8),
-				    (0xf9, 0xd7, 0x00, 0xf8)) },
+	.seeks_x87 = true,
 	.reaches_c_library = true,
 	.run = change_nans,
 };

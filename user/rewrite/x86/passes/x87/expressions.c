@@ -18,7 +18,7 @@
 #define TRACE_MAX 16
 
 /* What becomes of the result of a step. */
-struct fate {
+struct result_fate {
 	uint32_t user; /* the last, plus one */
 	bool has_other_users;
 	bool is_inner; /* to an expression */
@@ -30,7 +30,7 @@ struct expressions {
 	struct flow_facts *facts;
 	struct values values;
 	struct outline outline;
-	struct fate *fates;
+	struct result_fate *fates;
 	uint32_t *calls_before; /* each step */
 	bool has_long_constants;
 };
@@ -177,7 +177,7 @@ static void use_result(struct expressions *e, struct use use,
 		       const struct origin *at, uint32_t result)
 {
 	struct x87_step *steps = e->facts->steps;
-	struct fate *fate = &e->fates[result];
+	struct result_fate *fate = &e->fates[result];
 	struct long_input *input;
 
 	fate->has_other_users |= fate->user && fate->user != use.step + 1;
@@ -255,7 +255,7 @@ static void find_spills(struct expressions *e)
 static bool is_assigned(const struct expressions *e, uint32_t index)
 {
 	const struct x87_step *step = &e->facts->steps[index];
-	const struct fate *fate = &e->fates[index];
+	const struct result_fate *fate = &e->fates[index];
 
 	if (!fate->is_inner || fate->is_argument)
 		return true;
@@ -309,7 +309,7 @@ int expressions_find(struct flow_facts *facts, enum excess_precision rules)
 	size_t count = facts->code->instructions.count;
 	struct expressions e = {
 		.facts = facts,
-		.fates = rewrite_array(rewrite, count, struct fate),
+		.fates = rewrite_array(rewrite, count, struct result_fate),
 		.calls_before = rewrite_array(rewrite, count + 1, uint32_t),
 		.has_long_constants = rules == EXCESS_STANDARD,
 	};

@@ -18,7 +18,7 @@
 /* A fraction must be this much shorter than the number, or it fits by chance. */
 #define FRACTION_MARGIN 8
 
-struct reading {
+struct literal {
 	long double value;
 	double cost;
 };
@@ -28,14 +28,14 @@ static bool rounds_to(long double value, double number, unsigned int width)
 	return (width == FLOAT ? (float)value : (double)value) == number;
 }
 
-static void consider(struct reading *best, long double value, double cost)
+static void consider(struct literal *best, long double value, double cost)
 {
 	if (cost < best->cost)
-		*best = (struct reading){ value, cost };
+		*best = (struct literal){ value, cost };
 }
 
 /* More digits than these give every number of the type. */
-static void try_decimals(struct reading *best, double number,
+static void try_decimals(struct literal *best, double number,
 			 unsigned int width)
 {
 	for (int digits = 1; digits <= (width == FLOAT ? FLT_DIG : DBL_DIG);
@@ -53,7 +53,7 @@ static void try_decimals(struct reading *best, double number,
 }
 
 /* The convergents of a continued fraction are the best that are so short. */
-static void try_fractions(struct reading *best, double number,
+static void try_fractions(struct literal *best, double number,
 			  unsigned int width, long double factor)
 {
 	int limit = (width == FLOAT ? FLT_MANT_DIG : DBL_MANT_DIG) -
@@ -79,7 +79,7 @@ static void try_fractions(struct reading *best, double number,
 	}
 }
 
-static void try_texts(struct reading *best, double number, unsigned int width)
+static void try_texts(struct literal *best, double number, unsigned int width)
 {
 	static const long double factors[] = {
 		M_PIl,	M_1_PIl, M_2_SQRTPIl, M_SQRT2l,	 M_El,
@@ -104,11 +104,11 @@ static int significant_bits(double number)
 long double literal_guess(double number, unsigned int width)
 {
 	double size = fabs(number);
-	struct reading best;
+	struct literal best;
 
 	if (!isnormal(number) || (width == FLOAT && size < FLT_MIN))
 		return number;
-	best = (struct reading){ size, significant_bits(size) };
+	best = (struct literal){ size, significant_bits(size) };
 	try_texts(&best, size, width);
 	/* A float's literal, in an expression of doubles. */
 	if (width == DOUBLE && size <= FLT_MAX && (float)size == size)
