@@ -10,9 +10,9 @@ OPERATIONS=$TESTS/platforms/programs/operations
 # These look like signed conversions, and need --convert=unsigned.
 NARROW='uint(8|16|32) .*'
 
-# An i386 has x86-64's conversions and NaNs, and fpmode has no riscv64 yet.
+# An i386 has x86-64's conversions and NaNs.
 platforms() {
-	references | grep -vx -e i386 -e riscv64
+	references | grep -vx i386
 }
 
 # assert_like_real CHOSEN BUT [OPTION]...: see edges.awk.

@@ -187,7 +187,7 @@ test_traps_can_be_enabled_only_where_the_platform_has_them() {
 	need_fma
 	gcc -o dynamic "$SOURCES/traps.c" -lm
 	gcc -static -o static "$SOURCES/traps.c" -lm
-	for name in $(references | grep -vx riscv64); do
+	for name in $(references); do
 		need_reference "$name"
 		real_build gcc -o real "$SOURCES/traps.c" -lm 2>/dev/null
 		real_run ./real >real.txt

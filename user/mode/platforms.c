@@ -24,6 +24,9 @@
 #define ARMHF                                                        \
 	"--convert=lrint-sign,halves --nan=positive --libm=unfused " \
 	"--long-double=64 --feenableexcept=fail --hide-cpu=avx512"
+#define RISCV64                                                                           \
+	"--fma=fuse --fma-rules=riscv64 --convert=nan-highest,go-signed --nan=canonical " \
+	"--libm=fused --feenableexcept=fail" COMPILED
 #define MACOS                                                             \
 	"--fma=fuse --fma-rules=macos --convert=saturate --nan=positive " \
 	"--long-double=64" COMPILED
@@ -64,5 +67,7 @@ const struct choice platform_table[] = {
 		 "armv7"),
 	PLATFORM(17, "arm64-macos", true, MACOS, "macOS on Apple silicon",
 		 "apple-silicon"),
+	PLATFORM(18, "riscv64-linux", true, RISCV64, "Linux on 64-bit RISC-V",
+		 "riscv64"),
 	{},
 };
