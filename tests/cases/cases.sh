@@ -5,13 +5,15 @@
 
 # shellcheck source=tests/cases/lib
 . "$TESTS/cases/lib"
+# shellcheck source=tests/platforms/lib
+. "$TESTS/platforms/lib"
 
 # for_rows PATTERN COMMAND...: for each row that matches, with its fields set.
 for_rows() {
 	grep -E -e "$1" "$TESTS/cases/cases.tsv" >rows
 	shift
 	while IFS='	' read -r file options _ native wanted _ <&3; do
-		native=${native%\\n} wanted=${wanted%\\n}
+		native=$(printf %b "$native") wanted=$(printf %b "$wanted")
 		echo "$file: $*"
 		"$@"
 	done 3<rows
@@ -26,21 +28,23 @@ reproduce() {
 	assert_prints "$wanted" fpmode run $options ./case
 }
 
-# confirm EMULATOR COMPILER...: the real platform prints what the table says.
+# The real platform prints what the table says.
 confirm() {
-	emulator=$1
-	shift
-	need_command "$emulator"
-	build_case "$file" "$@" -O2 -static
-	assert_prints "$wanted" "$emulator" ./case
+	source=$TESTS/cases/$file
+	case $file in
+	fma-negative-zero.go) return ;; # It depends on the release of Go.
+	*.go) real_build go build -o case "$source" ;;
+	*) real_build gcc -O2 -static -o case "$source" -lm ;;
+	esac
+	assert_prints "$wanted" real_run ./case
 }
 
-test_table_agrees_with_i386() {
-	for_rows '	i386	' confirm env i686-linux-gnu-gcc
-}
-
-test_table_agrees_with_arm64() {
-	for_rows '\.c	.*	arm64	' confirm qemu-aarch64 aarch64-linux-gnu-gcc
+test_table_agrees_with_the_real_platforms() {
+	need_command go
+	for name in $(cut -f3 "$TESTS/cases/cases.tsv" | sort -u | grep -Fx "$(references)"); do
+		need_reference "$name"
+		for_rows "	$name	" confirm
+	done
 }
 
 test_registers() {
@@ -90,4 +94,10 @@ test_libm_without_fma() {
 	need_fma
 	for_rows '^libm-' reproduce
 	for_rows '^libm-' reproduce gcc -O2 -static
+}
+
+test_other_platforms() {
+	need_fma
+	for_rows '^(ppc|riscv|armhf|apple|arm64)-' reproduce
+	for_rows '^(riscv|apple|arm64)-' reproduce clang -O0
 }
