@@ -72,6 +72,8 @@ test_bash_completion() {
 	assert_prints "status" bash_completes sta
 	assert_prints "--round=" bash_completes run --rou
 	assert_prints "invalid,divide invalid,denormal" bash_completes run --trap = invalid,d
+	assert_prints "function" bash_completes trace --by = f
+	assert_prints "mul,double" bash_completes bench --rows = mul,do
 	assert_prints "bystander" bash_completes run --round = up bystand
 }
 

@@ -46,9 +46,101 @@ test_the_table_goes_to_standard_error() {
 	need_arch x86_64
 	capture fpmode trace events rare
 	assert_equal "$(events rare)" "$(cat out)"
-	grep -q "5 all  *5  *5 .*events.c:$(line_of scale)  *scale  *events  *multiply 5" err ||
-		fail "$(cat err)"
+	assert_equal '7 operations with subnormals' "$(head -n1 err)"
+	grep -q "^ 71.4%  *5 all  .*events.c:$(line_of scale)" err || fail "$(cat err)"
 	assert_contains err "inlined at"
+}
+
+build_rows() {
+	need_arch x86_64
+	need_command gcc strip
+	gcc -O1 -g -o rows "$TESTS/trace/rows.c"
+	strip -g -o named rows
+	strip -o stripped rows
+}
+
+test_the_top_rows_and_their_shares() {
+	build_rows
+	capture fpmode trace --count ./rows
+	assert_equal '2000 operations with subnormals inputs=2000 results=2000 in multiply=2000' \
+		"$(head -n2 err | xargs)"
+	assert_equal '50.0% 20.0% 20.0% 1.0% 1.0% 1.0% 1.0% 1.0% 1.0% 1.0%' \
+		"$(awk '$3 == "all" { print $1 }' err | xargs)"
+	assert_contains err '3 more rows, with 3.0%'
+	fpmode trace --count --top=ALL -o every ./rows
+	assert_equal 13 "$(grep -c '% .* all ' every)"
+	trace_json --count --top=2 ./rows
+	assert_report '[[0.5,0.2],13,2000,"all"]' '[[.places[].share], .rows, .total.operations, .total.seen]'
+}
+
+test_grouping() {
+	build_rows
+	counts='[.places[] | [.function // .symbol, .line, .operations]]'
+	trace_json --count --by=function ./rows
+	assert_report '[["heavy",null,1000],["twice",null,800],["light",null,200]]' "$counts"
+	trace_json --count --by=Object ./rows
+	assert_report '[[null,null,2000]]' "$counts"
+	trace_json --count --by=address ./rows
+	assert_report 14 .rows
+	trace_json --count --by=line ./named
+	assert_report '[["heavy",null,1000],["twice",null,800],["light",null,200]]' "$counts"
+	capture fpmode trace --count ./stripped
+	assert_contains err "1000 all  function at +0x$(nm rows | sed -n 's/^0*\(.*\) . heavy$/\1/p') (stripped)"
+	assert_equal 3 "$(grep -c 'function at' err)"
+	trace_json --count ./stripped
+	assert_report 14 '.places | length'
+}
+
+test_the_report_fits_80_columns() {
+	need_arch x86_64
+	long=$(printf 'é%.0s' $(seq 60))
+	mkdir "$long" "x$long"
+	for folder in "$long" "x$long"; do
+		cp "$PROGRAMS/events" "$folder/$folder"
+		for by in line function object address; do
+			capture fpmode trace -e all --by=$by "$folder/$folder" faults rare lasting
+			assert_contains err ...éé
+			! grep '.\{81\}' err || fail "too wide"
+			iconv -f UTF-8 -t UTF-8 err >/dev/null
+		done
+	done
+}
+
+test_all_is_said_only_of_a_complete_row() {
+	trace_json -e all events faults
+	assert_at nan all .seen
+	# Its subnormals, if it had any, could have been missed.
+	trace_json -e all events dense faults
+	assert_at nan at-least .seen
+	trace_json -e all --count events dense faults
+	assert_at nan all .seen
+	# Another process could have run the same line.
+	trace_json sh -c 'events rare; fpmode run --round=up events rare'
+	assert_at scale '["at-least",5]' '[.seen, .operations]'
+	# The x87 is only sampled, and shares this line with SSE.
+	cat >mixed.c <<-'EOF'
+		volatile double x = 0x1p-1060, half = 0.5;
+		volatile long double y = 1;
+		void step(void) { x *= half; y *= half; }
+		int main(void) { for (int i = 0; i < 10; i++) step(); y = 0x1p-16400L; step(); }
+	EOF
+	gcc -g -o mixed mixed.c
+	trace_json ./mixed
+	assert_report '"at-least"' '.places[] | select(.line == 3) | .seen | tojson'
+}
+
+test_a_trace_that_stops_waiting_is_incomplete() {
+	need_arch x86_64
+	need_command jq
+	fpmode trace -J -o report sh -c 'events rare >/dev/null; sleep 60 & echo $! $$ >pids' &
+	tracer=$!
+	await test -s pids
+	read -r sleeper shell <pids
+	end_with_test "$sleeper"
+	await test ! -e "/proc/$shell"
+	kill $tracer
+	wait $tracer
+	assert_report '[false,"at-least"]' '[.complete, .places[0].seen]'
 }
 
 test_a_program_without_events() {
@@ -406,6 +498,9 @@ test_refusals() {
 	assert_fails 127 'cannot run' fpmode trace ./missing
 	assert_fails 125 'not both' fpmode trace -p 1 true
 	assert_fails 125 "'nans' is none of" fpmode trace -e nans true
+	assert_fails 125 "'file' is none of line," fpmode trace --by=file true
+	assert_fails 125 'one word' fpmode trace --by=line,object true
+	assert_fails 125 'whole number' fpmode trace --top=0 true
 	assert_fails 125 'fpmode set' fpmode trace --flush -p $$
 	assert_fails 125 'cannot go with --pid' fpmode trace --count -p $$
 	assert_fails 125 'no such process' fpmode trace -p 2147483647

@@ -32,11 +32,16 @@ static const char *exception_words(uint32_t exceptions)
 	return list.text;
 }
 
-static void note_flags(struct trace_session *session,
-		       const struct trace_log *log)
+static bool moved_to_x87(const struct trace_session *session)
 {
 	const struct plan *plan = session->options.plan;
 
+	return plan && plan->arithmetic.of[SETTING_X87];
+}
+
+static void note_flags(struct trace_session *session,
+		       const struct trace_log *log)
+{
 	if (HOST_ARCH == ARCH_ARM64)
 		trace_note(
 			session,
@@ -45,7 +50,7 @@ static void note_flags(struct trace_session *session,
 		trace_note(session,
 			   "the cumulative flags show that there were %s",
 			   exception_words(log->flagged));
-	else if (log->flagged && plan && plan->arithmetic.of[SETTING_X87])
+	else if (log->flagged && moved_to_x87(session))
 		trace_note(
 			session,
 			"the x87's flags show that there were %s; arithmetic that was moved to the x87 is only sampled, which misses rare events",
@@ -96,6 +101,13 @@ void trace_note_coverage(struct trace_session *session)
 		sampled &= ~exceptions_of_events(EVENTS_SUBNORMAL);
 		masked &= ~exceptions_of_events(EVENTS_SUBNORMAL);
 	}
+	/* The notes so far are of code that was out of reach. */
+	if (session->notes.count || (log->flagged && moved_to_x87(session)))
+		session->report.missed = options->events;
+	for_each_event(e)
+		if (exceptions_of_events(BIT(e)) & (sampled | masked))
+			session->report.missed_by_traps |= BIT(e) &
+							   options->events;
 	if (sampled)
 		trace_note(
 			session,

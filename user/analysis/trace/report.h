@@ -5,6 +5,7 @@
 #include "agents/trace/log.h"
 #include "base/spans.h"
 #include "base/text.h"
+#include "binary/elf/functions.h"
 #include "binary/source/source.h"
 
 /* How a count stands to the truth, from best to worst. */
@@ -14,9 +15,20 @@ enum coverage {
 	COVERAGE_SAMPLED, /* there were certainly more */
 };
 
+/* What a row adds up. */
+enum grouping {
+	BY_LINE, /* or by function, where there are no lines */
+	BY_FUNCTION,
+	BY_OBJECT,
+	BY_ADDRESS,
+	BY_LINE_OR_ADDRESS,
+};
+
 struct trace_row {
-	struct code_address at; /* of one of its instructions */
-	struct source_location source;
+	enum grouping kind; /* one of the first four */
+	struct code_address at; /* of its densest instruction */
+	uint64_t start; /* of the function or instruction that it stands for */
+	struct source_location source; /* as far as the whole row shares it */
 	struct event_counts total;
 	struct event_counts by_operation[OPERATION_COUNT];
 	enum coverage coverage;
@@ -30,11 +42,22 @@ struct generated_code {
 	struct spans code;
 };
 
+/* Fill in the first group of fields and zero the rest. */
 struct trace_report {
+	enum grouping by;
+	/* Sets of events that may have been missed, in any code... */
+	unsigned int missed;
+	unsigned int missed_by_traps; /* ...or only where no counter is. */
+
 	ARRAY(struct trace_row) rows; /* the densest first */
+	struct trace_row total; /* only its counts and coverage */
 	ARRAY(struct opened_source {
 		const struct trace_object *object;
 		struct source *source; /* NULL if it cannot be read */
+		struct binary *binary; /* likewise, once a function is needed */
+		struct function_finder functions;
+		uint64_t without_x87; /* the last function that was found so */
+		bool has_tried_binary;
 	}) sources;
 	ARRAY(struct generated_code) generated;
 };

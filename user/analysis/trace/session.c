@@ -147,9 +147,13 @@ static int trace_program(struct trace_session *session, struct error *error)
 	pass_on_signals(true);
 	signal(SIGPIPE, SIG_IGN);
 	/* An alarm that was set for the program is passed on too. */
-	while (supervisor_run(supervisor, &stop) &&
+	while ((ret = supervisor_run(supervisor, &stop)) &&
 	       supervisor_exit_status(supervisor) == -1)
 		kill(program, SIGALRM);
+	if (ret)
+		trace_note(
+			session,
+			"some of the program's descendants were still running when the trace was stopped");
 	supervisor_detach(supervisor);
 	pass_on_signals(false);
 	session->status = supervisor_exit_status(supervisor);

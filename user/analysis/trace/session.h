@@ -17,7 +17,7 @@ struct trace_session {
 	void (*on_attach)(void);
 
 	struct trace_log log;
-	struct trace_report report;
+	struct trace_report report; /* the caller chooses its grouping */
 	text_list notes; /* on what the numbers do not show */
 	bool complete; /* every event that was asked for has been seen */
 	bool failed; /* fpmode failed on the way, as a note says */
@@ -38,7 +38,7 @@ void trace_session_free(struct trace_session *session);
 	((session)->lost_a_note |= \
 	 !!text_list_add(&(session)->notes, __VA_ARGS__))
 
-/* Add the notes on what the trace may have missed, and set @complete. */
+/* Add the notes on what the trace may have missed, and tell the report. */
 void trace_note_coverage(struct trace_session *session);
 
 /* --hide-cpu changes no arithmetic, only which code runs. */

@@ -88,10 +88,10 @@ void print_line(FILE *stream, const char *format, ...)
 	fputc('\n', stream);
 }
 
-void print_wrapped(const char *prefix, const char *format, ...)
+void write_wrapped(FILE *stream, const char *prefix, const char *format, ...)
 {
 	char *raw CLEANUP_FREE = NULL, *text CLEANUP_FREE = NULL;
-	int indent = printf("%s", prefix);
+	int indent = fprintf(stream, "%s", prefix);
 	size_t room = LINE_COLUMNS - indent;
 	const char *rest, *end;
 	va_list args;
@@ -103,10 +103,11 @@ void print_wrapped(const char *prefix, const char *format, ...)
 	rest = text;
 	while (strlen(rest) > room &&
 	       (end = memrchr(rest, ' ', room + 1) ?: strchr(rest, ' '))) {
-		printf("%.*s\n%*s", (int)(end - rest), rest, indent, "");
+		fprintf(stream, "%.*s\n%*s", (int)(end - rest), rest, indent,
+			"");
 		rest = end + 1;
 	}
-	puts(rest);
+	fprintf(stream, "%s\n", rest);
 }
 
 void caveat(const char *format, ...)

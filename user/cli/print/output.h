@@ -42,8 +42,9 @@ void print_line(FILE *stream, const char *format, ...)
 char *text_visible(const char *text);
 
 /* A paragraph after @prefix, whose later lines are indented as far. */
-void print_wrapped(const char *prefix, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+void write_wrapped(FILE *stream, const char *prefix, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+#define print_wrapped(...) write_wrapped(stdout, __VA_ARGS__)
 
 /* Keep a sentence on why the answer may mislead, unless it is kept already. */
 void caveat(const char *format, ...) __attribute__((format(printf, 1, 2)));

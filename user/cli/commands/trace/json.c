@@ -28,9 +28,9 @@ static json_t *json_instruction(const struct source_location *location,
 			     at.address);
 }
 
-static json_t *json_row(const struct trace_row *row, unsigned int events)
+static json_t *with_totals(json_t *value, const struct trace_row *row,
+			   unsigned int events)
 {
-	json_t *value = json_instruction(&row->source, row->at);
 	json_t *kinds = json_object();
 
 	for (size_t i = 0; i < OPERATION_COUNT; i++)
@@ -38,10 +38,21 @@ static json_t *json_row(const struct trace_row *row, unsigned int events)
 			json_put(kinds, operation_labels[i],
 				 with_counts(json_object(),
 					     &row->by_operation[i], events));
-	json_put(value, "pid", json_integer(row->pid));
 	json_put(value, "seen", json_string(coverage_names[row->coverage]));
 	json_put(with_counts(value, &row->total, events), "kinds", kinds);
 	return value;
+}
+
+static json_t *json_row(const struct trace_session *session,
+			const struct trace_row *row)
+{
+	json_t *value = json_instruction(&row->source, row->at);
+
+	json_put(value, "pid", json_integer(row->pid));
+	json_put(value, "share",
+		 json_real((double)row->total.operations /
+			   (double)session->report.total.total.operations));
+	return with_totals(value, row, session->options.events);
 }
 
 static json_t *json_backtrace(struct trace_report *report,
@@ -83,17 +94,18 @@ static json_t *json_change(struct trace_report *report,
 			 json_backtrace(report, &change->backtrace) });
 }
 
-void print_trace_json(struct trace_session *session, FILE *stream)
+void print_trace_json(struct trace_session *session, size_t top, FILE *stream)
 {
 	struct trace_report *report = &session->report;
 	const struct trace_log *log = &session->log;
-	json_t *places = json_each(row, &report->rows,
-				   json_row(row, session->options.events));
+	json_t *places = json_array();
 	json_t *nans = json_each(nan, &log->nans, json_nan(report, nan));
 	json_t *changes = json_array();
 	enum answer outcome = session->complete ? ANSWER_NOT_FOUND :
 						  ANSWER_INCONCLUSIVE;
 
+	for (size_t i = 0; i < MIN(top, report->rows.count); i++)
+		json_add(places, json_row(session, &report->rows.items[i]));
 	array_for_each(change, &log->changes)
 		if (change->count)
 			json_add(changes, json_change(report, change));
@@ -104,6 +116,9 @@ void print_trace_json(struct trace_session *session, FILE *stream)
 		outcome = ANSWER_FOUND;
 	json_print(json_of({ "pid", json_integer(session->pid) },
 			   { "complete", json_boolean(session->complete) },
+			   { "total", with_totals(json_object(), &report->total,
+						  session->options.events) },
+			   { "rows", json_integer(report->rows.count) },
 			   { "places", places }, { "first_nans", nans },
 			   { "mode_changes", changes },
 			   { "notes", json_texts(&session->notes) }),

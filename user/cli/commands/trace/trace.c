@@ -2,17 +2,20 @@
 /* fpmode trace: its options, where its report goes, and its exit status. */
 #include "cli/commands/trace/trace.h"
 
-#include <libgen.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "base/util.h"
 #include "cli/command.h"
+#include "cli/print/formats.h"
 
 #define DURATION_MAX (366 * 24 * 3600)
+#define TOP_ROWS 10
 
 static struct trace_session session;
+static bool has_grouping;
+static size_t top; /* zero unless given */
 
 static struct {
 	const char *pattern; /* of --output; NULL for standard error */
@@ -20,37 +23,64 @@ static struct {
 	bool failed; /* so the report went to standard error after all */
 } output;
 
+static const struct {
+	const char *name;
+	unsigned int events;
+} event_names[] = {
+	{ "subnormal", EVENTS_SUBNORMAL },
+	{ "denormal", EVENTS_SUBNORMAL },
+	{ "invalid", BIT(EVENT_INVALID) },
+	{ "nan", BIT(EVENT_INVALID) },
+	{ "divide", BIT(EVENT_DIVIDE) },
+	{ "overflow", BIT(EVENT_OVERFLOW) },
+	{ "convert", BIT(EVENT_CONVERT) },
+	{ "all", EVENTS_ALL },
+	{},
+};
+
+static const char *event_name(unsigned int index)
+{
+	return event_names[index].name;
+}
+
 static void take_events(const char *text)
 {
-	static const struct event_name {
-		const char *name;
-		unsigned int value;
-	} choices[] = {
-		{ "subnormal", EVENTS_SUBNORMAL },
-		{ "denormal", EVENTS_SUBNORMAL },
-		{ "invalid", BIT(EVENT_INVALID) },
-		{ "nan", BIT(EVENT_INVALID) },
-		{ "divide", BIT(EVENT_DIVIDE) },
-		{ "overflow", BIT(EVENT_OVERFLOW) },
-		{ "convert", BIT(EVENT_CONVERT) },
-		{ "all", EVENTS_ALL },
-		{},
+	uint32_t chosen = option_choices("--events", text, event_name);
+
+	for (unsigned int i = 0; event_name(i); i++)
+		if (chosen & BIT(i))
+			session.options.events |= event_names[i].events;
+}
+
+static const char *grouping_name(unsigned int index)
+{
+	static const char *const names[] = {
+		[BY_LINE] = "line",
+		[BY_FUNCTION] = "function",
+		[BY_OBJECT] = "object",
+		[BY_ADDRESS] = "address",
+		NULL,
 	};
-	char *copy CLEANUP_FREE = must(strdup(text)), *rest = copy, *word;
-	unsigned int events = 0;
 
-	while ((word = strsep(&rest, ", \t\r\n"))) {
-		const struct event_name *choice = choices;
+	return names[index];
+}
 
-		while (choice->name && strcasecmp(choice->name, word) != 0)
-			choice++;
-		events |= choice->value;
-		if (!choice->name && (*word || (!rest && !events)))
-			die_usage(
-				"--events: '%s' is none of subnormal, invalid, divide, overflow, convert and all",
-				word);
-	}
-	session.options.events |= events;
+static void take_grouping(const char *text)
+{
+	uint32_t chosen = option_choices("--by", text, grouping_name);
+
+	if (chosen & (chosen - 1))
+		die_usage("--by takes one word, not '%s'", text);
+	session.report.by = __builtin_ctz(chosen);
+	has_grouping = true;
+}
+
+static void take_top(const char *text)
+{
+	top = strcasecmp(text, "all") ?
+		      (size_t)option_number("--top, unless it is 'all',", text,
+					    1, INT_MAX) :
+		      SIZE_MAX;
 }
 
 static void take_pid(const char *text)
@@ -88,19 +118,10 @@ static void expand_output(pid_t pid)
 /* Before the program starts, and without touching an earlier report. */
 static void check_output(pid_t pid)
 {
-	char copy[PATH_MAX];
-	const char *writable = output.path;
-	struct stat file;
-
 	if (!output.pattern || !strcmp(output.pattern, "-"))
 		return;
 	expand_output(pid);
-	if (stat(output.path, &file))
-		writable = dirname(memcpy(copy, output.path, sizeof(copy)));
-	else if (S_ISDIR(file.st_mode))
-		die("cannot write %s: %s", output.path, strerror(EISDIR));
-	if (eaccess(writable, W_OK))
-		die("cannot write %s: %m", output.path);
+	check_writable(output.path);
 }
 
 static FILE *open_report(void)
@@ -128,9 +149,9 @@ static void write_report(void)
 	FILE *stream = open_report();
 
 	if (json_wanted)
-		print_trace_json(&session, stream);
+		print_trace_json(&session, top ?: SIZE_MAX, stream);
 	else
-		print_trace(&session, stream);
+		print_trace(&session, top ?: TOP_ROWS, stream);
 	/* Now, since this process may be about to end by the program's signal. */
 	if (stream == stderr)
 		fflush(stream);
@@ -197,6 +218,9 @@ static int trace_main(struct arguments *args)
 	int ret;
 
 	session.options.events = session.options.events ?: EVENTS_SUBNORMAL;
+	/* A script can add up for itself, so it gets the detail. */
+	if (json_wanted && !has_grouping)
+		session.report.by = BY_LINE_OR_ADDRESS;
 	check_usage(args);
 	session.launch.mode = &args->mode;
 	session.launch.argv = args->operands;
@@ -221,9 +245,14 @@ static int trace_main(struct arguments *args)
 static const struct command_option options[] = {
 	{ "events", 'e', "LIST",
 	  "subnormal (default), invalid, divide, overflow, convert, all",
-	  .take = take_events },
+	  .take = take_events, .choice = event_name },
 	{ "count", 'c', NULL, "count every subnormal operation, by rewriting",
 	  .flag = &session.options.count },
+	{ "by", 0, "WHAT",
+	  "a row for each line (default), function, object or address",
+	  .take = take_grouping, .choice = grouping_name },
+	{ "top", 0, "N", "show N rows, or all (default: 10; all in JSON)",
+	  .take = take_top },
 	{ "pid", 'p', "PID", "trace a process that is running",
 	  .take = take_pid },
 	{ "duration", 'd', "SECONDS", "with --pid, detach after this long",
@@ -247,6 +276,7 @@ const struct command trace_command = {
 		"With --pid, Ctrl-C detaches and leaves the process as it was.",
 	.examples = "fpmode trace ./synth\n"
 		    "fpmode trace --count ./synth\n"
+		    "fpmode trace --count --by=object python3 train.py\n"
 		    "fpmode trace --events=invalid ./solver\n"
 		    "fpmode trace python3 -c 'import gevent'\n"
 		    "fpmode trace --json -o trace.%p.json ./rank\n"
