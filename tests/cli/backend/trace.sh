@@ -12,6 +12,7 @@ test_names_the_library_that_changes_the_mode() {
 	assert_equal flush,down "$(cat out)"
 	assert_contains err "Mode changed by a library's constructor: "
 	grep -q ' at meddle .*libmeddle.so' err || fail "$(cat err)"
+	grep -q '^    file .*/libmeddle.so$' err || fail "$(cat err)"
 }
 
 test_names_the_caller_of_fesetround() {

@@ -19,10 +19,13 @@ const char *position_text(const struct source_frame *frame,
 			  struct code_address at)
 {
 	static char text[PATH_MAX + 16];
+	const char *file = frame->file ? short_path(frame->file) : NULL;
 
-	if (frame->file)
-		snprintf(text, sizeof(text), "%s:%d", short_path(frame->file),
-			 frame->line);
+	/* Another machine's folders would only fill the line. */
+	if (file && (*file == '/' || *file == '.'))
+		file = basename(file);
+	if (file)
+		snprintf(text, sizeof(text), "%s:%d", file, frame->line);
 	else
 		snprintf(text, sizeof(text), "%s0x%" PRIx64,
 			 at.object ? "+" : "", at.address);

@@ -30,7 +30,7 @@ static void put_backtrace(struct trace_report *report,
 		struct source_location location;
 
 		if (at.object)
-			object = short_path(at.object->path);
+			object = basename(at.object->path);
 		must_succeed(
 			trace_report_frame(report, backtrace, i, &location));
 		for (size_t n = 0; n < location.frames.count; n++) {
@@ -85,6 +85,9 @@ static void put_change(struct trace_session *session,
 		       const struct mode_change *change, FILE *stream)
 {
 	char *options CLEANUP_FREE = change_options(change);
+	const struct trace_object *object = change->backtrace.frames->object;
+	const char *path = change->backtrace.count && object ? object->path :
+							       NULL;
 	struct error text = { "" };
 
 	for_each_register(r)
@@ -108,6 +111,8 @@ static void put_change(struct trace_session *session,
 			"    by generated or unwatched code, or by a jump out of a signal handler");
 	put_backtrace(&session->report, &change->backtrace, CHANGE_FRAMES_SHOWN,
 		      stream);
+	if (path && strchr(short_path(path), '/'))
+		write_fitted(stream, "    file ", "%s", short_path(path));
 }
 
 void print_trace(struct trace_session *session, size_t top, FILE *stream)
