@@ -14,14 +14,6 @@ test_gdb_with_the_module() {
 	grep -qx flush out || fail "$(cat out err)"
 }
 
-test_gdb_without_the_module() {
-	need_command gdb jq
-	need_arch x86_64
-	value=$(fpmode list --json --flush | jq -r '.registers[0].value')
-	capture gdb -nx -batch -ex starti -ex "set \$mxcsr = $value" -ex continue "$PROGRAMS/probe"
-	grep -qx flush out || fail "$(cat out err)"
-}
-
 test_ctest() {
 	need_command cmake
 	write_c_test

@@ -79,6 +79,9 @@ static void parse_status_line(char *line, struct proc_status *status)
 		status->state = line[0];
 	else if (!strcmp(key, "Tgid:"))
 		status->tgid = (pid_t)strtol(line, NULL, 10);
+	else if (!strcmp(key, "NStgid:"))
+		status->is_init =
+			strtol(strrchr(line, '\t') ?: line, NULL, 10) == 1;
 	else if (!strcmp(key, "PPid:"))
 		status->parent = (pid_t)strtol(line, NULL, 10);
 	else if (!strcmp(key, "TracerPid:"))

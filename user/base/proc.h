@@ -23,6 +23,7 @@ struct proc_status {
 	pid_t tgid;
 	pid_t parent;
 	pid_t tracer;
+	bool is_init; /* of its PID namespace */
 	int seccomp_mode, seccomp_filters;
 	unsigned long long library_size; /* of their code, in KB */
 	unsigned long long pending_signals; /* its own and its process's */

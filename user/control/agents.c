@@ -5,6 +5,7 @@
  */
 #include "agents/hold/agent.h"
 #include "control/launch.h"
+#include "supervisor/debug/death.h"
 
 int launch_add_agents(struct launch *launch, struct error *error)
 {
@@ -26,4 +27,9 @@ int launch_add_agents(struct launch *launch, struct error *error)
 		list->count += !ret;
 	}
 	return ret;
+}
+
+void launch_report_traps(struct launch *launch)
+{
+	launch->report_trap = trap_report;
 }

@@ -18,6 +18,13 @@ bool launch_needs_agents(const struct launch *launch)
 	return plan_rewrites(&launch->plan) || plan_holds(&launch->plan);
 }
 
+bool launch_may_trap(const struct launch *launch)
+{
+	return change_enables_traps(&launch->plan.registers) &&
+	       (!launch->has_module || launch->backend == BACKEND_PTRACE ||
+		launch->always_supervise || launch_needs_agents(launch));
+}
+
 int launch_exec_error(struct launch *launch, int ret, struct error *error)
 {
 	bool found = *launch->path && !access(launch->path, F_OK);
@@ -84,6 +91,8 @@ static struct supervisor_options supervisor_options(const struct launch *launch,
 		.plan = &launch->plan,
 		.beside_module = use_module,
 		.agents = launch->agents,
+		.debugger_fd = launch->is_debugged ? launch->keep_fd : 0,
+		.report_trap = launch->report_trap,
 		.notice = launch->notice,
 		.context = launch->context,
 	};

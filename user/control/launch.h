@@ -22,6 +22,8 @@ struct launch {
 	notice_fn *notice; /* optional */
 	void *context;
 	struct rewrite_options rewrite;
+	bool is_debugged; /* by the gdb at the other end of @keep_fd */
+	void (*report_trap)(struct task *task); /* see launch_report_traps() */
 	int keep_fd; /* above 2: stays open in the supervisor, for callbacks */
 
 	struct plan plan; /* with what an enclosing run has set */
@@ -43,6 +45,10 @@ int launch_check_scope(const struct launch *launch, struct error *error);
 /* Whether the plan needs the program's memory. */
 bool launch_needs_agents(const struct launch *launch);
 int launch_add_agents(struct launch *launch, struct error *error);
+
+/* Whether a supervisor could tell where PROG dies of a trap, and have it do so. */
+bool launch_may_trap(const struct launch *launch);
+void launch_report_traps(struct launch *launch);
 
 /*
  * Become the program; returns only on failure. A supervisor, if one is needed,

@@ -25,6 +25,33 @@ struct copy_point {
 	bool in_call;
 };
 
+/*
+ * Control is at @offset whenever the instruction at @original is next to run.
+ * One that needs no code starts where the following one does.
+ */
+struct copy_start {
+	uint32_t offset;
+	uint32_t original;
+};
+
+enum whereabouts {
+	NOT_KEPT,
+	ON_X87_STACK,
+	IN_THREAD_AREA,
+};
+
+/* At the start of an instruction: a number that the original has in a register. */
+struct displaced {
+	uint32_t original;
+	uint8_t vector, offset, size; /* where the original has it */
+	uint8_t whereabouts, kept_size;
+	bool is_stale; /* the register lacks it */
+	uint16_t at; /* so far below the top, or into the area */
+};
+
+/* In the order of the instructions. */
+typedef ARRAY(struct displaced) displaced_list;
+
 struct copy_entry {
 	uint32_t original;
 	uint32_t offset;
@@ -47,6 +74,8 @@ struct copy {
 	ARRAY(uint8_t) bytes;
 	ARRAY(uint8_t) patched; /* in place of the original */
 	ARRAY(struct copy_point) points;
+	ARRAY(struct copy_start)
+	starts; /* none for a call that is made in place */
 	ARRAY(struct copy_entry) entries;
 	ARRAY(struct copy_reference) references;
 	unsigned int sites;
@@ -57,6 +86,7 @@ static inline void copy_free(struct copy *copy)
 	array_free(&copy->bytes);
 	array_free(&copy->patched);
 	array_free(&copy->points);
+	array_free(&copy->starts);
 	array_free(&copy->entries);
 	array_free(&copy->references);
 }

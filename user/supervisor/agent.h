@@ -7,6 +7,7 @@
 
 #include "supervisor/arch/abi.h"
 
+struct copy_state;
 struct mapped_file;
 struct object;
 
@@ -91,6 +92,9 @@ struct agent_ops {
 	/* `fpmode get` has read @state: take out what is the agent's doing. */
 	int (*shown)(struct agent *agent, struct task *task,
 		     struct fp_state *state);
+	/* For a debugger or a core dump: fill in state->displaced. */
+	int (*describe)(struct agent *agent, struct task *task,
+			struct copy_state *state);
 	/* It is about to call execve(), which may fail. */
 	int (*executing)(struct agent *agent, struct task *task);
 	/* It is about to exit; registers and memory are still there. */

@@ -16,6 +16,8 @@ enum notice_kind {
 	NOTICE_ESCAPE,
 	/* fpmode itself failed; the process is killed if it would go wrong. */
 	NOTICE_FAILURE,
+	/* A process is dying of a trap that the mode enabled. */
+	NOTICE_TRAP,
 	/* A line of the listing that FPMODE_DUMP asks for. */
 	NOTICE_DUMP,
 };

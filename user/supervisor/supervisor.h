@@ -9,7 +9,10 @@
 struct supervisor_options {
 	const struct plan *plan; /* must outlive the supervisor */
 	bool beside_module; /* the module holds the same policy */
+	int debugger_fd; /* above 2: a stream to the gdb that is to have PROG */
 	struct agent_list agents; /* asked in this order */
+	/* trap_report(), from a program that links a decoder; or NULL. */
+	void (*report_trap)(struct task *task);
 	notice_fn *notice;
 	void *context;
 };

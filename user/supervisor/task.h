@@ -17,6 +17,7 @@
 
 struct address_space;
 struct awaited_return;
+struct debugged;
 struct supervisor;
 
 /* A thread group, from one exec to the next. */
@@ -27,7 +28,7 @@ struct process {
 	bool first; /* PROG's own image */
 	char *executable;
 	LIST_HEAD(, task) tasks;
-	struct address_space *space; /* NULL unless agents work on it */
+	struct address_space *space; /* NULL without agents or a debugger */
 	struct dispositions dispositions;
 
 	/* The rest is the core's. */
@@ -42,11 +43,19 @@ struct process {
 		bool are_found;
 	} reloads;
 	bool ending;
+	bool is_dying; /* of a signal; only the thread that takes it may run */
 };
 
 struct system_call {
 	long number; /* in the 64-bit table; -1 if it is not there */
 	uint64_t args[6];
+};
+
+/* A floating-point exception that has trapped. Addresses are the original's. */
+struct fp_trap {
+	int code; /* its si_code; zero if there has been none */
+	uint64_t pc; /* where the thread stopped */
+	uint64_t culprit; /* the x87 traps only at its next instruction */
 };
 
 struct task {
@@ -81,7 +90,11 @@ struct task {
 	bool is_unadopted; /* seized, but the agents have yet to hear of it */
 	bool exiting;
 	bool queued;
-	bool held; /* its stop has been served, and it waits to be detached */
+	/* Its stop has been served, and it waits: for a debugger, or to be detached. */
+	bool held;
+	bool is_stepped; /* by a debugger, which must hear when a system call ends */
+	struct debugged *debugged; /* NULL unless a debugger has it */
+	struct fp_trap trap; /* its last */
 };
 
 #define for_each_thread(task, process) \

@@ -43,7 +43,7 @@ static int run_main(struct arguments *args)
 
 	ret = launch_prepare(&launch, &error) ?:
 		      launch_check_scope(&launch, &error);
-	if (!ret && launch_needs_agents(&launch))
+	if (!ret && (launch_needs_agents(&launch) || launch_may_trap(&launch)))
 		ret = run_add_agents(&launch, &error);
 	if (!ret && verbose)
 		describe(&launch);

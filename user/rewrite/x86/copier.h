@@ -44,6 +44,8 @@ struct copier_job {
 	const offset_list *arrivals;
 	/* From the end of a patch to its trampoline; every byte must trap. */
 	int32_t trampoline;
+	/* If set, the passes fill this in for a debugger, and no copy is made. */
+	displaced_list *displaced;
 	bool dumps; /* list the function after each stage */
 };
 

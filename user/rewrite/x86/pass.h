@@ -7,6 +7,7 @@
 #include "binary/source/build.h"
 #include "mode/guesses.h"
 #include "mode/plan.h"
+#include "rewrite/copy.h"
 #include "rewrite/x86/ir/code.h"
 #include "rewrite/x86/library.h"
 #include "rewrite/x86/thread_area.h"
@@ -138,6 +139,18 @@ void rewrite_guess(struct rewrite *rewrite,
 void rewrite_note_product(struct rewrite *rewrite,
 			  const struct instruction *sum,
 			  const struct instruction *product);
+
+/*
+ * NULL unless the passes are run again for a debugger. One that keeps a register's
+ * number elsewhere must then say so, before each instruction @at where it does.
+ */
+displaced_list *rewrite_displaced(const struct rewrite *rewrite);
+void rewrite_note_displaced(struct rewrite *rewrite,
+			    const struct instruction *at,
+			    struct displaced number);
+
+/* The function before any pass ran. */
+const struct code *rewrite_original(const struct rewrite *rewrite);
 
 /* The kinds of all the passes that reach this function. */
 uint64_t rewrite_kinds(const struct rewrite *rewrite);

@@ -51,6 +51,11 @@ int abi_read_call(const struct task *task, struct function_call *call);
  */
 bool abi_is_movable(const struct task *task, struct instruction_bytes *code);
 
+/* What the first instruction of @code does, as "multiply (mulsd)". */
+void abi_name_operation(const struct task *task,
+			const struct instruction_bytes *code, char *name,
+			size_t size);
+
 /* Whether it is in exit() or exit_group(). */
 bool abi_is_exiting(const struct task *task);
 

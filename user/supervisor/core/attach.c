@@ -5,13 +5,9 @@
 #include "base/proc.h"
 #include "supervisor/arch/arch.h"
 #include "supervisor/core/core.h"
+#include "supervisor/debug/debugger.h"
 
 #define PATIENCE_NS 250000000 /* with a thread in uninterruptible sleep */
-
-static bool is_stopped(const struct task *task)
-{
-	return task->queued || task->held;
-}
 
 static bool is_dead(char state)
 {
@@ -48,7 +44,7 @@ static bool is_to_stop(const struct task *task, const struct task *except,
 		       pid_t only)
 {
 	return task != except && (!only || task->tid == only) &&
-	       !is_stopped(task);
+	       !task_is_stopped(task);
 }
 
 /*
@@ -309,6 +305,7 @@ void supervisor_detach(struct supervisor *supervisor)
 {
 	struct task *task;
 
+	debuggers_end(supervisor);
 	supervisor->detaching = true;
 	hold_all(supervisor);
 	LIST_FOREACH(task, &supervisor->tasks, link)

@@ -54,6 +54,7 @@ struct supervisor {
 	uint64_t escapes[ESCAPES_MAX]; /* hashes of the texts already given */
 	unsigned int escape_count;
 
+	LIST_HEAD(, debugger) debuggers;
 	int listener;
 	int clients[CLIENTS_MAX];
 	unsigned int next_client;
@@ -71,12 +72,17 @@ static inline struct agent *agent_at(const struct supervisor *supervisor,
 	for (struct agent *each = agent_at(supervisor, 0); each; \
 	     each = agent_at(supervisor, each->slot + 1))
 
+static inline bool task_has_agents(const struct task *task)
+{
+	return task_space(task) && !task_space(task)->is_bare;
+}
+
 /* Call @hook of each agent in @slots that has it, until one fails. */
 #define call_some_agents(task, slots, hook, ...)                            \
 	({                                                                  \
 		int result = 0;                                             \
 		for_each_agent(agent_, (task)->supervisor)                  \
-			if (!result && (task)->process->space &&            \
+			if (!result && task_has_agents(task) &&             \
 			    (slots)&BIT(agent_->slot) && agent_->ops->hook) \
 				result = check_hook(                        \
 					task, agent_,                       \
@@ -92,6 +98,11 @@ static inline struct task *any_task(const struct supervisor *supervisor)
 	if (!LIST_EMPTY(&supervisor->tasks))
 		return LIST_FIRST(&supervisor->tasks);
 	return LIST_FIRST(&supervisor->unclaimed);
+}
+
+static inline bool task_is_stopped(const struct task *task)
+{
+	return task->queued || task->held;
 }
 
 static inline int stop_event(int status)
@@ -197,6 +208,8 @@ int live_serve(struct process *process, const struct live_request *request,
 int serve_nesting(struct task *task, const siginfo_t *info);
 
 /* server.c */
+/* Make @fd non-blocking, and have it wake the supervisor. */
+void signal_when_ready(int fd);
 void server_start(struct supervisor *supervisor);
 void server_serve(struct supervisor *supervisor);
 void server_stop(struct supervisor *supervisor);

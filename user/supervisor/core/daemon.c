@@ -12,6 +12,7 @@
 #include "base/proc.h"
 #include "supervisor/core/core.h"
 #include "supervisor/core/daemon.h"
+#include "supervisor/debug/debugger.h"
 
 #define STACK_SIZE (8 << 20)
 #define STDERR_CHECK_US 100000
@@ -173,6 +174,10 @@ static int daemon_main(void *argument)
 	if (!ret)
 		ret = supervisor_seize_launcher(daemon->supervisor,
 						daemon->launcher);
+	if (!ret && options.debugger_fd)
+		ret = debugger_attach(
+			task_find(daemon->supervisor, daemon->launcher),
+			options.debugger_fd, daemon->launcher, NULL);
 	if (write(daemon->channel[1], &ret, sizeof(ret)) < 0 || ret)
 		_exit(0);
 

@@ -6,6 +6,7 @@
 #include "base/proc.h"
 #include "supervisor/arch/arch.h"
 #include "supervisor/core/core.h"
+#include "supervisor/debug/debugger.h"
 #include "supervisor/space/reloads.h"
 
 #define ORPHAN_WAIT_NS 200000000
@@ -112,6 +113,8 @@ int serve_spawn(struct task *parent)
 		task_destroy(child);
 	} else if (task_space(parent) && !task_await(child)) {
 		show_to_agents(parent, child);
+		if (parent->debugged)
+			debugger_note_spawn(parent, child);
 	}
 	return 0;
 }

@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 
 #include "supervisor/core/core.h"
+#include "supervisor/debug/death.h"
+#include "supervisor/debug/debugger.h"
 
 enum stop {
 	STOP_DEATH,
@@ -34,12 +36,15 @@ static enum stop classify(int status)
 
 void task_resume(struct task *task, int signal)
 {
-	bool syscalls = task->syscall_tracers || task->deadline_ns ||
-			task->in_sigaction || task->returns.count;
+	bool syscalls;
 
 	/* A hook has left another stop to be served. */
-	if (task->queued)
+	if (task->queued || (task->process->is_dying && !signal) ||
+	    (task->debugged && debugger_keeps(task)))
 		return;
+	syscalls = task->syscall_tracers || task->deadline_ns ||
+		   task->in_sigaction || task->returns.count ||
+		   task->is_stepped;
 	/* A signal that an agent caused must not outlast the agent. */
 	if (task->supervisor->detaching && !task->delivering &&
 	    !task->stop_again &&
@@ -93,12 +98,14 @@ static void confirm_death(struct task *task)
 /* The signal to deliver, which may be zero; or -ESRCH. */
 static int ask_about_signal(struct task *task, const siginfo_t *info)
 {
-	int verdict = SIGNAL_DELIVER;
+	int verdict = debuggers_take_signal(task, info);
 
-	if (task_space(task))
+	if (!verdict && task_space(task))
 		verdict = breakpoints_serve(task, info);
 	verdict = verdict ?: call_agents(task, signal, info);
 	verdict = verdict ?: dispositions_prepare_delivery(task, info);
+	verdict = verdict ?: debugger_stop_for_signal(task, info);
+	verdict = verdict ?: death_prepare(task, info);
 	if (verdict == SIGNAL_DELIVER)
 		return info->si_signo;
 	return verdict == SIGNAL_CONSUMED ? 0 : verdict;
@@ -161,6 +168,8 @@ static int serve_syscall(struct task *task)
 static void serve_job_control(struct task *task)
 {
 	task->stop_again = false;
+	if (!task->queued && task->debugged && debugger_keeps(task))
+		return;
 	if (task->supervisor->detaching) {
 		task->held = true;
 		task->parting_signal = 0;
@@ -186,7 +195,7 @@ static bool is_all_over(const struct supervisor *supervisor)
 
 	LIST_FOREACH(task, &supervisor->tasks, link)
 		if (!task->process->ending &&
-		    (task->process->space ||
+		    (task_has_agents(task) ||
 		     task->process->pid == supervisor->root))
 			return false;
 	return true;
@@ -254,6 +263,8 @@ void serve_stop(struct task *task)
 		break;
 	case STOP_EXEC:
 		ret = serve_exec(task);
+		if (ret != STOP_DETACHED && task->debugged)
+			debugger_note_exec(task);
 		break;
 	case STOP_SPAWN:
 		ret = serve_spawn(task);

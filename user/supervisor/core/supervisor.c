@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "supervisor/core/core.h"
+#include "supervisor/debug/debugger.h"
 
 /* Under a flood of stops, look at signals and the clock this often. */
 #define STOPS_PER_ROUND 64
@@ -34,6 +35,7 @@ void supervisor_destroy(struct supervisor *supervisor)
 {
 	struct task *task;
 
+	debuggers_end(supervisor);
 	while ((task = any_task(supervisor)))
 		task_destroy(task);
 	files_trim(supervisor, 0);
@@ -194,11 +196,13 @@ int supervisor_run(struct supervisor *supervisor, const sigset_t *stop_signals)
 
 	while ((more = serve_round(supervisor)) >= 0 &&
 	       !is_finished(supervisor)) {
-		uint64_t wait_ns = run_timers(supervisor);
 		struct timespec timeout = { 0 };
+		uint64_t wait_ns;
 		siginfo_t info;
 		int received;
 
+		debuggers_serve(supervisor);
+		wait_ns = run_timers(supervisor);
 		more |= !TAILQ_EMPTY(&supervisor->stops);
 		if (!more)
 			timeout = (struct timespec){

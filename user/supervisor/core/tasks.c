@@ -4,6 +4,7 @@
 
 #include "base/proc.h"
 #include "supervisor/core/core.h"
+#include "supervisor/debug/debugger.h"
 
 struct task *task_find(const struct supervisor *supervisor, pid_t tid)
 {
@@ -77,6 +78,7 @@ static void forget_task(struct task *task)
 	task->in_sigaction = task->exiting = false;
 	task->delivering = 0;
 	task->mask_record = 0;
+	task->trap.code = 0;
 	task->deadline_ns = 0;
 	array_free(&task->returns);
 }
@@ -90,7 +92,8 @@ void process_forget_image(struct task *task)
 	space_leave(task);
 	process_close_files(process);
 	memset(process->auxv, 0, sizeof(process->auxv));
-	process->selected = process->first = process->ending = false;
+	process->selected = process->first = false;
+	process->ending = process->is_dying = false;
 }
 
 static void leave_process(struct task *task)
@@ -112,6 +115,8 @@ static void leave_process(struct task *task)
 void task_destroy(struct task *task)
 {
 	task_dequeue(task);
+	if (task->debugged)
+		debugger_forget(task);
 	if (task->process)
 		leave_process(task);
 	task_forget_registers(task);

@@ -28,7 +28,7 @@ static int change_thread(struct service *service, struct task *task)
 	register_change_merge(&task->policy, change);
 	register_change_merge(&task->in_force, change);
 	register_change_merge(&task->pending, change);
-	if (!task->queued)
+	if (!task_is_stopped(task))
 		return 1;
 	if (!arch_was_asleep(task) && array_append(service->threads, awake))
 		return -ENOMEM;
@@ -51,7 +51,7 @@ static int read_thread(struct service *service, struct task *task)
 		.policy = task->policy,
 	};
 
-	if (!task->queued || task_settle(task, service->unwinder) ||
+	if (!task_is_stopped(task) || task_settle(task, service->unwinder) ||
 	    task_get_fp(task, &state.registers))
 		return 0;
 	call_agents(task, shown, &state.registers);
@@ -88,7 +88,7 @@ int live_serve(struct process *process, const struct live_request *request,
 		    !is_alive(task))
 			continue;
 		task_adopt(task);
-		asleep |= !task->queued && task_is_alive(task);
+		asleep |= !task_is_stopped(task) && task_is_alive(task);
 		ret = (reading ? read_thread : change_thread)(&service, task);
 		if (ret < 0)
 			return error_no_memory(error);

@@ -35,6 +35,9 @@ int live_ask_supervisor(const struct live_request *request,
 			thread_list *threads, bool *beside_module,
 			struct error *error);
 
+/* A stream on which that supervisor serves gdb; -ENOTCONN if there is none. */
+int supervisor_open_debugger(pid_t pid, struct error *error);
+
 /* To pass a list to another process, in a file. */
 int thread_list_write(const thread_list *threads, int file,
 		      struct error *error);

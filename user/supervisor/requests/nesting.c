@@ -80,7 +80,7 @@ int serve_nesting(struct task *task, const siginfo_t *info)
 	struct question question;
 
 	if (info->si_signo != SIGURG || info->si_code != SI_QUEUE ||
-	    info->si_errno != NESTING_MARK || task->process->space ||
+	    info->si_errno != NESTING_MARK || task_has_agents(task) ||
 	    task_read(task, address, &question, sizeof(question)))
 		return 0;
 	question.answer = answer(task, &question);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A task has only one tracer, so `get` and `set` ask its supervisor, on an
- * abstract socket named after it. With its request the client passes the
+ * A task has only one tracer, so `get`, `set` and `debug` ask its supervisor, on
+ * an abstract socket named after it. With its request the client passes the
  * target's /proc/PID/mem, open: the kernel gives that only to those who may
  * debug the target. The supervisor never waits for a client.
  */
@@ -14,8 +14,11 @@
 
 #include "base/proc.h"
 #include "supervisor/core/core.h"
+#include "supervisor/debug/debugger.h"
 
 #define PROTOCOL 1
+#define PROTOCOL_DEBUG \
+	0x101 /* the same request, for a stream to serve gdb on */
 #define CLIENT_PATIENCE_S 30
 
 struct request {
@@ -25,7 +28,7 @@ struct request {
 	struct register_change change;
 };
 
-/* It comes with a file that holds a struct thread_state for each thread. */
+/* It comes with that stream, or a file with a struct thread_state for each thread. */
 struct reply {
 	int32_t result;
 	uint32_t beside_module;
@@ -84,7 +87,7 @@ static int receive_with_file(int socket, void *data, size_t size, int *fd)
 	return length == (ssize_t)size ? 0 : -EPROTO;
 }
 
-static void signal_when_ready(int fd)
+void signal_when_ready(int fd)
 {
 	fcntl(fd, F_SETOWN, getpid());
 	fcntl(fd, F_SETFL, O_NONBLOCK | O_ASYNC);
@@ -129,20 +132,36 @@ static bool proves_access(int proof, pid_t tid)
 	       (pread(proof, &byte, 1, 0) > 0 || errno == EIO);
 }
 
-static int serve_request(struct supervisor *supervisor,
-			 const struct request *request, int proof,
-			 thread_list *threads, struct error *error)
+static pid_t peer_of(int socket)
 {
-	struct task *task = task_find(supervisor, request->witness);
+	struct ucred peer = { 0 };
+	socklen_t size = sizeof(peer);
+
+	getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	return peer.pid;
+}
+
+static int serve_debugger(struct task *task, int client, int *file,
+			  struct error *error)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_set(error, last_error(),
+				 "its supervisor cannot make a socket: %m");
+	*file = ends[0];
+	return debugger_attach(task, ends[1], peer_of(client), error);
+}
+
+static int serve_threads(struct task *task, const struct request *request,
+			 int *file, struct error *error)
+{
+	const struct supervisor *supervisor = task->supervisor;
+	thread_list threads CLEANUP_ARRAY = {};
 	struct live_request live = { .pid = request->pid,
 				     .tid = request->tid,
 				     .change = request->change };
 
-	if (!task || !task->process || task->process->pid != live.pid ||
-	    !proves_access(proof, request->witness))
-		return error_set(
-			error, -ESTALE,
-			"its supervisor does not find it, or it keeps changing; try again");
 	for_each_register(r)
 		if (live.change.mask[r] & ~register_table[r].control)
 			return error_set(error, -EINVAL,
@@ -158,7 +177,21 @@ static int serve_request(struct supervisor *supervisor,
 				"it computes as an x87, which cannot flush subnormals; start it without that setting");
 	}
 	process_stop(task->process, NULL, live.tid);
-	return live_serve(task->process, &live, threads, error);
+	*file = memfd_create("fpmode-threads", MFD_CLOEXEC);
+	return live_serve(task->process, &live, &threads, error) ?:
+		       thread_list_write(&threads, *file, error);
+}
+
+/* The thread that @request names, if @proof is its memory. */
+static struct task *find_witness(const struct supervisor *supervisor,
+				 const struct request *request, int proof)
+{
+	struct task *task = task_find(supervisor, request->witness);
+
+	if (!task || !task->process || task->process->pid != request->pid ||
+	    !proves_access(proof, request->witness))
+		return NULL;
+	return task;
 }
 
 /* False if the client has not asked yet. */
@@ -167,22 +200,27 @@ static bool serve_client(struct supervisor *supervisor, int client)
 	struct reply reply = { .beside_module =
 				       supervisor->options.beside_module };
 	int proof CLEANUP_CLOSE = -1, file CLEANUP_CLOSE = -1;
-	thread_list threads CLEANUP_ARRAY = {};
 	struct request request;
+	struct task *task;
 	int ret = receive_with_file(client, &request, sizeof(request), &proof);
 
 	if (ret == -EAGAIN)
 		return false;
-	if (ret || request.protocol != PROTOCOL)
+	if (ret || (request.protocol != PROTOCOL &&
+		    request.protocol != PROTOCOL_DEBUG))
 		reply.result = error_set(
 			&reply.error, -EPROTO,
 			"its supervisor is another version of fpmode; use that one");
+	else if (!(task = find_witness(supervisor, &request, proof)))
+		reply.result = error_set(
+			&reply.error, -ESTALE,
+			"its supervisor does not find it, or it keeps changing; try again");
+	else if (request.protocol == PROTOCOL_DEBUG)
+		reply.result =
+			serve_debugger(task, client, &file, &reply.error);
 	else
-		reply.result = serve_request(supervisor, &request, proof,
-					     &threads, &reply.error);
-	file = memfd_create("fpmode-threads", MFD_CLOEXEC);
-	if (!reply.result)
-		reply.result = thread_list_write(&threads, file, &reply.error);
+		reply.result =
+			serve_threads(task, &request, &file, &reply.error);
 	send_with_file(client, &reply, sizeof(reply), file);
 	return true;
 }
@@ -227,15 +265,12 @@ static int connect_to(pid_t tracer)
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 	struct sockaddr_un address;
 	socklen_t length = make_address(&address, tracer);
-	struct ucred peer = { 0 };
-	socklen_t size = sizeof(peer);
 
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	if (!TEMP_FAILURE_RETRY(
 		    connect(fd, (struct sockaddr *)&address, length)) &&
-	    !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) &&
-	    peer.pid == tracer)
+	    peer_of(fd) == tracer)
 		return fd;
 	close_at_scope_end(&fd);
 	return -ENOTCONN;
@@ -267,12 +302,13 @@ static int open_proof(pid_t pid, int32_t *witness, struct error *error)
 	return fd;
 }
 
-static int ask_once(const struct live_request *live, thread_list *threads,
+/* Gives the file that comes with the reply. */
+static int ask_once(uint32_t protocol, const struct live_request *live,
 		    bool *beside_module, struct error *error)
 {
 	int server CLEANUP_CLOSE = -1, proof CLEANUP_CLOSE = -1,
 		   file CLEANUP_CLOSE = -1;
-	struct request request = { .protocol = PROTOCOL,
+	struct request request = { .protocol = protocol,
 				   .pid = live->pid,
 				   .tid = live->tid,
 				   .change = live->change };
@@ -300,19 +336,38 @@ static int ask_once(const struct live_request *live, thread_list *threads,
 	if (reply.result < 0)
 		return error_set(error, reply.result, "%.1000s",
 				 reply.error.text);
-	return thread_list_read(threads, file);
+	ret = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	return ret < 0 ? error_set(error, last_error(),
+				   "cannot take its supervisor's answer: %m") :
+			 ret;
 }
 
 /* An exec or an exit makes a proof stale, and a new task is not known at once. */
-int live_ask_supervisor(const struct live_request *live, thread_list *threads,
-			bool *beside_module, struct error *error)
+static int ask(uint32_t protocol, const struct live_request *live,
+	       bool *beside_module, struct error *error)
 {
-	int ret = ask_once(live, threads, beside_module, error);
+	int ret = ask_once(protocol, live, beside_module, error);
 
 	for (unsigned int pause_us = 100; ret == -ESTALE && pause_us < 500000;
 	     pause_us *= 2) {
 		usleep(pause_us);
-		ret = ask_once(live, threads, beside_module, error);
+		ret = ask_once(protocol, live, beside_module, error);
 	}
 	return ret;
+}
+
+int live_ask_supervisor(const struct live_request *live, thread_list *threads,
+			bool *beside_module, struct error *error)
+{
+	int file CLEANUP_CLOSE = ask(PROTOCOL, live, beside_module, error);
+
+	return file < 0 ? file : thread_list_read(threads, file);
+}
+
+int supervisor_open_debugger(pid_t pid, struct error *error)
+{
+	bool beside_module;
+
+	return ask(PROTOCOL_DEBUG, &(struct live_request){ .pid = pid },
+		   &beside_module, error);
 }

@@ -113,6 +113,16 @@ find_table(struct unwinder *unwinder, const struct task *task, uint64_t pc)
 	return table;
 }
 
+const struct mapping *unwinder_locate(struct unwinder *unwinder,
+				      const struct task *task, uint64_t pc,
+				      uint64_t *linked)
+{
+	const struct unwind_table *table = find_table(unwinder, task, pc);
+
+	*linked = table ? pc - table->bias : pc;
+	return table ? table->mapping : NULL;
+}
+
 void unwinder_free(struct unwinder *unwinder)
 {
 	array_for_each(table, &unwinder->tables) {

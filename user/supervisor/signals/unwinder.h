@@ -36,6 +36,11 @@ static inline uint64_t call_frame_sp(const struct call_frame *frame)
 int unwinder_step(struct unwinder *unwinder, const struct task *task,
 		  struct call_frame *frame);
 
+/* The mapping of the code at @pc, or NULL. *@linked is the address in its file. */
+const struct mapping *unwinder_locate(struct unwinder *unwinder,
+				      const struct task *task, uint64_t pc,
+				      uint64_t *linked);
+
 void unwinder_free(struct unwinder *unwinder);
 
 #endif

@@ -2,6 +2,7 @@
 /* Plants and lifts breakpoints, and serves a task that has hit one. */
 #include "base/sorted.h"
 #include "supervisor/core/core.h"
+#include "supervisor/debug/debugger.h"
 #include "supervisor/space/remote.h"
 
 static breakpoint_list *list_of(const struct task *task)
@@ -44,16 +45,23 @@ static struct breakpoint *find_or_create(const struct task *task,
 static struct breakpoint *origin_of(const struct task *task,
 				    const struct breakpoint *breakpoint)
 {
-	return breakpoint->origin ? find(task, breakpoint->origin) : NULL;
+	uint64_t start = 0;
+
+	while (breakpoint->is_in_copy &&
+	       (start = task_next_start(task, breakpoint->address, start))) {
+		struct breakpoint *origin = find(task, start);
+
+		if (origin && origin->user_count)
+			return origin;
+	}
+	return NULL;
 }
 
 static bool is_wanted(const struct task *task,
 		      const struct breakpoint *breakpoint)
 {
-	const struct breakpoint *origin = origin_of(task, breakpoint);
-
 	return breakpoint->user_count ||
-	       (origin && origin->user_count && !breakpoint->replaced);
+	       (origin_of(task, breakpoint) && !breakpoint->replaced);
 }
 
 uint64_t breakpoint_hits(const struct task *task, uint64_t address)
@@ -164,7 +172,7 @@ static int plant_in_copy(const struct task *task,
 	breakpoint = find_or_create(task, address);
 	if (!breakpoint)
 		return -ENOMEM;
-	breakpoint->origin = origin;
+	breakpoint->is_in_copy = true;
 	return plant(task, breakpoint);
 }
 
@@ -247,6 +255,24 @@ void breakpoint_clear(struct task *task, uint64_t address,
 	lift_if_unwanted(task, address);
 	if (installed)
 		lift_if_unwanted(task, copy_address_of(installed, address));
+}
+
+void breakpoints_clear(struct task *task, const struct breakpoint_ops *ops)
+{
+	array_for_each(breakpoint, list_of(task))
+		if (breakpoint_is_set(task, breakpoint->address, ops))
+			breakpoint_clear(task, breakpoint->address, ops);
+}
+
+bool breakpoint_is_set(const struct task *task, uint64_t address,
+		       const struct breakpoint_ops *ops)
+{
+	const struct breakpoint *breakpoint = find(task, address);
+
+	for (unsigned int i = 0; breakpoint && i < breakpoint->user_count; i++)
+		if (user_of(task, breakpoint, i)->ops == ops)
+			return true;
+	return false;
 }
 
 int breakpoint_replace(struct task *task, uint64_t address, const uint8_t *code,
@@ -352,12 +378,13 @@ int task_read_instruction(const struct task *task, uint64_t address,
 /* Where it can, this leaves the breakpoint in, for the other threads to hit. */
 static int step_over(struct task *task, struct breakpoint *breakpoint)
 {
+	const struct agent *agent = agent_at(task->supervisor, 0);
 	struct instruction_bytes code;
 	int ret = task_read_instruction(task, breakpoint->address, &code);
 
 	if (ret)
 		return ret;
-	if (agent_at(task->supervisor, 0)->is_movable(task, &code))
+	if (agent && agent->is_movable(task, &code))
 		return remote_step_instead(task, &code);
 	task_stop_siblings(task);
 	ret = lift(task, breakpoint);
@@ -487,7 +514,8 @@ int breakpoints_serve(struct task *task, const siginfo_t *info)
 
 	ret = task_set_registers(task, &regs);
 	ret = ret ?: dispositions_repair(task, SIGTRAP);
-	if (ret != -ESRCH)
+	/* The others are served once the debugger lets it pass. */
+	if (ret != -ESRCH && !(task->debugged && debugger_takes_hit(task)))
 		ret = serve_hit(task, &own, &original);
 	return ret == -ESRCH ? ret : SIGNAL_CONSUMED;
 }

@@ -34,12 +34,11 @@ struct breakpoint_user {
 /* It outlives its users, since a thread may have hit it just before the end. */
 struct breakpoint {
 	uint64_t address;
-	/* In a copy: the original instruction, whose users it serves as well. */
-	uint64_t origin;
 	uint32_t hits;
 	uint8_t beneath[TRAP_SIZE]; /* what the trap covers */
 	uint8_t replaced; /* so many bytes, which may take no other breakpoint */
 	bool planted;
+	bool is_in_copy; /* it serves the users of the original instruction too */
 	uint8_t user_count;
 	uint8_t users[BREAKPOINT_USERS_MAX]; /* in supervisor.breakpoint_users */
 };
@@ -55,6 +54,10 @@ int breakpoint_set(struct task *task, uint64_t address, struct agent *agent,
 		   const struct breakpoint_ops *ops);
 void breakpoint_clear(struct task *task, uint64_t address,
 		      const struct breakpoint_ops *ops);
+/* Each that was set with @ops. */
+void breakpoints_clear(struct task *task, const struct breakpoint_ops *ops);
+bool breakpoint_is_set(const struct task *task, uint64_t address,
+		       const struct breakpoint_ops *ops);
 
 /* How often the process has hit it, counting a hit that is being served. */
 uint64_t breakpoint_hits(const struct task *task, uint64_t address);

@@ -9,6 +9,7 @@ void shared_copy_put(struct shared_copy *shared)
 		return;
 	copy_free(&shared->copy);
 	array_free(&shared->arrivals);
+	array_free(&shared->displaced);
 	free(shared);
 }
 
@@ -80,15 +81,27 @@ const struct copy_entry *copy_entry_over(const struct installed_copy *installed,
 uint64_t copy_address_of(const struct installed_copy *installed,
 			 uint64_t address)
 {
-	const struct copy_entry *entry = copy_entry_over(installed, address);
-	uint64_t offset = address - installed->original;
+	const struct copy_start *start =
+		sorted_find(&installed->shared->copy.starts, original,
+			    address - installed->original);
 
-	if (entry && entry->original == offset)
-		return installed->start + entry->offset;
-	array_for_each(point, &installed->shared->copy.points)
-		if (point->original == offset)
-			return installed->start + point->offset;
-	return 0;
+	return start ? installed->start + start->offset : 0;
+}
+
+uint64_t task_next_start(const struct task *task, uint64_t pc, uint64_t after)
+{
+	const struct installed_copy *installed = task_copy_at(task, pc);
+	const struct copy *copy = installed ? &installed->shared->copy : NULL;
+	uint64_t next = 0;
+
+	if (!installed)
+		return 0;
+	for (size_t i =
+		     count_up_to(&copy->starts, offset, pc - installed->start);
+	     i-- && installed->start + copy->starts.items[i].offset == pc &&
+	     installed->original + copy->starts.items[i].original > after;)
+		next = installed->original + copy->starts.items[i].original;
+	return next;
 }
 
 uint64_t task_original_address(const struct task *task, uint64_t pc)

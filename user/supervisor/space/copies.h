@@ -15,6 +15,8 @@ struct shared_copy {
 	struct copy copy;
 	offset_list
 		arrivals; /* where control has been seen to enter the function */
+	displaced_list displaced; /* once a debugger has asked */
+	bool is_described;
 };
 
 /* The copy of a function in one address space. */
@@ -23,6 +25,12 @@ struct installed_copy {
 	uint64_t original; /* where the function is */
 	uint64_t start, end; /* where the copy is */
 	struct shared_copy *shared;
+};
+
+/* A stopped thread, in the terms of the original code. */
+struct copy_state {
+	uint64_t pc, sp;
+	displaced_list displaced;
 };
 
 void shared_copy_put(struct shared_copy *shared);
@@ -51,6 +59,9 @@ const struct copy_entry *copy_entry_over(const struct installed_copy *installed,
 /* Where the copy runs the instruction at @address, or zero. */
 uint64_t copy_address_of(const struct installed_copy *installed,
 			 uint64_t address);
+
+/* The first original instruction above @after that starts at @pc in a copy, or zero. */
+uint64_t task_next_start(const struct task *task, uint64_t pc, uint64_t after);
 
 /* The address in the program's own code that @pc stands for: often itself. */
 uint64_t task_original_address(const struct task *task, uint64_t pc);

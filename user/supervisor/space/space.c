@@ -25,6 +25,36 @@ const struct object *task_loader(const struct task *task)
 	return loader;
 }
 
+static void hide_patches(const struct task *task, const struct object *object,
+			 uint64_t address, uint8_t *bytes, size_t size)
+{
+	uint64_t start = MAX(address, object->start);
+	uint64_t end = MIN(address + size, object->end);
+
+	if (start >= end || !journal_overlaps(task, start, end))
+		return;
+	for (uint64_t at = start; at < end; at++) {
+		const uint8_t *original = binary_bytes(object_binary(object),
+						       at - object->bias, 1);
+
+		if (original)
+			bytes[at - address] = *original;
+	}
+}
+
+ssize_t task_read_original(const struct task *task, uint64_t address,
+			   uint8_t *bytes, size_t size)
+{
+	ssize_t done = task_read_some(task, address, bytes, size);
+
+	if (done <= 0 || !task_space(task))
+		return done;
+	breakpoints_hide(task, address, bytes, done);
+	array_for_each(object, &task_space(task)->objects)
+		hide_patches(task, object, address, bytes, done);
+	return done;
+}
+
 bool object_is_intact(const struct task *task, const struct object *object,
 		      uint64_t address, size_t size)
 {
@@ -138,6 +168,15 @@ int space_create(struct task *task)
 	return allocate(task) ?: call_agents(task, new_space, NULL);
 }
 
+int space_create_bare(struct task *task)
+{
+	int ret = allocate(task);
+
+	if (!ret)
+		task_space(task)->is_bare = true;
+	return ret;
+}
+
 static int inherit_object(struct address_space *space,
 			  const struct object *original)
 {
@@ -165,6 +204,7 @@ static int inherit_records(const struct task *parent, struct task *child)
 
 	to->journal.merged = from->journal.merged;
 	to->change = from->change;
+	to->is_bare = from->is_bare;
 	/* The kernel may have copied the memory before the newest were mapped. */
 	array_for_each(region, &from->regions)
 		if (!ret && region->time <= parent->resumed_at)

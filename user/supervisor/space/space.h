@@ -6,7 +6,7 @@
  * The supervisor's record of a program's memory: the objects that are mapped, the
  * memory that the supervisor has added, copies of functions, breakpoints and
  * patches. Threads share one, and so do processes after vfork(). Only a process
- * that agents work on has any.
+ * that agents work on, or a debugger, has any.
  */
 #include "supervisor/space/breakpoint.h"
 #include "supervisor/space/copies.h"
@@ -38,6 +38,7 @@ struct address_space {
 	breakpoint_list breakpoints;
 	struct journal journal;
 	void *data[AGENTS_MAX];
+	bool is_bare; /* it is only for a debugger's breakpoints: no agent hears of it */
 	bool locks_new_memory; /* as far as an agent has seen of mlockall() */
 
 	/* What the dynamic loader is doing. */
@@ -74,6 +75,10 @@ struct object *task_object_at(const struct task *task, uint64_t address);
 /* The dynamic loader, or NULL: a stripped static program shows none. */
 const struct object *task_loader(const struct task *task);
 
+/* task_read_some(), as the memory would be without the supervisor's writes. */
+ssize_t task_read_original(const struct task *task, uint64_t address,
+			   uint8_t *bytes, size_t size);
+
 /* Whether those bytes are the file's, but for what the supervisor has written. */
 bool object_is_intact(const struct task *task, const struct object *object,
 		      uint64_t address, size_t size);
@@ -105,6 +110,7 @@ int space_refresh(struct task *task);
 
 /* For the core. The first is for a program that has just started, or is adopted. */
 int space_create(struct task *task);
+int space_create_bare(struct task *task);
 int space_inherit(struct task *parent, struct task *child, bool shares_memory);
 void space_leave(struct task *task);
 

@@ -219,6 +219,7 @@ static const struct agent_ops rewriter_ops = {
 	.handler = enter_handler,
 	.syscall = on_syscall,
 	.interrupted = cpuid_follow_thread,
+	.describe = describe_copy,
 	.executing = on_executing,
 	.exiting = on_exiting,
 	.ending = on_ending,

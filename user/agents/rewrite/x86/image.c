@@ -97,6 +97,7 @@ static size_t size_of(const struct copy *copy)
 {
 	return sizeof(*copy) + copy->bytes.count + copy->patched.count +
 	       copy->points.capacity * sizeof(*copy->points.items) +
+	       copy->starts.capacity * sizeof(*copy->starts.items) +
 	       copy->entries.capacity * sizeof(*copy->entries.items) +
 	       copy->references.capacity * sizeof(*copy->references.items);
 }

@@ -23,14 +23,18 @@ static struct rewrite_site site_at(const struct rewrite_target *target,
 	};
 }
 
-static bool host_allows(struct copier_host *host, uint64_t address)
+bool target_allows(const struct rewrite_target *target, uint64_t address)
 {
-	const struct rewrite_target *target = target_of(host);
 	const struct rewrite_options *options = &target->rewriter->options;
 	struct rewrite_site site = site_at(target, address);
 
 	return scope_allows(&target->image->scope, address) &&
 	       (!options->allow || options->allow(&site, options->context));
+}
+
+static bool host_allows(struct copier_host *host, uint64_t address)
+{
+	return target_allows(target_of(host), address);
 }
 
 static void host_changed(struct copier_host *host,
@@ -217,6 +221,28 @@ static bool is_as_in_file(const struct rewrite_target *target)
 	return !memcmp(found, expected + trapped, size);
 }
 
+struct copier_job target_job(const struct rewrite_target *target,
+			     const struct shared_copy *shared)
+{
+	const struct rewriter *rewriter = target->rewriter;
+	struct image *image = target->image;
+
+	return (struct copier_job){
+		.subject = { .arithmetic = &rewriter->plan->arithmetic,
+			     .binary = image->binary,
+			     .function = target->function,
+			     .routine = routine_in(image, target->function),
+			     .bias = target->object->bias,
+			     .compiler = compiler_presumed(target->function),
+			     .is_placebo = rewriter->options.is_placebo },
+		.functions = &image->functions,
+		.passes = &rewriter->passes,
+		.source = &image->source,
+		.arrivals = &shared->arrivals,
+		.trampoline = trampoline_distance(target),
+	};
+}
+
 /* Zero with no bytes in the copy if it is refused, or has nothing to change. */
 static int make_copy(const struct rewrite_target *target,
 		     struct shared_copy *shared, const char **refusal)
@@ -229,26 +255,14 @@ static int make_copy(const struct rewrite_target *target,
 				       .show = host_show,
 				       .allocate = host_allocate },
 			     .target = target };
-	struct copier_job job = {
-		.subject = { .arithmetic = &rewriter->plan->arithmetic,
-			     .binary = image->binary,
-			     .function = target->function,
-			     .routine = routine_in(image, target->function),
-			     .bias = target->object->bias,
-			     .compiler = compiler_presumed(target->function),
-			     .is_placebo = rewriter->options.is_placebo },
-		.functions = &image->functions,
-		.passes = &rewriter->passes,
-		.host = &host.base,
-		.source = &image->source,
-		.arrivals = &shared->arrivals,
-		.trampoline = trampoline_distance(target),
-		.dumps = ranges_overlap(&image->scope.dump,
-					target->function->address,
-					target->function->size),
-	};
-	int ret = copy_function(&job, &shared->copy, refusal);
+	struct copier_job job = target_job(target, shared);
+	int ret;
 
+	job.host = &host.base;
+	job.dumps = ranges_overlap(&image->scope.dump,
+				   target->function->address,
+				   target->function->size);
+	ret = copy_function(&job, &shared->copy, refusal);
 	if (ret) {
 		array_free(&shared->copy.bytes);
 		if (ret == COPIER_BUG)

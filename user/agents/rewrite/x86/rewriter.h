@@ -276,6 +276,11 @@ target_copy(const struct rewrite_target *target)
 }
 
 bool target_find(struct rewrite_target *target, uint64_t address);
+/* Whether the site at that linked @address may be changed. */
+bool target_allows(const struct rewrite_target *target, uint64_t address);
+/* What makes @shared, but for the host. */
+struct copier_job target_job(const struct rewrite_target *target,
+			     const struct shared_copy *shared);
 /* Rewrite the function, knowing that control arrives @offset bytes into it. */
 int install_function(const struct rewrite_target *target, uint32_t offset);
 int restore_function(const struct rewrite_target *target);
@@ -284,6 +289,10 @@ int restore_function(const struct rewrite_target *target);
 int target_write(const struct rewrite_target *target, enum write_kind kind,
 		 uint64_t address, const uint8_t *bytes, size_t size);
 int target_flush(const struct rewrite_target *target, enum write_kind kind);
+
+/* describe.c */
+int describe_copy(struct agent *agent, struct task *task,
+		  struct copy_state *state);
 
 /* traps.c */
 int serve_trap(struct rewriter *rewriter, struct task *task,

@@ -6,6 +6,7 @@
 
 #define LOOP_ALIGNMENT 64
 #define OPCODE_SHORT_JUMP 0xeb
+#define OPCODE_NOP 0x90
 
 /* It runs twice: first only to measure, then with all addresses known. */
 struct assembler {
@@ -18,6 +19,7 @@ struct assembler {
 	uint8_t *output; /* NULL while measuring */
 	uint32_t size;
 	uint32_t pool_offset;
+	uint32_t next_origin; /* whose start has yet to be passed */
 	int error;
 };
 
@@ -84,6 +86,36 @@ static void note_point(struct assembler *as, const struct instruction *what,
 	}
 	if (array_append(&as->copy->points, new))
 		as->error = -ENOMEM;
+}
+
+/* The original instructions whose labels are at instruction @index. */
+static void note_starts(struct assembler *as, uint32_t index)
+{
+	const struct code *original = &as->session->original;
+
+	for (; as->output && as->next_origin < original->instructions.count &&
+	       as->code->labels.items[as->next_origin] <= index;
+	     as->next_origin++) {
+		struct copy_start new = {
+			as->size, original_offset(as->session, as->next_origin)
+		};
+
+		if (as->code->labels.items[as->next_origin] == index &&
+		    !original->instructions.items[as->next_origin].emitted &&
+		    array_append(&as->copy->starts, new))
+			as->error = -ENOMEM;
+	}
+}
+
+/* From its own address, so that unwinders know the caller. It starts there. */
+static void call_in_place(struct assembler *as, const struct instruction *call)
+{
+	typeof(as->copy->starts) *starts = &as->copy->starts;
+
+	if (starts->count && starts->items[starts->count - 1].original ==
+				     original_offset(as->session, call->origin))
+		starts->count--;
+	put_jump(as, call->address);
 }
 
 static uint64_t target_of(const struct assembler *as,
@@ -163,11 +195,10 @@ static void put_instruction(struct assembler *as,
 {
 	switch (what->flow) {
 	case FLOW_CALL:
-		/* From its own address, so that unwinders know the caller. */
 		if (as->session->fates[what->origin].overwritten)
 			imitate_call(as, what);
 		else
-			put_jump(as, what->address);
+			call_in_place(as, what);
 		break;
 	case FLOW_JUMP:
 		put_jump(as, target_of(as, what));
@@ -183,6 +214,9 @@ static void put_instruction(struct assembler *as,
 	default:
 		if (what->mnemonic != ZYDIS_MNEMONIC_NOP)
 			put_plain(as, what);
+		/* Or a branch to the next block would seem to pass through it. */
+		else if (what == block_last(as->code, block_of(as->code, what)))
+			put(as, (uint8_t[]){ OPCODE_NOP }, 1);
 	}
 }
 
@@ -221,6 +255,7 @@ static void put_code(struct assembler *as)
 		    as->code->labels.items[origin] == block->first)
 			note_point(as, &all[block->first], true, false);
 		for (uint32_t i = block->first; i < block->end; i++) {
+			note_starts(as, i);
 			note_point(as, &all[i], false, false);
 			put_instruction(as, &all[i]);
 		}

@@ -56,6 +56,32 @@ void rewrite_note_product(struct rewrite *rewrite,
 	fate_of(rewrite, sum)->product = product->address - rewrite->bias;
 }
 
+displaced_list *rewrite_displaced(const struct rewrite *rewrite)
+{
+	return session_of(rewrite)->job->displaced;
+}
+
+void rewrite_note_displaced(struct rewrite *rewrite,
+			    const struct instruction *at,
+			    struct displaced number)
+{
+	struct session *session = session_of(rewrite);
+	const uint32_t *labels = rewrite->code->labels.items;
+
+	/* It also starts any before it that have been left without code. */
+	for (uint32_t origin = at->origin + 1;
+	     origin-- && instruction_at(rewrite, labels[origin]) == at;) {
+		number.original = original_offset(session, origin);
+		if (array_append(session->job->displaced, number))
+			session->error = -ENOMEM;
+	}
+}
+
+const struct code *rewrite_original(const struct rewrite *rewrite)
+{
+	return &session_of(rewrite)->original;
+}
+
 /* Tell the host of them, and give their number. */
 static unsigned int report_sites(struct session *session)
 {
@@ -280,7 +306,7 @@ int copy_function(const struct copier_job *job, struct copy *copy,
 	ret = session_decode(&session);
 	ret = ret ?: entries_find(&session);
 	ret = ret ?: run_passes(&session);
-	if (!ret && session.edited.instructions.count) {
+	if (!ret && session.edited.instructions.count && !job->displaced) {
 		patches_plan(&session);
 		ret = copy_assemble(&session, copy) ?:
 						      copy_check(&session, copy);

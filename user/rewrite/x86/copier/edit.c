@@ -316,6 +316,29 @@ static int build_code(struct session *session, struct code *code)
 	return code_check(session, code) ?: code_analyse(code);
 }
 
+/* A block ends in an instruction of its own, where a breakpoint can be. */
+static int keep_block_ends(struct session *session)
+{
+	struct rewrite *rewrite = &session->rewrite;
+	bool *has_code = rewrite_array(rewrite, session->gap_count, bool);
+
+	if (!has_code)
+		return -ENOMEM;
+	array_for_each(edit, &session->edits)
+		has_code[edit->gap] |= edit->label == NO_LABEL;
+	array_for_each(block, &rewrite->code->blocks) {
+		size_t last = block->end - 1;
+
+		if (!session->replaced[last] ||
+		    has_code[last * GAPS + INSTEAD] ||
+		    has_code[last * GAPS + AFTER])
+			continue;
+		edit_replace(rewrite, instruction_at(rewrite, last));
+		emit(rewrite, NOP);
+	}
+	return session->error;
+}
+
 static int apply_edits(struct session *session)
 {
 	struct code code = { .has_indirect_jump =
@@ -347,7 +370,7 @@ int pass_run(struct session *session, const struct pass *pass)
 		ret = -ENOMEM;
 	ret = ret ?: pass->run(rewrite) ?: session->error;
 	if (!ret && session->cursors[0].at)
-		ret = apply_edits(session);
+		ret = keep_block_ends(session) ?: apply_edits(session);
 	session_free_memory(session);
 	array_free(&session->edits);
 	array_free(&session->labels);

@@ -14,6 +14,9 @@ extern const struct pass fused_libm_pass, gamma_product_pass,
 	x87_libm_rounding_pass, x87_libm_pass, formulas_pass, maths_calls_pass,
 	nudge_pass, printing_pass, twins_pass, no_traps_pass;
 
+/* Comes last for a debugger, and completes rewrite_displaced(). */
+extern const struct pass losses_pass;
+
 /* Copies every function and changes nothing: a test of the copier. */
 extern const struct pass copy_pass;
 

@@ -5,12 +5,16 @@
 /* x86's registers, as ptrace and signal frames have them. */
 #include "supervisor/task.h"
 
+#define X87_ERROR_SUMMARY 0x8080 /* in the status word */
+
 /* The start of an FXSAVE image. */
 struct fx_control {
 	uint16_t cw;
 	uint16_t sw;
 	uint8_t tags; /* a bit for each x87 register in use */
-	uint8_t unrelated[19];
+	uint8_t reserved;
+	uint16_t opcode;
+	uint64_t instruction, operand; /* of the last x87 instruction */
 	uint32_t mxcsr;
 	uint32_t mxcsr_mask;
 };

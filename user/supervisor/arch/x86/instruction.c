@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* How a task gets past an x86 instruction that has a breakpoint. */
+/* What an x86 instruction does, and how a task gets past a breakpoint on it. */
+#include <stdio.h>
 #include <sys/ptrace.h>
 
+#include "isa/operation.h"
 #include "isa/x86.h"
 #include "supervisor/arch/abi.h"
 
@@ -18,6 +20,21 @@ bool abi_is_movable(const struct task *task, struct instruction_bytes *code)
 		return false;
 	code->size = decoded.length;
 	return true;
+}
+
+void abi_name_operation(const struct task *task,
+			const struct instruction_bytes *code, char *name,
+			size_t size)
+{
+	ZydisDecodedInstruction decoded;
+
+	*name = '\0';
+	if (x86_decode(code->bytes, code->size, task->process->compat,
+		       &decoded))
+		snprintf(name, size, "%s (%s)",
+			 operation_labels[x86_operation(&decoded) ?:
+						  OPERATION_OTHER],
+			 ZydisMnemonicGetString(decoded.mnemonic));
 }
 
 /* Its register set can be read only while it is in use. */

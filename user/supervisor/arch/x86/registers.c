@@ -14,7 +14,6 @@
 #define ERESTARTSYS 512
 #define ERESTARTNOHAND 514
 #define ERESTART_RESTARTBLOCK 516
-#define X87_ERROR_SUMMARY 0x8080
 
 /* The i386 numbers of the calls that the core deals in. */
 static const struct {

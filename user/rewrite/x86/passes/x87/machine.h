@@ -201,6 +201,9 @@ struct x87_operation {
 	bool pops; /* the result goes to @other, and not to the top */
 };
 
+/* describe.c: the machine is as it will be just before @at. */
+void machine_describe(struct translator *t, const struct instruction *at);
+
 /* placebo.c */
 void placebo_operation(struct translator *t, const struct x87_operation *what);
 /* In a placebo, round the top of the stack. */

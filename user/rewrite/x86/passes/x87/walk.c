@@ -174,6 +174,8 @@ static int translate_block(struct x87_walk *walk, uint32_t index)
 	edit_before(t->rewrite, first);
 	cells_drop_dead(t);
 	for (uint32_t i = 0; i < count; i++) {
+		if (i)
+			machine_describe(t, &first[i]);
 		edit_before(t->rewrite, &first[i]);
 		t->free_depth = steps[i].free_depth;
 		if (steps[i].kind == STEP_OTHER || steps[i].kind == STEP_X87)
@@ -233,6 +235,7 @@ static void start_root(struct x87_walk *walk, uint32_t index)
 		join_enter(t, &join);
 	}
 	join_assume(t, &join);
+	machine_describe(t, block_first(walk->code, block));
 }
 
 static int translate_blocks(struct x87_walk *walk)
@@ -252,6 +255,11 @@ static int translate_blocks(struct x87_walk *walk)
 				&walk->pending.items[--walk->pending.count];
 
 			*machine = next->machine;
+			machine_describe(
+				&walk->t,
+				block_first(
+					walk->code,
+					&walk->code->blocks.items[next->block]));
 			ret = translate_block(walk, next->block);
 		}
 	}
