@@ -5,6 +5,8 @@
 
 # shellcheck source=tests/cases/lib
 . "$TESTS/cases/lib"
+# shellcheck source=tests/platforms/lib
+. "$TESTS/platforms/lib"
 
 # build_both FILE COMPILER [LEVEL [X86_FLAG]...]: leaves ./host and ./real.
 build_both() {
@@ -180,5 +182,24 @@ test_nans_of_long_doubles_from_narrower_types() {
 		gcc -O2 -o ratio ratio.c
 		assert_prints -nan ./ratio
 		assert_prints nan fpmode run --nan=positive ./ratio
+	done
+}
+
+test_a_choice_passes_subnormals_on_under_flushing() {
+	need_reference arm64
+	need_fma
+	source=$TESTS/platforms/programs/extremes.c
+	real_build gcc -O2 -o real "$source"
+	real_run ./real >real.txt
+	wide=-mavx2
+	! grep -qw avx512vl /proc/cpuinfo || wide=-march=x86-64-v4
+	for flags in -Os -O3 '-Os -mavx' "-O3 $wide"; do
+		# shellcheck disable=SC2086 # The flags are a list.
+		gcc $flags -o host "$source"
+		fpmode run --like=arm64-flush ./host | diff real.txt -
+		fpmode run --flush ./host >x86.txt
+		! cmp -s real.txt x86.txt || fail "$flags does not show the difference"
+		fpmode run --like=arm64-flush --min-max=flush ./host | diff x86.txt -
+		FPMODE_PLACEBO=1 fpmode run --like=arm64-flush ./host | diff x86.txt -
 	done
 }

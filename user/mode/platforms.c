@@ -12,24 +12,25 @@
 
 /* Libraries choose other algorithms where they find AVX-512. */
 #define COMPILED " --as-built --hide-cpu=avx512"
-#define ARM64                                                        \
-	"--fma=fuse --convert=saturate --nan=positive --libm=fused " \
-	"--feenableexcept=fail" COMPILED
+#define ARM " --nan=positive --min-max=select"
+#define ARM64                               \
+	"--fma=fuse --convert=saturate" ARM \
+	" --libm=fused --feenableexcept=fail" COMPILED
 #define PPC64LE                                                          \
 	"--fma=fuse --fma-rules=ppc64le --convert=nan-lowest,go-signed " \
 	"--nan=keep-signalling --libm=fused" COMPILED
 #define S390X                                                           \
 	"--fma=fuse --fma-rules=s390x --convert=nan-lowest,lrint-sign " \
 	"--nan=positive --libm=fused" COMPILED
-#define ARMHF                                                        \
-	"--convert=lrint-sign,halves --nan=positive --libm=unfused " \
-	"--long-double=64 --feenableexcept=fail --hide-cpu=avx512"
+#define ARMHF                                                                 \
+	"--convert=lrint-sign,halves" ARM " --libm=unfused --long-double=64 " \
+	"--feenableexcept=fail --hide-cpu=avx512"
 #define RISCV64                                                                           \
 	"--fma=fuse --fma-rules=riscv64 --convert=nan-highest,go-signed --nan=canonical " \
 	"--libm=fused --feenableexcept=fail" COMPILED
-#define MACOS                                                             \
-	"--fma=fuse --fma-rules=macos --convert=saturate --nan=positive " \
-	"--long-double=64" COMPILED
+#define MACOS                                                 \
+	"--fma=fuse --fma-rules=macos --convert=saturate" ARM \
+	" --long-double=64" COMPILED
 
 /* docs/platforms.md gives the source of each. */
 const struct choice platform_table[] = {

@@ -265,6 +265,11 @@ int mode_resolve(const struct mode *mode, const struct cpu *cpu,
 	if (ret)
 		return ret;
 
+	/* It would only cost time. */
+	if (!mode_names(mode, SETTING_MIN_MAX) &&
+	    !(plan->registers.value[FPREG_MXCSR] &
+	      setting_table[SETTING_DAZ].mask[FPREG_MXCSR]))
+		plan->arithmetic.of[SETTING_MIN_MAX] = 0;
 	if (hold && register_change_is_empty(&plan->registers))
 		return error_set(
 			error, -EINVAL,

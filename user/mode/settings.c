@@ -240,6 +240,14 @@ const struct setting setting_table[SETTING_COUNT] = {
 					  .aliases = { "keep-signaling" })),
 		.exclusive = NAN_CANONICAL | NAN_KEEP_SIGNALLING,
 	},
+	[SETTING_MIN_MAX] = {
+		.name = "min-max",
+		.group = GROUP_ARITHMETIC,
+		.syntax = SYNTAX_CHOICE,
+		.help = "whether a < b ? a : b keeps a subnormal",
+		.choices = CHOICES(CHOICE("select", MIN_MAX_SELECT, .is_arm64s = true),
+				   CHOICE("flush", MIN_MAX_FLUSH)),
+	},
 	[SETTING_LIBM] = {
 		.name = "libm",
 		.group = GROUP_ARITHMETIC,

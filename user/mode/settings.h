@@ -34,6 +34,7 @@ enum setting_id {
 	SETTING_AS_BUILT,
 	SETTING_CONVERT, /* enum convert_rule */
 	SETTING_NAN, /* enum nan_rule */
+	SETTING_MIN_MAX, /* enum min_max */
 	SETTING_LIBM, /* enum libm */
 	SETTING_LONG_DOUBLE, /* its bits */
 	SETTING_FEENABLEEXCEPT, /* enum feenableexcept */
@@ -103,6 +104,11 @@ enum nan_rule {
 	NAN_POSITIVE = 0x1,
 	NAN_CANONICAL = 0x2,
 	NAN_KEEP_SIGNALLING = 0x4,
+};
+
+enum min_max {
+	MIN_MAX_FLUSH = 1,
+	MIN_MAX_SELECT,
 };
 
 enum libm {

@@ -50,7 +50,7 @@ struct temporaries_area {
  * earlier one's instructions, so none shares.
  */
 struct thread_scratch {
-	struct temporaries_area unmask, legalise, fma, convert, nan;
+	struct temporaries_area unmask, legalise, fma, convert, nan, min_max;
 	uint8_t factors[6][ZMM_SIZE], upper_half[ZMM_SIZE];
 	union {
 		struct {

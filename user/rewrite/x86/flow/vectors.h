@@ -47,6 +47,7 @@ void emit_bits(struct rewrite *rewrite, bool vex, struct operand to,
 	       struct operand from);
 
 enum predicate {
+	COMPARE_LESS = 1,
 	COMPARE_UNORDERED = 3,
 	COMPARE_NOT_EQUAL = 4,
 };

@@ -25,6 +25,7 @@ static const struct {
 	{ &maths_calls_pass, { SETTING_LIBM, LIBM_RANDOM } },
 	{ &long_double_pass, { SETTING_LONG_DOUBLE, 64 } },
 	{ &printing_pass, { SETTING_LONG_DOUBLE, 64 } },
+	{ &min_max_pass, { SETTING_MIN_MAX, MIN_MAX_SELECT } },
 	{ &convert_pass, { .id = SETTING_CONVERT } },
 	{ &nan_pass, { .id = SETTING_NAN } },
 	{ &nan_x87_pass, { .id = SETTING_NAN } },
