@@ -254,6 +254,22 @@ int space_refresh(struct task *task)
 	return refresh_below(task, UINT64_MAX);
 }
 
+int space_find_addition(struct task *task)
+{
+	const struct address_space *space = task_space(task);
+	size_t known = space->objects.count;
+	int ret = 0;
+
+	/* A new file mostly lies below the old ones, so look there first. */
+	for (size_t below = 1; !ret && space->objects.count == known;
+	     below *= 8) {
+		if (below >= known)
+			return space_refresh(task);
+		ret = refresh_below(task, space->objects.items[below].start);
+	}
+	return ret;
+}
+
 static int read_field(const struct task *task, uint64_t structure,
 		      unsigned int field, uint64_t *value)
 {

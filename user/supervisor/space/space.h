@@ -107,6 +107,8 @@ int object_unload(struct task *task, struct object *object);
 
 /* Look for objects that the dynamic loader has not told of. */
 int space_refresh(struct task *task);
+/* The same, more cheaply, where only one can be new and none has gone. */
+int space_find_addition(struct task *task);
 
 /* For the core. The first is for a program that has just started, or is adopted. */
 int space_create(struct task *task);

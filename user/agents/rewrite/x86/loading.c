@@ -8,7 +8,7 @@ static int on_library_closed(struct agent *agent __attribute__((unused)),
 			     struct task *task,
 			     uint64_t address __attribute__((unused)))
 {
-	return space_refresh(task);
+	return space_find_addition(task);
 }
 
 /*
