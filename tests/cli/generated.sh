@@ -71,3 +71,13 @@ test_an_i386_program_is_refused_without_faulting() {
 	assert_fails 125 'only by CPUID faulting' fpmode run --hide-cpu=sse2 probe-i386
 	assert_fails 0 'sees all of the' fpmode run --hide-cpu=sse2 env probe-i386
 }
+
+# lli for i386 computes with SSE2, and for arm64 it fuses nothing of its own accord.
+test_a_platform_leaves_llvms_arithmetic_as_it_is() {
+	need_arch x86_64
+	need_fma
+	need_command lli
+	for platform in i386 arm64; do
+		assert_prints '0 0' fpmode run --like=$platform lli "$SOURCES/probe.ll"
+	done
+}

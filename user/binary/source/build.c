@@ -5,6 +5,12 @@
 #include "base/util.h"
 #include "binary/source/dwarf.h"
 
+/*
+ * LLVM as a library fuses only what the language has allowed it to, and then does
+ * so on x86-64 too. On i386 it compiles for the processor at hand, which has SSE2.
+ */
+#define JIT_OPTIONS " -ffp-contract=off -mfpmath=sse"
+
 /* What is left of a section of strings. */
 struct string_walk {
 	const char *next, *end;
@@ -75,6 +81,8 @@ static struct build read_file(const struct binary *binary)
 
 	if (known.compiler == COMPILER_RUST)
 		known.language = LANGUAGE_RUST;
+	if (binary->is_snapshot)
+		build_parse(&known, JIT_OPTIONS);
 	read_comments(&known, binary);
 	/* Such a file's command lines are those of the C that it links. */
 	if (!text || known.compiler == COMPILER_RUST)
@@ -139,9 +147,11 @@ static enum language language_of(Dwarf_Die *unit)
 /* @file lends its flags, since clang records its own apart from the DWARF. */
 static struct build read_unit(Dwarf_Die *unit, const struct build *file)
 {
+	const char *producer = die_text(unit, DW_AT_producer) ?: "";
 	struct build build = { .compiler = file->compiler };
 
-	build_parse(&build, die_text(unit, DW_AT_producer) ?: "");
+	/* Julia's system image holds what its JIT would have generated. */
+	build_parse(&build, strcmp(producer, "julia") ? producer : JIT_OPTIONS);
 	build.language = build.language ?: language_of(unit);
 	if (!build.has_flags && build.compiler == file->compiler) {
 		build.has_flags = file->has_flags;
