@@ -151,3 +151,15 @@ test_go_uses_sse2() {
 	assert_equal true "$(fpmode run --like=i386-linux ./sum 2>&1)"
 	assert_equal false "$(fpmode run --x87-ext ./sum 2>&1)"
 }
+
+test_fma_passes_on_the_same_nans() {
+	need_fma
+	assert_like_i386 fma-nans.c gcc -O2
+	assert_like_i386 fma-nans.c gcc -O2 -static
+}
+
+# Such a build is i386's own answer, with or without debug information.
+test_a_build_for_the_x87_is_left_as_it_is() {
+	assert_like_i386 excess.c gcc -O2 -std=c11 -mfpmath=387
+	assert_like_i386 excess.c gcc -O2 -g -std=c11 -mfpmath=387
+}

@@ -33,6 +33,7 @@ static const struct {
 	{ &x87_pass, { .id = SETTING_X87 } },
 	{ &x87_libm_rounding_pass, { SETTING_LIBM, LIBM_X87 } },
 	{ &x87_libm_pass, { SETTING_LIBM, LIBM_X87 } },
+	{ &own_fma_pass, { .id = SETTING_X87 } },
 	{ &formulas_pass, { SETTING_LIBM, LIBM_X87 } },
 	{ &nudge_pass, { SETTING_LIBM, LIBM_UP } },
 	{ &nudge_pass, { SETTING_LIBM, LIBM_DOWN } },
