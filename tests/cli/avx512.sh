@@ -58,6 +58,28 @@ test_counts_are_those_of_avx() {
 	assert_equal "9 8" "$(counted ./lanes)"
 }
 
+# Such an instruction raises no flag, by which to tell its zeros apart.
+test_counting_sees_an_underflow_with_embedded_rounding() {
+	need_avx512
+	need_command jq
+	cat >prog.c <<-'EOF'
+		#include <fenv.h>
+		#include <immintrin.h>
+		#define TIMES(a, b) _mm512_mul_round_pd(_mm512_set1_pd(a), _mm512_set1_pd(b), 11)
+		volatile double small = 1e-200, zero;
+		volatile __m512d sink;
+		int main(void)
+		{
+			sink = TIMES(small, small);
+			sink = TIMES(small, zero);
+			return fetestexcept(FE_ALL_EXCEPT);
+		}
+	EOF
+	gcc -O2 -g -mavx512f -o prog prog.c -lm
+	fpmode trace --count -J -o report ./prog
+	assert_equal '[[8,1]]' "$(jq -c '[.places[] | [.inlined_at[0].line, .subnormal_results]]' report)"
+}
+
 test_counting_goes_with_hiding() {
 	need_command jq
 	build dispatch

@@ -358,23 +358,63 @@ test_count_is_exact() {
 	assert_report true .complete
 }
 
+# assert_count_agrees MODE ARG...: of ./forms.
+assert_count_agrees() {
+	mode=$1
+	shift
+	counts='.places[] | select(.object | endswith("/forms")) |
+		"\(.function) \(.operations) \(.subnormal_inputs) \(.subnormal_results)"'
+	trace_json "$mode" ./forms "$@"
+	assert_report '[true,true]' '[.complete, .rows > 5]'
+	jq -r "$counts" report | sort >trapped
+	trace_json --count "$mode" ./forms "$@"
+	jq -r "$counts" report | sort | diff trapped - || fail "under $mode, with $*"
+	assert_equal "$(fpmode run "$mode" ./forms "$@")" "$(cat out)"
+}
+
+# assert_forms_agree FLAG...
+assert_forms_agree() {
+	gcc -O2 -g "$@" -o forms "$TESTS/trace/forms.c"
+	assert_count_agrees --round=nearest
+	assert_report true '.places | length > 30'
+	for setting in --round=nearest --round=up --ftz --daz --flush; do
+		for seed in $(seq "${FPMODE_TEST_SEEDS:-1}"); do
+			assert_count_agrees "$setting" 16 "$seed"
+		done
+	done
+}
+
 # Without a budget's worth of events, traps are exact too, by other means.
 test_count_agrees_with_traps_on_every_form() {
 	need_arch x86_64
 	need_command gcc
-	counts='[.places[] | select(.object | endswith("/forms")) |
-		[.line, .function, .subnormal_inputs, .subnormal_results]] | sort'
-	for flags in -msse4.1 '-mavx2 -mfma'; do
-		[ "$flags" = -msse4.1 ] || need_avx2
-		# shellcheck disable=SC2086 # Several flags.
-		gcc -O2 -g $flags -o forms "$TESTS/trace/forms.c"
-		trace_json ./forms
-		assert_report '[true,true]' '[.complete, (.places | length > 30)]'
-		expected=$(jq -c "$counts" report)
-		trace_json --count ./forms
-		assert_report "$expected" "$counts"
-		assert_equal "$(./forms)" "$(cat out)"
-	done
+	assert_forms_agree -msse4.1
+	need_avx2
+	assert_forms_agree -mavx2 -mfma -mf16c
+}
+
+test_count_agrees_with_traps_on_avx512() {
+	need_avx512
+	assert_forms_agree -march=x86-64-v4
+}
+
+test_count_sees_a_result_that_became_zero() {
+	need_arch x86_64
+	cat >prog.c <<-'EOF'
+		volatile double small = 1e-200, zero, sink;
+		int main(void)
+		{
+			for (int i = 0; i < 100000; i++) {
+				sink = small * small;
+				sink = small * zero;
+				sink = small - small;
+			}
+		}
+	EOF
+	gcc -g -o prog prog.c
+	trace_json --count ./prog
+	assert_report '[[5,0,100000,"all"]]' \
+		'[.places[] | [.line, .subnormal_inputs, .subnormal_results, .seen]]'
 }
 
 test_count_of_the_filter() {

@@ -278,6 +278,7 @@ static void add_operands(struct effects *effects,
 		    operands[i].encoding != ZYDIS_OPERAND_ENCODING_MASK)
 			effects->arguments[count++] = argument;
 	}
+	effects->is_fma4 = decoded->meta.isa_ext == ZYDIS_ISA_EXT_FMA4;
 	effects->lanes = lanes_of(decoded, operands);
 	if (effects->lanes)
 		apply_lanes(effects);

@@ -58,6 +58,7 @@ struct effects {
 	bool is_logic; /* each lane depends on the same lane of its inputs */
 	uint8_t widest; /* the lanes of its widest vector register */
 	bool is_x87, converts;
+	bool is_fma4; /* it computes, though no probe can show that */
 	bool loads, stores, has_thread_memory;
 };
 

@@ -47,7 +47,7 @@ static bool is_result(const struct step *step, unsigned int at)
 {
 	const struct effects *original = step->original;
 	bool may_change = step->replaces || original->converts ||
-			  original->mnemonic == M(CPUID) ||
+			  original->is_fma4 || original->mnemonic == M(CPUID) ||
 			  (original->lanes && !original->is_logic &&
 			   original->lanes->from[0] == FROM_COMPUTATION);
 

@@ -70,6 +70,10 @@ struct thread_scratch {
 		uint8_t vector[XMM_SIZE], top[16];
 		uint64_t operands[2];
 	} long_double;
+	struct {
+		uint8_t operand[ZMM_SIZE];
+		uint32_t mxcsr, trial, had_input;
+	} count;
 	uint64_t flags, rax;
 	struct {
 		uint8_t fma[2][ZMM_SIZE];

@@ -1,8 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Count the operations that have a subnormal operand or result. The tests are
- * on the bits: twice a value, as an integer, is subnormal if it lies between
- * zero and twice the smallest normal. Reading MXCSR would cost far more.
+ * Count the events that trace's traps would report: a subnormal operand that is
+ * not taken for zero, and a result that is too small to be normal.
+ *
+ * Reading MXCSR is slow, so the tests are on the bits. Twice a value, as an
+ * integer, has no sign, and is small if it lies between zero and a limit. Only a
+ * small operand or a large divisor can lead to an event, so only that is tested
+ * in line. The rest is out of line:
+ *
+ *	if (an operand is subnormal && !DAZ)
+ *		count an input
+ *	operate
+ *	if (the result is subnormal || (it is zero && it underflowed))
+ *		count a result
  *
  * One general register is borrowed for the whole function. Its own value stays
  * in the thread's area, and is loaded only for the instructions that need it.
@@ -23,14 +33,92 @@ struct counts {
 	struct temporaries temporaries;
 };
 
+#define MXCSR_UNDERFLOW 0x10
+#define MXCSR_MASKS 0x1f80
+#define ROUND_UP_QUIETLY 0x0a
+
 /* What to test for one instruction. */
 struct tested {
 	const struct instruction *instruction;
-	unsigned int input_size, result_size; /* of a lane; no result: zero */
+	const struct fp_instruction *row;
 	unsigned int lanes;
 	struct operand vector, bias; /* borrowed, if there are several lanes */
 	unsigned int counter; /* its offset in the thread's area */
 };
+
+/* The values of @size bytes whose double lies between zero and @limit... */
+struct range {
+	unsigned int size;
+	uint64_t limit;
+	int64_t offset; /* ...once this has been added to their bits */
+	bool inverted; /* or once those are, which makes large values small */
+};
+
+static unsigned int fraction_bits(unsigned int size)
+{
+	return size == 8 ? 52 : 23;
+}
+
+/* The values whose exponent field is below @exponent. */
+static struct range below(unsigned int size, unsigned int exponent)
+{
+	return (struct range){ .size = size,
+			       .limit = (uint64_t)exponent
+					<< (fraction_bits(size) + 1) };
+}
+
+static struct range subnormals(unsigned int size)
+{
+	return below(size, 1);
+}
+
+/* What a tiny result may have become, if not a subnormal: zero or the least normal. */
+static struct range rounded_away(unsigned int size)
+{
+	return (struct range){ size, subnormals(size).limit + 4, 1, false };
+}
+
+static struct range without_subnormals(struct range range)
+{
+	range.offset = 1 - (INT64_C(1) << fraction_bits(range.size));
+	range.limit += 2 * range.offset;
+	return range;
+}
+
+/* vrange, which shares its kind with vscalef, only picks an operand. */
+static bool scales(const struct fp_instruction *row)
+{
+	return row->kind == FP_SCALE && row->map == ZYDIS_OPCODE_MAP_0F38;
+}
+
+/* Unless an operand is among these, or a divisor among their inverses, there is no event. */
+static struct range small_operands(const struct fp_instruction *row)
+{
+	unsigned int size = row->input, fraction = fraction_bits(size);
+	unsigned int bias = size == 8 ? 1023 : 127, root = bias / 2 + 3;
+	struct range half = below(size, bias - 14);
+
+	if (fp_is(row, FP_KINDS(FP_ADD, FP_SUBTRACT) | FP_MIXED_SUMS))
+		return below(size, fraction + 1);
+	if (fp_is(row, FP_KINDS(FP_MULTIPLY, FP_DIVIDE) | FP_KIND(FP_ESTIMATE)))
+		return below(size, root);
+	/* A sum may cancel all of a product but its last bit. */
+	if (fp_is(row, FP_FUSED | FP_KINDS(FP_FMA4, FP_DOT_PRODUCT)))
+		return below(size, root + fraction);
+	/* Any exponent may be too low. These and their inverses are all numbers. */
+	if (scales(row))
+		return below(size, bias + 1);
+	if (row->kind == FP_NARROW)
+		return below(size, bias - 126);
+	/* These are exactly the ones that do not round up to a normal half. */
+	half.limit -= UINT64_C(1) << (fraction - 10);
+	return row->kind == FP_TO_HALF ? half : subnormals(size);
+}
+
+static bool can_underflow(const struct fp_instruction *row)
+{
+	return small_operands(row).limit > subnormals(row->input).limit;
+}
 
 static enum operation operation_of(const struct instruction *instruction)
 {
@@ -53,56 +141,82 @@ static bool uses_borrowed(const struct counts *counting,
 }
 
 static void test_scalar(struct counts *counting, const struct tested *tested,
-			struct operand value, unsigned int size, uint32_t label)
+			struct operand value, struct range range,
+			uint32_t label)
 {
 	struct rewrite *rewrite = counting->rewrite;
-	struct operand reg = op_integer(counting->borrowed, size);
+	struct operand reg = op_integer(counting->borrowed, range.size);
 	struct operand doubled =
 		op_memory(ZYDIS_REGISTER_RAX + counting->borrowed, -1, 8);
-	const uint64_t limit = (1ULL << (size == 8 ? 53 : 24)) - 1;
 
 	emit_bits(rewrite, is_vex(tested->instruction), reg, value);
+	if (range.inverted)
+		emit(rewrite, NOT, reg);
+	if (range.offset)
+		emit(rewrite, ADD, reg,
+		     op_constant(rewrite, &range.offset, range.size));
 	doubled.index = doubled.base;
 	doubled.scale = 1;
 	emit(rewrite, LEA, reg, doubled);
-	if (size == 8)
-		emit(rewrite, CMP, reg, op_quad(rewrite, limit));
+	if (range.size == 8)
+		emit(rewrite, CMP, reg, op_quad(rewrite, range.limit - 1));
 	else
-		emit(rewrite, CMP, reg, op_immediate((int64_t)limit));
+		emit(rewrite, CMP, reg, op_immediate((int64_t)range.limit - 1));
 	emit(rewrite, JB, op_label(label));
 }
 
-/* Adding this to twice a lane leaves only a subnormal greater than it. */
-static void load_bias(struct rewrite *rewrite, const struct tested *tested,
-		      unsigned int size)
+static struct operand in_each_lane(struct rewrite *rewrite,
+				   const struct tested *tested,
+				   unsigned int size, uint64_t bits)
 {
 	struct simd lanes = { .shape = size == 8 ? SHAPE_PD : SHAPE_PS,
 			      .size = MAX(tested->lanes * size, 16) };
-	uint64_t bias = size == 8 ? 0x7fe0000000000000 : 0x7f000000;
+
+	return op_lanes(rewrite, lanes, bits);
+}
+
+/* Adding this to twice a lane leaves only those in @range greater than it. */
+static void load_bias(struct rewrite *rewrite, const struct tested *tested,
+		      struct range range)
+{
+	uint64_t bias = (UINT64_C(1) << (8 * range.size - 1)) - range.limit;
 
 	if (tested->lanes > 1)
-		emit_simd_unary(rewrite, is_vex(tested->instruction), MOVDQU,
-				op_part(tested->bias, 0, lanes.size),
-				op_lanes(rewrite, lanes, bias));
+		emit_simd_unary(
+			rewrite, is_vex(tested->instruction), MOVDQU,
+			op_part(tested->bias, 0, tested->lanes * range.size),
+			in_each_lane(rewrite, tested, range.size, bias));
 }
 
 static void test_packed(struct counts *counting, const struct tested *tested,
-			struct operand value, unsigned int size, uint32_t label)
+			struct operand value, struct range range,
+			uint32_t label)
 {
 	struct rewrite *rewrite = counting->rewrite;
-	unsigned int bytes = tested->lanes * size;
+	unsigned int size = range.size, bytes = tested->lanes * size;
 	struct operand own = op_part(tested->vector, 0, bytes);
 	struct operand bias = op_part(tested->bias, 0, bytes);
 	struct operand reg = op_integer(counting->borrowed, 4);
 	bool vex = is_vex(tested->instruction);
 
 	emit_move(rewrite, vex, own, op_part(value, 0, bytes));
+	if (range.inverted)
+		emit_simd(rewrite, vex, XORPS, own,
+			  in_each_lane(rewrite, tested, size, UINT64_MAX));
 	if (size == 4) {
+		if (range.offset)
+			emit_simd(rewrite, vex, PADDD, own,
+				  in_each_lane(rewrite, tested, size,
+					       range.offset));
 		emit_simd(rewrite, vex, PADDD, own, own);
 		emit_simd(rewrite, vex, PADDD, own, bias);
 		emit_simd(rewrite, vex, PCMPGTD, own, bias);
 		emit_simd_unary(rewrite, vex, MOVMSKPS, reg, own);
 	} else {
+		if (range.offset)
+			emit_simd(rewrite, vex, PADDQ, own,
+				  in_each_lane(rewrite, tested, size,
+					       range.offset));
 		emit_simd(rewrite, vex, PADDQ, own, own);
 		emit_simd(rewrite, vex, PADDQ, own, bias);
 		emit_simd(rewrite, vex, PCMPGTQ, own, bias);
@@ -112,26 +226,33 @@ static void test_packed(struct counts *counting, const struct tested *tested,
 	emit(rewrite, JNZ, op_label(label));
 }
 
-/* Branch to @label if a lane of @value is subnormal. */
-static void test_value(struct counts *counting, const struct tested *tested,
-		       struct operand value, unsigned int size, uint32_t label)
+static void give_back_register(struct counts *counting,
+			       const struct tested *tested)
 {
-	if (value.kind == OPERAND_MEMORY &&
-	    uses_borrowed(counting, tested->instruction))
+	if (uses_borrowed(counting, tested->instruction))
 		keep_register(counting, RESTORE);
+}
+
+/* Branch to @label if a lane of @value is in @range, whose bias is loaded. */
+static void test_value(struct counts *counting, const struct tested *tested,
+		       struct operand value, struct range range, uint32_t label)
+{
+	if (value.kind == OPERAND_MEMORY)
+		give_back_register(counting, tested);
 	if (tested->lanes == 1)
-		test_scalar(counting, tested, value, size, label);
+		test_scalar(counting, tested, value, range, label);
 	else
-		test_packed(counting, tested, value, size, label);
+		test_packed(counting, tested, value, range, label);
 }
 
 /* From the last, so that an access that faults does so before anything else. */
 static void test_inputs(struct counts *counting, const struct tested *tested,
-			uint32_t label)
+			struct range range, uint32_t label)
 {
 	const struct instruction *instruction = tested->instruction;
 	uint32_t done = 0;
 
+	load_bias(counting->rewrite, tested, range);
 	for (unsigned int i = instruction->operand_count; i--;) {
 		const struct operand *operand = &instruction->operands[i];
 
@@ -139,24 +260,114 @@ static void test_inputs(struct counts *counting, const struct tested *tested,
 		    done & vector_bit(operand))
 			continue;
 		done |= vector_bit(operand);
-		test_value(counting, tested, *operand, tested->input_size,
-			   label);
+		test_value(counting, tested, *operand, range, label);
 		if (has_kind(instruction, FP_UNARY))
 			break;
 	}
 }
 
-static void run_and_test(struct counts *counting, const struct tested *tested,
-			 uint32_t label)
+static void test_operand(struct counts *counting, const struct tested *tested,
+			 unsigned int index, struct range range, uint32_t label)
 {
-	if (uses_borrowed(counting, tested->instruction))
-		keep_register(counting, RESTORE);
+	load_bias(counting->rewrite, tested, range);
+	test_value(counting, tested, tested->instruction->operands[index],
+		   range, label);
+}
+
+static void operate(struct counts *counting, const struct tested *tested)
+{
+	give_back_register(counting, tested);
 	emit_copy(counting->rewrite, tested->instruction);
-	if (tested->result_size && tested->result_size != tested->input_size)
-		load_bias(counting->rewrite, tested, tested->result_size);
-	if (tested->result_size)
-		test_value(counting, tested, tested->instruction->operands[0],
-			   tested->result_size, label);
+}
+
+/* Branch to @label under DAZ. Rounding a subnormal up tells, and sets no flag. */
+static void test_daz(struct counts *counting, const struct tested *tested,
+		     uint32_t label)
+{
+	struct rewrite *rewrite = counting->rewrite;
+	const struct instruction *instruction = tested->instruction;
+	struct operand reg = op_integer(counting->borrowed, 4);
+	struct operand own =
+		tested->lanes > 1 ?
+			op_part(tested->vector, 0, XMM_SIZE) :
+			temporaries_borrow(
+				&counting->temporaries,
+				instruction - rewrite->code->instructions.items,
+				XMM_SIZE, 0, true);
+	struct operand operands[] = {
+		own,
+		in_each_lane(rewrite, &(struct tested){ .lanes = 4 }, 4, 1),
+		op_immediate(ROUND_UP_QUIETLY)
+	};
+	ZydisMnemonic round = !is_vex(instruction) ? ZYDIS_MNEMONIC_ROUNDPS :
+			      vector_bit(&own) & LOW_VECTORS ?
+						     ZYDIS_MNEMONIC_VROUNDPS :
+						     ZYDIS_MNEMONIC_VRNDSCALEPS;
+
+	emit_evex(rewrite, round, operands, ARRAY_SIZE(operands),
+		  (struct evex){ 0 });
+	emit_bits(rewrite, is_vex(instruction), reg, own);
+	if (tested->lanes == 1)
+		temporaries_return(&counting->temporaries);
+	emit(rewrite, TEST, reg, reg);
+	emit(rewrite, JZ, op_label(label));
+}
+
+/* An operand that the result overwrites. */
+static void keep_destination(struct counts *counting,
+			     const struct tested *tested, enum keeping way)
+{
+	const struct instruction *instruction = tested->instruction;
+	const struct operand *destination = instruction->operands;
+	struct operand reg, memory;
+	unsigned int size = 0;
+
+	if (!(instruction->vectors_read & vector_bit(destination)))
+		return;
+	for (unsigned int i = 0; i < instruction->operand_count; i++)
+		if (vector_bit(destination + i) == vector_bit(destination))
+			size = MAX(size, vector_size(destination + i));
+	reg = op_vector(vector_number(destination), size);
+	memory = op_thread(SCRATCH(count.operand), size);
+	emit_move(counting->rewrite, is_vex(instruction),
+		  way == SAVE ? memory : reg, way == SAVE ? reg : memory);
+}
+
+/*
+ * Branch to @label unless the operation has underflowed. Only the processor can
+ * tell a zero of that kind from an exact one, so it is done again, for its flag.
+ */
+static void test_underflow(struct counts *counting, const struct tested *tested,
+			   uint32_t label)
+{
+	struct rewrite *rewrite = counting->rewrite;
+	const struct instruction *instruction = tested->instruction;
+	struct operand own = op_thread(SCRATCH(count.mxcsr), 4);
+	struct operand trial = op_thread(SCRATCH(count.trial), 4);
+	struct operand reg = op_integer(counting->borrowed, 4);
+
+	keep_destination(counting, tested, RESTORE);
+	emit(rewrite, STMXCSR, own);
+	emit(rewrite, MOV, reg, own);
+	emit(rewrite, AND, reg, op_immediate(~MXCSR_UNDERFLOW));
+	emit(rewrite, OR, reg, op_immediate(MXCSR_MASKS));
+	emit(rewrite, MOV, trial, reg);
+	emit(rewrite, LDMXCSR, trial);
+	give_back_register(counting, tested);
+	if (instruction->evex.rounding)
+		emit_evex(rewrite, instruction->mnemonic, instruction->operands,
+			  instruction->operand_count, (struct evex){ 0 });
+	else
+		emit_copy(rewrite, instruction);
+	emit(rewrite, STMXCSR, trial);
+	emit(rewrite, LDMXCSR, own);
+	/* That result was rounded as MXCSR says. */
+	if (instruction->evex.rounding) {
+		keep_destination(counting, tested, RESTORE);
+		operate(counting, tested);
+	}
+	emit(rewrite, TEST, trial, op_immediate(MXCSR_UNDERFLOW));
+	emit(rewrite, JZ, op_label(label));
 }
 
 static void increment(struct rewrite *rewrite, const struct tested *tested,
@@ -166,13 +377,76 @@ static void increment(struct rewrite *rewrite, const struct tested *tested,
 	     op_immediate(1));
 }
 
+/* Falls through to count a result; goes to @done if there is none. */
+static void find_tiny_result(struct counts *counting,
+			     const struct tested *tested, uint32_t done)
+{
+	struct rewrite *rewrite = counting->rewrite;
+	uint32_t tiny = label_new(rewrite), doubtful = label_new(rewrite);
+
+	keep_destination(counting, tested, SAVE);
+	operate(counting, tested);
+	test_operand(counting, tested, 0, subnormals(tested->row->result),
+		     tiny);
+	test_operand(counting, tested, 0, rounded_away(tested->row->result),
+		     doubtful);
+	emit(rewrite, JMP, op_label(done));
+	label_place(rewrite, doubtful);
+	test_underflow(counting, tested, done);
+	label_place(rewrite, tiny);
+}
+
+/* For an operation that can underflow. It goes on at @again, or at @done once made. */
+static void look_closely(struct counts *counting, const struct tested *tested,
+			 uint32_t again, uint32_t done)
+{
+	struct rewrite *rewrite = counting->rewrite;
+	struct operand had_input = op_thread(SCRATCH(count.had_input), 4);
+	uint32_t input = label_new(rewrite), known = label_new(rewrite);
+	uint32_t both = label_new(rewrite), zeroed = label_new(rewrite);
+	struct range subnormal = subnormals(tested->row->input);
+	bool to_half = tested->row->kind == FP_TO_HALF;
+
+	emit(rewrite, MOV, had_input, op_immediate(0));
+	/* The processor takes no notice of a subnormal exponent. */
+	if (scales(tested->row))
+		test_operand(counting, tested, 1, subnormal, input);
+	else
+		test_inputs(counting, tested, subnormal, input);
+	emit(rewrite, JMP, op_label(known));
+	/* No flag tells of a subnormal half, but the operand does. */
+	label_place(rewrite, zeroed);
+	if (to_half) {
+		test_inputs(counting, tested,
+			    without_subnormals(small_operands(tested->row)),
+			    known);
+		emit(rewrite, JMP, op_label(again));
+	}
+	label_place(rewrite, input);
+	test_daz(counting, tested, to_half ? zeroed : known);
+	increment(rewrite, tested, offsetof(struct counter, inputs));
+	emit(rewrite, MOV, had_input, op_immediate(1));
+	label_place(rewrite, known);
+	if (to_half)
+		operate(counting, tested);
+	else
+		find_tiny_result(counting, tested, done);
+	emit(rewrite, CMP, had_input, op_immediate(0));
+	emit(rewrite, JNZ, op_label(both));
+	increment(rewrite, tested, offsetof(struct counter, only_results));
+	emit(rewrite, JMP, op_label(done));
+	label_place(rewrite, both);
+	increment(rewrite, tested, offsetof(struct counter, both));
+}
+
 static void instrument(struct counts *counting, struct tested *tested)
 {
 	struct rewrite *rewrite = counting->rewrite;
 	const struct instruction *instruction = tested->instruction;
-	uint32_t input = label_new(rewrite), both = label_new(rewrite);
-	uint32_t result = label_new(rewrite), done = label_new(rewrite);
+	uint32_t small = label_new(rewrite), plain = label_new(rewrite);
+	uint32_t done = label_new(rewrite);
 	uint16_t flags = flags_live_before(instruction);
+	struct range range = small_operands(tested->row);
 
 	edit_replace(rewrite, instruction);
 	flags_save(rewrite, flags);
@@ -184,39 +458,38 @@ static void instrument(struct counts *counting, struct tested *tested)
 		tested->bias = temporaries_borrow(&counting->temporaries, at,
 						  16, 0, false);
 	}
-	load_bias(rewrite, tested, tested->input_size);
-	test_inputs(counting, tested, input);
-	run_and_test(counting, tested, result);
+	test_inputs(counting, tested, range, small);
+	range.inverted = true;
+	if (scales(tested->row) ||
+	    has_kind(instruction, FP_KIND(FP_DIVIDE) | FP_KIND(FP_ESTIMATE)))
+		test_value(counting, tested, *last_operand(instruction), range,
+			   small);
+	label_place(rewrite, plain);
+	operate(counting, tested);
 	label_place(rewrite, done);
+
+	edit_cold_begin(rewrite, small);
+	if (can_underflow(tested->row)) {
+		look_closely(counting, tested, plain, done);
+	} else {
+		test_daz(counting, tested, plain);
+		increment(rewrite, tested, offsetof(struct counter, inputs));
+	}
+	edit_cold_end(rewrite,
+		      op_label(can_underflow(tested->row) ? done : plain));
 	temporaries_return(&counting->temporaries);
 	flags_restore(rewrite, flags);
-
-	edit_cold_begin(rewrite, input);
-	increment(rewrite, tested, offsetof(struct counter, inputs));
-	run_and_test(counting, tested, both);
-	emit(rewrite, JMP, op_label(done));
-	label_place(rewrite, both);
-	increment(rewrite, tested, offsetof(struct counter, both));
-	emit(rewrite, JMP, op_label(done));
-	label_place(rewrite, result);
-	increment(rewrite, tested, offsetof(struct counter, only_results));
-	edit_cold_end(rewrite, op_label(done));
 }
 
-static void read_format(struct tested *tested, enum operation operation)
+static unsigned int lanes_of(const struct instruction *instruction)
 {
-	const struct instruction *instruction = tested->instruction;
 	const struct fp_instruction *row = fp_row(instruction);
 	unsigned int width = 16;
 
-	tested->input_size = row->input;
-	if (operation != OPERATION_COMPARE && row->kind != FP_TO_HALF)
-		tested->result_size = row->result;
 	for (unsigned int i = 0; i < instruction->operand_count; i++)
 		if (instruction->operands[i].kind != OPERAND_IMMEDIATE)
 			width = MAX(width, instruction->operands[i].size);
-	tested->lanes = row->is_packed ? width / MAX(row->input, row->result) :
-					 1;
+	return row->is_packed ? width / MAX(row->input, row->result) : 1;
 }
 
 static int count_instruction(struct counts *counting,
@@ -224,7 +497,9 @@ static int count_instruction(struct counts *counting,
 			     enum operation operation)
 {
 	struct rewrite *rewrite = counting->rewrite;
-	struct tested tested = { .instruction = instruction };
+	struct tested tested = { .instruction = instruction,
+				 .row = fp_row(instruction),
+				 .lanes = lanes_of(instruction) };
 	long counter = counting->sink->assign(
 		counting->sink, rewrite->binary,
 		instruction->address - rewrite->bias, operation);
@@ -236,7 +511,6 @@ static int count_instruction(struct counts *counting,
 	if (counter < 0)
 		return (int)counter;
 	tested.counter = THREAD_EXTRA + counter * sizeof(struct counter);
-	read_format(&tested, operation);
 	instrument(counting, &tested);
 	return 0;
 }
