@@ -2,8 +2,8 @@
 
 .PHONY: check-platforms check-platforms-long
 check-platforms: all
-	@$(RUN_TESTS) $(addprefix tests/platforms/,arm64.sh edges.sh i386.sh libc.sh \
-		rates.sh)
+	@$(RUN_TESTS) $(addprefix tests/platforms/,arm64.sh edges.sh fusing.sh i386.sh \
+		libc.sh rates.sh)
 
 # This fetches Debian's packages for three architectures.
 check-platforms-long: all

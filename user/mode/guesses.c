@@ -16,6 +16,10 @@ const struct guess_kind guess_table[GUESS_COUNT] = {
 		.name = "expression",
 		.question = "whether the product is written in the same expression as the sum",
 	},
+	[GUESS_PARENTHESES] = {
+		.name = "parentheses",
+		.question = "whether the Fortran source has the product in parentheses",
+	},
 	[GUESS_EXCESS] = {
 		.name = "excess-precision",
 		.question = "whether assignments round, as the build's flags are not recorded",

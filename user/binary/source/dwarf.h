@@ -35,6 +35,7 @@ struct compile_unit {
 struct source {
 	Dwfl *session;
 	Dwfl_Module *module;
+	time_t written; /* when the file last changed */
 	bool units_indexed, symbols_indexed, knows_build;
 	struct build build; /* of the code that no unit describes */
 	ARRAY(struct compile_unit) units;

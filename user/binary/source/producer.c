@@ -61,6 +61,7 @@ static const struct {
 	SWITCH("float-store", BUILD_FLOAT_STORE),
 	SWITCH("@(fast-math|unsafe-math-optimizations)", BUILD_FAST_MATH),
 	{ "-Ofast", BUILD_FAST_MATH, BUILD_YES },
+	{ "-Ofast", BUILD_PROTECT_PARENS, BUILD_NO },
 	SWITCH("protect-parens", BUILD_PROTECT_PARENS),
 	{ "-m@(fma|fma4|avx512*)", BUILD_FMA, BUILD_YES },
 	{ "-mno-fma", BUILD_FMA, BUILD_NO },

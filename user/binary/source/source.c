@@ -4,6 +4,7 @@
 #include <libiberty/demangle.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "binary/source/dwarf.h"
@@ -23,6 +24,7 @@ struct source *source_open(int open_fd, const char *path)
 {
 	struct source *new = calloc(1, sizeof(*new));
 	char by_descriptor[32];
+	struct stat status;
 	int fd;
 
 	if (!new)
@@ -31,6 +33,8 @@ struct source *source_open(int open_fd, const char *path)
 		 open_fd);
 	path = path ?: by_descriptor;
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd >= 0 && !fstat(fd, &status))
+		new->written = status.st_mtime;
 	new->session = dwfl_begin(&local_debug_files);
 	if (fd >= 0 && new->session)
 		new->module =

@@ -96,7 +96,9 @@ char *source_path(const char *folder, const char *file);
 /* Whether that is the file meant by @wanted, itself from source_path(). */
 bool source_path_is(const char *folder, const char *file, const char *wanted);
 
-/* A line of a source file without its indent, or NULL. The caller frees it. */
+/* A line of a source file, or NULL. The caller frees it. */
+char *source_whole_line(const char *file, int line);
+/* The same without its indent, and shortened for display. */
 char *source_text(const char *file, int line);
 
 #endif

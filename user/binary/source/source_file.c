@@ -133,7 +133,7 @@ static char *trim(char *text)
 	return memmove(text, start, length + 1);
 }
 
-char *source_text(const char *file, int line)
+char *source_whole_line(const char *file, int line)
 {
 	struct line_index *index;
 	struct stat status;
@@ -150,5 +150,12 @@ char *source_text(const char *file, int line)
 		return NULL;
 	text = read_line(stream, index, line);
 	fclose(stream);
+	return text;
+}
+
+char *source_text(const char *file, int line)
+{
+	char *text = source_whole_line(file, line);
+
 	return text ? trim(text) : NULL;
 }

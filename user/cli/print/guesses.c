@@ -5,7 +5,7 @@
 /* The compiler's options that make the binary show its own choice. */
 static const char *rebuild_for(enum guess guess)
 {
-	if (guess == GUESS_TIE)
+	if (guess == GUESS_TIE || guess == GUESS_PARENTHESES)
 		return "-g -mfma";
 	if (guess == GUESS_SPILL || guess == GUESS_CONSTANT)
 		return "-g -std=c11 -mfpmath=387";

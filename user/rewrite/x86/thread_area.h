@@ -51,7 +51,8 @@ struct temporaries_area {
  */
 struct thread_scratch {
 	struct temporaries_area unmask, legalise, fma, convert, nan, min_max;
-	uint8_t factors[6][ZMM_SIZE], upper_half[ZMM_SIZE];
+	uint8_t factors[6][ZMM_SIZE], permuted[2][ZMM_SIZE];
+	uint8_t upper_half[ZMM_SIZE];
 	union {
 		struct {
 			uint8_t convert_input[ZMM_SIZE],

@@ -78,6 +78,72 @@ int simd_extracts(const struct instruction *instruction, unsigned int *offset)
 	return source;
 }
 
+/* In place of a selector: the immediate is one, or has a bit for each double. */
+#define BY_FLOATS 0x100
+#define BY_DOUBLES 0x200
+
+static const struct {
+	ZydisMnemonic sse, avx;
+	uint8_t sources;
+	uint16_t selector;
+} permutations[] = {
+	{ M(SHUFPS), M(VSHUFPS), 2, BY_FLOATS },
+	{ M(SHUFPD), M(VSHUFPD), 2, BY_DOUBLES },
+	{ M(PSHUFD), M(VPSHUFD), 1, BY_FLOATS },
+	{ M(INVALID), M(VPERMILPS), 1, BY_FLOATS },
+	{ M(INVALID), M(VPERMILPD), 1, BY_DOUBLES },
+	{ M(UNPCKLPS), M(VUNPCKLPS), 2, 0x50 },
+	{ M(UNPCKHPS), M(VUNPCKHPS), 2, 0xfa },
+	{ M(UNPCKLPD), M(VUNPCKLPD), 2, 0x44 },
+	{ M(UNPCKHPD), M(VUNPCKHPD), 2, 0xee },
+	{ M(MOVLHPS), M(VMOVLHPS), 2, 0x44 },
+	{ M(MOVDDUP), M(VMOVDDUP), 1, 0x44 },
+	{ M(MOVSLDUP), M(VMOVSLDUP), 1, 0xa0 },
+	{ M(MOVSHDUP), M(VMOVSHDUP), 1, 0xf5 },
+};
+
+/* The selector for an immediate that chooses doubles; -1 if its pairs differ. */
+static int select_doubles(unsigned int choices, unsigned int size)
+{
+	for (unsigned int bit = 2; bit < size / 8; bit += 2)
+		if ((choices ^ choices >> bit) & 3)
+			return -1;
+	return (choices & 1 ? 0x0e : 0x04) | (choices & 2 ? 0xe0 : 0x40);
+}
+
+bool simd_permutes(const struct instruction *instruction,
+		   struct permutation *permutation)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(permutations); i++) {
+		int selector = permutations[i].selector;
+		const struct operand *last;
+
+		if (instruction->mnemonic != permutations[i].sse &&
+		    instruction->mnemonic != permutations[i].avx)
+			continue;
+		if (instruction->operand_count < 2 || instruction->is_opaque)
+			return false;
+		permutation->last = instruction->operand_count - 1;
+		last = last_operand(instruction);
+		if (selector == BY_FLOATS || selector == BY_DOUBLES) {
+			if (last->kind != OPERAND_IMMEDIATE)
+				return false;
+			permutation->last--;
+		}
+		if (selector == BY_FLOATS)
+			selector = (uint8_t)last->value;
+		else if (selector == BY_DOUBLES)
+			selector = select_doubles(
+				last->value,
+				vector_size(instruction->operands));
+		permutation->first =
+			permutation->last + 1 - permutations[i].sources;
+		permutation->selector = selector;
+		return selector >= 0;
+	}
+	return false;
+}
+
 bool simd_clears(const struct instruction *instruction)
 {
 	struct simd simd = simd_classify(instruction);

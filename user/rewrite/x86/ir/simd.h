@@ -70,6 +70,19 @@ static inline ZydisMnemonic simd_mnemonic(struct simd simd, enum fp_kind kind)
  */
 int simd_extracts(const struct instruction *instruction, unsigned int *offset);
 
+/* As vpermilps takes it: two bits for each 4 bytes of 16, which name their origin. */
+#define SELECTOR_IDENTITY 0xe4
+
+/* A shuffle that rearranges each 16 bytes alike, if its sources are one vector. */
+struct permutation {
+	uint8_t first,
+		last; /* the indices of its sources, which may be equal */
+	uint8_t selector;
+};
+
+bool simd_permutes(const struct instruction *instruction,
+		   struct permutation *permutation);
+
 /* Whether it is the xor of a register with itself. */
 bool simd_clears(const struct instruction *instruction);
 

@@ -44,25 +44,46 @@ static unsigned int tie_as_go(const struct choice_state *state, uint32_t index)
 	return order_left_for_go(state, index) ^ !state->fusing.tries_left;
 }
 
+/*
+ * Whether a packed subtraction would be packed on any target: its products are its
+ * own, and no factor has to be put together from parts.
+ */
+static bool is_loop_vector(const struct choice_state *state,
+			   const struct fma_node *sum)
+{
+	if (sum->simd.kind != FP_SUBTRACT || simd_is_scalar(sum->simd))
+		return false;
+	for (unsigned int k = 0; k < 4; k++) {
+		const struct term *term = &sum->terms[k / 2];
+
+		if (!has_one_use(state, term) || term->is_permuted ||
+		    factor_is_assembled(state, term->product, k % 2))
+			return false;
+	}
+	return true;
+}
+
 /* Which side of a sum of two products is fused. */
 static unsigned int break_tie(const struct choice_state *state, uint32_t index)
 {
 	struct fma_node *sum = &state->nodes[index];
 	enum fma_tie tie = state->rewrite->arithmetic->of[SETTING_FMA_TIE];
-	bool subtracts = sum->simd.kind == FP_SUBTRACT;
 
 	if (tie)
-		return (subtracts ? 0 : sum->first) ^ (tie == FMA_TIE_SECOND);
+		return (subtracts(sum) ? 0 : sum->first) ^
+		       (tie == FMA_TIE_SECOND);
 	if (state->fusing.style == FUSE_EVERY_USE)
 		return tie_as_go(state, index);
 	/* The product that clang contracts is computed along with its sum. */
 	if (state->fusing.style == FUSE_EXPRESSIONS &&
 	    state->rewrite->compiler == COMPILER_CLANG)
-		return subtracts && position_of(state, index) ? 0 : !sum->first;
+		return subtracts(sum) ? 0 : !sum->first;
 	if (state->fusing.style == FUSE_SINGLE_USES)
 		return 0;
 	if (state->fusing.style == FUSE_EXPRESSIONS)
-		return subtracts ? 0 : sum->first;
+		return subtracts(sum) ? 0 : sum->first;
+	if (state->fusing.vectors_negate && is_loop_vector(state, sum))
+		return 1;
 	/* Both parts of z * w fuse the product with the real part of z. */
 	if (has_factor(state, &sum->terms[0], sum->real_part) !=
 	    has_factor(state, &sum->terms[1], sum->real_part))
@@ -76,9 +97,7 @@ static unsigned int settle_tie(struct choice_state *state, uint32_t index)
 	struct fma_node *sum = &state->nodes[index];
 
 	if (!sum->order_is_known &&
-	    !state->rewrite->arithmetic->of[SETTING_FMA_TIE] &&
-	    (sum->simd.kind == FP_ADD ||
-	     state->fusing.style == FUSE_WHOLE_PRODUCTS))
+	    (!subtracts(sum) || state->fusing.style == FUSE_WHOLE_PRODUCTS))
 		sum->guesses |= BIT(GUESS_TIE);
 	return break_tie(state, index);
 }
@@ -109,7 +128,7 @@ static bool yields_to_rival(struct choice_state *state, uint32_t product)
 		if (!gcc_can_fuse(state, term_at(state, use ^ 1)->product))
 			continue;
 		loses = settle_tie(state, use / 2) != use % 2;
-		if (sum->simd.kind == FP_SUBTRACT && !sum->order_is_known)
+		if (subtracts(sum) && !sum->order_is_known)
 			return loses;
 		yields |= loses;
 	}
@@ -167,13 +186,14 @@ static void choose_sum_by_sum(struct choice_state *state)
 		struct fma_node *sum = &state->nodes[i];
 		enum evidence left = weigh_use(state, 2 * i);
 		enum evidence right = weigh_use(state, 2 * i + 1);
+		enum evidence best = MAX(left, right);
 
-		sum->taken = MAX(left, right) >= PROBABLY;
-		if (!sum->taken)
-			continue;
-		sum->side = left == right ? settle_tie(state, i) : right > left;
-		if (MAX(left, right) == PROBABLY)
+		if (best == PROBABLY || best == PROBABLY_NOT)
 			sum->guesses |= BIT(GUESS_EXPRESSION);
+		sum->taken = best >= PROBABLY;
+		if (sum->taken)
+			sum->side = left == right ? settle_tie(state, i) :
+						    right > left;
 	}
 }
 
@@ -218,6 +238,10 @@ static void spare_chains(struct choice_state *state)
 
 static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 {
+	uint32_t settled = state->rewrite->arithmetic->of[SETTING_FMA_TIE] ?
+				   BIT(GUESS_TIE) :
+				   0;
+
 	for (uint32_t i = 0; i < state->values->count; i++) {
 		if (state->nodes[i].simd.kind != FP_MULTIPLY)
 			continue;
@@ -230,8 +254,12 @@ static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 				.operand = sum->simd.first + sum->side,
 				.negated = term->negated,
 				.offset = term->offset,
+				.selector = term->is_permuted ?
+						    term->selector :
+						    SELECTOR_IDENTITY,
 				.only_use = has_one_use(state, term),
-				.guesses = sum->guesses | state->fusing.guesses,
+				.guesses = (sum->guesses & ~settled) |
+					   sum->doubts | state->fusing.guesses,
 			};
 
 			if (sum->taken && sum->side == use % 2 &&
@@ -258,10 +286,14 @@ int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
 	if (!state.nodes)
 		return -ENOMEM;
 	uses_find(&state);
+	if (fusing.keeps_parentheses)
+		expressions_round_enclosed(&state);
 	order_find(&state);
 	choose_sum_by_sum(&state);
 	if (fusing.style == FUSE_WHOLE_PRODUCTS)
 		choose_product_by_product(&state);
+	if (copies_agree(&state))
+		return -ENOMEM;
 	if (fusing.spared & (FORM_CHAIN | FORM_NOT_CHAIN))
 		spare_chains(&state);
 	return list_fusions(&state, fusions);

@@ -11,11 +11,15 @@ struct fusion {
 	unsigned int operand; /* of the sum, which holds the product... */
 	bool negated; /* ...or its negative */
 	unsigned int offset; /* of a scalar sum's lane in a packed product */
+	uint8_t selector; /* by which a packed sum takes it permuted */
 	bool only_use; /* nothing else reads the product */
 	uint32_t guesses; /* a bit for each enum guess that it rests on */
 };
 
 typedef ARRAY(struct fusion) fusion_list;
+
+/* As simd_classify(), but it knows addsubps and addsubpd too. */
+struct simd fusion_classify(const struct instruction *instruction);
 
 /*
  * What a compiler would fuse by that rule, in the order of the multiplications

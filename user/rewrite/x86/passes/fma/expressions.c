@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Tell a product that is written within its sum from one that a variable holds. */
+#include "binary/source/fortran.h"
 #include "rewrite/x86/passes/fma/uses.h"
 
 /* An expression's parts never pass through memory; variables do. */
@@ -86,4 +87,45 @@ enum evidence expression_holds(const struct choice_state *state, uint32_t use)
 				!has_later_addend(state, use)) ?
 		       PROBABLY :
 		       PROBABLY_NOT;
+}
+
+/* Its rival is on the same line, as within a product of complex numbers. */
+static bool has_near_rival(const struct choice_state *state, uint32_t product)
+{
+	for_each_use(use, state, product) {
+		uint32_t rival = term_at(state, use ^ 1)->product;
+
+		if (rival != NO_VALUE &&
+		    expression_shares(state, product, rival))
+			return true;
+	}
+	return false;
+}
+
+static void round_product(struct choice_state *state, uint32_t product)
+{
+	for_each_use(use, state, product)
+		state->nodes[use / 2].terms[use % 2].product = NO_VALUE;
+	state->nodes[product].first_use = NO_USE;
+}
+
+/* gfortran gives all of a statement one position, so its products go together. */
+void expressions_round_enclosed(struct choice_state *state)
+{
+	for (uint32_t i = 0; i < state->values->count; i++) {
+		struct fortran_products written;
+		bool is_read;
+
+		if (state->nodes[i].first_use == NO_USE)
+			continue;
+		is_read = fortran_read_products(rewrite_source(state->rewrite),
+						address_of(state, i), &written);
+		if (is_read && !written.enclosed)
+			continue;
+		if (is_read && !written.bare &&
+		    written.enclosed > has_near_rival(state, i))
+			round_product(state, i);
+		for_each_use(use, state, i)
+			state->nodes[use / 2].doubts |= BIT(GUESS_PARENTHESES);
+	}
 }

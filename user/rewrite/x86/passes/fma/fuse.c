@@ -69,6 +69,15 @@ static uint32_t passed_on(const struct instruction *step, unsigned int size)
 	return source < 0 ? 0 : vector_bit(&step->operands[source]);
 }
 
+static bool permutes_only(const struct instruction *step, uint32_t holders)
+{
+	struct permutation permutation;
+
+	return simd_permutes(step, &permutation) &&
+	       vector_bit(&step->operands[permutation.first]) & holders &&
+	       vector_bit(&step->operands[permutation.last]) & holders;
+}
+
 /* Whether the product provably reaches the sum, by registers alone. */
 static bool is_near(const struct fuser *fuser, const struct fusion *fusion)
 {
@@ -80,7 +89,8 @@ static bool is_near(const struct fuser *fuser, const struct fusion *fusion)
 		return false;
 	for (uint32_t i = fusion->multiply + 1; i < fusion->sum; i++) {
 		const struct instruction *step = &fuser->items[i];
-		bool passes = passed_on(step, size) & holders;
+		bool passes = passed_on(step, size) & holders ||
+			      permutes_only(step, holders);
 
 		holders &= ~step->vectors_written;
 		if (passes)
@@ -114,7 +124,7 @@ static bool can_defer(const struct fuser *fuser, const struct fusion *fusion)
 		if ((step->vectors_read | step->vectors_written) & product)
 			return false;
 	/* Upper lanes pass through the product's register. */
-	if (is_vex(multiply) && simd_is_scalar(simd_classify(sum)) &&
+	if (is_vex(multiply) && simd_is_scalar(fusion_classify(sum)) &&
 	    fusion->operand == 1 &&
 	    vector_bit(&multiply->operands[1]) != product)
 		return false;
@@ -220,9 +230,55 @@ static struct operand lane_of(const struct fuser *fuser,
 			      const struct fusion *fusion,
 			      struct operand factor)
 {
-	unsigned int size = simd_classify(&fuser->items[fusion->sum]).size;
+	unsigned int size = fusion_classify(&fuser->items[fusion->sum]).size;
 
 	return op_part(factor, (int)fusion->offset, size);
+}
+
+static struct operand op_even_signs(struct rewrite *rewrite, struct simd simd)
+{
+	unsigned int element = simd_element_size(simd);
+	uint8_t signs[YMM_SIZE] = { 0 };
+
+	for (unsigned int end = element; end < sizeof(signs);
+	     end += 2 * element)
+		signs[end - 1] = 0x80;
+	return op_constant(rewrite, signs, simd.size);
+}
+
+/*
+ * Copy the factors with their lanes as the sum takes the product's. An FMA cannot
+ * subtract its product in every other lane, so that takes the factor's signs.
+ */
+static void emit_rearranged(struct fuser *fuser, const struct fusion *fusion,
+			    const struct operand homes[2],
+			    struct operand factors[2])
+{
+	struct simd sum = fusion_classify(&fuser->items[fusion->sum]);
+	uint32_t avoid = vector_bit(&homes[0]) | vector_bit(&homes[1]);
+	struct rewrite *rewrite = fuser->rewrite;
+	bool alternates = sum.kind == FP_ADD_ALTERNATING &&
+			  fusion->operand != sum.first && !rewrite->is_placebo;
+
+	for (unsigned int k = 0; k < 2; k++, alternates = false) {
+		struct operand work;
+
+		factors[k] = homes[k];
+		if (fusion->selector == SELECTOR_IDENTITY && !alternates)
+			continue;
+		work = temporaries_borrow(&fuser->temporaries, fusion->sum,
+					  sum.size, avoid, false);
+		emit_move(rewrite, true, work, homes[k]);
+		emit(rewrite, VPERMILPS, work, work,
+		     op_immediate(fusion->selector));
+		if (alternates)
+			emit(rewrite, VXORPS, work, work,
+			     op_even_signs(rewrite, sum));
+		factors[k] =
+			op_thread(SCRATCH(permuted) + k * ZMM_SIZE, sum.size);
+		emit_move(rewrite, true, factors[k], work);
+		temporaries_return(&fuser->temporaries);
+	}
 }
 
 /* An FMA instruction. Its factors may be @swapped, against the program's. */
@@ -239,7 +295,7 @@ struct fused {
 static void emit_unfused(struct fuser *fuser, const struct fusion *fusion,
 			 const struct fused *fused)
 {
-	struct simd sum = simd_classify(&fuser->items[fusion->sum]);
+	struct simd sum = fusion_classify(&fuser->items[fusion->sum]);
 	struct operand whole =
 		op_thread(SCRATCH(placebo.fma[0]), MAX(sum.size, 16));
 	struct operand product = op_thread(SCRATCH(placebo.fma[1]), sum.size);
@@ -273,7 +329,7 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 {
 	const struct instruction *sum = &fuser->items[fusion->sum];
 	struct rewrite *rewrite = fuser->rewrite;
-	struct simd fma = simd_classify(sum);
+	struct simd fma = fusion_classify(sum);
 	bool left = fusion->operand == fma.first;
 	struct operand result = sum->operands[0],
 		       upper = sum->operands[fma.first];
@@ -291,7 +347,8 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 
 	if (fma.kind == FP_SUBTRACT)
 		signs ^= left ? FMA_MINUS_ADDEND : FMA_MINUS_PRODUCT;
-	fma.kind = FP_FMA + signs;
+	fma.kind = fma.kind == FP_ADD_ALTERNATING && left ? FP_FMADDSUB :
+							    FP_FMA + signs;
 	if (keeps_upper_half(fuser, sum))
 		vector_keep(rewrite, SAVE, number, SCRATCH(upper_half),
 			    VECTOR_WHOLE);
@@ -328,6 +385,15 @@ static void emit_fma(struct fuser *fuser, const struct fusion *fusion,
 			    VECTOR_WHOLE);
 	}
 	temporaries_return(&fuser->temporaries);
+}
+
+static void emit_sum(struct fuser *fuser, const struct fusion *fusion,
+		     const struct operand homes[2])
+{
+	struct operand factors[2];
+
+	emit_rearranged(fuser, fusion, homes, factors);
+	emit_fma(fuser, fusion, factors);
 }
 
 /* Gives the register that @homes use, whose value is put aside. */
@@ -369,7 +435,7 @@ static void emit_cached_sum(struct fuser *fuser, const struct fusion *fusion)
 	struct temporaries *temporaries = &fuser->temporaries;
 	const struct instruction *sum = &fuser->items[fusion->sum];
 	struct rewrite *rewrite = fuser->rewrite;
-	struct simd simd = simd_classify(sum);
+	struct simd simd = fusion_classify(sum);
 	struct operand signs = op_signs(rewrite, simd);
 	uint32_t stale = label_new(rewrite), done = label_new(rewrite);
 	struct operand homes[2], check;
@@ -384,13 +450,16 @@ static void emit_cached_sum(struct fuser *fuser, const struct fusion *fusion)
 		lane_of(fuser, fusion, homes[1]));
 	if (fusion->negated)
 		emit(rewrite, VXORPS, check, check, signs);
+	if (fusion->selector != SELECTOR_IDENTITY)
+		emit(rewrite, VPERMILPS, check, check,
+		     op_immediate(fusion->selector));
 	emit_as(rewrite, simd, FP_MASK, check, check,
 		sum->operands[fusion->operand],
 		op_immediate(COMPARE_NOT_EQUAL));
 	emit(rewrite, VTESTPS, check, signs);
 	temporaries_return(temporaries);
 	emit(rewrite, JNZ, op_label(stale));
-	emit_fma(fuser, fusion, homes);
+	emit_sum(fuser, fusion, homes);
 	label_place(rewrite, done);
 	emit_cache_end(fuser, fusion->sum, key);
 
@@ -416,7 +485,7 @@ static void emit_near(struct fuser *fuser, const struct fusion *fusion,
 		emit_saves(fuser, fusion->multiply, supply->factors);
 
 	edit_replace(rewrite, sum);
-	emit_fma(fuser, fusion, supply->factors);
+	emit_sum(fuser, fusion, supply->factors);
 
 	/* For all that the binary shows, it may be an argument or a result. */
 	if (supply->deferred && product.reg != sum->operands[0].reg &&

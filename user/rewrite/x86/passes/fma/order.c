@@ -2,32 +2,65 @@
 /* Find which of the two products of a sum comes first in the source. */
 #include "rewrite/x86/passes/fma/uses.h"
 
-/* Products that lie more instructions apart are seldom in swapped order. */
-#define SCHEDULING_WINDOW 4
+#define WINDOW 64 /* instructions before a sum, each of which has a bit */
 #define GUARD_DISTANCE 8 /* blocks */
 
-/* Could the scheduler not have swapped instructions @first and @last? */
-static bool are_ordered(const struct choice_state *state, uint32_t first,
-			uint32_t last)
+/* Whether operand @k of instruction @user reads a value that is made for it alone. */
+static bool is_own_input(const struct choice_state *state, uint32_t user,
+			 unsigned int k)
+{
+	uint32_t input = state->values->of[user].sources[k];
+	struct simd simd = state->nodes[user].simd;
+
+	if (input >= user ||
+	    state->items[input].block != state->items[user].block)
+		return false;
+	/* A copy has no readers of its own. SSE needs one to overwrite. */
+	return state->nodes[input].readers == 1 ||
+	       (!state->nodes[input].readers && k == simd.first &&
+		simd.kind != FP_MOVE);
+}
+
+/* The instructions that compute @product, by their distance before @sum. */
+static uint64_t expression_of(const struct choice_state *state, uint32_t sum,
+			      uint32_t product)
+{
+	uint64_t members =
+		sum - product < WINDOW ? UINT64_C(1) << (sum - product) : 0;
+
+	for (uint32_t back = 1; back < WINDOW; back++) {
+		for (unsigned int k = 0; members >> back & 1 && k < SOURCES_MAX;
+		     k++) {
+			uint32_t input =
+				state->values->of[sum - back].sources[k];
+
+			if (is_own_input(state, sum - back, k) &&
+			    sum - input < WINDOW)
+				members |= UINT64_C(1) << (sum - input);
+		}
+	}
+	return members;
+}
+
+/* Whether the registers that they share kept the scheduler from swapping the two. */
+static bool must_precede(const struct choice_state *state, uint32_t sum,
+			 uint64_t first, uint64_t second)
 {
 	uint32_t read = 0, written = 0;
-	bool depends = true;
 
-	if (last - first > SCHEDULING_WINDOW ||
-	    state->items[first].block != state->items[last].block)
-		return true;
-	for (uint32_t i = first; i <= last; i++) {
-		const struct instruction *step = &state->items[i];
+	for (uint32_t back = MIN(WINDOW - 1, sum); back; back--) {
+		const struct instruction *step = &state->items[sum - back];
+		bool depends = step->vectors_written & (read | written) ||
+			       step->vectors_read & written;
 
-		depends = i == first ||
-			  step->vectors_written & (read | written) ||
-			  step->vectors_read & written;
-		if (depends) {
+		if (depends && second >> back & 1)
+			return true;
+		if (depends || first >> back & 1) {
 			read |= step->vectors_read;
 			written |= step->vectors_written;
 		}
 	}
-	return depends;
+	return false;
 }
 
 /* How many operations lie within each one's own expression, as gcc counts them. */
@@ -53,19 +86,22 @@ static void find_costs(struct choice_state *state)
 
 /*
  * gcc computes a shared product where it is written, and any other at its sum.
- * For an addition it then begins with the costlier operand, which erases their
- * order, and puts that on the left, unless that would take a move.
+ * It computes an addition's operands in order if they cost the same, and leaves
+ * the first on the left. If not, it begins with the costlier, which erases their
+ * order; in real programs the one on the right is then more often the first.
  */
 static unsigned int first_for_gcc(const struct choice_state *state,
-				  const struct fma_node *sum)
+				  uint32_t index)
 {
+	const struct fma_node *sum = &state->nodes[index];
 	uint32_t left = sum->terms[0].product, right = sum->terms[1].product;
 	const struct fma_node *a = &state->nodes[left],
 			      *b = &state->nodes[right];
-	bool ordered = are_ordered(state, MIN(left, right), MAX(left, right));
+	uint64_t lefts, rights;
 
-	if (sum->simd.kind == FP_SUBTRACT)
-		return b->first_use / 2 < sum - state->nodes &&
+	/* But a packed pair of an addition and a subtraction shares no source. */
+	if (subtracts(sum))
+		return b->first_use / 2 < index &&
 		       (simd_is_scalar(sum->simd) ||
 			term_at(state, b->first_use ^ 1)->product != left) &&
 		       (a->readers == 1 || right < left);
@@ -73,12 +109,11 @@ static unsigned int first_for_gcc(const struct choice_state *state,
 		return a->readers == 1;
 	if (a->readers > 1)
 		return right < left;
-	return a->cost < b->cost || (ordered && right < left);
-}
-
-static uint64_t address_of(const struct choice_state *state, uint32_t index)
-{
-	return state->items[index].address - state->rewrite->bias;
+	lefts = expression_of(state, index, left);
+	rights = expression_of(state, index, right);
+	if (must_precede(state, index, lefts, rights))
+		return 0;
+	return must_precede(state, index, rights, lefts) || a->cost != b->cost;
 }
 
 /*
@@ -127,7 +162,7 @@ static void order_sum(struct choice_state *state, uint32_t index)
 	if (order)
 		sum->first = order > 0;
 	else if (state->rewrite->compiler == COMPILER_GCC)
-		sum->first = first_for_gcc(state, sum);
+		sum->first = first_for_gcc(state, index);
 	else
 		sum->first = right < left;
 }

@@ -30,6 +30,10 @@ static const struct {
 	  0,
 	  { .style = FUSE_WHOLE_PRODUCTS, .spared = FORM_LANE } },
 	{ FMA_RULES_MACOS, COMPILER_GCC, 0, { .style = FUSE_EXPRESSIONS } },
+	{ FMA_RULES_ARM64,
+	  COMPILER_GCC,
+	  0,
+	  { .style = FUSE_WHOLE_PRODUCTS, .vectors_negate = true } },
 	{ ANY_TARGET, COMPILER_GCC, 0, { .style = FUSE_WHOLE_PRODUCTS } },
 
 	{ ANY_TARGET, COMPILER_CLANG, 0, { .style = FUSE_EXPRESSIONS } },
@@ -201,7 +205,8 @@ struct fusing fusing_find(struct rewrite *rewrite)
 	const struct build *build = rewrite_build(rewrite);
 	struct fusing fusing = by_default(target_of(rewrite), build);
 
-	if (!holds_kind(rewrite->code, FP_KINDS(FP_ADD, FP_SUBTRACT)) ||
+	if (!holds_kind(rewrite->code, FP_KINDS(FP_ADD, FP_SUBTRACT) |
+					       FP_KIND(FP_ADD_ALTERNATING)) ||
 	    is_assembly(rewrite))
 		return (struct fusing){ FUSE_NOTHING };
 	if (rewrite->arithmetic->of[SETTING_AS_BUILT])
@@ -210,6 +215,10 @@ struct fusing fusing_find(struct rewrite *rewrite)
 		fusing.style = build->compiler == COMPILER_GO ?
 				       FUSE_EVERY_USE :
 				       FUSE_SINGLE_USES;
+	fusing.keeps_parentheses = rewrite->arithmetic->of[SETTING_AS_BUILT] &&
+				   build->language == LANGUAGE_FORTRAN &&
+				   build->flags[BUILD_PROTECT_PARENS] !=
+					   BUILD_NO;
 	/* clang's flags show in its positions, as well as its expressions do. */
 	if (rewrite->arithmetic->of[SETTING_AS_BUILT] && !build->has_flags &&
 	    build->compiler == COMPILER_GCC)

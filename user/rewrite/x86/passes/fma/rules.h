@@ -32,6 +32,9 @@ struct fusing {
 	uint8_t spared; /* enum sum_form */
 	/* For FUSE_EVERY_USE: its rule for a sum tries the left operand first. */
 	bool tries_left;
+	/* Its vectors have c - a*b but no a*b - c, which decides such a tie. */
+	bool vectors_negate;
+	bool keeps_parentheses; /* (a*b) + c rounds the product */
 	uint32_t guesses; /* a bit for each enum guess that all this rests on */
 };
 

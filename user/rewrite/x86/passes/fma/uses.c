@@ -2,6 +2,16 @@
 /* Find the sums that use each product, and could take it in unrounded. */
 #include "rewrite/x86/passes/fma/uses.h"
 
+struct simd fusion_classify(const struct instruction *instruction)
+{
+	if (!has_kind(instruction, FP_KIND(FP_ADD_ALTERNATING)))
+		return simd_classify(instruction);
+	return (struct simd){ .kind = FP_ADD_ALTERNATING,
+			      .shape = fp_shape(fp_row(instruction)),
+			      .size = vector_size(instruction->operands),
+			      .first = instruction->operand_count - 2 };
+}
+
 /* To a compiler, a call does not end a block. */
 static void find_regions(struct choice_state *state)
 {
@@ -14,7 +24,7 @@ static void find_regions(struct choice_state *state)
 			region++;
 		for (uint32_t i = block->first; i < block->end; i++)
 			state->nodes[i] = (struct fma_node){
-				.simd = simd_classify(&state->items[i]),
+				.simd = fusion_classify(&state->items[i]),
 				.region = region,
 				.first_use = NO_USE,
 				.real_part = NO_VALUE,
@@ -61,11 +71,39 @@ static uint32_t negated_product(const struct choice_state *state,
 	return NO_VALUE;
 }
 
+int permuted_operand(const struct choice_state *state, uint32_t value,
+		     uint8_t *selector)
+{
+	struct permutation found;
+
+	if (value >= state->values->count ||
+	    !simd_permutes(&state->items[value], &found))
+		return -1;
+	if (found.first != found.last &&
+	    (values_source(state->values, value, found.last) == NO_VALUE ||
+	     values_source(state->values, value, found.first) !=
+		     values_source(state->values, value, found.last)))
+		return -1;
+	*selector = found.selector;
+	return found.last;
+}
+
 static struct term term_of(const struct choice_state *state, uint32_t value)
 {
 	uint32_t whole = value;
 	unsigned int offset = 0;
+	uint8_t selector;
+	int permuted = permuted_operand(state, value, &selector);
 
+	if (permuted >= 0 &&
+	    is_product(state, values_source(state->values, value, permuted)))
+		return (struct term){
+			.product =
+				values_source(state->values, value, permuted),
+			.offset = 4 * (selector & 3),
+			.is_permuted = true,
+			.selector = selector,
+		};
 	for (int step = 0; step < 2 && whole < state->values->count; step++) {
 		int source = simd_extracts(&state->items[whole], &offset);
 
@@ -80,6 +118,12 @@ static struct term term_of(const struct choice_state *state, uint32_t value)
 			      .negated = true };
 }
 
+static bool keeps_doubles(unsigned int selector)
+{
+	return (selector % 16 == 0x4 || selector % 16 == 0xe) &&
+	       (selector / 16 == 0x4 || selector / 16 == 0xe);
+}
+
 /*
  * gcc packs the products of a short sum for x86 and then adds them one by one.
  * For Arm it sees no gain in that, and fuses each.
@@ -89,9 +133,18 @@ static bool lanes_fit(const struct choice_state *state, struct simd sum,
 {
 	struct simd product = state->nodes[term->product].simd;
 
-	if (!simd_is_scalar(sum) || simd_is_scalar(product))
+	if (simd_is_scalar(product))
+		return simd_same_lanes(sum, product) && !term->is_lane &&
+		       !term->is_permuted;
+	if (term->is_permuted && simd_element_size(sum) == 8 &&
+	    !keeps_doubles(term->selector))
+		return false;
+	if (!simd_is_scalar(sum)) {
+		term->offset = 0;
 		return simd_same_lanes(sum, product) && !term->is_lane;
+	}
 	term->is_lane = true;
+	term->is_permuted = false;
 	return simd_element_size(sum) == simd_element_size(product) &&
 	       term->offset % sum.size == 0 && term->offset < product.size;
 }
@@ -117,7 +170,8 @@ static bool can_absorb(const struct choice_state *state, uint32_t index,
 	if (state->items[index].evex.rounding ||
 	    state->items[product].evex.rounding)
 		return false;
-	return (sum->simd.kind == FP_ADD || sum->simd.kind == FP_SUBTRACT) &&
+	return (sum->simd.kind == FP_ADD || sum->simd.kind == FP_SUBTRACT ||
+		(sum->simd.kind == FP_ADD_ALTERNATING && !term->negated)) &&
 	       lanes_fit(state, sum->simd, term) &&
 	       (style == FUSE_EVERY_USE || style == FUSE_EXPRESSIONS ||
 		(sum->region == state->nodes[product].region &&

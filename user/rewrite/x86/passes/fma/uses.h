@@ -2,8 +2,7 @@
 #ifndef FPMODE_REWRITE_X86_PASSES_FMA_USES_H
 #define FPMODE_REWRITE_X86_PASSES_FMA_USES_H
 
-#include "rewrite/x86/flow/values.h"
-#include "rewrite/x86/passes/fma/rules.h"
+#include "rewrite/x86/passes/fma/choose.h"
 
 #define NO_USE UINT32_MAX
 
@@ -14,13 +13,15 @@ struct term {
 	bool negated;
 	bool is_lane; /* a scalar, from this @offset in a packed product */
 	uint8_t offset;
+	bool is_permuted; /* as a whole, by this @selector */
+	uint8_t selector;
 };
 
 struct fma_node {
 	struct simd simd;
 	uint32_t region; /* the compiler's basic block */
 	uint32_t readers; /* the operands that read it, other than to copy it */
-	uint32_t cost;
+	uint32_t cost; /* the operations in its expression */
 	/* As a product. */
 	uint32_t first_use;
 	bool is_fused;
@@ -34,7 +35,8 @@ struct fma_node {
 	bool order_is_known;
 	bool taken;
 	uint8_t side;
-	uint32_t guesses;
+	uint32_t guesses; /* on which the choice rests; its copies share them */
+	uint32_t doubts; /* further guesses, about its own line */
 };
 
 struct choice_state {
@@ -65,6 +67,13 @@ static inline bool has_one_use(const struct choice_state *state,
 	       term_at(state, product->first_use)->next_use == NO_USE;
 }
 
+/* As linked, which is how the debug information has it. */
+static inline uint64_t address_of(const struct choice_state *state,
+				  uint32_t index)
+{
+	return state->items[index].address - state->rewrite->bias;
+}
+
 /* The value on the left or right @side of instruction @index. */
 static inline uint32_t input_of(const struct choice_state *state,
 				uint32_t index, unsigned int side)
@@ -79,6 +88,16 @@ static inline uint64_t position_of(const struct choice_state *state,
 	return rewrite_position(state->rewrite, &state->items[index]);
 }
 
+/* Whether its operands are known to stand as they do in the source. */
+static inline bool subtracts(const struct fma_node *sum)
+{
+	return sum->simd.kind != FP_ADD;
+}
+
+/* If @value is one vector in another order, give that operand; otherwise -1. */
+int permuted_operand(const struct choice_state *state, uint32_t value,
+		     uint8_t *selector);
+
 /* Fill in @state->nodes, but for the choice itself. */
 void uses_find(struct choice_state *state);
 
@@ -87,6 +106,12 @@ void order_find(struct choice_state *state);
 /* The side of such an addition that Go's rules see as its left operand. */
 unsigned int order_left_for_go(const struct choice_state *state,
 			       uint32_t index);
+
+/* copies.c: make the copies of one sum in the source agree on the choice. */
+int copies_agree(struct choice_state *state);
+/* Whether a factor of a packed product is put together from several vectors. */
+bool factor_is_assembled(const struct choice_state *state, uint32_t product,
+			 unsigned int side);
 
 /* expressions.c: how likely it is that the product of @use is written in its sum. */
 enum evidence {
@@ -100,5 +125,8 @@ enum evidence {
 bool expression_shares(const struct choice_state *state, uint32_t a,
 		       uint32_t b);
 enum evidence expression_holds(const struct choice_state *state, uint32_t use);
+
+/* Take from their sums the products that Fortran's parentheses protect. */
+void expressions_round_enclosed(struct choice_state *state);
 
 #endif
