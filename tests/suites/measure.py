@@ -67,6 +67,11 @@ def versions(release: str, arch: str) -> dict[str, str]:
     return {name: re.sub(r"\+b\d+$", "", found[name]) for name in COMPUTING}
 
 
+def sources(release: str, arch: str) -> list[str]:
+    """The versions, without the security updates, which reach some ports late."""
+    return [re.sub(r"\+deb\d+u\d+$", "", v) for v in versions(release, arch).values()]
+
+
 def debian(release: str, *arguments: str | Path) -> str:
     options = [] if release == "-" else ["-s", release]
     return output_of(HERE / "../vm/debian", *options, *arguments)
@@ -197,20 +202,22 @@ def make_sides(platform: str, release: str, suite: str) -> tuple[Side, Side, Sid
     references = read_table(HERE / "../platforms/references.tsv")
     arch = next(row[1] for row in references if row[0] == platform)
     if suite == "go":
-        key, host, real = output_of("go", "env", "GOVERSION").strip(), {}, {}
+        key = real_key = output_of("go", "env", "GOVERSION").strip()
+        host, real = {}, {}
     else:
-        if versions(release, arch) != versions(release, "amd64"):
+        if sources(release, arch) != sources(release, "amd64"):
             sys.exit(f"Debian's mirror has other versions for {arch} than for amd64")
-        key = version_key(release, arch)
+        key, real_key = version_key(release, "amd64"), version_key(release, arch)
         host = {"ROOT": str(unpack(release, "amd64"))}
         real = {"ROOT": str(unpack(release, arch))}
     # A failure that the test's authors expect on the platform is a real one too.
     strict = {"PYTEST_ADDOPTS": "--runxfail"}
     folder = BUILD / "suites/measure" / f"{suite}-{key}"
+    real_folder = folder.with_name(f"{suite}-{real_key}") / platform
     launcher = ["fpmode", "run", f"--like={platform}-linux"]
     return (
         Side(suite, folder / "native", host),
-        Side(suite, folder / platform, real | strict | {"REFERENCE": platform}),
+        Side(suite, real_folder, real | strict | {"REFERENCE": platform}),
         Side(suite, folder / f"{platform}-fpmode", host | strict, launcher),
     )
 
