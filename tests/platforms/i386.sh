@@ -137,6 +137,19 @@ test_a_named_setting_overrules_the_build() {
 	assert_contains short.txt 'many_lines() -0x1p-60'
 }
 
+test_volatile_two_sums_work_without_recorded_options() {
+	assert_like_i386 two_sum.c gcc -O2 -std=c99 -DGUARD=volatile
+	assert_like_i386 two_sum.c gcc -O3 -std=c99 -DGUARD=volatile -s
+	mv real.txt rounded.txt
+	assert_like_i386 two_sum.c gcc -O2 -g -DGUARD=volatile
+	! cmp -s real.txt rounded.txt || fail "the options make no difference"
+}
+
+test_plain_two_sums_break() {
+	assert_like_i386 two_sum.c gcc -O2 -DGUARD=
+	! ./host | cmp -s - real.txt || fail "the platforms agree"
+}
+
 test_go_uses_sse2() {
 	need_arch x86_64
 	need_command go

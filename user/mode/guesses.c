@@ -25,6 +25,11 @@ const struct guess_kind guess_table[GUESS_COUNT] = {
 		.question = "whether assignments round, as the build's flags are not recorded",
 		.others = { "--excess-precision=standard" },
 	},
+	[GUESS_TWO_SUM] = {
+		.name = "two-sum",
+		.question = "whether assignments round beside a volatile two-sum, as the build's flags are not recorded",
+		.others = { "--excess-precision=fast", "--excess-precision=standard" },
+	},
 	[GUESS_SPILL] = {
 		.name = "spill",
 		.question = "which values the compiler spills to memory, and so rounds",

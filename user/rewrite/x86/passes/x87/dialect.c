@@ -48,8 +48,24 @@ bool dialect_uses_x87(const struct rewrite *rewrite)
 	       !uses_sse(rewrite_build(rewrite));
 }
 
-enum excess_precision dialect_excess(struct rewrite *rewrite)
+/*
+ * Code that was made to work on an x87 must work here too. Its inputs may rely on
+ * flags that we cannot see, and rounding them suits any flags.
+ */
+static int guess_excess(const struct flow_facts *facts)
 {
+	int found = two_sum_find(facts);
+
+	if (found < 0)
+		return found;
+	rewrite_guess(facts->rewrite, NULL,
+		      found ? GUESS_TWO_SUM : GUESS_EXCESS);
+	return found ? EXCESS_ASSIGNMENTS : EXCESS_FAST;
+}
+
+int dialect_excess(const struct flow_facts *facts)
+{
+	const struct rewrite *rewrite = facts->rewrite;
 	const uint32_t *settings = rewrite->arithmetic->of;
 	const struct build *build;
 
@@ -60,6 +76,6 @@ enum excess_precision dialect_excess(struct rewrite *rewrite)
 	build = rewrite_build(rewrite);
 	if (!build->has_flags && may_be_standard(build) &&
 	    settings[SETTING_FLOAT_STORE] != FLOAT_STORE_ALL)
-		rewrite_guess(rewrite, NULL, GUESS_EXCESS);
+		return guess_excess(facts);
 	return is_standard(build) ? EXCESS_STANDARD : EXCESS_FAST;
 }

@@ -136,7 +136,11 @@ void idioms_exclude(struct flow_facts *facts);
 
 /* dialect.c */
 bool dialect_uses_x87(const struct rewrite *rewrite);
-enum excess_precision dialect_excess(struct rewrite *rewrite);
+/* An enum excess_precision, or -ENOMEM. */
+int dialect_excess(const struct flow_facts *facts);
+
+/* two_sum.c: whether there is one with volatile variables, or -ENOMEM. */
+int two_sum_find(const struct flow_facts *facts);
 
 /* expressions.c: apply ISO C's rules to the steps, once their masks are known. */
 int expressions_find(struct flow_facts *facts, enum excess_precision rules);

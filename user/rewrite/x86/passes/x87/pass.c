@@ -93,8 +93,7 @@ static int translate_function(struct rewrite *rewrite)
 			rewrite->arithmetic->of[SETTING_FLOAT_STORE] !=
 				FLOAT_STORE_ALL,
 	};
-	enum excess_precision rules;
-	int ret = -ENOMEM;
+	int rules, ret = -ENOMEM;
 
 	if (facts.steps && facts.follows_call && facts.precision &&
 	    facts.live && facts.copies && facts.loops)
@@ -103,8 +102,9 @@ static int translate_function(struct rewrite *rewrite)
 		return ret;
 	list_cells(&facts);
 	precision_find(&facts);
-	rules = dialect_excess(rewrite);
-	if (rules != EXCESS_FAST && expressions_find(&facts, rules))
+	rules = dialect_excess(&facts);
+	if (rules < 0 ||
+	    (rules != EXCESS_FAST && expressions_find(&facts, rules)))
 		return -ENOMEM;
 	liveness_find(&facts);
 	copies_find(&facts);
