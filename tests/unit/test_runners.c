@@ -29,11 +29,18 @@ static const struct {
 } logs[] = {
 	{ "a.py::test_third[a b] PASSED      [ 40%]\n"
 	  "a.py::K::test_sum \033[31mFAILED\033[0m    [ 80%]\r\n"
+	  "____ K.test_sum ____\n"
 	  "FAILED a.py::K::test_sum - assert a[0] == 0.3\n"
 	  "FAILED a.py::t[c - d[1]] - assert a[0] - 1\n"
 	  "ERROR b.py\n"
 	  "=== 2 failed, 3 passed, 1 xfailed in 0.06s ===\n",
 	  "a.py::K::test_sum|a.py::t[c - d[1]]|b.py|" },
+	{ "____ K.test_sum ____\n_ _ _ _ _ _\n_ ERROR at setup of test_b[a b] _\n"
+	  "1 failed, 1 error in 0.02s\n",
+	  "K.test_sum|test_b[a b]|" },
+	{ "{\"Time\":\"1\",\"Action\":\"fail\",\"Package\":\"p\",\"Test\":\"TestB\"}\n"
+	  "{\"Time\":\"2\",\"Action\":\"fail\",\"Package\":\"p\",\"Elapsed\":0.016}\n",
+	  "TestB|" },
 	{ "=== RUN   TestA\n--- PASS: TestA (0.00s)\n--- FAIL: TestB (0.00s)\n"
 	  "    --- FAIL: TestB/sub_one (0.00s)\nFAIL\nFAIL\tp\t0.006s\n",
 	  "TestB|TestB/sub_one|" },
@@ -44,8 +51,9 @@ static const struct {
 	  "\t  2 - res.one (Failed)\n\t  3 - two words (Subprocess aborted)\n",
 	  "res.one|two words|" },
 	{ "test t::fine ... ok\ntest t::conv ... FAILED\nt::quiet --- FAILED\n"
+	  "test t::dies - should panic ... FAILED\n"
 	  "test result: FAILED. 1 passed; 2 failed; 0 ignored; finished in 0.05s\n",
-	  "t::conv|t::quiet|" },
+	  "t::conv|t::dies|t::quiet|" },
 	{ "1/3 t / fine        OK              0.01s\n"
 	  "2/3 t:num / res one FAIL            0.01s   exit status 1\n"
 	  "3/3 t / known       EXPECTEDFAIL    0.01s   exit status 1\n"
@@ -60,6 +68,11 @@ static const struct {
 	  "t/a.t|" },
 	{ "PASS: a\nXFAIL: b\nFAIL: c\nFAIL c (exit status: 1)\n# TOTAL: 3\n",
 	  "c|" },
+	{ "ERROR: t/a.test - Bail out! x\nFAIL: b.sh\nFAIL: b-2\n# TOTAL: 3\n"
+	  "ERROR: t/a\n==========\nFAIL: b\n=======\n",
+	  "b-2|b.sh|t/a.test|" },
+	{ "1..2\nBail out! p:ERROR:../t/a.c:26:test_basic: assertion failed (x)\n",
+	  "test_basic|" },
 	{ "FAIL: test_a (m.K.test_a) (x=0.5)\nRan 2 tests in 0.001s\n",
 	  "test_a (m.K.test_a)|" },
 	{ "[       OK ] S.A (0 ms)\n[  FAILED  ] S.B (1 ms)\n"

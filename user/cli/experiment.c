@@ -144,7 +144,9 @@ void print_variation(void)
 
 void caveat_match(const struct match *match)
 {
-	if (match->grade == MATCH_TESTS)
+	if (match->fails_many_more)
+		caveat("Most of the tests that newly fail here do not fail in the report. If that is a whole log, the match may be chance.");
+	else if (match->grade == MATCH_TESTS)
 		caveat("The report is matched by the tests that fail in it, not line by line.");
 	else if (match->grade && match->is_rounded)
 		caveat("The report matches only if its numbers were printed with fewer digits.");

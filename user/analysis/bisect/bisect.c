@@ -275,6 +275,7 @@ static int aim_at_report(struct hunt *hunt)
 	none = matches[1].grade;
 	all = matches[2].grade;
 	hunt->wanted.grade = all ?: MATCH_TESTS;
+	hunt->wanted.fails_many_more = true;
 	/* If the same tests fail anyway, only their numbers tell runs apart. */
 	hunt->wanted.numbers = matches[2].numbers > matches[1].numbers &&
 					       none == all ?

@@ -23,8 +23,10 @@ enum runner {
 enum {
 	FAILS = 1, /* the group names a test that has failed */
 	TELLS = 2, /* nothing but this runner writes such a line */
+	IN_BRIEF = 4, /* with FAILS: the name counts only if no other row gives one */
 };
 
+#define GO_EVENT "^\\{\"Time\":\"[^\"]*\",\"Action\":\""
 #define PYTEST_NAME "([^ []+(\\[([^]]|]+[^] ])*]+)?)"
 #define CTEST_TEST "^[0-9]+/[0-9]+ Test +#[0-9]+: (.+) \\.+"
 #define MESON_TEST "^[0-9]+/[0-9]+ +(.*[^ ]) +"
@@ -46,17 +48,24 @@ static const struct pattern {
 	{ GO, TELLS, "ok  ", "^(ok)  \\s+\\S+\\s+([0-9.]+s|\\(cached)", 1 },
 	{ GO, 0, "FAIL", "^(FAIL)\\s+\\S+\\s+[0-9.]+s", 1 },
 	{ GO, 0, "=== ", "^=== (RUN|PAUSE|CONT|NAME) ", 0 },
+	{ GO, FAILS, "\"fail\"", GO_EVENT "fail\",.*\"Test\":\"([^\"]+)", 1 },
+	{ GO, 0, "\"Output\"", GO_EVENT ".*\"Output\":\"( *---|===|ok  |FAIL)", 0 },
+	{ GO, 0, "\"Output\"", GO_EVENT ".*\"Output\":(.*)", 1 },
+	{ GO, TELLS, "\"Action\"", GO_EVENT "([a-z]+)\",\"Package\":", 1 },
 
 	{ TAP, TELLS, "1..", "^(1\\.\\.[0-9]+)( +#|$)", 1 },
 	{ TAP, 0, "not ok", "^not ok.*# *(TODO|todo)", 0 },
 	{ TAP, FAILS, "not ok", "^not ok( +[0-9]+)? +(- +)?([^# -][^#]*)", 3 },
 	{ TAP, 0, "ok", "^(ok( [^#]*)?)(#|$)", 1 },
+	{ TAP, FAILS, "Bail out!", "^Bail out! \\S*:[0-9]+:([[:alnum:]_]+): ", 1 }, /* GLib */
+	{ TAP, FAILS, "Bail out!", "^(Bail out!)", 1 },
 	{ TAP, FAILS, "Failed test", "^# +Failed test '(.*)'$", 1 },
 	{ TAP, FAILS, "(Wstat", "^(\\S+) +\\(Wstat: ([1-9]|.*Failed: [1-9])", 1 },
 	{ TAP, TELLS, "wallclock", "^(Files=[0-9]+, Tests=[0-9]+),", 1 },
 
 	{ PYTEST, FAILS, "", "^(FAILED|ERROR) " PYTEST_NAME "( - |$)", 2 },
 	{ PYTEST, FAILS, "::", "^" PYTEST_NAME " (FAILED|ERROR)( |$)", 1 },
+	{ PYTEST, FAILS | IN_BRIEF, "_ ", "^_+ (ERROR at [a-z]+ of )?([^_ ].*) _+$", 2 },
 	{ PYTEST, 0, "%]", "\\[ *[0-9]+%]", 0 },
 	{ PYTEST, TELLS, "ed", "^(=+ )?([0-9]+ (passed|failed)[^=]*) in [0-9.]+ ?s", 2 },
 	{ PYTEST, TELLS, "session starts", "^=+ test session starts", 0 },
@@ -66,6 +75,7 @@ static const struct pattern {
 	{ CTEST, FAILS, " - ", "^[0-9]+ - (.+) \\((Failed|Timeout|[A-Z_]+|.* aborted)\\)", 1 },
 	{ CTEST, 0, "t", "^(Start +[0-9]+: |Total Test time)", 0 },
 
+	{ CARGO, FAILS, "FAILED", "^test (.+) - should panic \\.\\.\\. FAILED", 1 },
 	{ CARGO, FAILS, "FAILED", "^test (.+) \\.\\.\\. FAILED", 1 },
 	{ CARGO, FAILS, "FAILED", "^(.+) --- FAILED$", 1 },
 	{ CARGO, 0, " ... ", "^test (.+ \\.\\.\\. [a-z]+)", 1 },
@@ -77,6 +87,7 @@ static const struct pattern {
 	{ MESON, TELLS, "Fail:", "^(Expected )?Fail: {4,}[0-9]+$", 0 },
 	{ MESON, 0, "MALLOC_PERTURB_", "^(>>> )?[A-Z_]+=", 0 },
 
+	{ AUTOMAKE, FAILS, " - ", "^ERROR: (\\S+) - ", 1 },
 	{ AUTOMAKE, FAILS, ": ", "^(FAIL|XPASS|ERROR): ([^(]*[^( ]( \\([[:alnum:]_.]+\\))?)", 2 },
 	{ AUTOMAKE, 0, ": ", "^((PASS|XFAIL|SKIP): .*)", 1 },
 	{ AUTOMAKE, TELLS, "# TOTAL", "^(# TOTAL: [0-9]+)$", 1 },
@@ -156,9 +167,11 @@ int test_log_add(struct test_log *log, const struct line *line)
 	if (!pattern || !*kept)
 		return 0;
 	log->hash += hash_bytes(pattern - patterns, kept, strlen(kept));
-	return pattern->flags & FAILS ?
-		       text_list_add(&log->failures, "%s", kept) :
-		       0;
+	if (!(pattern->flags & FAILS))
+		return 0;
+	return text_list_add(pattern->flags & IN_BRIEF ? &log->in_brief :
+							 &log->failures,
+			     "%s", kept);
 }
 
 /* Packages are tested in a folder of the build's own, as .pybuild/x/a.py::f. */
@@ -182,14 +195,36 @@ static int by_name(const void *a, const void *b)
 	return by_file(a, b) ?: strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* In test-suite.log, "FAIL: a" heads what a.sh printed, or "a.test 3 name". */
+static bool is_heading(const struct test_log *log, char *const *name)
+{
+	char *const *end = log->failures.items + log->failures.count;
+	size_t length = strlen(*name);
+
+	if (!(log->runners & BIT(AUTOMAKE)))
+		return false;
+	for (char *const *next = name + 1;
+	     next < end && !strncmp(*next, *name, length); next++)
+		if ((*next)[length] == '.' || (*next)[length] == ' ')
+			return true;
+	return false;
+}
+
 void test_log_finish(struct test_log *log)
 {
 	text_list *names = &log->failures;
 	size_t kept = 0;
 
+	if (!names->count) {
+		text_list_free(names);
+		*names = log->in_brief;
+		log->in_brief = (text_list){};
+	}
+	text_list_free(&log->in_brief);
 	array_sort(names, by_name);
 	array_for_each(name, names) {
-		if (kept && !by_name(name, &names->items[kept - 1]))
+		if ((kept && !by_name(name, &names->items[kept - 1])) ||
+		    is_heading(log, name))
 			free(*name);
 		else
 			names->items[kept++] = *name;
@@ -200,6 +235,7 @@ void test_log_finish(struct test_log *log)
 void test_log_free(struct test_log *log)
 {
 	text_list_free(&log->failures);
+	text_list_free(&log->in_brief);
 	*log = (struct test_log){};
 }
 

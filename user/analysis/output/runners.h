@@ -9,6 +9,7 @@
 struct test_log {
 	uint32_t runners; /* a bit for each that wrote it */
 	text_list failures; /* the names of tests; sorted, and each once */
+	text_list in_brief; /* until it is finished: names that may stand in */
 	uint64_t hash; /* of all that they say, without its order and timings */
 };
 

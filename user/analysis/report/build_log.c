@@ -36,7 +36,19 @@ static int take_line(struct build_log *log, const struct line *line)
 	return test_log_add(&log->tests, line);
 }
 
-int build_log_read(struct build_log *log, int fd, const struct noise *noise,
+/* The tests that fail in @tests, and not in the log. */
+static size_t count_others(const struct build_log *log,
+			   const struct test_log *tests)
+{
+	size_t count = 0;
+
+	array_for_each(name, &tests->failures)
+		count += !test_log_has(&log->tests, *name);
+	return count;
+}
+
+/* As these @runners would have written it; without any, as whichever did. */
+static int read_as(struct build_log *log, int fd, const struct noise *noise,
 		   uint32_t runners)
 {
 	struct lines first CLEANUP_LINES = lines_open(fd);
@@ -47,7 +59,7 @@ int build_log_read(struct build_log *log, int fd, const struct noise *noise,
 	test_log_free(&log->tests);
 	log->numbers.count = 0;
 	log->tests.runners = runners;
-	while (paste_next_line(noise, &first, &line))
+	while (!runners && paste_next_line(noise, &first, &line))
 		test_log_identify(&log->tests, &line);
 	while (!ret && log->tests.runners &&
 	       paste_next_line(noise, &second, &line))
@@ -55,6 +67,21 @@ int build_log_read(struct build_log *log, int fd, const struct noise *noise,
 	test_log_finish(&log->tests);
 	array_sort(&log->numbers, by_value);
 	return first.error ?: second.error ?: ret;
+}
+
+/*
+ * Runners nest, as GoogleTest does in CTest, and a builder shows every level. So
+ * the levels that count are those that the program shows here.
+ */
+int build_log_read(struct build_log *log, int fd, const struct noise *noise,
+		   const struct test_log *native)
+{
+	int ret = read_as(log, fd, noise, native->runners);
+
+	if (!ret && native->runners && !log->tests.failures.count)
+		ret = read_as(log, fd, noise, 0);
+	log->native_others = count_others(log, native);
+	return ret;
 }
 
 void build_log_free(struct build_log *log)
@@ -116,5 +143,7 @@ int build_log_match(struct build_log *log, const struct trial *run,
 	if (changes->passing.count)
 		return 0;
 	match->grade = MATCH_TESTS;
+	match->fails_many_more = count_others(log, &run->tests) >
+				 log->native_others + log->tests.failures.count;
 	return count_numbers(log, run, &match->numbers);
 }

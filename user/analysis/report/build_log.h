@@ -8,12 +8,13 @@
 struct build_log {
 	struct test_log tests;
 	ARRAY(uint64_t) numbers; /* hashes of its long ones; sorted */
+	size_t native_others; /* tests that fail natively, and not in it */
 	test_change_pool changes; /* that matches point to */
 };
 
-/* Read it, or read it again. The program itself is known to use @runners. */
+/* Read it, or read it again, beside what the @native run says of its tests. */
 int build_log_read(struct build_log *log, int fd, const struct noise *noise,
-		   uint32_t runners);
+		   const struct test_log *native);
 void build_log_free(struct build_log *log);
 
 /* If tests fail in the log, they decide on a @run whose text does not match. */

@@ -193,7 +193,7 @@ int expectation_refresh(struct expectation *e, const struct trial *native,
 	ret = ret ?: read_lines(e, native ? &shapes : NULL);
 	if (!ret && native)
 		ret = build_log_read(&e->log, e->fd, e->noise,
-				     native->tests.runners);
+				     &native->tests);
 	return ret ?: build_index(e);
 }
 

@@ -34,6 +34,7 @@ enum match_grade {
 struct match {
 	enum match_grade grade;
 	size_t numbers; /* for MATCH_TESTS: how many of the log's it prints */
+	bool fails_many_more; /* likewise: the log lacks most of its new failures */
 	bool is_rounded; /* for MATCH_LOOSE: the report has fewer digits */
 	/* The rest is for MATCH_NONE, but for difference.tests. */
 	double distance; /* lower is nearer */
@@ -45,7 +46,8 @@ struct match {
 static inline int match_order(const struct match *a, const struct match *b)
 {
 	return compare_numbers(a->grade, b->grade) ?:
-		       compare_numbers(a->numbers, b->numbers);
+		       compare_numbers(a->numbers, b->numbers) ?:
+		       compare_numbers(b->fails_many_more, a->fails_many_more);
 }
 
 /* If @quickly is set, only the grade is found, and none up to MATCH_LOOSE. */
