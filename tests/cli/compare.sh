@@ -52,6 +52,14 @@ test_by_default_it_checks_two_platforms() {
 	assert_contains out 'fpmode bisect --like='
 }
 
+test_equal_modes_share_a_run() {
+	need_arch x86_64
+	fpmode compare --like=i386-linux --libm=native sh -c 'echo >>one' >out
+	fpmode compare --like=i386-linux,mingw32 --libm=native sh -c 'echo >>two' >out
+	assert_contains out mingw32
+	assert_equal "$(wc -l <one)" "$(wc -l <two)"
+}
+
 test_a_mode_that_reaches_no_code_is_not_called_the_same() {
 	need_fma
 	build prog 'puts("no arithmetic")'

@@ -4,17 +4,8 @@
 
 # shellcheck source=tests/cases/lib
 . "$TESTS/cases/lib"
-
-# assert_says STATUS TEXT ARGUMENT...: also, no line but a command is too long.
-assert_says() {
-	wanted=$1 text=$2
-	shift 2
-	capture fpmode "$@"
-	[ "$status" -eq "$wanted" ] || fail "exit $status: $(cat out err)"
-	tr -s '\n ' ' ' <out >words
-	assert_contains words "$text"
-	! grep -v '^  fpmode ' out | grep '.\{81\}' || fail 'it is too wide'
-}
+# shellcheck source=tests/cli/says
+. "$TESTS/cli/says"
 
 # A TAP suite whose order and one of whose lines vary from run to run.
 build_suite() {
@@ -59,6 +50,30 @@ test_a_pasted_build_log() {
 	assert_says 1 '1 test fails only in the report: byte order' \
 		compare --fma=fuse -e log ./suite
 	assert_contains out 'bisect --fma=fuse --test left ./suite'
+}
+
+# Automake shows what its TAP tests printed only if it is asked to.
+test_a_log_that_shows_more_levels_than_the_run() {
+	build_suite
+	printf '%s\n' 'FAIL: t/suite.test' '# TOTAL: 1' 'FAIL: t/suite' '=============' \
+		'1..4' 'not ok - left' >log
+	cat >check <<-'EOF'
+		./suite | grep -q '^not ok - left' && echo 'FAIL: t/suite.test'
+		echo '# TOTAL: 1'
+	EOF
+	assert_says 0 'Gives the report: --fma=fuse 1 test newly fails: t/suite.test' \
+		compare --fma=fuse -e log sh check
+}
+
+test_a_mode_that_fails_far_more_than_the_log() {
+	build_suite
+	cat >wide <<-'EOF'
+		./suite
+		awk 'BEGIN { x = ARGV[1]; for (i = 0; i < 9; i++)
+			print x + 1 == x ? "not ok" : "ok", "- sum", i }' 1e10
+	EOF
+	printf '%s\n' 'make check' 'not ok - sum 1' >log
+	assert_says 0 'the match may be chance' compare --like=d3d9 -e log sh wide
 }
 
 # It prints three numbers, and writes them as text and as floats.

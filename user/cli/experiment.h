@@ -60,6 +60,8 @@ void print_tests(const text_list *names, const char *verb, const char *rest);
 
 /* guesses.c: a caveat for each guess that @finding, a sentence's subject, needs. */
 void caveat_guesses(const struct weighing *weighing, const char *finding);
+/* The same for a choice that @mode, which gives the report, has made itself. */
+void caveat_choice(const struct mode *mode);
 json_t *json_guesses(const struct weighing *weighing);
 
 /* Keep the caveats on the native runs, and on how a run matches the report. */

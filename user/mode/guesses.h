@@ -8,6 +8,7 @@ enum guess {
 	GUESS_TIE,
 	GUESS_EXPRESSION,
 	GUESS_PARENTHESES,
+	GUESS_CONVERSION,
 	GUESS_EXCESS,
 	GUESS_TWO_SUM,
 	GUESS_SPILL,
@@ -26,6 +27,8 @@ struct guess_kind {
 	const char *question; /* completes "fpmode has to guess " */
 	/* Options that each decide it one way, when added to the mode. */
 	const char *others[GUESS_OTHERS_MAX];
+	/* The compiler's options with which the binary shows its choice; or NULL. */
+	const char *rebuild;
 };
 
 extern const struct guess_kind guess_table[GUESS_COUNT];

@@ -13,6 +13,7 @@ struct changed_site {
 	uint64_t address;
 	uint64_t product; /* the multiplication that was fused into it, or zero */
 	uint32_t guesses; /* BIT(enum guess) for each that the change rests on */
+	const char *callee; /* the function whose result changes there, or NULL */
 };
 
 /* The instructions of a copy from @offset on stand for the one at @original. */

@@ -16,6 +16,7 @@ struct rewrite_site {
 	/* Only for changed(); as in struct changed_site. */
 	uint64_t product;
 	uint32_t guesses;
+	const char *callee;
 };
 
 /*

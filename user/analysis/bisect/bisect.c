@@ -177,6 +177,8 @@ static int weigh_places(struct hunt *hunt, const struct trial *run,
 	hunt->baseline->suspects = 0;
 	array_for_each(place, &hunt->result->found)
 		weighing->guesses |= place->guesses;
+	/* The places' own notes tell of this one. */
+	weighing->guesses &= ~BIT(GUESS_CONVERSION);
 	return weigh_choices(hunt->baseline, run, mode, weighing);
 }
 
@@ -365,6 +367,17 @@ static const char *find_doubt(const struct bisection *bisection)
 	return baseline_doubt(bisection->baseline);
 }
 
+/* To find nothing is a finding too, and says that a fix has worked. */
+static int weigh_nothing(struct bisection *bisection)
+{
+	if (bisection->probe_until || (bisection->verdict != BISECT_SAME &&
+				       bisection->verdict != BISECT_NO_MATCH))
+		return 0;
+	bisection->weighing.guesses = bisection->whole.guesses;
+	return weigh_absence(bisection->baseline, bisection->mode,
+			     &bisection->weighing);
+}
+
 static int bisect_once(struct bisection *bisection)
 {
 	struct hunt hunt = { .result = bisection,
@@ -376,6 +389,7 @@ static int bisect_once(struct bisection *bisection)
 
 	bisection->doubt = find_doubt(bisection);
 	hunt.baseline->suspects = 0;
+	ret = ret ?: weigh_nothing(bisection);
 	array_free(&hunt.places.sites);
 	array_free(&hunt.selection);
 	trial_free(&hunt.unrewritten);

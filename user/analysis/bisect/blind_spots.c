@@ -30,11 +30,9 @@ struct condition_search {
 	unsigned int depth; /* of the conditions that are open at the place */
 };
 
-int blind_spot_of_fusion(const struct source_frame *frame, text_list *notes)
+int blind_spot_of_conversion(const struct source_frame *frame, text_list *notes)
 {
-	const char *suffix = frame->file ? strrchr(frame->file, '.') : NULL;
-
-	if (!suffix || strcmp(suffix, ".go") != 0)
+	if (!frame->file)
 		return 0;
 	return text_list_add(
 		notes,

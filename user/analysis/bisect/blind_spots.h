@@ -6,7 +6,8 @@
 #include "binary/source/source.h"
 
 /* Append a sentence if a fix at @frame would not show in an x86-64 binary. */
-int blind_spot_of_fusion(const struct source_frame *frame, text_list *notes);
+int blind_spot_of_conversion(const struct source_frame *frame,
+			     text_list *notes);
 int blind_spot_of_conditions(const struct source_frame *frame,
 			     text_list *notes);
 

@@ -4,6 +4,8 @@
 #include "analysis/bisect/places.h"
 #include "base/hash.h"
 #include "base/order.h"
+#include "base/util.h"
+#include "mode/guesses.h"
 
 static struct source *open_source(const struct site_object *object)
 {
@@ -104,7 +106,8 @@ static int find_callers(struct placed_site *sites, size_t count)
 		if (source_locate(sites[i].object->source,
 				  sites[i].site.address, &location))
 			return -ENOMEM;
-		sites[i].callers = hash_frames(&location);
+		sites[i].callers =
+			hash_text(hash_frames(&location), sites[i].site.callee);
 		source_location_free(&location);
 	}
 	return 0;
@@ -191,11 +194,27 @@ static int add_product(struct place *place, const struct placed_site *site)
 	return ret;
 }
 
+static int add_call(struct place *place, const struct site_id *site)
+{
+	array_for_each(name, &place->calls)
+		if (!strcmp(*name, site->callee))
+			return 0;
+	place->is_callee |= site->c_library;
+	return text_list_add(&place->calls, "%s", site->callee);
+}
+
 static int add_notes(struct place *place)
 {
 	const struct source_frame *frame = place->location.frames.items;
-	int ret = place->fuses ? blind_spot_of_fusion(frame, &place->notes) : 0;
+	int ret = place->guesses & BIT(GUESS_CONVERSION) ?
+			  blind_spot_of_conversion(frame, &place->notes) :
+			  0;
 
+	if (place->is_callee)
+		return text_list_add(
+			&place->notes,
+			"This is %s() itself. Its callers cannot be told apart, as they go through a pointer or are linked statically.",
+			place->calls.items[0]);
 	return ret ?: blind_spot_of_conditions(frame, &place->notes);
 }
 
@@ -213,10 +232,10 @@ int places_describe(struct places *places, const bool *chosen, place_list *list)
 		last = site->place;
 		if (!place ||
 		    (site->site.product && add_product(place, site)) ||
+		    (*site->site.callee && add_call(place, &site->site)) ||
 		    array_append(&place->sites, site->site))
 			return -ENOMEM;
 		place->guesses |= site->site.guesses;
-		place->fuses |= site->site.product != 0;
 	}
 	array_for_each(each, list)
 		ret = ret ?: add_notes(each);
@@ -231,6 +250,7 @@ void place_list_free(place_list *list)
 			source_location_free(&product->location);
 		array_free(&place->products);
 		array_free(&place->sites);
+		text_list_free(&place->calls);
 		text_list_free(&place->notes);
 	}
 	array_free(list);

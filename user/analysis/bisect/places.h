@@ -10,7 +10,7 @@ struct placed_site {
 	const struct site_object *object;
 	const char *file; /* NULL without line information */
 	int line;
-	uint64_t callers; /* a hash of where it was inlined, once refined */
+	uint64_t callers; /* once refined: a hash of its inlining and callee */
 	size_t place; /* NO_PLACE if it is not a candidate */
 	bool on; /* whether it is rewritten while it is no candidate */
 };
@@ -32,7 +32,8 @@ int places_init(struct places *places, const site_list *sites,
 
 /*
  * Keep only the @chosen places as candidates, and tell apart the copies of each
- * that were inlined into different callers. The other sites become @others_on.
+ * that were inlined into different callers, and its calls of different functions.
+ * The other sites become @others_on.
  */
 int places_refine(struct places *places, const bool *chosen, bool others_on);
 
@@ -53,10 +54,11 @@ struct place {
 	uint64_t address; /* of its first instruction */
 	struct source_location location;
 	site_list sites;
-	bool fuses;
 	uint32_t guesses; /* as in struct changed_site, at any of its sites */
 	/* The other lines whose products are fused into its sums. */
 	ARRAY(struct product) products;
+	text_list calls; /* the maths functions whose results it changes */
+	bool is_callee; /* it is that function, and not a call of it */
 	text_list notes; /* on why a fix here may not show */
 };
 

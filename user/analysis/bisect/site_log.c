@@ -224,9 +224,14 @@ void site_log_add(struct site_log *log, const struct rewrite_site *changed)
 
 	if (log->site_count < log->objects_max * SITES_PER_OBJECT &&
 	    log->object_count < log->objects_max) {
-		*site = (struct site_id){ site_object_id(path),
-					  changed->address, changed->product,
-					  changed->guesses };
+		*site = (struct site_id){ .object = site_object_id(path),
+					  .address = changed->address,
+					  .product = changed->product,
+					  .guesses = changed->guesses,
+					  .c_library = changed->c_library };
+		if (changed->callee)
+			snprintf(site->callee, sizeof(site->callee), "%s",
+				 changed->callee);
 		found = tsearch(site, &log->seen, site_order);
 	}
 	if (!found) {

@@ -15,6 +15,8 @@ struct site_id {
 	/* As in struct changed_site. They have no part in site_order(). */
 	uint64_t product;
 	uint32_t guesses;
+	char callee[11]; /* or empty; the names of maths functions are short */
+	bool c_library;
 };
 
 typedef ARRAY(struct site_id) site_list;

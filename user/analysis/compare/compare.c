@@ -156,7 +156,7 @@ static int weigh(struct comparison *c, struct candidate *candidate)
 	if (group != c->groups.items[0])
 		return weigh_mode(c->baseline, &group->run, &candidate->mode,
 				  weighing);
-	return weigh_sameness(c->baseline, &candidate->mode, weighing);
+	return weigh_absence(c->baseline, &candidate->mode, weighing);
 }
 
 static int weigh_findings(struct comparison *c)

@@ -23,7 +23,8 @@ enum runner {
 enum {
 	FAILS = 1, /* the group names a test that has failed */
 	TELLS = 2, /* nothing but this runner writes such a line */
-	IN_BRIEF = 4, /* with FAILS: the name counts only if no other row gives one */
+	IN_BRIEF =
+		4, /* with FAILS: the name counts only if no other row gives one */
 };
 
 #define GO_EVENT "^\\{\"Time\":\"[^\"]*\",\"Action\":\""

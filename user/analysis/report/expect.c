@@ -192,8 +192,7 @@ int expectation_refresh(struct expectation *e, const struct trial *native,
 	e->streams = STREAM_FILES + (native ? native->file_count : 0);
 	ret = ret ?: read_lines(e, native ? &shapes : NULL);
 	if (!ret && native)
-		ret = build_log_read(&e->log, e->fd, e->noise,
-				     &native->tests);
+		ret = build_log_read(&e->log, e->fd, e->noise, &native->tests);
 	return ret ?: build_index(e);
 }
 

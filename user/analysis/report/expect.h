@@ -45,7 +45,7 @@ struct match {
 /* Above zero if @a is the better match, and zero if they are as good. */
 static inline int match_order(const struct match *a, const struct match *b)
 {
-	return compare_numbers(a->grade, b->grade) ?:
+	return compare_numbers(a->grade, b->grade)	       ?:
 		       compare_numbers(a->numbers, b->numbers) ?:
 		       compare_numbers(b->fails_many_more, a->fails_many_more);
 }

@@ -2,17 +2,26 @@
 /* Finds out whether a finding would stand if the passes had guessed otherwise. */
 #include "analysis/trial/weigh.h"
 
+static int matches_alike(struct baseline *baseline, const struct trial *run,
+			 const struct trial *trial)
+{
+	struct match wanted, got;
+	int ret = baseline_match(baseline, run, false, &wanted);
+
+	ret = ret ?: baseline_match(baseline, trial, false, &got);
+	if (ret || !wanted.grade)
+		return ret ?: !got.grade;
+	return got.grade && got.numbers >= wanted.numbers;
+}
+
 /* One if @trial shows what @run does, zero if not, or -errno. */
 static int holds_in(struct baseline *baseline, const struct trial *run,
 		    const struct trial *trial)
 {
-	struct match wanted, got;
 	int before, after;
 
 	if (baseline->expectation)
-		return baseline_match(baseline, run, false, &wanted)	    ?:
-			       baseline_match(baseline, trial, false, &got) ?:
-			       got.grade && got.numbers >= wanted.numbers;
+		return matches_alike(baseline, run, trial);
 	if (!baseline_fail_alike(baseline, run, trial))
 		return 0;
 	before = baseline_compare(baseline, &baseline->run, run, NULL);
@@ -42,6 +51,16 @@ bool mode_add_choice(struct mode *mode, enum guess guess, unsigned int index)
 
 	return options && !mode_parse(mode, options, NULL) &&
 	       !plan_for_host(mode, &plan, NULL);
+}
+
+bool mode_has_choice(const struct mode *mode, enum guess guess,
+		     unsigned int index)
+{
+	struct mode with = *mode;
+
+	return mode_add_choice(&with, guess, index) &&
+	       with.named == mode->named &&
+	       !memcmp(with.value, mode->value, sizeof(with.value));
 }
 
 int weigh_choices(struct baseline *baseline, const struct trial *run,
@@ -107,8 +126,8 @@ static bool has_result(const struct weighing *weighing, enum guess guess,
 	return false;
 }
 
-int weigh_sameness(struct baseline *baseline, const struct mode *mode,
-		   struct weighing *weighing)
+int weigh_absence(struct baseline *baseline, const struct mode *mode,
+		  struct weighing *weighing)
 {
 	int ret = weigh_choices(baseline, &baseline->run, mode, weighing);
 

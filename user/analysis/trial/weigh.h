@@ -18,8 +18,8 @@ struct weighing {
 };
 
 /*
- * The finding is what @run shows: that it gives the report, or else that it is
- * or is not like the native run. @run still has its output.
+ * The finding is what @run shows: whether it gives the report, or else whether it
+ * is like the native run. @run still has its output.
  */
 
 /* Try it in @mode with each of the other choices of weighing->guesses. */
@@ -30,14 +30,19 @@ int weigh_choices(struct baseline *baseline, const struct trial *run,
 int weigh_mode(struct baseline *baseline, const struct trial *run,
 	       const struct mode *mode, struct weighing *weighing);
 
-/* For a @mode that changes nothing: keep the guesses with a choice that does. */
-int weigh_sameness(struct baseline *baseline, const struct mode *mode,
-		   struct weighing *weighing);
+/*
+ * For a @mode that changes nothing, or that misses the report as the native run
+ * does: keep the guesses with a choice that would do otherwise.
+ */
+int weigh_absence(struct baseline *baseline, const struct mode *mode,
+		  struct weighing *weighing);
 
 /* Whether it holds with each of the choices, and there is one. */
 bool weighing_settles(const struct weighing *weighing, enum guess guess);
 
 /* Add one of them to @mode. False if there is none, or they do not go together. */
 bool mode_add_choice(struct mode *mode, enum guess guess, unsigned int index);
+bool mode_has_choice(const struct mode *mode, enum guess guess,
+		     unsigned int index);
 
 #endif

@@ -31,6 +31,11 @@ static void print_place(const struct place *place)
 		print_line_of(&product->location, place->object,
 			      product->address);
 	}
+	array_for_each(name, &place->calls)
+		if (!place->is_callee)
+			print_line(stdout,
+				   "  calls %s(), whose last bit matters",
+				   *name);
 	array_for_each(note, &place->notes)
 		print_wrapped("  ", "%s", *note);
 }
@@ -121,6 +126,7 @@ static json_t *json_place(const struct place *place)
 		 json_each(product, &place->products,
 			   json_location(&product->location, place->object,
 					 product->address)));
+	json_put(value, "calls", json_texts(&place->calls));
 	json_put(value, "notes", json_texts(&place->notes));
 	return value;
 }

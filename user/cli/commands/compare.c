@@ -249,7 +249,9 @@ static void keep_caveats(const struct comparison *c)
 {
 	const struct trial *native = &experiment.run;
 
-	if (c->may_be_chance)
+	if (c->may_be_chance && mode_names(&c->lead->mode, SETTING_LIBM))
+		caveat("No platform gives the report, only a change in the last bit of the maths library. That of macOS, Windows or musl may differ so, or this may be chance.");
+	else if (c->may_be_chance)
 		caveat("No platform gives the report, only a lone setting, so this may be chance. Look for another cause too, such as a printf() that rounds its own way.");
 	array_for_each(each, &c->candidates) {
 		const struct candidate *candidate = *each;
@@ -263,6 +265,8 @@ static void keep_caveats(const struct comparison *c)
 					     "changes nothing");
 		caveat_guesses(&candidate->weighing, finding.text);
 	}
+	if (c->explanations.count && !c->lead->required)
+		caveat_choice(&c->lead->mode);
 	caveat_match(&c->best);
 	if (native->tests.failures.count)
 		caveat("%zu of the tests fail%s natively too.",

@@ -2,14 +2,17 @@
 /* Tells what a finding owes to guesses, as caveats and as JSON. */
 #include "cli/experiment.h"
 
-/* The compiler's options that make the binary show its own choice. */
-static const char *rebuild_for(enum guess guess)
+/* Not by another comparison: such a build may give the platform's result natively. */
+static struct error remedy_for(enum guess guess)
 {
-	if (guess == GUESS_TIE || guess == GUESS_PARENTHESES)
-		return "-g -mfma";
-	if (guess == GUESS_SPILL || guess == GUESS_CONSTANT)
-		return "-g -std=c11 -mfpmath=387";
-	return "-g";
+	struct error text = { "To settle it, read the line that bisect names." };
+
+	if (guess_table[guess].rebuild)
+		error_format(
+			&text,
+			"To settle it, rebuild with %s and see what that prints in the mode.",
+			guess_table[guess].rebuild);
+	return text;
 }
 
 static void list_choices(struct error *text, const struct weighing *weighing,
@@ -39,8 +42,23 @@ void caveat_guesses(const struct weighing *weighing, const char *finding)
 		else if (*overturns.text)
 			error_format(&tried, " It does not hold with %s.",
 				     overturns.text);
-		caveat("%s rests on a guess: %s.%s To settle it, rebuild with %s.",
-		       finding, kind->question, tried.text, rebuild_for(guess));
+		caveat("%s rests on a guess: %s.%s %s", finding, kind->question,
+		       tried.text, remedy_for(guess).text);
+	}
+}
+
+void caveat_choice(const struct mode *mode)
+{
+	for_each_guess(guess, UINT32_MAX) {
+		for (unsigned int i = 0; i < GUESS_OTHERS_MAX; i++) {
+			if (!mode_has_choice(mode, guess, i))
+				continue;
+			caveat("The match needs %s, and so rests on a guess: %s. %s",
+			       guess_table[guess].others[i],
+			       guess_table[guess].question,
+			       remedy_for(guess).text);
+			return;
+		}
 	}
 }
 
@@ -71,8 +89,7 @@ json_t *json_guesses(const struct weighing *weighing)
 		json_add(list,
 			 json_of({ "kind", json_string(kind->name) },
 				 { "choices", json_choices(weighing, guess) },
-				 { "rebuild",
-				   json_string(rebuild_for(guess)) }));
+				 { "rebuild", json_text(kind->rebuild) }));
 	}
 	return list;
 }

@@ -140,6 +140,11 @@ void rewrite_note_product(struct rewrite *rewrite,
 			  const struct instruction *sum,
 			  const struct instruction *product);
 
+/* Say whose result a claimed @instruction changes. @name lasts as the file does. */
+void rewrite_note_callee(struct rewrite *rewrite,
+			 const struct instruction *instruction,
+			 const char *name);
+
 /*
  * NULL unless the passes are run again for a debugger. One that keeps a register's
  * number elsewhere must then say so, before each instruction @at where it does.

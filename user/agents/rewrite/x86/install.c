@@ -46,6 +46,7 @@ static void host_changed(struct copier_host *host,
 
 	site.product = changed->product;
 	site.guesses = changed->guesses;
+	site.callee = changed->callee;
 	if (options->changed)
 		options->changed(&site, options->context);
 }

@@ -56,6 +56,13 @@ void rewrite_note_product(struct rewrite *rewrite,
 	fate_of(rewrite, sum)->product = product->address - rewrite->bias;
 }
 
+void rewrite_note_callee(struct rewrite *rewrite,
+			 const struct instruction *instruction,
+			 const char *name)
+{
+	fate_of(rewrite, instruction)->callee = name;
+}
+
 displaced_list *rewrite_displaced(const struct rewrite *rewrite)
 {
 	return session_of(rewrite)->job->displaced;
@@ -97,7 +104,8 @@ static unsigned int report_sites(struct session *session)
 		struct changed_site site = {
 			code->instructions.items[i].address -
 				session->rewrite.bias,
-			fate->product, fate->guesses | session->guesses
+			fate->product, fate->guesses | session->guesses,
+			fate->callee
 		};
 
 		if (fate->is_site)

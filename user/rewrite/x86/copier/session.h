@@ -23,6 +23,7 @@ struct fate {
 	bool is_site; /* a pass has claimed it */
 	uint32_t guesses; /* as in struct changed_site */
 	uint64_t product; /* likewise */
+	const char *callee; /* likewise */
 };
 
 /* An emitted instruction or a placed label, until the pass returns. */

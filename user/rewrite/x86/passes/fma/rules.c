@@ -223,6 +223,8 @@ struct fusing fusing_find(struct rewrite *rewrite)
 	if (rewrite->arithmetic->of[SETTING_AS_BUILT] && !build->has_flags &&
 	    build->compiler == COMPILER_GCC)
 		fusing.guesses = BIT(GUESS_CONTRACTION);
+	if (build->compiler == COMPILER_GO)
+		fusing.guesses = BIT(GUESS_CONVERSION);
 	if (fusing.style && has_chosen(rewrite)) {
 		struct fusing own = by_default(FMA_RULES_X86_64, build);
 

@@ -13,6 +13,7 @@ static int mark_calls(struct rewrite *rewrite)
 
 		if (!name || !is_nudged(name) || call->flow == FLOW_BRANCH)
 			continue;
+		rewrite_note_callee(rewrite, call, name);
 		edit_before(rewrite, call);
 		emit(rewrite, MOV, op_thread(THREAD_MATHS_CALL, 8),
 		     op_immediate(rewrite_claim(rewrite, call) ? CALL_NUDGED :

@@ -210,9 +210,11 @@ static int wrap_function(struct rewrite *rewrite)
 {
 	const struct instruction *first = instruction_at(rewrite, 0);
 	struct operand call = op_thread(THREAD_MATHS_CALL, 8);
+	const struct nudged *row = rewrite->routine.row;
 	bool nudges_unmarked = rewrite_claim(rewrite, first);
 	uint32_t original = label_new(rewrite), done = label_new(rewrite);
 
+	rewrite_note_callee(rewrite, first, row->name);
 	edit_before(rewrite, first);
 	emit(rewrite, MOV, REG(RCX), call);
 	emit(rewrite, MOV, REG(RAX), REG(RCX));
@@ -234,7 +236,7 @@ static int wrap_function(struct rewrite *rewrite)
 	     op_immediate(nudges_unmarked ? CALL_SPARED : CALL_NUDGED));
 	emit_mnemonic(rewrite, nudges_unmarked ? M(JZ) : M(JNZ),
 		      op_label(done));
-	nudge_results(rewrite, rewrite->routine.row);
+	nudge_results(rewrite, row);
 	label_place(rewrite, done);
 	frame_close(rewrite, FRAME_SIZE);
 	emit(rewrite, RET);
