@@ -3,6 +3,7 @@
 #define FPMODE_ANALYSIS_BISECT_PLACES_H
 
 #include "analysis/bisect/site_log.h"
+#include "analysis/bisect/witness.h"
 #include "base/text.h"
 
 struct placed_site {
@@ -59,6 +60,7 @@ struct place {
 	ARRAY(struct product) products;
 	text_list calls; /* the maths functions whose results it changes */
 	bool is_callee; /* it is that function, and not a call of it */
+	struct first_difference first_difference; /* from witness_places() */
 	text_list notes; /* on why a fix here may not show */
 };
 

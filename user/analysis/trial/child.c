@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agents/quiet/agent.h"
+#include "agents/witness/agent.h"
 #include "analysis/trial/monitor.h"
 #include "base/clock.h"
 #include "base/util.h"
@@ -119,6 +120,9 @@ static int prepare(struct monitor *monitor, struct launch *launch,
 	monitor->applied = !launch->always_supervise &&
 			   !launch_needs_agents(launch);
 	ret = launch_add_agents(launch, error);
+	if (!ret && monitor->trial.witness)
+		ret = witness_agent_add(&launch->agents, monitor->trial.witness,
+					error);
 	return ret || monitor->applied ? ret : add_quiet_agent(launch, error);
 }
 

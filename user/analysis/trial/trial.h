@@ -70,6 +70,7 @@ struct check_result {
 struct trial {
 	const struct mode *mode; /* NULL for a native run */
 	const site_list *only; /* sorted; NULL rewrites every site */
+	struct witness_log *witness; /* to be filled in; or NULL */
 	bool list_sites;
 	/* Do all that the mode does but change the arithmetic. */
 	bool placebo;

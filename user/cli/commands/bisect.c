@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "cli/experiment.h"
 #include "cli/print/location.h"
+#include "cli/print/witness.h"
 
 static const struct {
 	const char *name;
@@ -36,6 +37,7 @@ static void print_place(const struct place *place)
 			print_line(stdout,
 				   "  calls %s(), whose last bit matters",
 				   *name);
+	print_first_difference(&place->first_difference);
 	array_for_each(note, &place->notes)
 		print_wrapped("  ", "%s", *note);
 }
@@ -127,6 +129,8 @@ static json_t *json_place(const struct place *place)
 			   json_location(&product->location, place->object,
 					 product->address)));
 	json_put(value, "calls", json_texts(&place->calls));
+	json_put(value, "first_difference",
+		 json_first_difference(&place->first_difference));
 	json_put(value, "notes", json_texts(&place->notes));
 	return value;
 }
@@ -192,6 +196,10 @@ static int bisect_main(struct arguments *args)
 		die("%s", error.text);
 	experiment_begin(args);
 	experiment_check(bisect(&bisection));
+	if (witness_places(&bisection))
+		caveat("The operands could not be shown: %s.",
+		       experiment.error.text);
+	progress_clear();
 	array_for_each(escape, &bisection.whole.escapes)
 		say("%s", *escape);
 	caveat_guesses(&bisection.weighing, "This");

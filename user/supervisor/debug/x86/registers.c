@@ -2,6 +2,7 @@
 /* x86's registers as gdb names and numbers them. */
 #include <stdio.h>
 
+#include "supervisor/debug/session.h"
 #include "supervisor/debug/x86/view.h"
 
 #define GENERAL (-1) /* not a part of the XSAVE image */

@@ -9,36 +9,17 @@
 #include <cpuid.h>
 #include <sys/uio.h>
 
-#include "rewrite/x86/thread_area.h"
+#include "supervisor/core/core.h"
 #include "supervisor/debug/death.h"
 
 #define CPUID_XSAVE 0xd
 #define XSAVE_IN_USE 512 /* the offset of that word of the header */
 #define LOW_SIZE 16 /* of an xmm register */
 #define LANE_SIZE 4
-#define X87_PENDING 0x80ff
 #define EXTENDED_SIZE 10
-#define SUSPENDED_MAX 16
 
 /* A quiet NaN in either width, for a number that the copy does not have. */
 static const uint32_t not_kept = 0x7ff8dead;
-
-/* One stop of a thread. */
-struct view {
-	struct cpu_state real;
-	struct copy_state copy;
-	bool has_area;
-	uint8_t area[THREAD_SAVED_SIZE];
-};
-
-struct shown_registers {
-	struct view *view; /* NULL until gdb asks */
-	struct cpu_state shown;
-	bool is_changed;
-	/* Where gdb has sent the thread away from, perhaps to call a function. */
-	struct view *suspended[SUSPENDED_MAX];
-	unsigned int next_suspended;
-};
 
 bool xsave_has(enum xsave_part part)
 {
@@ -97,7 +78,7 @@ static int state_read(const struct task *task, struct cpu_state *state)
 	return 0;
 }
 
-static int state_write(const struct task *task, struct cpu_state *state)
+int state_write(const struct task *task, struct cpu_state *state)
 {
 	int ret = task_set_registers(task, &state->regs);
 
@@ -107,7 +88,7 @@ static int state_write(const struct task *task, struct cpu_state *state)
 			     state->xsave, state->xsave_size);
 }
 
-static void view_free(struct view **view)
+void view_free(struct view **view)
 {
 	if (*view)
 		array_free(&(*view)->copy.displaced);
@@ -115,8 +96,7 @@ static void view_free(struct view **view)
 	*view = NULL;
 }
 
-/* @thread is NULL where there is no debugger. */
-static struct view *view_read(struct task *task, const struct debugged *thread)
+struct view *view_read(struct task *task, uint64_t place)
 {
 	struct view *view = calloc(1, sizeof(*view));
 	const struct installed_copy *installed;
@@ -128,8 +108,7 @@ static struct view *view_read(struct task *task, const struct debugged *thread)
 	}
 	regs = &view->real.regs;
 	view->copy.sp = regs->rsp;
-	view->copy.pc = thread ? thread_place(thread, regs->rip) :
-				 task_original_address(task, regs->rip);
+	view->copy.pc = place ?: task_original_address(task, regs->rip);
 	view->has_area =
 		task_region_at(task, regs->gs_base) &&
 		!task_read(task, regs->gs_base, view->area, sizeof(view->area));
@@ -155,7 +134,7 @@ static uint8_t *kept_at(struct view *view, struct cpu_state *state,
 	return NULL;
 }
 
-static long double number_load(const uint8_t *bytes, size_t size)
+long double number_load(const uint8_t *bytes, size_t size)
 {
 	union {
 		float single;
@@ -194,7 +173,7 @@ static void number_convert(uint8_t *to, size_t to_size, const uint8_t *from,
 	for (unsigned int offset = (number)->offset; \
 	     offset < (number)->offset + (number)->size; offset += LANE_SIZE)
 
-static void view_show(struct view *view, struct cpu_state *shown)
+void view_show(struct view *view, struct cpu_state *shown)
 {
 	*shown = view->real;
 	shown->regs.rip = view->copy.pc;
@@ -219,31 +198,13 @@ static void view_show(struct view *view, struct cpu_state *shown)
 
 int registers_make_original(struct task *task)
 {
-	struct view *view CLEANUP(view_free) = view_read(task, NULL);
+	struct view *view CLEANUP(view_free) = view_read(task, 0);
 	struct cpu_state shown;
 
 	if (!view)
 		return -ESRCH;
 	view_show(view, &shown);
 	return state_write(task, &shown);
-}
-
-struct cpu_state *view_get(struct debugged *thread, bool writes)
-{
-	struct shown_registers *registers;
-
-	thread->registers = thread->registers ?: calloc(1, sizeof(*registers));
-	registers = thread->registers;
-	if (!registers || !thread->task->held)
-		return NULL;
-	if (!registers->view) {
-		registers->view = view_read(thread->task, thread);
-		if (!registers->view)
-			return NULL;
-		view_show(registers->view, &registers->shown);
-	}
-	registers->is_changed |= writes;
-	return &registers->shown;
 }
 
 static bool differs(struct cpu_state *a, struct cpu_state *b,
@@ -255,8 +216,7 @@ static bool differs(struct cpu_state *a, struct cpu_state *b,
 	       memcmp(bytes, vector_at(b, vector, offset, false), size) != 0;
 }
 
-/* Turn @wanted, which is like the view's, into the real state that it stands for. */
-static void view_apply(struct view *view, struct cpu_state *wanted)
+void view_apply(struct view *view, struct cpu_state *wanted)
 {
 	struct cpu_state shown;
 
@@ -289,91 +249,6 @@ static void view_apply(struct view *view, struct cpu_state *wanted)
 	wanted->regs.rsp += view->real.regs.rsp - view->copy.sp;
 }
 
-/* After a call that gdb has made: the stop that it has put the thread back to. */
-static struct view *take_suspended(struct shown_registers *registers)
-{
-	struct cpu_state *wanted = &registers->shown;
-
-	for (unsigned int age = 1; age <= SUSPENDED_MAX; age++) {
-		struct view **slot =
-			&registers->suspended[(registers->next_suspended - age) %
-					      SUSPENDED_MAX];
-		struct view *view = *slot;
-
-		if (!view || view->copy.pc != wanted->regs.rip ||
-		    view->copy.sp != wanted->regs.rsp)
-			continue;
-		*slot = NULL;
-		/* gdb puts these back after a call, but not for `jump`. */
-		xsave_part(wanted, PART_X87, true);
-		wanted->fpu.control.sw = view->real.fpu.control.sw;
-		wanted->fpu.control.tags = view->real.fpu.control.tags;
-		memcpy(wanted->fpu.x87, view->real.fpu.x87,
-		       sizeof(wanted->fpu.x87));
-		return view;
-	}
-	return NULL;
-}
-
-/* The code that the thread is sent to needs the x87, and overwrites the area. */
-static void suspend(const struct task *task, struct shown_registers *registers)
-{
-	struct view **slot = &registers->suspended[registers->next_suspended++ %
-						   SUSPENDED_MAX];
-
-	if (task_copy_at(task, registers->view->real.regs.rip)) {
-		registers->shown.fpu.control.tags = 0;
-		if (registers->shown.fpu.control.sw & X87_ERROR_SUMMARY)
-			registers->shown.fpu.control.sw &= ~X87_PENDING;
-	}
-	view_free(slot);
-	*slot = registers->view;
-	registers->view = NULL;
-}
-
-static void commit_changes(struct debugged *thread)
-{
-	struct shown_registers *registers = thread->registers;
-	struct view *view = registers->view;
-
-	if (registers->shown.regs.rip != view->copy.pc) {
-		view = take_suspended(registers);
-		if (view)
-			view_free(&registers->view);
-		else
-			suspend(thread->task, registers);
-		registers->view = view;
-	}
-	thread->place = view ? view->copy.pc : 0;
-	if (view)
-		view_apply(view, &registers->shown);
-	if (view && view->has_area)
-		task_write(thread->task, view->real.regs.gs_base, view->area,
-			   sizeof(view->area));
-	state_write(thread->task, &registers->shown);
-}
-
-void registers_commit(struct debugged *thread)
-{
-	if (!thread->registers)
-		return;
-	if (thread->registers->is_changed)
-		commit_changes(thread);
-	thread->registers->is_changed = false;
-	view_free(&thread->registers->view);
-}
-
-void registers_free(struct debugged *thread)
-{
-	if (!thread->registers)
-		return;
-	view_free(&thread->registers->view);
-	for (size_t i = 0; i < SUSPENDED_MAX; i++)
-		view_free(&thread->registers->suspended[i]);
-	free(thread->registers);
-	thread->registers = NULL;
-}
-
 static void tell_number(struct view *view, const struct displaced *number,
 			struct packet *text)
 {
@@ -395,15 +270,10 @@ static void tell_number(struct view *view, const struct displaced *number,
 	packet_printf(text, "\n");
 }
 
-int registers_tell_precise(struct debugged *thread, struct packet *text)
+void view_tell_precise(struct view *view, struct packet *text)
 {
 	const struct displaced *last = NULL;
-	struct view *view;
 
-	registers_commit(thread);
-	if (!view_get(thread, false))
-		return -ESRCH;
-	view = thread->registers->view;
 	array_for_each(number, &view->copy.displaced) {
 		/* One that is kept in two places is listed twice in a row. */
 		if (number->size > sizeof(double) ||
@@ -417,5 +287,44 @@ int registers_tell_precise(struct debugged *thread, struct packet *text)
 	if (!last)
 		packet_printf(text,
 			      "No register's number is on the x87 here.\n");
-	return 0;
+}
+
+static const struct displaced *note_on(const struct view *view,
+				       unsigned int vector, unsigned int offset)
+{
+	array_for_each(number, &view->copy.displaced)
+		if (number->vector == vector &&
+		    offset - number->offset < number->size)
+			return number;
+	return NULL;
+}
+
+bool view_skips_lane(const struct view *view, unsigned int vector,
+		     unsigned int offset)
+{
+	array_for_each(number, &view->copy.displaced)
+		if (number->vector == vector)
+			return !note_on(view, vector, offset);
+	return false;
+}
+
+bool view_number(struct view *view, unsigned int vector, unsigned int offset,
+		 size_t size, uint64_t *bits, long double *value)
+{
+	const struct displaced *number = note_on(view, vector, offset);
+	const uint8_t *kept = vector_at(&view->real, vector, offset, false);
+	size_t kept_size = size;
+
+	if (number && number->size == size) {
+		kept = kept_at(view, &view->real, number);
+		kept_size = number->kept_size;
+	} else if (number && number->is_stale) {
+		return false;
+	}
+	if (!kept)
+		return false;
+	*bits = 0;
+	number_convert((uint8_t *)bits, size, kept, kept_size);
+	*value = number_load(kept, kept_size);
+	return true;
 }
