@@ -176,3 +176,30 @@ test_a_build_for_the_x87_is_left_as_it_is() {
 	assert_like_i386 excess.c gcc -O2 -std=c11 -mfpmath=387
 	assert_like_i386 excess.c gcc -O2 -g -std=c11 -mfpmath=387
 }
+
+test_a_conversion_to_long_double_keeps_excess_precision() {
+	for flags in -O0 '-O0 -g' '-O2 -g' '-O2 -g -std=c11'; do
+		# shellcheck disable=SC2086 # The flags are a list.
+		assert_like_i386 widening.c gcc $flags
+	done
+}
+
+# Twelve running products do not fit the x87's eight registers.
+test_a_finding_in_crowded_code_is_said_to_rest_on_spills() {
+	need_arch x86_64
+	{
+		echo 'int printf(const char *, ...); volatile double x = 1.1; int main(void) {'
+		seq -f 'double v%g = x;' 12
+		echo 'for (int i = 0; i < 99; i++) {'
+		seq -f 'v%g *= x;' 12
+		echo '} printf("%a", 0'
+		seq -f '+ v%g' 12
+		echo '); }'
+	} >crowded.c
+	gcc -O2 -g -fno-tree-vectorize -o crowded crowded.c
+	capture fpmode compare --like=i386-linux --json ./crowded
+	assert_contains out '"spill"'
+	gcc -O2 -g -fno-tree-vectorize -std=c11 -o crowded crowded.c
+	capture fpmode compare --like=i386-linux --json ./crowded
+	! grep '"spill"' out || fail "ISO C spills without rounding"
+}

@@ -52,4 +52,8 @@ const struct guess_kind guess_table[GUESS_COUNT] = {
 		.others = { "--excess-precision=assignments" },
 		.rebuild = "-g -std=c11 -mfpmath=387",
 	},
+	[GUESS_VOLATILE] = {
+		.name = "volatile",
+		.question = "whether a number went through a volatile variable on its way to long double",
+	},
 };

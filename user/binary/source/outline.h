@@ -31,6 +31,7 @@ struct outline {
 	ARRAY(struct statement_start) by_address, by_position;
 	ARRAY(struct variable_home) homes;
 	named_constants constants;
+	bool has_volatile; /* among its own variables */
 };
 
 /* @source may be NULL. Fails only for lack of memory. */

@@ -80,6 +80,22 @@ static const void *static_bytes(struct source *source, Dwarf_Addr address,
 	return NULL;
 }
 
+static bool is_volatile(Dwarf_Die *variable)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die type = *variable;
+
+	for (int depth = 0;
+	     depth < TYPE_DEPTH_MAX &&
+	     dwarf_formref_die(dwarf_attr_integrate(&type, DW_AT_type,
+						    &attribute),
+			       &type);
+	     depth++)
+		if (dwarf_tag(&type) == DW_TAG_volatile_type)
+			return true;
+	return false;
+}
+
 struct variable {
 	Dwarf_Attribute location;
 	Dwarf_Word whole;
@@ -134,6 +150,8 @@ static int add_variable(struct outline *outline, named_constants *constants,
 	variable.size = number_size(entry, &variable.whole);
 	if (variable.size != sizeof(float) && variable.size != sizeof(double))
 		return 0;
+	outline->has_volatile |= constants == &outline->constants &&
+				 is_volatile(entry);
 	if (dwarf_attr_integrate(entry, DW_AT_const_value, &value) &&
 	    !dwarf_formblock(&value, &block))
 		return add_constants(constants, block.data, block.length,

@@ -200,7 +200,7 @@ static void trace_use(struct expressions *e, struct use use)
 {
 	const struct x87_step *user = &e->facts->steps[use.step];
 	struct origin pending[2 * TRACE_MAX] = {
-		{ .step = use.step,
+		{ .step = (user->store ?: user) - e->facts->steps,
 		  .source = user->inputs[use.lane][use.input] +
 			    user->input_width - 1 }
 	};
@@ -290,8 +290,8 @@ static void follow_expressions(struct expressions *e)
 	for (use.step = 0; use.step < e->values.count; use.step++) {
 		const struct x87_step *step = &steps[use.step];
 
-		if (!step_takes_numbers(step) || step->is_excluded ||
-		    step->kind == FP_FROM_INTEGER)
+		if (!(step_takes_numbers(step) || step->store) ||
+		    step->is_excluded || step->kind == FP_FROM_INTEGER)
 			continue;
 		for (use.lane = 0; use.lane < step->lanes; use.lane++)
 			for (use.input = 0; use.input < step->input_count;

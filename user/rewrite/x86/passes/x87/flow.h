@@ -67,6 +67,7 @@ struct flow_facts {
 	struct copies *copies; /* likewise */
 	struct loop *loops; /* the innermost around each block */
 	bool passes_long_results;
+	bool spills_round; /* in the build that it imitates, though not here */
 	unsigned int widest; /* the cells of its widest vector register */
 	/* The cells that it names, in order: few functions have a use for all. */
 	uint16_t cells[CELL_COUNT];
@@ -133,6 +134,9 @@ void known_step_forward(struct known_bits *known, const struct x87_step *step);
 
 /* idioms.c: exclude the steps that an i386 compiler would not have written. */
 void idioms_exclude(struct flow_facts *facts);
+
+/* widening.c: give an input to each of the program's loads that converts one. */
+void widenings_find(struct flow_facts *facts);
 
 /* dialect.c */
 bool dialect_uses_x87(const struct rewrite *rewrite);

@@ -36,6 +36,7 @@ enum {
 	AREA_VECTOR = THREAD_X87 + 64,
 	AREA_MASK = THREAD_X87 + 128,
 	AREA_CONTROLS = THREAD_X87 + 192, /* for directed.c */
+	AREA_WIDENED = THREAD_X87 + 240,
 	AREA_HOMES = THREAD_X87 + 256, /* copies of the vector registers */
 	AREA_SNAPSHOTS = AREA_HOMES + FIRST_INTEGER_CELL * CELL_SIZE,
 	AREA_SLOTS = AREA_SNAPSHOTS + SNAPSHOTS_MAX * XMM_SIZE,
@@ -256,6 +257,9 @@ void spill_keep_long(struct translator *t, const struct x87_step *step,
 /* Put the long ones among @inputs in place of what was gathered. */
 void inputs_lengthen(struct translator *t, const struct x87_step *step,
 		     unsigned int lane, struct x87_input *inputs);
+
+/* widening.c: false unless @step is such a load, and its input is long. */
+bool widening_translate(struct translator *t, const struct x87_step *step);
 
 /* transfers.c */
 struct x87_input input_from(struct translator *t, const struct x87_step *step,

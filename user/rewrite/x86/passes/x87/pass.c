@@ -26,6 +26,7 @@ static int describe_steps(struct flow_facts *facts)
 	for (size_t i = 0; i < facts->code->instructions.count; i++)
 		step[i] = step_describe(instruction_at(facts->rewrite, i));
 	idioms_exclude(facts);
+	widenings_find(facts);
 	array_for_each(instruction, &facts->code->instructions) {
 		if (step_rounds(step) && !step->is_excluded)
 			step->is_excluded =
@@ -34,7 +35,7 @@ static int describe_steps(struct flow_facts *facts)
 				   is_stored_at_once(facts, step->width);
 		if (instruction->flow == FLOW_CALL)
 			facts->follows_call[instruction->origin + 1] = true;
-		has_numbers |= step_takes_numbers(step);
+		has_numbers |= step_takes_numbers(step) || step->store;
 		sets_xmm0 |= step->kind == STEP_MOVE && !step->target;
 		calls |= instruction->flow == FLOW_CALL;
 		has_mmx |= uses_mmx(instruction);
@@ -103,6 +104,8 @@ static int translate_function(struct rewrite *rewrite)
 	list_cells(&facts);
 	precision_find(&facts);
 	rules = dialect_excess(&facts);
+	facts.spills_round = rules == EXCESS_FAST &&
+			     rewrite->arithmetic->of[SETTING_AS_BUILT];
 	if (rules < 0 ||
 	    (rules != EXCESS_FAST && expressions_find(&facts, rules)))
 		return -ENOMEM;
@@ -123,7 +126,11 @@ const struct pass x87_pass = {
 	.kinds = FP_KINDS(FP_ADD, FP_TRUNCATE),
 	/* Unoptimised code that keeps such a result in a variable. */
 	.sequences = { BYTES(0xf2, 0x0f, 0x11, 0x45),
-		       BYTES(0xf3, 0x0f, 0x11, 0x45), BYTES(0x0f, 0x7e, 0xc0) },
+		       BYTES(0xf3, 0x0f, 0x11, 0x45), BYTES(0x0f, 0x7e, 0xc0),
+		       /* Or makes it a long double. */
+		       MASKED_BYTES((0xf2, 0x0f, 0x11, 0x85),
+				    (0xfe, 0xff, 0xff, 0xff)),
+		       MASKED_BYTES((0xd9, 0x04, 0x24), (0xfb, 0x3f, 0xff)) },
 	/* sqrtf() is one instruction, and on i386 returns a long result. */
 	.c_library_exception = BYTES(0xf3, 0x0f, 0x51, 0xc0, 0xc3),
 	.states_requirements = true,

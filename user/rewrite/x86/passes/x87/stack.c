@@ -159,7 +159,7 @@ void stack_make_room(struct translator *t)
 		}
 	}
 	/* The real build is short of registers here too, and rounds some value. */
-	if (!t->is_trial &&
+	if (t->facts->spills_round && !t->is_trial &&
 	    outlook_of(t, *stack_item(t, victim)).needs_precision)
 		rewrite_guess(t->rewrite, NULL, GUESS_SPILL);
 	evict(t, victim);

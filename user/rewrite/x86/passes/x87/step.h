@@ -81,6 +81,8 @@ struct x87_step {
 	bool is_rounded; /* its result, at once */
 	bool is_spilled_long; /* its result is a long_input */
 	struct long_input (*long_inputs)[INPUTS_MAX]; /* by lane, or NULL */
+	/* For a load in widening.c: the store that its input comes by. */
+	const struct x87_step *store;
 	uint8_t free_depth; /* how many x87 registers the program leaves free */
 };
 

@@ -256,6 +256,11 @@ static bool translate_by_kind(struct translator *t, const struct x87_step *step)
 		return transfer_load(t, step);
 	case STEP_STORE:
 		return transfer_store(t, step);
+	case STEP_X87:
+		if (widening_translate(t, step))
+			return true;
+		stack_clear(t);
+		return false;
 	case STEP_BITWISE:
 		if (!selection_translate(t, step))
 			bitwise_translate(t, step);
@@ -276,8 +281,6 @@ void step_translate(struct translator *t, const struct x87_step *step)
 	else if (step->kind == STEP_STORE)
 		loads_settle(t);
 	check_reloaded_result(t, step);
-	if (step->kind == STEP_X87)
-		stack_clear(t);
 	if (!translate_by_kind(t, step)) {
 		step_run_natively(t, step);
 		if (step->kind == FP_MASK)
