@@ -346,6 +346,14 @@ test_unreached_code_is_told() {
 	assert_told_once 'with_data at' ./unreached data
 }
 
+test_stripped_assembly_is_told_only_if_it_may_have_run() {
+	need_arch x86_64
+	gcc -O2 -s -o unlisted "$TESTS/cli/rewrite/unlisted.c"
+	assert_prints '6 ' extended ./unlisted
+	assert_told_once 'cannot be told apart' ./unlisted square
+	assert_told_once 'cannot be told apart' ./unlisted discard
+}
+
 test_sse_in_i386_program_is_told() {
 	need_arch x86_64
 	need_command i686-linux-gnu-gcc

@@ -72,6 +72,7 @@ static int on_unloaded(struct agent *agent, struct task *task,
 
 	if (task->process->compat)
 		return 0;
+	footprints_report(rewriter, task, object, false);
 	report_object(rewriter, task, object);
 	return code_ranges_renew(task, space_of(rewriter, task), object);
 }

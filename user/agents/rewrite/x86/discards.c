@@ -61,6 +61,7 @@ int serve_discard(struct rewriter *rewriter, struct task *task,
 		start = regs->r8;
 		size = regs->rdx;
 	}
+	footprints_report_all(rewriter, task);
 	size = roundup(size, getpagesize());
 	if ((int)regs->rax != SYS_madvise &&
 	    generated_withdraw(rewriter, task, start, size, true) == -ESRCH)

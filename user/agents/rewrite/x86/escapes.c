@@ -76,8 +76,7 @@ static bool is_excused(const struct rewritten_space *space, struct task *task,
 	return !is_jit_code(mapping) && is_being_loaded(task, mapping);
 }
 
-static bool holds_changed_code(const uint8_t *bytes, size_t size,
-			       const void *context)
+bool holds_changed_code(const uint8_t *bytes, size_t size, const void *context)
 {
 	const struct rewriter *rewriter = context;
 
@@ -187,6 +186,7 @@ static void check_i386_mapping(struct rewriter *rewriter,
 
 void escapes_report(struct rewriter *rewriter, struct task *task)
 {
+	footprints_report_all(rewriter, task);
 	if (space_of(rewriter, task)->is_native && !task->process->compat)
 		return;
 	for_each_mapping(mapping, task) {

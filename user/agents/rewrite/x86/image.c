@@ -120,6 +120,7 @@ void image_forget(struct agent *agent, struct mapped_file *file)
 		drop_kept(rewriter, &image->kept[i]);
 	scope_free(&image->scope);
 	source_close(image->source);
+	array_free(&image->awaited);
 	array_free(&image->functions);
 	free(image->interests);
 	free(image->routines);

@@ -326,8 +326,9 @@ static int install_copy(const struct rewrite_target *target,
 		task_stop_siblings(target->task);
 	if (refusal)
 		report_refusal(target, refusal);
+	/* At load it has no trap yet, and a write would bring its page in. */
 	if (refusal || !copy->bytes.count)
-		return restore_function(target);
+		return target->is_unused ? 0 : restore_function(target);
 	return write_copy(target, shared, is_first);
 }
 

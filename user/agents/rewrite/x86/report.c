@@ -38,15 +38,27 @@ void report_objects(const struct rewriter *rewriter, const struct task *task)
 }
 
 /* Text that no table describes may be data, and opcodes may be seen in error. */
-static bool refusal_matters(const struct rewrite_target *target)
+static bool refusal_matters(const struct rewriter *rewriter,
+			    const struct image *image,
+			    const struct function *function)
 {
-	const struct image *image = target->image;
-	const struct function *function = target->function;
-
 	return routine_in(image, function).pass ||
-	       prefilter_holds(&target->rewriter->passes,
+	       prefilter_holds(&rewriter->passes,
 			       function_bytes(image, function), function->size,
 			       false, function->flags & FUNCTION_UNLISTED);
+}
+
+bool report_unlisted(const struct rewriter *rewriter, const struct task *task,
+		     const struct image *image, const struct function *function)
+{
+	if (!refusal_matters(rewriter, image, function))
+		return false;
+	task_notice(
+		task, NOTICE_ESCAPE,
+		"%s: %u bytes of code at 0x%" PRIx64
+		" compute as they do natively, since their functions cannot be told apart; keep its symbols or unwind tables",
+		image->binary->path, function->size, function->address);
+	return true;
 }
 
 void report_refusal(const struct rewrite_target *target, const char *reason)
@@ -56,20 +68,23 @@ void report_refusal(const struct rewrite_target *target, const char *reason)
 	const struct symbol *symbol;
 	symbol_list symbols CLEANUP_ARRAY = {};
 
-	if (!refusal_matters(target))
+	/* It is refused when it is loaded, and may never run. */
+	if (target->function->flags & FUNCTION_UNLISTED) {
+		if (!footprints_await(target))
+			report_unlisted(target->rewriter, target->task,
+					target->image, target->function);
+		if (target->image->awaited.count)
+			task_notice(target->task, NOTICE_DETAIL,
+				    "%s: the text at 0x%" PRIx64 " %s",
+				    binary->path, address, reason);
+		return;
+	}
+	if (!refusal_matters(target->rewriter, target->image, target->function))
 		return;
 	if (tally_of(target->rewriter, target->object)->refused++) {
 		task_notice(target->task, NOTICE_DETAIL,
 			    "%s: the function at 0x%" PRIx64 " %s",
 			    binary->path, address, reason);
-		return;
-	}
-	if (target->function->flags & FUNCTION_UNLISTED) {
-		task_notice(
-			target->task, NOTICE_ESCAPE,
-			"%s: %u bytes of code at 0x%" PRIx64
-			" compute as they do natively, since their functions cannot be told apart; keep its symbols or unwind tables",
-			binary->path, target->function->size, address);
 		return;
 	}
 	symbols_read(binary, &symbols);

@@ -22,6 +22,12 @@ enum interest {
 	INTEREST_SPENT = 8, /* some process has found nothing in it to change */
 };
 
+/* A page with arithmetic, in text that no table lists and that has been refused. */
+struct awaited_page {
+	const struct function *function;
+	uint64_t address;
+};
+
 /* The agent's data for a file. */
 struct image {
 	const struct binary *binary; /* NULL until it has been read */
@@ -33,6 +39,7 @@ struct image {
 	uint64_t interesting_size; /* of those that are not spent */
 	uint64_t close_hook; /* where a loader has just closed a library; or zero */
 	unsigned int release; /* as in struct library */
+	ARRAY(struct awaited_page) awaited;
 	struct scope scope;
 	struct source *source; /* once a pass has asked for it */
 	bool is_damaged, is_llvm;
@@ -379,11 +386,24 @@ void report_object(const struct rewriter *rewriter, const struct task *task,
 /* All of them, unless that has been done. */
 void report_objects(const struct rewriter *rewriter, const struct task *task);
 void report_refusal(const struct rewrite_target *target, const char *reason);
+/* Of refused text that may have run. False if it has nothing to change. */
+bool report_unlisted(const struct rewriter *rewriter, const struct task *task,
+		     const struct image *image,
+		     const struct function *function);
 /* Gives the failure for a hook to return. */
 int report_bug(const struct rewrite_target *target, const char *invariant);
 void report_unmatched_places(struct agent *agent, const struct task *task);
 
+/* footprints.c. The first is false if the refusal must be reported at once. */
+bool footprints_await(const struct rewrite_target *target);
+/* An object that is mapped no longer may have run anything. */
+void footprints_report(struct rewriter *rewriter, struct task *task,
+		       const struct object *object, bool is_mapped);
+void footprints_report_all(struct rewriter *rewriter, struct task *task);
+
 /* escapes.c */
+/* Whether a pass of the rewriter @context would change any of @bytes. */
+bool holds_changed_code(const uint8_t *bytes, size_t size, const void *context);
 void escapes_check_generated(const struct rewriter *rewriter, struct task *task,
 			     uint64_t start, uint64_t size);
 int escapes_excuse_inherited(struct rewritten_space *space,

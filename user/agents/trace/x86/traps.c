@@ -281,9 +281,6 @@ static bool may_hold_copy(struct traced_thread *thread)
 	if (task_get_registers(thread->task, &regs))
 		return false;
 	object = task_object_at(thread->task, regs.rip);
-	/* So does the code that counts, which lies in no object. */
-	if (!object && thread->tracer->counting)
-		return true;
 	return object && (is_libm(object_binary(object)) ||
 			  is_dynamic_loader(object_binary(object)));
 }
