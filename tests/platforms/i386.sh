@@ -203,3 +203,18 @@ test_a_finding_in_crowded_code_is_said_to_rest_on_spills() {
 	capture fpmode compare --like=i386-linux --json ./crowded
 	! grep '"spill"' out || fail "ISO C spills without rounding"
 }
+
+# This has the shape of rounding by a large constant, which vector code must keep.
+test_data_that_is_added_and_taken_away_has_excess_precision_in_vectors_too() {
+	need_fma
+	for compiler in gcc clang; do
+		for flags in -O3 '-O3 -mavx2'; do
+			need_command $compiler
+			# shellcheck disable=SC2086 # The flags are a list.
+			$compiler $flags -o host "$TESTS/platforms/programs/taken-away.c"
+			assert_prints '0 0' ./host
+			assert_prints '67 67' fpmode run --x87-ext ./host
+		done
+	done
+	assert_like_i386 taken-away.c gcc -O3
+}

@@ -16,6 +16,7 @@
  * truncate, which is right only if that sum is rounded. And i386 compilers round a
  * uint64_t that they convert, which x86-64 code does in several steps.
  */
+#include "rewrite/x86/flow/values.h"
 #include "rewrite/x86/passes/x87/flow.h"
 
 /* How far apart the compiler may schedule the parts. */
@@ -101,10 +102,61 @@ static bool is_taken_away(const struct x87_step *add, unsigned int source)
 	return false;
 }
 
-/* Does adding the number at @source round on purpose, as only x86-64 code would? */
-static bool rounds_by_adding(const struct known_bits *known,
-			     const struct x87_step *step, unsigned int source)
+/* Does @load read a variable, or another address each time round its loop? */
+static bool reads_data(const struct rewrite *rewrite,
+		       const struct instruction *load)
 {
+	const struct operand *memory = instruction_memory(load);
+	const struct code *code = rewrite->code;
+	const struct block *block = block_of(code, load);
+
+	if (!memory || memory->index)
+		return memory;
+	/* A snapshot of generated code lacks its constants. */
+	if (memory->base == ZYDIS_REGISTER_RIP)
+		return !rewrite->binary->is_snapshot &&
+		       !rewrite_read_constant(rewrite, memory);
+	for (uint32_t i = block->first; i < block->end; i++) {
+		const struct instruction *step = &code->instructions.items[i];
+
+		if (memory->base != ZYDIS_REGISTER_RSP &&
+		    step->integers_read & step->integers_written &
+			    integer_bit(memory->base))
+			return true;
+	}
+	return false;
+}
+
+/* Is input @k of @add surely no constant, but data or a running sum? */
+static bool varies(struct values *values, const struct rewrite *rewrite,
+		   const struct instruction *add, unsigned int k)
+{
+	uint32_t at = add - rewrite->code->instructions.items, value;
+
+	if (add->operands[k].kind == OPERAND_MEMORY)
+		return reads_data(rewrite, add);
+	if (!values->rewrite && values_find(values, rewrite))
+		*values = (struct values){ 0 };
+	if (!values->rewrite)
+		return false;
+	value = values_source(values, at, k);
+	if (value >= values->count)
+		return value != NO_VALUE && values_merges(values, value, at);
+	return has_kind(&values->items[value], FP_ARITHMETIC) ||
+	       (simd_classify(&values->items[value]).kind == FP_MOVE &&
+		reads_data(rewrite, &values->items[value]));
+}
+
+/* Does adding input @i round on purpose, as only x86-64 code would? */
+static bool rounds_by_adding(const struct known_bits *known,
+			     struct values *values, const struct x87_step *step,
+			     unsigned int i)
+{
+	unsigned int source = step->inputs[0][i];
+	unsigned int operand =
+		step->kind == FP_FMA ?
+			simd_fma_roles(simd_classify(step->instruction))[i] :
+			is_vex(step->instruction) + i;
 	uint32_t high = known_at(known, step, source + step->width - 1) &
 			~SIGN_BIT;
 	bool is_float = step->width == FLOAT;
@@ -115,19 +167,21 @@ static bool rounds_by_adding(const struct known_bits *known,
 	if (high == (is_float ? FLOAT_ALMOST_HALF : DOUBLE_ALMOST_HALF))
 		return true;
 	if (step->lanes > 1)
-		return shifts || is_taken_away(step, source);
+		return shifts || (is_taken_away(step, source) &&
+				  !varies(values, known->rewrite,
+					  step->instruction, operand));
 	return shifts &&
 	       rewrite_build(known->rewrite)->compiler == COMPILER_RUST;
 }
 
 static bool must_stay_exact(const struct known_bits *known,
-			    const struct x87_step *step)
+			    struct values *values, const struct x87_step *step)
 {
 	if (step->kind == FP_FMA)
-		return rounds_by_adding(known, step, step->inputs[0][2]);
+		return rounds_by_adding(known, values, step, 2);
 	return step->kind == FP_ADD &&
-	       (rounds_by_adding(known, step, step->inputs[0][0]) ||
-		rounds_by_adding(known, step, step->inputs[0][1]));
+	       (rounds_by_adding(known, values, step, 0) ||
+		rounds_by_adding(known, values, step, 1));
 }
 
 /* The first conversion of a 64-bit integer from @first on, or NULL. */
@@ -182,9 +236,10 @@ void idioms_exclude(struct flow_facts *facts)
 {
 	const struct block *blocks = facts->code->blocks.items;
 	struct known_bits known = { .rewrite = facts->rewrite };
+	struct values values = { 0 }; /* found when they are first needed */
 
 	for (struct x87_step *step = facts->steps; step->instruction; step++) {
-		step->is_excluded |= must_stay_exact(&known, step);
+		step->is_excluded |= must_stay_exact(&known, &values, step);
 		exclude_halves(&known, step);
 		known_step_forward(&known, step);
 	}
