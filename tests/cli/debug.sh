@@ -232,6 +232,18 @@ test_attaching_to_a_loop_that_never_ends() {
 	assert_equal 'result 0' "$(cat printed)"
 }
 
+test_continue_overrides_job_control() {
+	build troubles.c -O2
+	fpmode run --backend=ptrace --flush sh -c 'kill -STOP $$; exec ./prog spin' &
+	pid=$!
+	end_with_test $pid
+	await is_stopped $pid
+	script 'set breakpoint pending on' 'break spin' continue 'print $mxcsr'
+	session -p $pid
+	assert_matches 'Breakpoint 1, spin '
+	assert_matches '^.1 = .* FZ'
+}
+
 # Both gdb and the program hear the terminal's signal.
 test_control_c() {
 	build troubles.c -O2

@@ -168,8 +168,6 @@ static int serve_syscall(struct task *task)
 static void serve_job_control(struct task *task)
 {
 	task->stop_again = false;
-	if (!task->queued && task->debugged && debugger_keeps(task))
-		return;
 	if (task->supervisor->detaching) {
 		task->held = true;
 		task->parting_signal = 0;
@@ -239,6 +237,9 @@ void serve_stop(struct task *task)
 	enum stop stop = classify(task->status);
 	int ret = 0;
 
+	/* gdb has been told of the signal, and `continue` must not hang. */
+	if (stop == STOP_JOB_CONTROL && task->debugged)
+		stop = STOP_INTERRUPT;
 	if (stop != STOP_DEATH)
 		task_adopt(task);
 	task_dequeue(task);

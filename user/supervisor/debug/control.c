@@ -137,13 +137,8 @@ void task_unhold(struct task *task, int signal, const siginfo_t *info)
 	}
 	if (signal)
 		remote_send_signal(task, signal);
-	if (!was_held)
-		return;
-	/* If job control has stopped its process, that is reported again. */
-	if (stop_event(task->status) == PTRACE_EVENT_STOP &&
-	    WSTOPSIG(task->status) != SIGTRAP)
-		task_request_stop(task);
-	task_resume(task, 0);
+	if (was_held)
+		task_resume(task, 0);
 }
 
 static bool holds_trap(const struct task *task, uint64_t pc, bool sees_ours)

@@ -206,6 +206,8 @@ static void thread_detach(struct debugged *thread)
 	watchpoints_load(thread, false);
 	task->is_stepped = false;
 	thread_remove(thread);
+	/* If job control has stopped its process, it reports that now, and obeys. */
+	task_request_stop(task);
 	task_unhold(task, signal, &info);
 }
 
