@@ -133,6 +133,14 @@ test_the_manuals_example() {
 	assert_equal "$(cat shown)" "$(grep '^\$' out)"
 }
 
+test_gcore() {
+	build sums.c -O2
+	script "break sums.c:$(line LOOP) if i == 2" continue 'gcore saved'
+	session --like=i386-linux ./prog
+	gdb -nx -batch -ex 'info locals' ./prog saved >out 2>&1
+	assert_matches '^term = 0.48999999999999994$'
+}
+
 test_watchpoints() {
 	build sums.c -O2
 	script 'break main' continue 'watch latest' continue delete 'rwatch latest' continue continue
@@ -296,6 +304,7 @@ test_refusals() {
 }
 
 test_a_core_shows_functions_lines_and_locals() {
+	need_plain_build
 	[ "$(cat /proc/sys/kernel/core_pattern)" = core ] || skip 'cores go elsewhere here'
 	# shellcheck disable=SC3045 # Every shell here has it.
 	ulimit -c unlimited || skip 'cores are forbidden here'

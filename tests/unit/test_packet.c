@@ -14,7 +14,9 @@ static char random_byte(uint64_t *seed)
 {
 	uint64_t number = next_random(seed);
 
-	return (char)(number % 2 ? "$#}*\003+0f"[number / 2 % 8] : number >> 8);
+	if (number % 2)
+		return "$#}*\003+0f"[number / 2 % 8];
+	return (char)(number >> 8);
 }
 
 static enum packet_news feed(const char *bytes, size_t size)

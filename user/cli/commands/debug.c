@@ -28,13 +28,16 @@ static int relay(int stream)
 	struct pollfd ends[] = { { STDIN_FILENO, POLLIN, 0 },
 				 { stream, POLLIN, 0 } };
 
+	if (fcntl(stream, F_GETFD) < 0)
+		die("--relay-fd: %m");
+	/* While this is open, gdb tries to read it before each byte of an answer. */
+	close(STDERR_FILENO);
 	while (TEMP_FAILURE_RETRY(poll(ends, ARRAY_SIZE(ends), -1)) > 0)
 		if ((ends[0].revents && !pass_on(STDIN_FILENO, stream)) ||
 		    (ends[1].revents && !pass_on(stream, STDOUT_FILENO)))
 			break;
 	/* gdb has the descriptor too. */
-	if (shutdown(stream, SHUT_RDWR))
-		die("--relay-fd: %m");
+	shutdown(stream, SHUT_RDWR);
 	return 0;
 }
 
