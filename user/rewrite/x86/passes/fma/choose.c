@@ -22,12 +22,31 @@ static bool is_negative(const struct choice_state *state,
 	       is_negation(state, input_of(state, term->product, 1));
 }
 
+/* Both parts of a complex result are one value: the call. The real part is in xmm0. */
+static bool is_imaginary_result(const struct choice_state *state,
+				uint32_t reader, unsigned int operand)
+{
+	uint32_t source = state->values->of[reader].sources[operand];
+
+	while (source < reader && state->nodes[source].simd.kind == FP_MOVE) {
+		reader = source;
+		operand = state->nodes[reader].simd.first;
+		source = state->values->of[reader].sources[operand];
+	}
+	return source < reader && state->items[source].flow == FLOW_CALL &&
+	       vector_number(&state->items[reader].operands[operand]) == 1;
+}
+
 static bool has_factor(const struct choice_state *state,
 		       const struct term *term, uint32_t value)
 {
-	return value != NO_VALUE &&
-	       (input_of(state, term->product, 0) == value ||
-		input_of(state, term->product, 1) == value);
+	unsigned int first = state->nodes[term->product].simd.first;
+
+	for (unsigned int k = 0; value != NO_VALUE && k < 2; k++)
+		if (input_of(state, term->product, k) == value &&
+		    !is_imaginary_result(state, term->product, first + k))
+			return true;
+	return false;
 }
 
 static unsigned int tie_as_go(const struct choice_state *state, uint32_t index)

@@ -84,6 +84,20 @@ static void find_costs(struct choice_state *state)
 	}
 }
 
+/* The last call whose result is a factor of @product, or zero. */
+static uint32_t call_behind(const struct choice_state *state, uint32_t product)
+{
+	uint32_t call = 0;
+
+	for (unsigned int k = 0; k < 2; k++) {
+		uint32_t factor = input_of(state, product, k);
+
+		if (factor < product && state->items[factor].flow == FLOW_CALL)
+			call = MAX(call, factor);
+	}
+	return call;
+}
+
 /*
  * gcc computes a shared product where it is written, and any other at its sum.
  * It computes an addition's operands in order if they cost the same, and leaves
@@ -109,6 +123,12 @@ static unsigned int first_for_gcc(const struct choice_state *state,
 		return a->readers == 1;
 	if (a->readers > 1)
 		return right < left;
+	/* Nothing is moved past a call, and results tend to be used in their order. */
+	if (state->items[left].block != state->items[right].block)
+		return right < left;
+	if (call_behind(state, left) && call_behind(state, right) &&
+	    call_behind(state, left) != call_behind(state, right))
+		return call_behind(state, right) < call_behind(state, left);
 	lefts = expression_of(state, index, left);
 	rights = expression_of(state, index, right);
 	if (must_precede(state, index, lefts, rights))
