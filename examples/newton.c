@@ -4,7 +4,7 @@
 
 volatile double last;
 
-__attribute__((noipa)) double root(double a)
+__attribute__((noinline)) double root(double a)
 {
 	double x = a;
 
@@ -17,5 +17,7 @@ __attribute__((noipa)) double root(double a)
 
 int main(void)
 {
-	return printf("%.17g\n", root(2)) < 0;
+	volatile double two = 2;
+
+	return printf("%.17g\n", root(two)) < 0;
 }

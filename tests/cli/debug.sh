@@ -18,7 +18,7 @@ build() {
 	esac
 	need_command gdb $compiler
 	cp "$TESTS/debug/$source" .
-	$compiler -g "$@" -o prog "$source" -pthread -lm
+	$compiler -g -I"$TESTS/debug" "$@" -o prog "$source" -pthread -lm
 }
 
 # The numbers of the source's lines with that comment, as "3|4".
@@ -258,6 +258,7 @@ test_control_c() {
 	need_command script
 	script 'break spin' continue 'shell touch started' continue 'print spinning' \
 		'set var spinning = 0' continue
+	# shellcheck disable=SC2094 # It types until the end is in the output.
 	{
 		await test -e started
 		sleep 0.3
@@ -314,7 +315,7 @@ test_a_core_shows_functions_lines_and_locals() {
 			rm -f core*
 			# shellcheck disable=SC2086
 			capture fpmode run $mode ./prog crash
-			assert_equal 139 $status
+			assert_equal 139 "$status"
 			gdb -nx -batch -ex 'thread apply all backtrace' -ex 'info locals' \
 				-ex 'disassemble crash' ./prog core* >out 2>&1
 			assert_matches "^#0 .*crash .* at troubles.c:$(line CRASH)"
@@ -335,7 +336,7 @@ test_a_trap_is_told_with_its_line_and_operation() {
 	assert_fails 136 ", called from $PWD/troubles.c:$(line LOG) in main" \
 		fpmode run --backend=ptrace --trap=invalid ./prog log
 	capture fpmode run --backend=ptrace --trap=invalid sh -c 'kill -FPE $$'
-	assert_equal 136 $status
+	assert_equal 136 "$status"
 	! grep fpmode err || fail 'a signal was taken for a trap'
 }
 

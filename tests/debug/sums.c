@@ -4,18 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define APART __attribute__((noipa))
+#include "../cases/opaque.h"
 
 double latest;
 __thread int calls;
 
-APART double third(double x)
+OPAQUE double third(double x)
 {
 	calls++;
 	return x / 3;
 }
 
-APART double residue(double a, double b)
+OPAQUE double residue(double a, double b)
 {
 	double quotient = a / b;
 
@@ -23,7 +23,7 @@ APART double residue(double a, double b)
 	return quotient * b - a;
 }
 
-APART double series(int count, double ratio)
+OPAQUE double series(int count, double ratio)
 {
 	double sum = 0, term = 1;
 
@@ -42,7 +42,7 @@ APART double series(int count, double ratio)
 	return sum;
 }
 
-APART void scale(float *restrict to, const float *restrict from)
+OPAQUE void scale(float *restrict to, const float *restrict from)
 {
 	for (int i = 0; i < 8; i++)
 		to[i] = to[i] * from[i] + from[i] * 0.3F;

@@ -10,13 +10,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define APART __attribute__((noipa))
+#include "../cases/opaque.h"
 
 static volatile double stored;
 static volatile int spinning, handled;
+const double *volatile nowhere;
 
 /* The stored quotient is rounded, and on the x87 the other is not. */
-APART static int spin(double a, double b)
+OPAQUE static int spin(double a, double b)
 {
 	double quotient = a / b;
 
@@ -31,7 +32,7 @@ static void *spin_thread(void *unused)
 	return unused;
 }
 
-APART static double crash(double a, double b, const double *pointer)
+OPAQUE static double crash(double a, double b, const double *pointer)
 {
 	double ratio = a / b;
 
@@ -40,7 +41,7 @@ APART static double crash(double a, double b, const double *pointer)
 	return ratio * *(volatile double *)pointer + ratio; /* CRASH */
 }
 
-APART static double divide(double a, double b)
+OPAQUE static double divide(double a, double b)
 {
 	double quotient = a / b; /* DIVIDE */
 
@@ -95,5 +96,5 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "log"))
 		return log(-argc) > 0; /* LOG */
 	pthread_create(&thread, NULL, spin_thread, NULL);
-	return crash(1, 4, NULL) > 0;
+	return crash(1, 4, nowhere) > 0;
 }

@@ -102,6 +102,9 @@ void must_succeed(int ret);
 /* launch_add_agents(), as the program that run.c is linked into can do it. */
 int run_add_agents(struct launch *launch, struct error *error);
 
+/* Say what the user of a program that fpmode has started should know. */
+notice_fn run_print_notice;
+
 /* help.c */
 void print_version(void);
 void print_command_help(const struct command *command);

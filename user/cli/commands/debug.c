@@ -73,13 +73,6 @@ static noreturn void become_gdb(int stream)
 	    words.items[0]);
 }
 
-static void print_notice(const struct notice *notice,
-			 void *context __attribute__((unused)))
-{
-	if (notice->kind != NOTICE_APPLIED && notice->kind != NOTICE_DETAIL)
-		say("%s", notice->text);
-}
-
 static int start_program(const struct arguments *args)
 {
 	static struct launch launch;
@@ -89,7 +82,7 @@ static int start_program(const struct arguments *args)
 	launch.mode = &args->mode;
 	launch.argv = args->operands;
 	launch.backend = args->backend;
-	launch.notice = print_notice;
+	launch.notice = run_print_notice;
 	ret = launch_prepare(&launch, &error) ?:
 		      launch_check_scope(&launch, &error);
 	ret = ret ?: run_add_agents(&launch, &error);

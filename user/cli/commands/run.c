@@ -9,8 +9,8 @@
 static bool verbose;
 static unsigned int report_fd;
 
-static void print_notice(const struct notice *notice,
-			 void *context __attribute__((unused)))
+void run_print_notice(const struct notice *notice,
+		      void *context __attribute__((unused)))
 {
 	if (notice->kind != NOTICE_APPLIED &&
 	    (verbose ||
@@ -39,7 +39,7 @@ static int run_main(struct arguments *args)
 	launch.mode = &args->mode;
 	launch.argv = args->operands;
 	launch.backend = args->backend;
-	launch.notice = print_notice;
+	launch.notice = run_print_notice;
 
 	ret = launch_prepare(&launch, &error) ?:
 		      launch_check_scope(&launch, &error);

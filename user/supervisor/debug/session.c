@@ -327,7 +327,11 @@ void debuggers_serve(struct supervisor *supervisor)
 
 void debuggers_end(struct supervisor *supervisor)
 {
+	struct debugger *debugger;
+
+	/* It has yet to be told how the last process ended. */
 	debuggers_serve(supervisor);
-	while (!LIST_EMPTY(&supervisor->debuggers))
-		debugger_end(LIST_FIRST(&supervisor->debuggers));
+	LIST_FOREACH(debugger, &supervisor->debuggers, link)
+		debugger->is_over = true;
+	debuggers_serve(supervisor);
 }
