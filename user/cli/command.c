@@ -73,12 +73,12 @@ long option_number(const char *option, const char *text, long min, long max)
 }
 
 static unsigned int find_choice(const char *option, const char *word,
-				choice_fn *choice)
+				size_t length, choice_fn *choice)
 {
 	struct error known = { "" };
 
 	for (unsigned int i = 0; choice(i); i++) {
-		if (!strcasecmp(choice(i), word))
+		if (!strncasecmp(choice(i), word, length) && !choice(i)[length])
 			return i;
 		error_append(&known, "%s%s",
 			     !i		   ? "" :
@@ -86,17 +86,22 @@ static unsigned int find_choice(const char *option, const char *word,
 					     " and ",
 			     choice(i));
 	}
-	die_usage("%s: '%s' is none of %s", option, word, known.text);
+	die_usage("%s: '%.*s' is none of %s", option, (int)length, word,
+		  known.text);
 }
 
 uint32_t option_choices(const char *option, const char *list, choice_fn *choice)
 {
-	char *copy CLEANUP_FREE = must(strdup(list)), *rest = copy, *word;
+	static const char separators[] = ", \t\r\n";
 	uint32_t chosen = 0;
 
-	while ((word = strsep(&rest, ", \t\r\n")))
-		if (*word || (!rest && !chosen))
-			chosen |= BIT(find_choice(option, word, choice));
+	for (list += strspn(list, separators); *list || !chosen;
+	     list += strspn(list, separators)) {
+		size_t length = strcspn(list, separators);
+
+		chosen |= BIT(find_choice(option, list, length, choice));
+		list += length;
+	}
 	return chosen;
 }
 

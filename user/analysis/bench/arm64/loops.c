@@ -13,7 +13,7 @@
 #define LOOP(name, step, last)						\
 	static void loop_##name(struct loop_data *data, unsigned long turns) \
 	{								\
-		__asm__ volatile(".arch armv8.2-a+fp16\n"		\
+		__asm__ volatile(".arch_extension fp16\n"		\
 				 "ldr q1, [%1]; ldr q2, [%1, 64];"	\
 				 "ldr q3, [%1, 128]; ldr q4, [%1, 192];" \
 				 ".p2align 6\n"				\
