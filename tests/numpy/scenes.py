@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What numpy.sh runs: scenes.py FUNCTION [ARGUMENT...]."""
+
 import sys
 
 import numpy as np
@@ -17,9 +18,14 @@ def operands(size):
 
 
 def make_inputs():
-    np.savez("inputs", **{f"{name}{size}": value
-                          for size in SIZES
-                          for name, value in zip("ab", operands(size))})
+    np.savez(
+        "inputs",
+        **{
+            f"{name}{size}": value
+            for size in SIZES
+            for name, value in zip("ab", operands(size))
+        },
+    )
 
 
 def inputs(size, narrow):
@@ -28,8 +34,13 @@ def inputs(size, narrow):
 
 
 def ufuncs(a, b):
-    return {"add": a + b, "multiply": a * b, "divide": a / b, "sqrt": np.sqrt(b),
-            "strided": a.T * b}
+    return {
+        "add": a + b,
+        "multiply": a * b,
+        "divide": a / b,
+        "sqrt": np.sqrt(b),
+        "strided": a.T * b,
+    }
 
 
 def as_complex(b):
@@ -42,8 +53,12 @@ def compute(narrow):
     for size in SIZES:
         a, b = (each.astype(np.float64) for each in inputs(size, narrow))
         z = as_complex(b)
-        scenes = {**ufuncs(a, b), "matmul": a @ b, "matvec": a @ b[:, 0].copy(),
-                  "complex": (z * z[::-1].copy()).real}
+        scenes = {
+            **ufuncs(a, b),
+            "matmul": a @ b,
+            "matvec": a @ b[:, 0].copy(),
+            "complex": (z * z[::-1].copy()).real,
+        }
         results.update({f"{name}{size}": value for name, value in scenes.items()})
     np.savez("results", **results)
 
@@ -56,10 +71,17 @@ def differing(narrow):
         a, b = inputs(size, narrow)
         product = a[:, :1] * b[:1] + a[:, 1:2] * b[1:2]
         real, imaginary = b[:, :-1:2], b[:, 1::2]
-        expected = {**ufuncs(a, b), "matmul": product, "matvec": product[:, 0],
-                    "complex": real * real[::-1] - imaginary * imaginary[::-1]}
-        names |= {name for name, value in expected.items()
-                  if (results[f"{name}{size}"] != value).any()}
+        expected = {
+            **ufuncs(a, b),
+            "matmul": product,
+            "matvec": product[:, 0],
+            "complex": real * real[::-1] - imaginary * imaginary[::-1],
+        }
+        names |= {
+            name
+            for name, value in expected.items()
+            if (results[f"{name}{size}"] != value).any()
+        }
     print(*sorted(names))
 
 
@@ -82,7 +104,7 @@ def matmul(depth):
 def multiply(length):
     # Some loops take one number at a time until they are aligned.
     a = subnormals(int(length) + 8)
-    a = a[-a.ctypes.data % 64 // 8:][:int(length)]
+    a = a[-a.ctypes.data % 64 // 8 :][: int(length)]
     a *= 0.75
 
 

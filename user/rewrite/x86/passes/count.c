@@ -25,6 +25,7 @@
 #define COUNTED                                          \
 	(FP_ARITHMETIC | FP_KINDS(FP_MINIMUM, FP_MASK) | \
 	 FP_KINDS(FP_FMA4, FP_ESTIMATE))
+#define SUMS (FP_KINDS(FP_ADD, FP_SUBTRACT) | FP_MIXED_SUMS)
 
 struct counts {
 	struct rewrite *rewrite;
@@ -35,6 +36,7 @@ struct counts {
 
 #define MXCSR_UNDERFLOW 0x10
 #define MXCSR_MASKS 0x1f80
+#define MXCSR_FTZ 0x8000
 #define ROUND_UP_QUIETLY 0x0a
 
 /* What to test for one instruction. */
@@ -98,7 +100,7 @@ static struct range small_operands(const struct fp_instruction *row)
 	unsigned int bias = size == 8 ? 1023 : 127, root = bias / 2 + 3;
 	struct range half = below(size, bias - 14);
 
-	if (fp_is(row, FP_KINDS(FP_ADD, FP_SUBTRACT) | FP_MIXED_SUMS))
+	if (fp_is(row, SUMS))
 		return below(size, fraction + 1);
 	if (fp_is(row, FP_KINDS(FP_MULTIPLY, FP_DIVIDE) | FP_KIND(FP_ESTIMATE)))
 		return below(size, root);
@@ -344,10 +346,17 @@ static void test_underflow(struct counts *counting, const struct tested *tested,
 	const struct instruction *instruction = tested->instruction;
 	struct operand own = op_thread(SCRATCH(count.mxcsr), 4);
 	struct operand trial = op_thread(SCRATCH(count.trial), 4);
+	bool is_sum = fp_is(tested->row, SUMS);
 	struct operand reg = op_integer(counting->borrowed, 4);
 
-	keep_destination(counting, tested, RESTORE);
 	emit(rewrite, STMXCSR, own);
+	/* A tiny sum is exact unless it is flushed, and flags are sticky. */
+	if (is_sum || !instruction->evex.rounding) {
+		emit(rewrite, TEST, own,
+		     op_immediate(is_sum ? MXCSR_FTZ : MXCSR_UNDERFLOW));
+		emit(rewrite, JZ, op_label(label));
+	}
+	keep_destination(counting, tested, RESTORE);
 	emit(rewrite, MOV, reg, own);
 	emit(rewrite, AND, reg, op_immediate(~MXCSR_UNDERFLOW));
 	emit(rewrite, OR, reg, op_immediate(MXCSR_MASKS));
