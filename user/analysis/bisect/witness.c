@@ -14,7 +14,8 @@
 #include "base/util.h"
 
 /* Watching is slow, and most differences come early. So look a little way first. */
-static const size_t reaches[] = { 200, 30000 };
+static const size_t reaches[] = { 200, 10000 };
+#define SECONDS_PER_OPERATION 0.003 /* ample, also on a busy machine */
 #define SPARE_ROOM \
 	16 /* the agent stops when an instruction's lanes might not fit */
 
@@ -242,12 +243,18 @@ static int record(struct inquiry *inquiry, struct witness_log *log,
 	struct trial trial CLEANUP(trial_free) = {
 		.mode = inquiry->bisection->mode, .only = only, .witness = log
 	};
+	struct baseline *baseline = inquiry->bisection->baseline;
+	double timeout = baseline->subject.timeout;
+	int ret;
 
 	*log = (struct witness_log){ .sites = inquiry->watched.items,
 				     .site_count = inquiry->watched.count,
 				     .object_id = site_object_id,
 				     .room = reach + SPARE_ROOM - 1 };
-	return baseline_run(inquiry->bisection->baseline, &trial);
+	baseline->subject.timeout += (double)reach * SECONDS_PER_OPERATION;
+	ret = baseline_run(baseline, &trial);
+	baseline->subject.timeout = timeout;
+	return ret;
 }
 
 /* Gives 1 if it would be worth looking further. */
