@@ -374,15 +374,27 @@ uint32_t values_source(const struct values *values, uint32_t instruction,
 	return value == UNDECIDED ? NO_VALUE : value;
 }
 
+uint32_t values_input(const struct values *values, uint32_t join,
+		      unsigned int path)
+{
+	uint32_t edge;
+
+	if (join < values->count || join >= UNDECIDED)
+		return NO_VALUE;
+	join -= values->count;
+	edge = FIRST_EDGE(values, join) + path;
+	return edge < END_EDGE(values, join) ?
+		       values_original(values, INPUT(values, join, edge)) :
+		       NO_VALUE;
+}
+
 bool values_merges(const struct values *values, uint32_t join, uint32_t input)
 {
-	if (join < values->count || join >= UNDECIDED)
-		return false;
-	join -= values->count;
-	for_each_edge(edge, values, join)
-		if (values_original(values, INPUT(values, join, edge)) == input)
-			return true;
-	return false;
+	uint32_t each = values_input(values, join, 0);
+
+	for (unsigned int path = 1; each != NO_VALUE && each != input; path++)
+		each = values_input(values, join, path);
+	return each != NO_VALUE;
 }
 
 uint32_t values_at_end(const struct values *values, const struct block *block,

@@ -56,6 +56,10 @@ uint32_t values_source(const struct values *values, uint32_t instruction,
 /* What @value is a copy of, or else itself. */
 uint32_t values_original(const struct values *values, uint32_t value);
 
+/* What the @path'th way brings to a value from several paths; or NO_VALUE. */
+uint32_t values_input(const struct values *values, uint32_t join,
+		      unsigned int path);
+
 /* Whether @join is a value from several paths, one of which brings @input. */
 bool values_merges(const struct values *values, uint32_t join, uint32_t input);
 

@@ -144,6 +144,24 @@ bool simd_permutes(const struct instruction *instruction,
 	return false;
 }
 
+unsigned int simd_interleaves(const struct instruction *instruction)
+{
+	if (instruction->is_opaque)
+		return 0;
+	switch (instruction->mnemonic) {
+	case M(UNPCKLPS):
+	case M(VUNPCKLPS):
+		return 4;
+	case M(UNPCKLPD):
+	case M(VUNPCKLPD):
+	case M(MOVLHPS):
+	case M(VMOVLHPS):
+		return 8;
+	default:
+		return 0;
+	}
+}
+
 bool simd_clears(const struct instruction *instruction)
 {
 	struct simd simd = simd_classify(instruction);

@@ -83,6 +83,9 @@ struct permutation {
 bool simd_permutes(const struct instruction *instruction,
 		   struct permutation *permutation);
 
+/* If it alternates the low parts of its two sources, their size; otherwise zero. */
+unsigned int simd_interleaves(const struct instruction *instruction);
+
 /* Whether it is the xor of a register with itself. */
 bool simd_clears(const struct instruction *instruction);
 

@@ -216,45 +216,6 @@ static void choose_sum_by_sum(struct choice_state *state)
 	}
 }
 
-/* Whether the sums in [@first, @end) that are taken make one chain round a loop. */
-static bool is_chain(const struct choice_state *state, uint32_t first,
-		     uint32_t end)
-{
-	uint32_t start = NO_VALUE, last = NO_VALUE;
-
-	for (uint32_t i = first; i < end; i++) {
-		const struct fma_node *sum = &state->nodes[i];
-		uint32_t addend;
-
-		if (!sum->taken)
-			continue;
-		addend = input_of(state, i, !sum->side);
-		if (!has_one_use(state, &sum->terms[sum->side]) ||
-		    (last != NO_VALUE && addend != last))
-			return false;
-		start = last == NO_VALUE ? addend : start;
-		last = i;
-	}
-	return values_merges(state->values, start, last);
-}
-
-/* An FMA is slower than a sum, which matters where each waits for the last. */
-static void spare_chains(struct choice_state *state)
-{
-	uint32_t count = state->values->count;
-
-	for (uint32_t first = 0, end; first < count; first = end) {
-		for (end = first;
-		     end < count &&
-		     state->nodes[end].region == state->nodes[first].region;)
-			end++;
-		if (state->fusing.spared &
-		    (is_chain(state, first, end) ? FORM_CHAIN : FORM_NOT_CHAIN))
-			for (uint32_t i = first; i < end; i++)
-				state->nodes[i].taken = false;
-	}
-}
-
 static int list_fusions(const struct choice_state *state, fusion_list *fusions)
 {
 	uint32_t settled = state->rewrite->arithmetic->of[SETTING_FMA_TIE] ?
@@ -313,7 +274,10 @@ int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
 		choose_product_by_product(&state);
 	if (copies_agree(&state))
 		return -ENOMEM;
-	if (fusing.spared & (FORM_CHAIN | FORM_NOT_CHAIN))
-		spare_chains(&state);
-	return list_fusions(&state, fusions);
+	sums_spare(&state);
+	if (list_fusions(&state, fusions))
+		return -ENOMEM;
+	if (fusing.style == FUSE_EVERY_USE || fusing.spared & FORM_NOT_CHAIN)
+		return 0;
+	return merges_list(&state, fusions);
 }

@@ -3,19 +3,34 @@
 #include "binary/source/fortran.h"
 #include "rewrite/x86/passes/fma/uses.h"
 
-/* An expression's parts never pass through memory; variables do. */
-static bool stays_in_registers(const struct choice_state *state, uint32_t index,
-			       unsigned int operand)
+/* Unoptimised code keeps its variables in the frame. Spills go by rsp. */
+static bool passes_through_frame(const struct choice_state *state, uint32_t use)
 {
-	while (index < state->values->count &&
-	       vector_bit(&state->items[index].operands[operand])) {
+	uint32_t index = use / 2;
+	unsigned int operand = state->nodes[index].simd.first + use % 2;
+
+	while (state->items[index].operands[operand].base !=
+	       ZYDIS_REGISTER_RBP) {
 		index = state->values->of[index].sources[operand];
 		if (index >= state->values->count ||
 		    state->nodes[index].simd.kind != FP_MOVE)
-			return true;
+			return false;
 		operand = state->nodes[index].simd.first;
 	}
-	return false;
+	return true;
+}
+
+/* The lanes of a packed addition and subtraction are blended into one result. */
+static bool has_one_pair(const struct choice_state *state, uint32_t product)
+{
+	uint32_t first = state->nodes[product].first_use;
+	uint32_t second = term_at(state, first)->next_use;
+
+	return !state->nodes[product].other_uses && second != NO_USE &&
+	       term_at(state, second)->next_use == NO_USE &&
+	       !simd_is_scalar(state->nodes[first / 2].simd) &&
+	       state->nodes[first / 2].simd.kind !=
+		       state->nodes[second / 2].simd.kind;
 }
 
 static bool has_product(const struct fma_node *sum)
@@ -44,8 +59,7 @@ static bool looks_hoisted(const struct choice_state *state, uint32_t use)
 	uint32_t addend = input_of(state, use / 2, !(use % 2));
 
 	if (state->nodes[term_at(state, use)->product].other_uses ||
-	    !stays_in_registers(state, use / 2,
-				state->nodes[use / 2].simd.first + use % 2))
+	    passes_through_frame(state, use))
 		return false;
 	if (addend < state->values->count)
 		return has_product(&state->nodes[addend]);
@@ -80,13 +94,14 @@ enum evidence expression_holds(const struct choice_state *state, uint32_t use)
 	if (sum->region != product->region)
 		return second || looks_hoisted(state, use) ? PROBABLY :
 							     PROBABLY_NOT;
-	if (term->is_lane ? product->other_uses : !has_one_use(state, term))
+	if (term->is_lane ? product->other_uses :
+			    !has_one_use(state, term) &&
+				    !has_one_pair(state, term->product))
 		return PROBABLY_NOT;
-	return stays_in_registers(state, use / 2, sum->simd.first + use % 2) &&
-			       (state->rewrite->compiler != COMPILER_CLANG ||
-				!has_later_addend(state, use)) ?
-		       PROBABLY :
-		       PROBABLY_NOT;
+	if (state->rewrite->compiler == COMPILER_CLANG &&
+	    has_later_addend(state, use))
+		return PROBABLY_NOT;
+	return passes_through_frame(state, use) ? PROBABLY_NOT : PROBABLY;
 }
 
 /* Its rival is on the same line, as within a product of complex numbers. */

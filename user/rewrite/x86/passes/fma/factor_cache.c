@@ -25,12 +25,12 @@ static bool knows_goroutine(const struct rewrite *rewrite)
 	return true;
 }
 
-struct factor_cache factor_cache_create(struct rewrite *rewrite,
-					uint32_t multiply)
+struct factor_cache factor_cache_create(struct rewrite *rewrite, uint32_t owner,
+					unsigned int size)
 {
 	struct factor_cache cache = {
-		.hash = (rewrite->function->address >> 4) * 61 + multiply * 9,
-		.size = simd_classify(instruction_at(rewrite, multiply)).size,
+		.hash = (rewrite->function->address >> 4) * 61 + owner * 9,
+		.size = size,
 	};
 
 	/* A goroutine may change threads between any two iterations of a loop. */

@@ -5,7 +5,7 @@
 #include "rewrite/x86/flow/values.h"
 
 /*
- * Where the factors of one multiplication wait for a distant sum. Each frame
+ * Where the factors of one product wait for a distant sum. Each frame
  * that runs it gets another entry, but entries may collide: the reader must
  * check that the factors give its product.
  */
@@ -15,8 +15,9 @@ struct factor_cache {
 	uint64_t table; /* in the process; zero for the thread's own cache */
 };
 
-struct factor_cache factor_cache_create(struct rewrite *rewrite,
-					uint32_t multiply);
+/* For factors of @size bytes. The instruction @owner tells it from others. */
+struct factor_cache factor_cache_create(struct rewrite *rewrite, uint32_t owner,
+					unsigned int size);
 
 /*
  * Point @homes at the running frame's entry, by way of the general register

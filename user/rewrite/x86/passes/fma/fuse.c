@@ -14,6 +14,8 @@
 #include "rewrite/x86/passes/list.h"
 
 #define NEAR_MAX 100 /* instructions */
+#define FLOAT_ONE 0x3f800000
+#define DOUBLE_ONE 0x3ff0000000000000
 #define FACTOR_SLOTS ARRAY_SIZE(((struct thread_scratch *)NULL)->factors)
 
 /* How one fusion gets its factors. */
@@ -35,7 +37,7 @@ struct fuser {
 	struct temporaries temporaries;
 	struct factor_slot slots[FACTOR_SLOTS];
 	uint32_t wide;
-	uint32_t cached; /* the latest multiplication that was given... */
+	uint32_t cached; /* the latest instruction that was given... */
 	struct factor_cache cache; /* ...this */
 };
 
@@ -190,7 +192,7 @@ static struct supply arrange(struct fuser *fuser, const struct fusion *fusion)
 {
 	struct supply supply = { .cached = true };
 
-	if (!is_near(fuser, fusion))
+	if (fusion->is_merged || !is_near(fuser, fusion))
 		return supply;
 	supply.deferred = can_defer(fuser, fusion);
 	supply.cached = !hold(fuser, fusion, &supply, 0) ||
@@ -417,17 +419,51 @@ static void emit_cache_end(struct fuser *fuser, uint32_t at, unsigned int key)
 	flags_restore(fuser->rewrite, fuser->items[at].flags_live);
 }
 
-static void emit_cache_store(struct fuser *fuser, uint32_t multiply)
+static void emit_cache_store(struct fuser *fuser, const struct fusion *fusion)
 {
+	uint32_t multiply = fusion->multiply;
+	uint32_t owner = fusion->is_merged ? fusion->sum : multiply;
 	struct operand homes[2];
 	unsigned int key;
 
-	fuser->cache = factor_cache_create(fuser->rewrite, multiply);
-	fuser->cached = multiply;
+	if (fuser->cached == multiply && !fusion->is_merged)
+		return;
+	fuser->cache =
+		factor_cache_create(fuser->rewrite, owner,
+				    fusion_classify(&fuser->items[owner]).size);
+	fuser->cached = owner;
 	edit_before(fuser->rewrite, &fuser->items[multiply]);
 	key = emit_cache_address(fuser, multiply, homes);
+	for (unsigned int k = 0; k < 2; k++)
+		homes[k] = op_part(homes[k], fusion->place,
+				   simd_classify(&fuser->items[multiply]).size);
 	emit_saves(fuser, multiply, homes);
 	emit_cache_end(fuser, multiply, key);
+}
+
+/* Move the @homes to a copy, where a lane that has no product is itself times 1. */
+static void emit_other_lanes(struct fuser *fuser, const struct fusion *fusion,
+			     struct operand homes[2])
+{
+	const struct instruction *sum = &fuser->items[fusion->sum];
+	struct simd simd = fusion_classify(sum);
+	struct operand others[] = {
+		sum->operands[fusion->operand],
+		op_lanes(fuser->rewrite, simd,
+			 simd.shape == SHAPE_PS ? FLOAT_ONE : DOUBLE_ONE),
+	};
+	struct operand work = temporaries_borrow(
+		&fuser->temporaries, fusion->sum, simd.size, 0, false);
+
+	for (unsigned int k = 0; k < 2; k++) {
+		emit_move(fuser->rewrite, true, work, others[k]);
+		emit(fuser->rewrite, VBLENDPS, work, work, homes[k],
+		     op_immediate(fusion->lanes));
+		homes[k] =
+			op_thread(SCRATCH(permuted) + k * ZMM_SIZE, simd.size);
+		emit_move(fuser->rewrite, true, homes[k], work);
+	}
+	temporaries_return(&fuser->temporaries);
 }
 
 static void emit_cached_sum(struct fuser *fuser, const struct fusion *fusion)
@@ -443,6 +479,8 @@ static void emit_cached_sum(struct fuser *fuser, const struct fusion *fusion)
 
 	edit_replace(rewrite, sum);
 	key = emit_cache_address(fuser, fusion->sum, homes);
+	if (fusion->lanes)
+		emit_other_lanes(fuser, fusion, homes);
 	check = temporaries_borrow(temporaries, fusion->sum, simd.size, 0,
 				   false);
 	emit_move(rewrite, true, check, lane_of(fuser, fusion, homes[0]));
@@ -531,9 +569,10 @@ static int apply(struct fuser *fuser, const fusion_list *fusions)
 			emit_near(fuser, fusion, &supplies[i], saved);
 			continue;
 		}
-		if (fuser->cached != fusion->multiply)
-			emit_cache_store(fuser, fusion->multiply);
-		emit_cached_sum(fuser, fusion);
+		emit_cache_store(fuser, fusion);
+		if (!fusion->is_merged || i + 1 == fusions->count ||
+		    fusion[1].sum != fusion->sum)
+			emit_cached_sum(fuser, fusion);
 	}
 	temporaries_finish(&fuser->temporaries);
 	return 0;

@@ -10,9 +10,20 @@
 
 #include "binary/source/go_table.h"
 
-#define ANY_TARGET 0
+#define FMA_RULES_ANY 0
 #define CLANG_CONTRACTS_SINCE 14
 #define GCC_HAS_CONTRACT_ON_SINCE 14
+
+#define AS_PACKED (FORM_LANE | FORM_GATHERED)
+#define NO_NEGATION (FORM_MINUS_PRODUCT | FORM_NEGATED)
+
+#define RULE(target, compiler, since, style_, ...)              \
+	{                                                       \
+		FMA_RULES_##target, COMPILER_##compiler, since, \
+		{                                               \
+			.style = FUSE_##style_, __VA_ARGS__     \
+		}                                               \
+	}
 
 /* The first row that fits applies. A compiler that has none never fuses. */
 static const struct {
@@ -21,47 +32,26 @@ static const struct {
 	unsigned int since; /* its version */
 	struct fusing fusing;
 } rules[] = {
-	{ FMA_RULES_X86_64,
-	  COMPILER_GCC,
-	  14,
-	  { .style = FUSE_WHOLE_PRODUCTS, .spared = FORM_LANE | FORM_CHAIN } },
-	{ FMA_RULES_X86_64,
-	  COMPILER_GCC,
-	  0,
-	  { .style = FUSE_WHOLE_PRODUCTS, .spared = FORM_LANE } },
-	{ FMA_RULES_MACOS, COMPILER_GCC, 0, { .style = FUSE_EXPRESSIONS } },
-	{ FMA_RULES_ARM64,
-	  COMPILER_GCC,
-	  0,
-	  { .style = FUSE_WHOLE_PRODUCTS, .vectors_negate = true } },
-	{ ANY_TARGET, COMPILER_GCC, 0, { .style = FUSE_WHOLE_PRODUCTS } },
+	RULE(X86_64, GCC, 14, WHOLE_PRODUCTS, .spared = AS_PACKED | FORM_CHAIN),
+	RULE(X86_64, GCC, 0, WHOLE_PRODUCTS, .spared = AS_PACKED),
+	RULE(ARM64, GCC, 0, WHOLE_PRODUCTS, .vectors_negate = true),
+	RULE(PPC64LE, GCC, 0, WHOLE_PRODUCTS, .spared = FORM_LANE),
+	RULE(MACOS, GCC, 0, EXPRESSIONS, .spared = FORM_REDUCTION),
+	RULE(ANY, GCC, 0, WHOLE_PRODUCTS),
 
-	{ ANY_TARGET, COMPILER_CLANG, 0, { .style = FUSE_EXPRESSIONS } },
+	RULE(ARM64, CLANG, 0, EXPRESSIONS, .spared = FORM_REDUCTION),
+	RULE(MACOS, CLANG, 0, EXPRESSIONS, .spared = FORM_REDUCTION),
+	RULE(ANY, CLANG, 0, EXPRESSIONS),
 
-	{ FMA_RULES_X86_64,
-	  COMPILER_GO,
-	  0,
-	  { .style = FUSE_EVERY_USE,
-	    .spared = FORM_MINUS_ADDEND | FORM_MINUS_PRODUCT | FORM_NEGATED,
-	    .tries_left = true } },
-	{ FMA_RULES_PPC64LE,
-	  COMPILER_GO,
-	  0,
-	  { .style = FUSE_EVERY_USE,
-	    .spared = FORM_MINUS_PRODUCT | FORM_NEGATED,
-	    .tries_left = true } },
-	{ FMA_RULES_S390X,
-	  COMPILER_GO,
-	  0,
-	  { .style = FUSE_EVERY_USE,
-	    .spared = FORM_MINUS_PRODUCT | FORM_NEGATED,
-	    .tries_left = true } },
-	{ FMA_RULES_RISCV64,
-	  COMPILER_GO,
-	  22,
-	  { .style = FUSE_EVERY_USE, .spared = FORM_NEGATED } },
-	{ FMA_RULES_RISCV64, COMPILER_GO, 0, { .style = FUSE_NOTHING } },
-	{ ANY_TARGET, COMPILER_GO, 0, { .style = FUSE_EVERY_USE } },
+	RULE(X86_64, GO, 0, EVERY_USE,
+	     .spared = NO_NEGATION | FORM_MINUS_ADDEND, .tries_left = true),
+	RULE(PPC64LE, GO, 0, EVERY_USE, .spared = NO_NEGATION,
+	     .tries_left = true),
+	RULE(S390X, GO, 0, EVERY_USE, .spared = NO_NEGATION,
+	     .tries_left = true),
+	RULE(RISCV64, GO, 22, EVERY_USE, .spared = FORM_NEGATED),
+	RULE(RISCV64, GO, 0, NOTHING),
+	RULE(ANY, GO, 0, EVERY_USE),
 };
 
 static enum fma_rules target_of(const struct rewrite *rewrite)
@@ -209,6 +199,9 @@ struct fusing fusing_find(struct rewrite *rewrite)
 					       FP_KIND(FP_ADD_ALTERNATING)) ||
 	    is_assembly(rewrite))
 		return (struct fusing){ FUSE_NOTHING };
+	if (!rewrite->arithmetic->of[SETTING_AS_BUILT] ||
+	    (build->has_flags && build->flags[BUILD_OPTIMISATION] < OPTIMISE_2))
+		fusing.spared &= ~FORM_REDUCTION;
 	if (rewrite->arithmetic->of[SETTING_AS_BUILT])
 		fusing.style = as_built(rewrite, fusing.style);
 	else if (!fusing.style)

@@ -24,6 +24,8 @@ enum sum_form {
 	FORM_LANE = 0x08, /* a scalar sum of one lane of a packed product */
 	FORM_CHAIN = 0x10, /* s += a*b, where that is all that a loop fuses */
 	FORM_NOT_CHAIN = 0x20,
+	FORM_REDUCTION = 0x40, /* s += a*b, in a loop that can be vectorised */
+	FORM_GATHERED = 0x80, /* a packed sum of scalar products */
 };
 
 /* How one compiler fuses for one target. */

@@ -170,8 +170,8 @@ static bool can_absorb(const struct choice_state *state, uint32_t index,
 	if (state->items[index].evex.rounding ||
 	    state->items[product].evex.rounding)
 		return false;
-	return (sum->simd.kind == FP_ADD || sum->simd.kind == FP_SUBTRACT ||
-		(sum->simd.kind == FP_ADD_ALTERNATING && !term->negated)) &&
+	return is_sum(sum) &&
+	       !(sum->simd.kind == FP_ADD_ALTERNATING && term->negated) &&
 	       lanes_fit(state, sum->simd, term) &&
 	       (style == FUSE_EVERY_USE || style == FUSE_EXPRESSIONS ||
 		(sum->region == state->nodes[product].region &&

@@ -33,6 +33,7 @@ struct fma_node {
 	uint32_t real_part; /* ...and this value that of z; or NO_VALUE */
 	uint8_t first; /* of two products, this side's is the earlier */
 	bool order_is_known;
+	bool accumulates; /* what a loop carries */
 	bool taken;
 	uint8_t side;
 	uint32_t guesses; /* on which the choice rests; its copies share them */
@@ -88,6 +89,12 @@ static inline uint64_t position_of(const struct choice_state *state,
 	return rewrite_position(state->rewrite, &state->items[index]);
 }
 
+static inline bool is_sum(const struct fma_node *node)
+{
+	return node->simd.kind == FP_ADD || node->simd.kind == FP_SUBTRACT ||
+	       node->simd.kind == FP_ADD_ALTERNATING;
+}
+
 /* Whether its operands are known to stand as they do in the source. */
 static inline bool subtracts(const struct fma_node *sum)
 {
@@ -106,6 +113,12 @@ void order_find(struct choice_state *state);
 /* The side of such an addition that Go's rules see as its left operand. */
 unsigned int order_left_for_go(const struct choice_state *state,
 			       uint32_t index);
+
+/* spare.c: take back the choices that the compiler would not have made. */
+void sums_spare(struct choice_state *state);
+
+/* merges.c: add the fusions of sums that have a product for each path or lane. */
+int merges_list(const struct choice_state *state, fusion_list *fusions);
 
 /* copies.c: make the copies of one sum in the source agree on the choice. */
 int copies_agree(struct choice_state *state);
