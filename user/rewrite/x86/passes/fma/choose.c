@@ -6,6 +6,7 @@
 
 /* Bounds the rounds in which a product may wait for its rivals to be settled. */
 #define PATIENCE 8
+#define WORTH_A_VECTOR 4 /* operations and loads */
 
 static bool is_negation(const struct choice_state *state, uint32_t value)
 {
@@ -180,6 +181,18 @@ static void choose_product_by_product(struct choice_state *state)
 	}
 }
 
+/* Whether the target would have no vector here, and so fuse each lane. */
+static bool is_lane_fused(const struct choice_state *state,
+			  const struct term *term)
+{
+	const struct fma_node *product = &state->nodes[term->product];
+
+	if (state->fusing.spared & FORM_COSTLY_LANE &&
+	    product->simd.shape == SHAPE_PS && product->cost >= WORTH_A_VECTOR)
+		return false;
+	return !product->other_uses;
+}
+
 static enum evidence weigh_use(const struct choice_state *state, uint32_t use)
 {
 	const struct term *term = term_at(state, use);
@@ -191,8 +204,7 @@ static enum evidence weigh_use(const struct choice_state *state, uint32_t use)
 	if (state->fusing.style == FUSE_EXPRESSIONS)
 		return expression_holds(state, use);
 	if (term->is_lane)
-		return state->nodes[term->product].other_uses ? SURELY_NOT :
-								SURELY;
+		return is_lane_fused(state, term) ? SURELY : SURELY_NOT;
 	return state->fusing.style == FUSE_SINGLE_USES &&
 			       has_one_use(state, term) ?
 		       SURELY :

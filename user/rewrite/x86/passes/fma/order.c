@@ -183,8 +183,8 @@ static void order_sum(struct choice_state *state, uint32_t index)
 		sum->first = order > 0;
 	else if (state->rewrite->compiler == COMPILER_GCC)
 		sum->first = first_for_gcc(state, index);
-	else
-		sum->first = right < left;
+	else /* What lies after its sum has run earlier still, and jumped back. */
+		sum->first = index - right > index - left;
 }
 
 void order_find(struct choice_state *state)

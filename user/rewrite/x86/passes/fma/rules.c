@@ -34,7 +34,8 @@ static const struct {
 } rules[] = {
 	RULE(X86_64, GCC, 14, WHOLE_PRODUCTS, .spared = AS_PACKED | FORM_CHAIN),
 	RULE(X86_64, GCC, 0, WHOLE_PRODUCTS, .spared = AS_PACKED),
-	RULE(ARM64, GCC, 0, WHOLE_PRODUCTS, .vectors_negate = true),
+	RULE(ARM64, GCC, 0, WHOLE_PRODUCTS, .spared = FORM_COSTLY_LANE,
+	     .vectors_negate = true),
 	RULE(PPC64LE, GCC, 0, WHOLE_PRODUCTS, .spared = FORM_LANE),
 	RULE(MACOS, GCC, 0, EXPRESSIONS, .spared = FORM_REDUCTION),
 	RULE(ANY, GCC, 0, WHOLE_PRODUCTS),

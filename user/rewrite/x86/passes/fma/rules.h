@@ -26,12 +26,13 @@ enum sum_form {
 	FORM_NOT_CHAIN = 0x20,
 	FORM_REDUCTION = 0x40, /* s += a*b, in a loop that can be vectorised */
 	FORM_GATHERED = 0x80, /* a packed sum of scalar products */
+	FORM_COSTLY_LANE = 0x100, /* FORM_LANE, of floats that take much work */
 };
 
 /* How one compiler fuses for one target. */
 struct fusing {
 	enum fusing_style style;
-	uint8_t spared; /* enum sum_form */
+	uint16_t spared; /* enum sum_form */
 	/* For FUSE_EVERY_USE: its rule for a sum tries the left operand first. */
 	bool tries_left;
 	/* Its vectors have c - a*b but no a*b - c, which decides such a tie. */
