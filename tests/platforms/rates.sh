@@ -49,8 +49,8 @@ test_arm64_gcc() {
 test_arm64_clang() {
 	need_arm64 clang
 	assert_rate 98 f4 arm64 clang -O0
-	assert_rate 84 'f4 f29 f39 f44 f60 f72 f73 f99 f113' arm64 clang -O2
-	assert_rate 94 'f44 f72' -x -g arm64 clang -O2
+	assert_rate 84 'f4 f29 f39 f60 f72 f73 f99 f113' arm64 clang -O2
+	assert_rate 94 'f72 f104' -x -g arm64 clang -O2
 }
 
 test_arm64_go() {

@@ -34,6 +34,7 @@ struct copy_finder {
 struct input {
 	uint32_t index;
 	unsigned int operand;
+	unsigned int lane; /* in units of 4 bytes */
 };
 
 DEFINE_ORDER(by_name, uint64_t, compare_numbers(*a, *b))
@@ -63,7 +64,7 @@ static struct input origin_of(const struct choice_state *state,
 {
 	for (int step = 0; step < 4; step++) {
 		uint32_t value = value_of(state, input);
-		uint8_t selector;
+		uint8_t selector = SELECTOR_IDENTITY;
 		int source;
 
 		if (value >= state->values->count)
@@ -73,7 +74,8 @@ static struct input origin_of(const struct choice_state *state,
 				 shuffled_operand(state, value, &selector);
 		if (source < 0)
 			break;
-		input = (struct input){ value, source };
+		input = (struct input){ value, source,
+					selector >> 2 * input.lane & 3 };
 	}
 	return input;
 }
@@ -82,7 +84,7 @@ bool factor_is_assembled(const struct choice_state *state, uint32_t product,
 			 unsigned int side)
 {
 	struct input factor = { product,
-				state->nodes[product].simd.first + side };
+				state->nodes[product].simd.first + side, 0 };
 	uint32_t value = value_of(state, origin_of(state, factor));
 
 	return value < state->values->count &&
@@ -95,28 +97,42 @@ static uint64_t name_of(const struct choice_state *state, struct input origin)
 {
 	const struct operand *memory =
 		&state->items[origin.index].operands[origin.operand];
-	int64_t offset = memory->value;
+	int64_t offset = memory->value + 4 * origin.lane;
 
 	if (value_of(state, origin) != NO_VALUE)
-		return hash_word(1, value_of(state, origin));
+		return hash_word(1 + origin.lane, value_of(state, origin));
 	if (memory->base == ZYDIS_REGISTER_RSP)
 		offset -= state->values->of[origin.index].stack_depth;
 	return hash_word(memory->base << 16 | memory->index, offset);
 }
 
+/* Whether all the lanes in use, which may be only two floats, get one number. */
+static bool spreads(unsigned int selector)
+{
+	return selector % 4 == selector / 4 % 4 || selector == 0x44 ||
+	       selector == 0xee;
+}
+
+/* Coefficients are spread before the loop that uses them. */
 static void find_spread(struct copy_finder *finder)
 {
 	const struct choice_state *state = finder->state;
 
-	for (uint32_t i = 0; i < state->values->count; i++) {
+	for (uint32_t use = 0; use < 2 * state->values->count; use++) {
+		const struct fma_node *user = &state->nodes[use / 2];
+		struct input input = { use / 2, user->simd.first + use % 2, 0 };
 		uint8_t selector;
-		int source = shuffled_operand(state, i, &selector);
+		uint32_t value;
 
-		/* Two floats are spread by 0xe0. */
-		if (source >= 0 && (selector % 16 == 0 || selector == 0x44))
-			finder->spread[finder->spread_count++] = name_of(
-				state,
-				origin_of(state, (struct input){ i, source }));
+		if (!simd_is_arithmetic(user->simd))
+			continue;
+		value = value_of(state, input);
+		if (value < state->values->count &&
+		    state->nodes[value].region != user->region &&
+		    shuffled_operand(state, value, &selector) >= 0 &&
+		    spreads(selector))
+			finder->spread[finder->spread_count++] =
+				name_of(state, origin_of(state, input));
 	}
 	qsort(finder->spread, finder->spread_count, sizeof(uint64_t), by_name);
 }
@@ -130,7 +146,7 @@ static uint64_t shape_of_result(const struct copy_finder *finder,
 				uint32_t index, int depth)
 {
 	struct simd simd = finder->state->nodes[index].simd;
-	struct input input = { index, simd.first };
+	struct input input = { index, simd.first, 0 };
 	uint64_t operands = 0;
 
 	for (; input.operand < finder->state->items[index].operand_count;
@@ -196,8 +212,10 @@ static uint64_t key_of(const struct copy_finder *finder, struct sum_copy *copy,
 			 shapes[!copy->is_flipped]);
 }
 
-static void describe(struct copy_finder *finder, struct sum_copy *copy)
+/* False if nothing sets it apart from sums that are no copies of it. */
+static bool describe(struct copy_finder *finder, struct sum_copy *copy)
 {
+	const struct fma_node *sum = &finder->state->nodes[copy->sum];
 	bool alike;
 
 	finder->by_arrays = false;
@@ -205,16 +223,25 @@ static void describe(struct copy_finder *finder, struct sum_copy *copy)
 	finder->by_arrays = true;
 	if (alike)
 		copy->array_key = key_of(finder, copy, &alike);
+	/* As with the addition and subtraction that make a complex product. */
+	return !copy->array_key || simd_is_scalar(sum->simd) ||
+	       has_one_use(finder->state, &sum->terms[0]);
 }
 
 /*
- * The scalar copies are the nearest to the source. An addsub has one choice for
- * two sums, which was made with the subtraction and so binds the addition.
+ * The scalar copies are the nearest to the source. But a packed addition that has
+ * its products in common with a subtraction has learnt their order from that.
  */
-static uint64_t weight_of(const struct fma_node *sum,
+static uint64_t weight_of(const struct choice_state *state,
 			  const struct sum_copy *copy)
 {
-	if (sum->simd.kind == FP_ADD_ALTERNATING && copy->is_addition)
+	const struct fma_node *sum = &state->nodes[copy->sum];
+
+	if (copy->is_addition && !simd_is_scalar(sum->simd) && sum->taken &&
+	    (sum->simd.kind == FP_ADD_ALTERNATING ||
+	     (!sum->order_is_known &&
+	      sum->terms[!sum->side].product != NO_VALUE &&
+	      !has_one_use(state, &sum->terms[sum->side]))))
 		return UINT64_C(1) << 48;
 	if (!simd_is_scalar(sum->simd))
 		return 1;
@@ -233,15 +260,17 @@ static void vote(struct choice_state *state, const struct sum_copy *first,
 		unsigned int choice =
 			sum->taken ? sum->side ^ copy->is_flipped : UNFUSED;
 
-		votes[choice] += weight_of(sum, copy);
+		votes[choice] += weight_of(state, copy);
 		best = votes[choice] > votes[best] ? choice : best;
 		guesses |= sum->guesses;
 	}
 	for (const struct sum_copy *copy = first; copy < end; copy++) {
 		struct fma_node *sum = &state->nodes[copy->sum];
 
-		/* Between scalars, the likeness of one product may be chance. */
-		if (!vectorised && !(sum->guesses & BIT(GUESS_TIE)))
+		/* Other likenesses may be chance, so only a lone tie gives way. */
+		if (!vectorised &&
+		    (!(sum->guesses & BIT(GUESS_TIE)) || !sum->taken ||
+		     !has_one_use(state, &sum->terms[sum->side])))
 			continue;
 		sum->taken = best != UNFUSED;
 		sum->side = sum->taken && best ^ copy->is_flipped;
@@ -252,17 +281,18 @@ static void vote(struct choice_state *state, const struct sum_copy *first,
 static void settle(struct choice_state *state, struct sum_copy *first,
 		   struct sum_copy *end)
 {
-	bool vectorised = false, same_arrays = true;
+	bool has_scalar = false, has_packed = false, same_arrays = true;
 
 	for (const struct sum_copy *copy = first; copy < end; copy++) {
-		vectorised |= !simd_is_scalar(state->nodes[copy->sum].simd);
+		has_scalar |= simd_is_scalar(state->nodes[copy->sum].simd);
+		has_packed |= !simd_is_scalar(state->nodes[copy->sum].simd);
 		same_arrays &= copy->array_key == first->array_key;
 	}
 	/* Then all that is left to go by is which operand is on the left. */
 	for (struct sum_copy *copy = first; !same_arrays && copy < end; copy++)
 		copy->is_flipped = false;
-	if (vectorised || !first->array_key)
-		vote(state, first, end, vectorised);
+	if ((has_scalar && has_packed) || !first->array_key)
+		vote(state, first, end, has_scalar && has_packed);
 }
 
 int copies_agree(struct choice_state *state)
@@ -272,7 +302,7 @@ int copies_agree(struct choice_state *state)
 		rewrite_array(state->rewrite, 2 * count, struct sum_copy);
 	struct copy_finder finder = {
 		.state = state,
-		.spread = rewrite_array(state->rewrite, count, uint64_t),
+		.spread = rewrite_array(state->rewrite, 2 * count, uint64_t),
 	};
 	struct sum_copy *end = copies;
 
@@ -286,7 +316,7 @@ int copies_agree(struct choice_state *state)
 		if ((sum->terms[0].product != NO_VALUE ||
 		     sum->terms[1].product != NO_VALUE) &&
 		    sum->simd.kind != (end->is_addition ? FP_SUBTRACT : FP_ADD))
-			describe(&finder, end++);
+			end += describe(&finder, end);
 	}
 	qsort(copies, end - copies, sizeof(*copies), by_key);
 	for (struct sum_copy *first = copies, *next = first; first < end;

@@ -3,6 +3,8 @@
 #include "rewrite/x86/passes/fma/uses.h"
 
 #define WINDOW 64 /* instructions before a sum, each of which has a bit */
+/* Products that lie more instructions apart are less often in swapped order. */
+#define SCHEDULING_DISTANCE 4
 #define GUARD_DISTANCE 8 /* blocks */
 
 /* Whether operand @k of instruction @user reads a value that is made for it alone. */
@@ -133,7 +135,8 @@ static unsigned int first_for_gcc(const struct choice_state *state,
 	rights = expression_of(state, index, right);
 	if (must_precede(state, index, lefts, rights))
 		return 0;
-	return must_precede(state, index, rights, lefts) || a->cost != b->cost;
+	return must_precede(state, index, rights, lefts) ||
+	       a->cost != b->cost || right + SCHEDULING_DISTANCE < left;
 }
 
 /*
