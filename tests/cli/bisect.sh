@@ -161,7 +161,7 @@ test_nothing_to_find() {
 	done
 	assert_fails 2 'matched no' fpmode bisect --fma=fuse --only=typo ./prog
 	assert_contains out Inconclusive
-	assert_fails 2 'fpmode trace' fpmode bisect --flush ./prog
+	assert_fails 2 'fpmode trace' fpmode bisect --trap=invalid ./prog
 	assert_fails 2 'no mode' fpmode bisect ./prog
 	assert_fails 2 'not repeatable' fpmode bisect --fma=fuse date +%N
 }

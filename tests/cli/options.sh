@@ -44,7 +44,7 @@ test_settings_that_exclude_each_other() {
 	refused "needs --x87-ext" --float-store
 	refused "needs --fma=fuse" --fma-tie=first
 	refused "needs --fma=fuse, --x87-ext" --as-built
-	refused "limits rewriting" --flush --only=main
+	refused "limits arithmetic settings" --trap=invalid --only=main
 	assert_fails 125 "enclosing" fpmode run --flush fpmode run --x87-ext true
 }
 

@@ -15,6 +15,12 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word)
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* Word @index of the random sequence that @seed stands for. */
+static inline uint64_t random_word(uint64_t seed, uint64_t index)
+{
+	return hash_word(hash_word(hash_word(0, seed), index), 0);
+}
+
 static inline uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size)
 {
 	uint64_t word;

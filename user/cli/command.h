@@ -122,8 +122,8 @@ void print_completions(char **words, int count);
 extern const struct command *const command_table[];
 extern const size_t command_count;
 extern const struct command run_command, compare_command, bisect_command,
-	debug_command, trace_command, scan_command, get_command, set_command,
-	ps_command, bench_command, time_command, list_command, status_command,
-	module_command;
+	digits_command, debug_command, trace_command, scan_command, get_command,
+	set_command, ps_command, bench_command, time_command, list_command,
+	status_command, module_command;
 
 #endif

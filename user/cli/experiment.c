@@ -6,6 +6,8 @@
 #include "cli/print/location.h"
 
 #define TIMEOUT_MAX 1e6
+/* Random rounding and --precision can be this much slower than other modes. */
+#define ROUNDING_PATIENCE 4
 
 struct baseline experiment;
 const char *experiment_timeout, *experiment_tolerance;
@@ -111,8 +113,12 @@ void experiment_prepare(struct arguments *args)
 void experiment_begin(struct arguments *args)
 {
 	experiment_prepare(args);
-	experiment.progress = show_progress;
+	experiment.progress = experiment.progress ?: show_progress;
 	experiment_check(baseline_measure(&experiment));
+	if (!experiment_timeout &&
+	    (mode_is_arithmetic(&args->mode, SETTING_ROUND) ||
+	     mode_names(&args->mode, SETTING_PRECISION)))
+		experiment.subject.timeout *= ROUNDING_PATIENCE;
 }
 
 void caveat_repeatability(void)

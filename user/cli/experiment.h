@@ -30,6 +30,9 @@ void experiment_add_file(const char *argument);
 	OPTION_FILE, \
 	{ "tolerance", 0, "X", "relative differences up to X do not count", \
 	  .text = &experiment_tolerance }, \
+	OPTIONS_RUNS
+
+#define OPTIONS_RUNS \
 	{ "ignore", 0, "REGEX", \
 	  "leave out the lines that match; may be repeated", \
 	  .take = experiment_ignore }, \

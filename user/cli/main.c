@@ -9,10 +9,10 @@
 #include "cli/command.h"
 
 const struct command *const command_table[] = {
-	&run_command,	 &compare_command, &bisect_command, &debug_command,
-	&trace_command,	 &scan_command,	   &get_command,    &set_command,
-	&ps_command,	 &bench_command,   &time_command,   &list_command,
-	&status_command, &module_command,
+	&run_command,	&compare_command, &bisect_command, &digits_command,
+	&debug_command, &trace_command,	  &scan_command,   &get_command,
+	&set_command,	&ps_command,	  &bench_command,  &time_command,
+	&list_command,	&status_command,  &module_command,
 };
 const size_t command_count = ARRAY_SIZE(command_table);
 

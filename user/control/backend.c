@@ -76,6 +76,8 @@ struct cpu host_cpu(void)
 			      register_table[FPREG_MXCSR].control },
 		.lacks_fma = !CPU_FEATURE_PRESENT(FMA),
 		.lacks_sse4_1 = !CPU_FEATURE_PRESENT(SSE4_1),
+		.lacks_avx2_or_aes = !CPU_FEATURE_PRESENT(AVX2) ||
+				     !CPU_FEATURE_PRESENT(AES),
 	};
 
 	/* MXCSR_MASK, where zero stands for a processor without DAZ. */

@@ -19,6 +19,7 @@ struct launch {
 	enum backend backend;
 	bool always_supervise; /* to get notices even where the module is used */
 	bool is_traced, is_counted; /* by fpmode trace, and with --count */
+	bool is_local; /* as if --only named every place: see plan_make_local() */
 	notice_fn *notice; /* optional */
 	void *context;
 	struct rewrite_options rewrite;
@@ -38,6 +39,9 @@ struct launch {
 
 /* Resolve the mode, find PROG, and refuse what either cannot take. */
 int launch_prepare(struct launch *launch, struct error *error);
+
+/* A value for SETTING_SEED, from the system's entropy. */
+uint32_t seed_draw(void);
 
 /* Refuse --only and --skip where nothing is rewritten. */
 int launch_check_scope(const struct launch *launch, struct error *error);

@@ -2,7 +2,9 @@
 /* Makes every check that can refuse a launch, before anything is changed. */
 #include <elf.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/util.h"
 #include "binary/elf/traits.h"
@@ -175,14 +177,33 @@ static int check_program(struct launch *launch, struct error *error)
 			  0;
 }
 
+uint32_t seed_draw(void)
+{
+	uint32_t bits = 0;
+
+	/* Short of entropy, which only a system that has just started is. */
+	if (getrandom(&bits, sizeof(bits), GRND_NONBLOCK) < 0)
+		bits = (uint32_t)(time(NULL) + getpid());
+	return seed_after(1, bits);
+}
+
 int launch_prepare(struct launch *launch, struct error *error)
 {
 	struct cpu cpu = host_cpu();
-	int ret = mode_resolve(launch->mode, &cpu, &launch->plan, error) ?:
-			  add_enclosing_run(launch, error);
+	struct plan *plan = &launch->plan;
+	int ret = mode_resolve(launch->mode, &cpu, plan, error);
 
 	if (ret)
 		return ret;
+	if (!launch->is_traced &&
+	    (launch->is_local || plan->only.count || plan->skip.count))
+		plan_make_local(plan);
+	ret = add_enclosing_run(launch, error);
+	if (ret)
+		return ret;
+	if (values_are_random(plan->arithmetic.of) &&
+	    !plan->arithmetic.of[SETTING_SEED])
+		plan->arithmetic.of[SETTING_SEED] = seed_draw();
 	ret = find_program(launch->argv[0], launch->path);
 	if (ret)
 		return launch_exec_error(launch, ret, error);
@@ -196,7 +217,7 @@ int launch_check_scope(const struct launch *launch, struct error *error)
 		    !plan_rewrites(&launch->plan))
 			return error_set(
 				error, -EINVAL,
-				"--%s limits rewriting, and register settings hold everywhere; add an arithmetic setting, or use --program",
+				"--%s limits arithmetic settings, flushing and rounding, and this mode has none; add one, or use --program",
 				setting_table[id].name);
 	return 0;
 }

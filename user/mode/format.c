@@ -14,6 +14,9 @@ const char *setting_value_text(const struct setting *setting, uint32_t value,
 	*text = '\0';
 	if (setting->syntax == SYNTAX_REGISTER)
 		sprintf(text, "0x%04x", value);
+	else if (setting->syntax == SYNTAX_NUMBER &&
+		 !setting_choice(setting, value))
+		sprintf(text, "%u", value - setting->bias);
 	else if (!setting->choices)
 		sprintf(text, "%s", value ? "on" : "off");
 	for_each_choice(choice, setting->choices)

@@ -15,6 +15,12 @@ bool mode_names(const struct mode *mode, enum setting_id id)
 	return mode->named & SETTING_BIT(id);
 }
 
+bool mode_is_arithmetic(const struct mode *mode, enum setting_id id)
+{
+	return setting_table[id].group == GROUP_ARITHMETIC ||
+	       (id == SETTING_ROUND && mode->value[id] >= ROUND_RANDOM);
+}
+
 void mode_put(struct mode *mode, enum setting_id id, uint32_t value)
 {
 	mode->named |= SETTING_BIT(id);
@@ -72,6 +78,15 @@ void mode_remove(struct mode *mode, enum setting_id id)
 	for_each_setting(other)
 		if (!setting_is_meaningful(other, mode->value))
 			mode_unset(mode, other);
+}
+
+void mode_settle_seed(struct mode *mode)
+{
+	if (!values_are_random(mode->value))
+		mode_unset(mode, SETTING_SEED);
+	else if (!mode_names(mode, SETTING_SEED))
+		mode_put(mode, SETTING_SEED,
+			 1 + setting_table[SETTING_SEED].bias);
 }
 
 /* The bits of a state that are known, and those that still want a name. */
@@ -166,11 +181,32 @@ void mode_from_state(struct mode *mode, const struct fp_state *state,
 	describe(mode, &description);
 }
 
+static void add_local_controls(struct mode *mode, struct local_controls local)
+{
+	for (enum setting_id id = SETTING_FLUSH; id <= SETTING_ROUND; id++) {
+		const struct setting *setting = &setting_table[id];
+		uint32_t mask = setting->mask[FPREG_MXCSR];
+
+		for (uint32_t value = 0; value <= largest_value(setting);
+		     value++) {
+			struct register_change change =
+				setting_change(setting, value, ARCH_X86);
+
+			if (mask & ~local.mask ||
+			    change.value[FPREG_MXCSR] != (local.value & mask))
+				continue;
+			mode_put(mode, id, value);
+			local.mask &= ~mask;
+		}
+	}
+}
+
 static void add_arithmetic(struct mode *mode,
 			   const struct arithmetic *arithmetic)
 {
+	add_local_controls(mode, arithmetic_local_controls(arithmetic));
 	for_each_setting(id)
-		if (arithmetic->of[id])
+		if (arithmetic->of[id] && id != SETTING_MXCSR)
 			mode_put(mode, id, arithmetic->of[id]);
 	if (!arithmetic->of[SETTING_X87])
 		return;

@@ -17,6 +17,8 @@ _Static_assert(SETTING_COUNT <= 64, "each needs a bit in struct mode");
 
 void mode_init(struct mode *mode);
 bool mode_names(const struct mode *mode, enum setting_id id);
+/* Whether setting @id, at the value that it has in @mode, rewrites code. */
+bool mode_is_arithmetic(const struct mode *mode, enum setting_id id);
 void mode_put(struct mode *mode, enum setting_id id, uint32_t value);
 void mode_unset(struct mode *mode, enum setting_id id);
 /* The same, along with the settings that only refine it. */
@@ -49,6 +51,15 @@ int mode_for_each_option(const struct mode *mode,
 
 /* Replace --like with the options that the platform stands for. */
 void mode_expand_platform(struct mode *mode);
+
+/* For runs that must repeat: --seed=1 if it needs a seed, and none if it does not. */
+void mode_settle_seed(struct mode *mode);
+
+/* The value of SETTING_SEED that comes @steps after @seed. */
+static inline uint32_t seed_after(uint32_t seed, unsigned int steps)
+{
+	return (uint32_t)(((uint64_t)seed - 1 + steps) % UINT32_MAX) + 1;
+}
 
 /* What @mode comes to on @cpu; fails, with the reason, if it cannot be had. */
 int mode_resolve(const struct mode *mode, const struct cpu *cpu,

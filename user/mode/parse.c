@@ -96,6 +96,30 @@ static int parse_set(const struct setting *setting, const char *text,
 	return 0;
 }
 
+static int parse_number(const struct setting *setting, struct slice word,
+			uint32_t *value, struct error *error)
+{
+	bool is_hexadecimal = !strncasecmp(word.text, "0x", 2);
+	char *end;
+	uint64_t number = strtoull(word.text, &end, is_hexadecimal ? 16 : 10);
+
+	if (word.length && end == word.text + word.length &&
+	    number >= setting->least && number <= setting->greatest) {
+		*value = (uint32_t)number + setting->bias;
+		return 0;
+	}
+	if (!parse_choice(setting, word, value, NULL))
+		return 0;
+	error_format(error, "--%s does not take '%.*s'; give", setting->name,
+		     MIN(word.length, 200), word.text);
+	for_each_choice(choice, setting->choices)
+		error_append(error, " %s%s", choice->name,
+			     choice[1].name ? "," : " or");
+	error_append(error, " a whole number from %u to %u", setting->least,
+		     setting->greatest);
+	return -EINVAL;
+}
+
 static int check_register(const struct register_info *info, uint64_t value,
 			  struct error *error)
 {
@@ -204,6 +228,9 @@ static int parse_value(struct mode *mode, const struct spelling *spelling,
 		ret = add_name(mode, spelling->id, text, error);
 	else if (setting->syntax == SYNTAX_SET)
 		ret = parse_set(setting, text, &value, error);
+	else if (setting->syntax == SYNTAX_NUMBER)
+		ret = parse_number(setting, trim(text, strlen(text)), &value,
+				   error);
 	else if (setting->syntax == SYNTAX_REGISTER)
 		ret = parse_register(
 			&register_table[spelling->id - SETTING_X87_CW],

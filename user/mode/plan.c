@@ -57,6 +57,70 @@ bool plan_is_empty(const struct plan *plan)
 	       !plan_rewrites(plan);
 }
 
+/* The controls that each instruction obeys by itself. */
+static uint32_t localisable_bits(const struct plan *plan)
+{
+	return plan->registers.mask[FPREG_MXCSR] &
+	       (setting_table[SETTING_FLUSH].mask[FPREG_MXCSR] |
+		setting_table[SETTING_ROUND].mask[FPREG_MXCSR]);
+}
+
+bool plan_can_be_local(const struct plan *plan)
+{
+	return !plan_rewrites(plan) && localisable_bits(plan);
+}
+
+void plan_make_local(struct plan *plan)
+{
+	uint32_t moved[FPREG_COUNT] = { [FPREG_MXCSR] =
+						localisable_bits(plan) };
+	const uint32_t *rounding = setting_table[SETTING_ROUND].mask;
+
+	if (!plan_can_be_local(plan))
+		return;
+	arithmetic_set_local_controls(
+		&plan->arithmetic,
+		(struct local_controls){ moved[FPREG_MXCSR],
+					 plan->registers.value[FPREG_MXCSR] });
+	plan->names_arithmetic = true;
+	if (moved[FPREG_MXCSR] & rounding[FPREG_MXCSR])
+		moved[FPREG_X87_CW] = rounding[FPREG_X87_CW];
+	for_each_register(r) {
+		plan->registers.mask[r] &= ~moved[r];
+		plan->registers.value[r] &= ~moved[r];
+		plan->held[r] &= ~moved[r];
+		plan->restated[r] &= ~moved[r];
+	}
+}
+
+/* Each of these decides how a result is rounded, in a way of its own. */
+static int check_roundings(const struct plan *plan, struct error *error)
+{
+	const uint32_t *value = plan->arithmetic.of;
+	bool is_directed = plan->registers.value[FPREG_MXCSR] &
+			   setting_table[SETTING_ROUND].mask[FPREG_MXCSR];
+
+	if (value[SETTING_PRECISION] && (value[SETTING_ROUND] || is_directed))
+		return error_set(
+			error, -EINVAL,
+			"--precision rounds to nearest; drop it, or the other rounding");
+	if (value[SETTING_X87] &&
+	    (value[SETTING_ROUND] || value[SETTING_PRECISION] ||
+	     value[SETTING_MXCSR]))
+		return error_set(
+			error, -EINVAL,
+			"an x87 cannot go with random rounding, --precision or a register setting for some places alone; drop one of them");
+	if (value[SETTING_MXCSR] &&
+	    (value[SETTING_ROUND] || value[SETTING_PRECISION]))
+		return error_set(
+			error, -EINVAL,
+			"a register setting for some places alone cannot go with random rounding or --precision; drop one of them");
+	if (value[SETTING_SEED] && !values_are_random(value))
+		return error_set(error, -EINVAL, "--seed needs %s",
+				 setting_table[SETTING_SEED].needs);
+	return 0;
+}
+
 int plan_check(const struct plan *plan, struct error *error)
 {
 	const uint32_t *value = plan->arithmetic.of;
@@ -76,7 +140,7 @@ int plan_check(const struct plan *plan, struct error *error)
 			return error_set(error, -EINVAL, "--%s needs %s",
 					 setting_table[id].name,
 					 setting_table[id].needs);
-	return 0;
+	return check_roundings(plan, error);
 }
 
 static void nest_registers(struct plan *plan, const struct plan *outer)
@@ -111,13 +175,33 @@ void arithmetic_inherit(struct arithmetic *inner,
 				setting_merge(id, inner->of[id], outer->of[id]);
 }
 
+/* The arithmetic of @outer, less what the register settings of @plan override. */
+static struct arithmetic left_by_registers(const struct plan *plan,
+					   const struct plan *outer)
+{
+	uint32_t named = plan->registers.mask[FPREG_MXCSR];
+	struct arithmetic left = outer->arithmetic;
+	struct local_controls local = arithmetic_local_controls(&left);
+
+	local.mask &= ~named;
+	arithmetic_set_local_controls(&left, local);
+	if (left.of[SETTING_ROUND] &&
+	    named & setting_table[SETTING_ROUND].mask[FPREG_MXCSR]) {
+		left.of[SETTING_ROUND] = 0;
+		if (left.of[SETTING_LIBM] == LIBM_RANDOM)
+			left.of[SETTING_LIBM] = 0;
+	}
+	return left;
+}
+
 int plan_nest(struct plan *plan, const struct plan *outer, struct error *error)
 {
+	struct arithmetic inherited = left_by_registers(plan, outer);
 	int ret;
 
 	nest_registers(plan, outer);
 	if (!plan->whole_platform) {
-		arithmetic_inherit(&plan->arithmetic, &outer->arithmetic);
+		arithmetic_inherit(&plan->arithmetic, &inherited);
 		plan->names_arithmetic |= outer->names_arithmetic;
 	}
 	if (!plan->only.count)

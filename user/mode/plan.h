@@ -41,6 +41,11 @@ bool arithmetic_exceeds_x87(const struct arithmetic *arithmetic);
 bool plan_holds(const struct plan *plan);
 bool plan_is_empty(const struct plan *plan);
 
+/* Whether it rewrites nothing, and sets flushing or rounding on x86. */
+bool plan_can_be_local(const struct plan *plan);
+/* If so, have those hold only in the code that is rewritten, and not in threads. */
+void plan_make_local(struct plan *plan);
+
 /* Refuse settings that cannot be in force together. */
 int plan_check(const struct plan *plan, struct error *error);
 

@@ -58,7 +58,7 @@ struct cpu {
 	enum architecture arch;
 	uint32_t writable[FPREG_COUNT];
 	bool lacks_fma; /* x86: what rewritten code may use */
-	bool lacks_sse4_1;
+	bool lacks_sse4_1, lacks_avx2_or_aes;
 };
 
 struct register_info {

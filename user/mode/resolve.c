@@ -135,7 +135,7 @@ static int add_registers(const struct mode *mode, const struct cpu *cpu,
 		ret = resolve_bits(id, value, cpu, &change, error);
 		if (ret)
 			return ret;
-		if (from_user && id != SETTING_X87)
+		if (from_user && !mode_is_arithmetic(mode, id))
 			note_restatement(plan, &change, cpu->arch);
 		register_change_merge(&plan->registers, &change);
 	}
@@ -158,7 +158,7 @@ static int check_on_arm64(const struct mode *mode, struct error *error)
 {
 	for_each_setting(id) {
 		const struct setting *setting = &setting_table[id];
-		bool rewrites = setting->group == GROUP_ARITHMETIC ||
+		bool rewrites = mode_is_arithmetic(mode, id) ||
 				id == SETTING_ONLY || id == SETTING_SKIP;
 
 		if (rewrites && mode_names(mode, id) &&
@@ -180,13 +180,15 @@ static int add_arithmetic(const struct mode *mode, const struct cpu *cpu,
 	if (cpu->arch == ARCH_ARM64)
 		return check_on_arm64(mode, error);
 	for_each_setting(id) {
-		if (setting_table[id].group != GROUP_ARITHMETIC)
+		if (!mode_is_arithmetic(mode, id))
 			continue;
 		own.of[id] = mode->value[id];
 		for_each_choice(choice, setting_table[id].choices)
 			if (own.of[id] & choice->value)
 				own.of[id] |= choice->implies;
 	}
+	if (own.of[SETTING_ROUND] && !own.of[SETTING_LIBM])
+		own.of[SETTING_LIBM] = LIBM_RANDOM;
 	arithmetic_inherit(&own, arithmetic);
 	*arithmetic = own;
 	return 0;
@@ -228,6 +230,12 @@ static int check_instructions(const struct arithmetic *arithmetic,
 		return error_set(
 			error, -EOPNOTSUPP,
 			"--fma=fuse needs FMA, which this processor lacks; name the other settings one by one");
+	if ((arithmetic->of[SETTING_ROUND] ||
+	     arithmetic->of[SETTING_PRECISION]) &&
+	    (cpu->lacks_fma || cpu->lacks_avx2_or_aes))
+		return error_set(
+			error, -EOPNOTSUPP,
+			"random rounding and --precision need AVX2, FMA and AES, and this processor lacks one; use another machine");
 	if (arithmetic->of[SETTING_LIBM] == LIBM_FUSED && cpu->lacks_fma)
 		return error_set(
 			error, -EOPNOTSUPP,
@@ -281,8 +289,7 @@ int mode_resolve(const struct mode *mode, const struct cpu *cpu,
 				       plan->restated[r];
 	}
 	for_each_setting(id)
-		plan->names_arithmetic |= setting_table[id].group ==
-						  GROUP_ARITHMETIC &&
+		plan->names_arithmetic |= mode_is_arithmetic(mode, id) &&
 					  mode_names(mode, id);
 	name_list_copy(&plan->only, &mode->only);
 	name_list_copy(&plan->skip, &mode->skip);

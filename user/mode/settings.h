@@ -38,10 +38,12 @@ enum setting_id {
 	SETTING_LIBM, /* enum libm */
 	SETTING_LONG_DOUBLE, /* its bits */
 	SETTING_FEENABLEEXCEPT, /* enum feenableexcept */
+	SETTING_PRECISION, /* bits, or enum narrow_format */
 	SETTING_HIDE_CPU, /* enum cpu_feature */
 	SETTING_ONLY,
 	SETTING_SKIP,
 	SETTING_PROGRAM,
+	SETTING_SEED, /* one more than the user gave, so never zero */
 	SETTING_HOLD,
 	SETTING_COUNT,
 };
@@ -56,6 +58,15 @@ enum rounding {
 	ROUND_UP,
 	ROUND_DOWN,
 	ROUND_ZERO,
+	/* No register has these, so they are arithmetic settings. */
+	ROUND_RANDOM,
+	ROUND_STOCHASTIC,
+};
+
+enum narrow_format {
+	FORMAT_FLOAT = 0x100,
+	FORMAT_HALF,
+	FORMAT_BFLOAT16,
 };
 
 enum float_store {
@@ -153,6 +164,33 @@ struct arithmetic {
 	uint32_t of[SETTING_COUNT];
 };
 
+/* Bits of MXCSR that hold only in the places of --only and --skip. */
+struct local_controls {
+	uint16_t mask, value;
+};
+
+static inline struct local_controls
+arithmetic_local_controls(const struct arithmetic *arithmetic)
+{
+	uint32_t both = arithmetic->of[SETTING_MXCSR];
+
+	return (struct local_controls){ both >> 16, (uint16_t)both };
+}
+
+static inline void arithmetic_set_local_controls(struct arithmetic *arithmetic,
+						 struct local_controls local)
+{
+	arithmetic->of[SETTING_MXCSR] = (uint32_t)local.mask << 16 |
+					(local.value & local.mask);
+}
+
+/* Do @values ask for anything that --seed decides? */
+static inline bool values_are_random(const uint32_t values[SETTING_COUNT])
+{
+	return values[SETTING_ROUND] >= ROUND_RANDOM ||
+	       values[SETTING_LIBM] == LIBM_RANDOM;
+}
+
 /* That a setting has @value, or with zero, that it has any. */
 struct condition {
 	enum setting_id id;
@@ -187,6 +225,7 @@ enum setting_syntax {
 	SYNTAX_CHOICE, /* --NAME=CHOICE */
 	SYNTAX_OPTIONAL_CHOICE, /* the same; bare --NAME is the first choice */
 	SYNTAX_SET, /* --NAME=CHOICE,CHOICE */
+	SYNTAX_NUMBER, /* --NAME=NUMBER, or a choice if it has any */
 	SYNTAX_REGISTER, /* --NAME=HEX */
 	SYNTAX_TEXT, /* --NAME=TEXT, repeatable */
 };
@@ -217,6 +256,8 @@ struct setting {
 	/* The members of a set that add to a platform's, and do not replace it. */
 	uint32_t additive;
 	uint32_t exclusive; /* those of which it may have only one */
+	/* The range of a number, and what is added to it to make the value. */
+	uint32_t least, greatest, bias;
 	struct condition refines; /* if set, it means nothing without this */
 	struct condition or_refines; /* or this */
 	/* Naming what it refines drops it from a platform or an enclosing run. */
@@ -268,7 +309,7 @@ struct spelling {
 	int has_arg; /* as in struct option */
 };
 
-#define SPELLINGS_MAX 48
+#define SPELLINGS_MAX 56
 
 size_t setting_spellings(struct spelling spellings[SPELLINGS_MAX]);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/bisect/bisect.h"
+#include "analysis/bisect/chance.h"
 #include "analysis/bisect/search.h"
 #include "base/util.h"
 
@@ -20,13 +21,8 @@ struct hunt {
 	struct subset_search search;
 	bool sparing; /* the chosen places are those left alone */
 	site_list selection;
+	struct chance chance;
 };
-
-static int run(struct hunt *hunt, struct trial *trial)
-{
-	trial->mode = trial->mode ?: hunt->result->mode;
-	return baseline_run(hunt->baseline, trial);
-}
 
 /* Of many tests that fail, any one will do, and so does a changed exit status. */
 static bool fails_otherwise(const struct hunt *hunt, const struct trial *trial)
@@ -57,6 +53,51 @@ static int judge(struct hunt *hunt, const struct trial *trial,
 					  trial, NULL);
 	*score = (struct score){ .passes = result > 0 };
 	return MIN(result, 0);
+}
+
+/* Under random rounding it tries seeds until one passes, and keeps that in @mode. */
+static int run_in(struct hunt *hunt, struct mode *mode, struct trial *trial)
+{
+	uint32_t *seed = &mode->value[SETTING_SEED], last_passed = *seed;
+	struct score score = {};
+	struct trial fresh;
+
+	trial->mode = mode;
+	trial->is_local = true;
+	if (!hunt->chance.tries || (trial->only && !trial->only->count))
+		return baseline_run(hunt->baseline, trial);
+	fresh = *trial;
+	for (unsigned int i = 0; i < hunt->chance.tries; i++) {
+		int ret;
+
+		trial_free(trial);
+		*trial = fresh;
+		*seed = seed_after(hunt->chance.first_seed, i);
+		ret = baseline_run(hunt->baseline, trial) ?:
+			      judge(hunt, trial, &score);
+		if (ret || score.passes)
+			return ret;
+	}
+	*seed = last_passed;
+	return 0;
+}
+
+static int run(struct hunt *hunt, struct trial *trial)
+{
+	return run_in(hunt, &hunt->result->seeded, trial);
+}
+
+static int try_seed(uint32_t seed, void *context)
+{
+	struct hunt *hunt = context;
+	struct mode mode = *hunt->result->mode;
+	struct trial trial CLEANUP(trial_free) = { .mode = &mode };
+	struct score score = {};
+
+	mode.value[SETTING_SEED] = seed;
+	return baseline_run(hunt->baseline, &trial) ?:
+		       judge(hunt, &trial, &score)  ?:
+						      score.passes;
 }
 
 static int run_choice(struct hunt *hunt, const bool *chosen,
@@ -187,7 +228,7 @@ static int find_options(struct hunt *hunt)
 {
 	struct bisection *result = hunt->result;
 	struct mode mode = *result->mode;
-	struct trial trial CLEANUP(trial_free) = { .mode = &mode };
+	struct trial trial CLEANUP(trial_free) = {};
 	struct score score = {};
 	bool added;
 	int ret;
@@ -200,7 +241,7 @@ static int find_options(struct hunt *hunt)
 	}
 	if (!added)
 		return weigh_places(hunt, &result->whole, result->mode);
-	ret = run(hunt, &trial) ?: judge(hunt, &trial, &score);
+	ret = run_in(hunt, &mode, &trial) ?: judge(hunt, &trial, &score);
 	if (!trial_is_result(&trial))
 		ret = 0;
 	if (ret || !score.passes)
@@ -327,11 +368,34 @@ static int check_placebo(struct hunt *hunt)
 	return MIN(result, 0);
 }
 
+/* A register reaches more than its local form does, such as printf() and a JIT. */
+static int check_registers(struct hunt *hunt)
+{
+	struct bisection *result = hunt->result;
+	struct trial trial CLEANUP(trial_free) = { .mode = result->mode };
+	struct score score = {};
+	struct plan plan;
+	int ret;
+
+	if (result->verdict == BISECT_NATIVE_MATCHES ||
+	    plan_for_host(result->mode, &plan, NULL) ||
+	    !plan_can_be_local(&plan))
+		return 0;
+	ret = baseline_run(hunt->baseline, &trial) ?:
+						     judge(hunt, &trial, &score);
+	if (score.passes)
+		result->verdict = BISECT_REGISTERS;
+	return ret;
+}
+
 static int pursue(struct hunt *hunt)
 {
 	struct bisection *result = hunt->result;
 	int ret, passes;
 
+	result->seeded = *result->mode;
+	result->mode = &result->seeded;
+	hunt->chance = chance_of(&result->seeded);
 	result->whole.list_sites = true;
 	ret = run(hunt, &result->whole);
 	if (!ret && result->whole.sets_registers) {
@@ -352,8 +416,10 @@ static int pursue(struct hunt *hunt)
 	    (result->verdict == BISECT_FOUND && !result->whole.sites.count))
 		result->verdict = BISECT_NO_CODE;
 	if (result->verdict != BISECT_FOUND)
-		return 0;
-	return check_placebo(hunt) ?: hunt_places(hunt, passes);
+		return check_registers(hunt);
+	return check_placebo(hunt)				     ?:
+		       chance_measure(&hunt->chance, try_seed, hunt) ?:
+		       hunt_places(hunt, passes);
 }
 
 static const char *find_doubt(const struct bisection *bisection)
@@ -401,17 +467,18 @@ int bisect_check_mode(const struct mode *mode, struct error *error)
 	struct plan plan;
 	int ret = plan_for_host(mode, &plan, error);
 
-	if (ret || plan_rewrites(&plan))
+	if (ret || plan_rewrites(&plan) || plan_can_be_local(&plan))
 		return ret;
 	return error_set(
 		error, -EINVAL,
-		"this mode only sets registers, which hold for a whole thread, so it has no places to choose among; 'fpmode trace' shows the lines where subnormals, invalid operations and overflows occur");
+		"these register settings hold for a whole thread, so there are no places to choose among; 'fpmode trace' shows the lines where subnormals, invalid operations and overflows occur");
 }
 
 int bisect(struct bisection *bisection)
 {
 	struct baseline *baseline = bisection->baseline;
 	enum repeatability before = baseline->repeatability;
+	const struct mode *asked = bisection->mode;
 	int ret = bisect_once(bisection);
 	struct error first = baseline->error;
 
@@ -424,7 +491,7 @@ int bisect(struct bisection *bisection)
 	bisection_free(bisection);
 	*bisection =
 		(struct bisection){ .baseline = baseline,
-				    .mode = bisection->mode,
+				    .mode = asked,
 				    .probe_until = bisection->probe_until };
 	return bisect_once(bisection);
 }

@@ -24,6 +24,8 @@ struct bisection {
 	 */
 	double probe_until;
 
+	struct mode
+		seeded; /* what @mode then points to: with the seed that told */
 	enum bisect_verdict verdict;
 	const char *doubt; /* why finding nothing proves nothing; or NULL */
 	size_t candidates; /* places that the mode rewrites */

@@ -116,6 +116,7 @@ static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
 	char *name;
 
 	mode_for_each_option(c->common, lay_over, mode);
+	mode_settle_seed(mode);
 	shown = *mode;
 	for (enum setting_id id = SETTING_ONLY; id < SETTING_COUNT; id++)
 		mode_unset(&shown, id);

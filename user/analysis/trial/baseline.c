@@ -322,6 +322,7 @@ int baseline_try_placebo(struct baseline *baseline, const struct trial *run,
 			 const struct mode *mode, struct error *why)
 {
 	struct trial trial CLEANUP(trial_free) = { .mode = mode,
+						   .is_local = run->is_local,
 						   .placebo = true };
 	int result = baseline_run(baseline, &trial);
 

@@ -134,6 +134,7 @@ static void launch_in_mode(struct monitor *monitor)
 	launch.mode = monitor->trial.mode;
 	launch.argv = monitor->subject.argv;
 	launch.backend = monitor->subject.backend;
+	launch.is_local = monitor->trial.is_local || monitor->trial.only;
 	launch.notice = record_notice;
 	launch.context = monitor;
 	launch.rewrite.allow = monitor->trial.only ? allow_site : NULL;

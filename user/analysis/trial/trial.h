@@ -72,6 +72,7 @@ struct trial {
 	const site_list *only; /* sorted; NULL rewrites every site */
 	struct witness_log *witness; /* to be filled in; or NULL */
 	bool list_sites;
+	bool is_local; /* as in struct launch; @only implies it */
 	/* Do all that the mode does but change the arithmetic. */
 	bool placebo;
 

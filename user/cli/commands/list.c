@@ -181,7 +181,7 @@ static json_t *meaning_json(const struct mode *mode,
 	    !mode_names(&expanded, SETTING_X87_PRECISION))
 		mode_unset(&meaning, SETTING_X87_PRECISION);
 	for_each_setting(id)
-		if (setting_table[id].group == GROUP_ARITHMETIC &&
+		if (mode_is_arithmetic(&expanded, id) &&
 		    mode_names(&expanded, id))
 			mode_put(&meaning, id, expanded.value[id]);
 	return json_mode(&meaning);

@@ -20,9 +20,14 @@ void run_print_notice(const struct notice *notice,
 
 static void describe(const struct launch *launch)
 {
-	char *mode CLEANUP_FREE = must(mode_format(launch->mode));
+	uint32_t seed = launch->plan.arithmetic.of[SETTING_SEED];
 	bool module = launch->has_module && launch->backend != BACKEND_PTRACE;
+	struct mode shown = *launch->mode;
+	char *mode CLEANUP_FREE = NULL;
 
+	if (seed)
+		mode_put(&shown, SETTING_SEED, seed);
+	mode = must(mode_format(&shown));
 	say("running %s %s%s, through the %s", launch->path,
 	    *mode ? "with " : "as it is", mode,
 	    module ? "module" : "supervisor");

@@ -10,8 +10,6 @@
 #include "rewrite/copy.h"
 #include "rewrite/x86/pass.h"
 
-#define PASSES_MAX 48
-
 /* In the order in which they run. */
 struct pass_list {
 	unsigned int count;

@@ -13,7 +13,7 @@
 enum {
 	/* For any pass. Calls overwrite it; signal handlers do not. */
 	THREAD_SCRATCH = 0,
-	THREAD_SCRATCH_SIZE = 6144,
+	THREAD_SCRATCH_SIZE = 9216,
 	/* The same for the x87 pass, which works on the others' output. */
 	THREAD_X87 = THREAD_SCRATCH + THREAD_SCRATCH_SIZE,
 	/* Its first word: nonzero while a function's result is waiting there. */
@@ -23,24 +23,46 @@ enum {
 	THREAD_BLOCKED = THREAD_X87 + THREAD_X87_SIZE,
 	THREAD_CALL_REGISTERS = THREAD_BLOCKED + 8,
 	THREAD_MATHS_CALL = THREAD_CALL_REGISTERS + 4 * 8, /* see nudge.h */
+	THREAD_CONTROLS = THREAD_MATHS_CALL + 8, /* a struct thread_controls */
 	/* Everything up to here is put back after a signal handler. */
-	THREAD_SAVED_SIZE = THREAD_MATHS_CALL + 8,
+	THREAD_SAVED_SIZE = THREAD_CONTROLS + 16,
 	THREAD_BLOCKED_ADDRESS = THREAD_SAVED_SIZE,
 	/* For memory_calls.c: the address of a list that all threads share. */
 	THREAD_CODE_RANGES = THREAD_BLOCKED_ADDRESS + 8,
+	/* A byte: it has run arithmetic whose rounding no pass can change. */
+	THREAD_RAN_UNREACHED = THREAD_CODE_RANGES + 8,
 	/* For values that prove their own validity. It may hold anything. */
-	THREAD_CACHE = THREAD_BLOCKED + 64,
+	THREAD_CACHE = THREAD_BLOCKED + 128,
 	THREAD_CACHE_SIZE = 16384 + ZMM_SIZE,
+	/* The states of random rounding's generators, which the agent seeds. */
+	THREAD_RANDOM = THREAD_CACHE + THREAD_CACHE_SIZE,
+	THREAD_RANDOM_SIZE = 16 * XMM_SIZE,
 	/* As many bytes as rewrite_options.thread_size asks for. */
-	THREAD_EXTRA = THREAD_CACHE + THREAD_CACHE_SIZE,
+	THREAD_EXTRA = THREAD_RANDOM + THREAD_RANDOM_SIZE,
 };
 
+/*
+ * While a copy has controls of its own, the program's are kept here, so that the
+ * agent can show them to a signal handler.
+ */
+struct thread_controls {
+	uint32_t mxcsr;
+	uint32_t mxcsr_mask; /* the bits that may differ; zero if none can */
+	uint16_t control_word, control_word_mask; /* the same for the x87 */
+	uint32_t next; /* on its way into a register */
+};
+
+#define CONTROLS(member) \
+	(THREAD_CONTROLS + offsetof(struct thread_controls, member))
+
+#define PASSES_MAX 48
 #define SPARES_MAX 3
-#define SPILLS_MAX 3
+#define SPILLS_MAX 5
 
 /* What a pass's temporaries keep in the thread's area. */
 struct temporaries_area {
-	_Alignas(ZMM_SIZE) uint8_t spares[SPARES_MAX][ZMM_SIZE];
+	/* There is room for one more, for temporaries_take_upper(). */
+	_Alignas(ZMM_SIZE) uint8_t spares[SPARES_MAX + 1][ZMM_SIZE];
 	uint8_t spills[SPILLS_MAX][ZMM_SIZE];
 	uint64_t integers[2], mask;
 };
@@ -53,6 +75,9 @@ struct thread_scratch {
 	struct temporaries_area unmask, legalise, fma, convert, nan, min_max;
 	uint8_t factors[6][ZMM_SIZE], permuted[2][ZMM_SIZE];
 	uint8_t upper_half[ZMM_SIZE];
+	struct temporaries_area rounding, embedded;
+	uint8_t rounding_scale[ZMM_SIZE], rounding_result[ZMM_SIZE];
+	uint64_t controls_rax;
 	union {
 		struct {
 			uint8_t convert_input[ZMM_SIZE],
@@ -75,7 +100,7 @@ struct thread_scratch {
 		uint8_t operand[ZMM_SIZE];
 		uint32_t mxcsr, trial, had_input;
 	} count;
-	uint64_t flags, rax;
+	uint64_t flags[PASSES_MAX], rax;
 	struct {
 		uint8_t fma[2][ZMM_SIZE];
 		/* For the x87 pass. */

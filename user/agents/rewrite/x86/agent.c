@@ -96,7 +96,8 @@ static int on_exec(struct agent *agent, struct task *task)
 
 	if (task->process->compat)
 		return cpuid_start_faulting(rewriter, task);
-	ret = start_thread(rewriter, task, 0);
+	ret = start_thread(rewriter, task, 0) ?:
+		      stream_start(rewriter, task, NULL);
 	if (!ret && rewriter->forbids_shadow_stacks)
 		ret = shadow_stack_forbid(task);
 	return ret;
@@ -112,6 +113,7 @@ static int on_spawn(struct agent *agent, struct task *parent,
 
 	thread_of(rewriter, child)->faults_at_cpuid =
 		thread_of(rewriter, parent)->faults_at_cpuid;
+	ret = ret ?: stream_start(rewriter, child, parent);
 	ret = ret ?: cpuid_follow_thread(agent, child);
 	/* The supervisor would end only the parent. */
 	if (ret && ret != -ESRCH && child->process != parent->process)
@@ -152,9 +154,9 @@ static int on_syscall(struct agent *agent, struct task *task)
 	return ret;
 }
 
-static int on_exiting(struct agent *agent __attribute__((unused)),
-		      struct task *task)
+static int on_exiting(struct agent *agent, struct task *task)
 {
+	escapes_report_thread(rewriter_of(agent), task);
 	if (is_in_loader(task))
 		task_space(task)->load_was_cut_short = true;
 	return 0;
@@ -162,6 +164,7 @@ static int on_exiting(struct agent *agent __attribute__((unused)),
 
 static int on_executing(struct agent *agent, struct task *task)
 {
+	escapes_report_thread(rewriter_of(agent), task);
 	if (task_owns_space(task))
 		escapes_report(rewriter_of(agent), task);
 	return 0;
@@ -191,6 +194,7 @@ static void forget_task(struct agent *agent, struct task *task)
 	struct rewriter *rewriter = rewriter_of(agent);
 	struct rewritten_thread *thread = thread_of(rewriter, task);
 
+	stream_end(rewriter, task);
 	if (thread->area)
 		(void)array_append(&space_of(rewriter, task)->spare_areas,
 				   thread->area);

@@ -33,6 +33,8 @@ static bool defers_numbers(const struct rewrite_target *target)
 		&target->rewriter->plan->arithmetic;
 
 	return arithmetic->of[SETTING_X87] || arithmetic->of[SETTING_FMA] ||
+	       arithmetic->of[SETTING_ROUND] ||
+	       arithmetic->of[SETTING_PRECISION] ||
 	       routine_in(target->image, target->function).pass;
 }
 

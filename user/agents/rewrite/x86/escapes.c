@@ -184,6 +184,22 @@ static void check_i386_mapping(struct rewriter *rewriter,
 			mapping->path);
 }
 
+void escapes_report_thread(const struct rewriter *rewriter,
+			   const struct task *task)
+{
+	const uint32_t *value = rewriter->plan->arithmetic.of;
+	uint64_t area = thread_of(rewriter, task)->area;
+	uint8_t has_run;
+
+	if ((value[SETTING_ROUND] || value[SETTING_PRECISION]) && area &&
+	    !task_read(task, area + THREAD_RAN_UNREACHED, &has_run, 1) &&
+	    has_run)
+		task_notice(
+			task, NOTICE_ESCAPE,
+			"%s ran long double, dot product or FMA4 instructions, which round as they do natively",
+			task->process->executable);
+}
+
 void escapes_report(struct rewriter *rewriter, struct task *task)
 {
 	footprints_report_all(rewriter, task);

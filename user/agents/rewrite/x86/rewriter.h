@@ -61,6 +61,7 @@ struct interruption {
 	uint64_t sp, pc;
 	uint64_t shown_pc; /* what the handler was told */
 	uint8_t vectors[sizeof((struct fxsave){ 0 }.vectors)]; /* at a fault */
+	struct thread_controls controls; /* with the copy's bits, if it had any */
 	uint8_t saved[THREAD_SAVED_SIZE];
 };
 
@@ -87,8 +88,13 @@ struct rewritten_space {
 	bool is_native; /* it is i386 code, or all its code has been put back */
 };
 
+struct random_stream {
+	uint64_t seed, draws;
+};
+
 struct rewritten_thread {
 	uint64_t area;
+	struct random_stream stream;
 	bool has_faulted; /* for the signal that is being delivered */
 	bool faults_at_cpuid;
 	/* The reasons to stop at its system calls; the numbers count stops. */
@@ -123,6 +129,10 @@ struct rewriter {
 	size_t kept_size; /* of all the kept copies */
 	struct scope_search search;
 	struct write_batch batches[WRITE_KINDS];
+	struct random_stream first_stream;
+	/* Of the thread that was last forgotten, which may be executing a program. */
+	struct random_stream ended_stream;
+	pid_t ended_pid;
 	bool has_had_program, has_dumped;
 };
 
@@ -244,6 +254,18 @@ int object_restore(struct rewriter *rewriter, struct task *task,
 /* Map the areas of threads to come, once, while the program still may. */
 int reserve_thread_areas(struct rewriter *rewriter, struct task *task);
 int thread_give_area(struct rewriter *rewriter, struct task *task);
+
+/* streams.c */
+/* Seed the generators of a thread that has just started, or executed a program. */
+int stream_start(struct rewriter *rewriter, struct task *task,
+		 struct task *parent);
+void stream_end(struct rewriter *rewriter, const struct task *task);
+
+/* controls.c: the handler of @at is about to start, or has returned to the copy. */
+int controls_hide(const struct task *task, uint64_t area, uint64_t fpu,
+		  struct interruption *at);
+int controls_resume(const struct task *task, uint64_t area,
+		    const struct interruption *at);
 
 /* discards.c */
 int code_ranges_create(struct task *task, struct rewritten_space *space);
@@ -408,6 +430,9 @@ void escapes_check_generated(const struct rewriter *rewriter, struct task *task,
 			     uint64_t start, uint64_t size);
 int escapes_excuse_inherited(struct rewritten_space *space,
 			     const struct task *child);
+/* For each thread, as it ends. */
+void escapes_report_thread(const struct rewriter *rewriter,
+			   const struct task *task);
 void escapes_report(struct rewriter *rewriter, struct task *task);
 
 #endif

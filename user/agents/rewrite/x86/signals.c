@@ -139,9 +139,12 @@ static int remember(const struct task *task,
 				word_at(frame, FRAME_FPU) +
 					offsetof(struct fxsave, vectors),
 				at->vectors, sizeof(at->vectors));
-	if (ret)
-		return ret;
-	return task_read(task, thread->area, at->saved, sizeof(at->saved));
+	ret = ret   ?:
+		      task_read(task, thread->area, at->saved,
+				sizeof(at->saved));
+	return ret   ?:
+		       controls_hide(task, thread->area,
+				     word_at(frame, FRAME_FPU), at);
 }
 
 static int edit_frame(const struct task *task, uint8_t *frame,
@@ -216,7 +219,9 @@ static int go_back(struct rewriter *rewriter, struct task *task,
 	if (pc != at->shown_pc)
 		return divert(rewriter, task, at, regs);
 	regs->rip = at->pc;
-	ret = check_retry(rewriter, task, at);
+	ret = check_retry(rewriter, task, at) ?:
+		      controls_resume(task, thread_of(rewriter, task)->area,
+				      at);
 	return ret ?: task_set_registers(task, regs);
 }
 

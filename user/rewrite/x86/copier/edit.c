@@ -167,6 +167,12 @@ void emit_operands(struct rewrite *rewrite, ZydisMnemonic mnemonic,
 	emit_evex(rewrite, mnemonic, operands, count, evex);
 }
 
+/* A later pass may work between an earlier one's brackets. */
+static struct operand op_flags(struct rewrite *rewrite)
+{
+	return op_thread(SCRATCH(flags) + 8 * session_of(rewrite)->stage, 8);
+}
+
 /* pushf would overwrite the red zone. */
 void flags_save(struct rewrite *rewrite, uint16_t live)
 {
@@ -175,7 +181,7 @@ void flags_save(struct rewrite *rewrite, uint16_t live)
 	emit(rewrite, MOV, op_thread(SCRATCH(rax), 8), REG(RAX));
 	emit(rewrite, LAHF);
 	emit(rewrite, SETO, REG(AL));
-	emit(rewrite, MOV, op_thread(SCRATCH(flags), 8), REG(RAX));
+	emit(rewrite, MOV, op_flags(rewrite), REG(RAX));
 	emit(rewrite, MOV, REG(RAX), op_thread(SCRATCH(rax), 8));
 }
 
@@ -184,7 +190,7 @@ void flags_restore(struct rewrite *rewrite, uint16_t live)
 	if (!live)
 		return;
 	emit(rewrite, MOV, op_thread(SCRATCH(rax), 8), REG(RAX));
-	emit(rewrite, MOV, REG(RAX), op_thread(SCRATCH(flags), 8));
+	emit(rewrite, MOV, REG(RAX), op_flags(rewrite));
 	/* This overflows if seto left a 1; sahf brings back the rest. */
 	emit(rewrite, ADD, REG(AL), op_immediate(0x7f));
 	emit(rewrite, SAHF);
@@ -348,6 +354,7 @@ static int apply_edits(struct session *session)
 	code_free(&session->edited);
 	session->edited = code;
 	session->rewrite.code = &session->edited;
+	session->stage++;
 	if (!ret)
 		code_dump(session, session->rewrite.pass);
 	return ret;

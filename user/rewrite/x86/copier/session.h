@@ -66,6 +66,7 @@ struct session {
 	uint32_t *entry_labels; /* by index: from edit_entry(), or zero */
 	bool *replaced;
 	uint32_t gap_count;
+	unsigned int stage; /* how many passes have edited the code before it */
 	struct edit_cursor cursors[COLD_DEPTH_MAX];
 	unsigned int depth;
 };

@@ -137,6 +137,20 @@ void temporaries_finish(struct temporaries *temporaries)
 	}
 }
 
+uint32_t temporaries_take_upper(struct temporaries *temporaries,
+				unsigned int count)
+{
+	uint32_t unnamed = ~temporaries->named & ~LOW_VECTORS;
+
+	if ((unsigned int)__builtin_popcount(unnamed) < count)
+		return 0;
+	while (count--)
+		temporaries->spares_used |=
+			BIT(highest(unnamed & ~temporaries->spares_used));
+	temporaries->vex = true;
+	return temporaries->spares_used;
+}
+
 /* The registers that are taken from before @from to after @to. */
 static uint32_t taken(const struct temporaries *temporaries, uint32_t from,
 		      uint32_t to)

@@ -30,6 +30,14 @@ int temporaries_init(struct temporaries *temporaries, struct rewrite *rewrite,
 /* Emit the saving and restoring of spares. */
 void temporaries_finish(struct temporaries *temporaries);
 
+/*
+ * Make @count of the last 16 registers spares for the whole function, whether or not
+ * it has AVX-512 code; at most SPARES_MAX + 1. Gives them as a set, which is empty
+ * if there are too few.
+ */
+uint32_t temporaries_take_upper(struct temporaries *temporaries,
+				unsigned int count);
+
 /* The registers that nothing needs from before @from until after @to. */
 uint32_t temporaries_idle(const struct temporaries *temporaries, uint32_t from,
 			  uint32_t to);

@@ -8,6 +8,7 @@ extern const struct pass unmask_pass, legalise_pass;
 extern const struct pass hide_cpu_pass, plain_libm_pass, split_pass, fuse_pass,
 	long_double_pass, min_max_pass, convert_pass, nan_pass, nan_x87_pass,
 	x87_rounding_pass, x87_pass;
+extern const struct pass random_pass, precision_pass, local_pass;
 
 /* These pick functions of the C library; see library.h. */
 extern const struct pass fused_libm_pass, gamma_product_pass,

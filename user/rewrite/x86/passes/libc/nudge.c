@@ -5,8 +5,9 @@
  */
 #include "rewrite/x86/passes/libc/nudge.h"
 
+#include "base/hash.h"
+
 #define M(name) ZYDIS_MNEMONIC_##name
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15
 /* More stack than a maths function uses before it calls another. */
 #define NESTING_DEPTH 8192
 
@@ -163,11 +164,13 @@ static void skip_exact(struct rewrite *rewrite, const struct nudged *row,
 		skip_integers(rewrite, row, magnitude, exact);
 }
 
-/* A library is a function, so "random" depends only on the result's magnitude. */
+/* A library is a function, so "random" depends only on the seed and the result. */
 static void nudge(struct rewrite *rewrite, const struct nudged *row,
 		  struct operand result)
 {
 	enum libm direction = rewrite->arithmetic->of[SETTING_LIBM];
+	uint64_t multiplier =
+		random_word(rewrite->arithmetic->of[SETTING_SEED], 0) | 1;
 	struct operand rcx = op_integer(1, result.size);
 	uint32_t exact = label_new(rewrite);
 
@@ -175,7 +178,7 @@ static void nudge(struct rewrite *rewrite, const struct nudged *row,
 	skip_exact(rewrite, row, rcx, exact);
 	if (direction == LIBM_RANDOM)
 		emit(rewrite, IMUL, rcx,
-		     op_bits(rewrite, GOLDEN_RATIO, row->format));
+		     op_bits(rewrite, multiplier, row->format));
 	else
 		emit(rewrite, MOV, rcx, result);
 	emit(rewrite, SAR, rcx, op_immediate(8 * result.size - 1));
