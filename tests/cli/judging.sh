@@ -46,6 +46,12 @@ test_a_pasted_build_log() {
 	assert_says 0 'Gives the report: arm64-linux 2 tests' \
 		compare --like=fast-math,arm64-linux -e log ./suite
 	assert_says 0 'these 2 places together' bisect --fma=fuse -e log ./suite
+	for stamp in '[  12s] ' 'job\ta step\t2024-05-01T10:00:00.1234567Z '; do
+		sed "s/^/$stamp/" log >stamped
+		assert_says 0 'Gives the report' compare --fma=fuse -e stamped ./suite
+	done
+	gzip <log >log.gz
+	assert_fails 2 'unpack it' fpmode compare -e log.gz ./suite
 	echo 'not ok - byte order' >>log
 	assert_says 1 '1 test fails only in the report: byte order' \
 		compare --fma=fuse -e log ./suite

@@ -153,7 +153,7 @@ void caveat_match(const struct match *match)
 	if (match->fails_many_more)
 		caveat("Most of the tests that newly fail here do not fail in the report. If that is a whole log, the match may be chance.");
 	else if (match->grade == MATCH_TESTS)
-		caveat("The report is matched only by which tests fail, and a fragile test fails in many modes. If it is from another platform than these, its cause may be another.");
+		caveat("The report is matched by the tests that fail in it, not line by line.");
 	else if (match->grade && match->is_rounded)
 		caveat("The report matches only if its numbers were printed with fewer digits.");
 }

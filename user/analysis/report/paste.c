@@ -15,8 +15,22 @@
 /* As much of a line as the patterns below look at. */
 #define HEAD_BYTES 128
 
-/* What CI services put before every line of a log. */
-#define LOG_STAMP "2[0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T[0-9]*Z"
+#define DATE "2[0-9]{3}-[0-9]{2}-[0-9]{2}T"
+
+/*
+ * What builders put before every line of a log: a date; that after a job and a step,
+ * as "gh run view" does; or the seconds, as the Open Build Service does. A program's
+ * own lines lose it too, so it must not be able to hold a result.
+ */
+static const char stamps[] = "^(" DATE "[0-9:.]+Z|"
+			     "[^\t]*\t[^\t]*\t" DATE "[0-9:]+\\.[0-9]{7}Z|"
+			     "\\[ *[0-9]+s])( |$)";
+
+/* How gzip, xz, zstd and zip begin. Builders offer their logs so. */
+static const char *const archives[] = { "\x1f\x8b\x08",
+					"\xfd"
+					"7zXZ",
+					"\x28\xb5\x2f\xfd", "PK\x03\x04" };
 
 static const char *const asides[] = {
 	"",	    "```*",   "~~~",	      "...",
@@ -54,6 +68,9 @@ static int read_mark(struct transcoding *copy)
 {
 	char *bytes = copy->bytes;
 
+	for (size_t i = 0; i < ARRAY_SIZE(archives); i++)
+		if (!strncmp(bytes, archives[i], strlen(archives[i])))
+			return -ENOEXEC;
 	if (copy->count >= 2 &&
 	    (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2))) {
 		copy->from_utf16 = iconv_open("UTF-8", "UTF-16");
@@ -116,6 +133,11 @@ int paste_load(const char *path, struct error *error)
 	if (!ret)
 		return to;
 	close(to);
+	if (ret == -ENOEXEC)
+		return error_set(
+			error, ret,
+			"cannot read %s: it is compressed; unpack it first",
+			path);
 	if (ret == -EILSEQ)
 		return error_set(
 			error, ret,
@@ -140,17 +162,30 @@ static void skip(struct line *line, const char *to)
 	line->text = to;
 }
 
+static void skip_stamp(struct line *line)
+{
+	static regex_t compiled;
+	static bool ready;
+	char head[HEAD_BYTES + 1];
+	regmatch_t stamp;
+
+	/* This is asked of millions of lines too. */
+	if (!line->length ||
+	    (*line->text != '[' && !memchr(line->text, 'Z', line->length)))
+		return;
+	ready = ready || !regcomp(&compiled, stamps, REG_EXTENDED);
+	head_of(head, line->text, line->length);
+	head[strcspn(head, "\r\n")] = '\0';
+	if (ready && !regexec(&compiled, head, 1, &stamp, 0))
+		skip(line, line->text + stamp.rm_eo);
+}
+
 static void trim(struct line *line)
 {
-	const char *blank = memchr(line->text, ' ', line->length);
-	char head[HEAD_BYTES + 1];
 	struct tokens tokens;
 	struct token token;
 
-	if (blank && blank > line->text && blank[-1] == 'Z' &&
-	    !fnmatch(LOG_STAMP, head_of(head, line->text, blank - line->text),
-		     0))
-		skip(line, blank);
+	skip_stamp(line);
 	tokens = tokens_of(line);
 	while (tokens_next(&tokens, &token) && *token.text == '>')
 		;

@@ -88,6 +88,8 @@ static int add_quiet_agent(struct launch *launch, struct error *error)
 			"obey neither --round nor --trap; try --hide-cpu=avx512 as well",
 	};
 
+	if (launch->plan.arithmetic.of[SETTING_HIDE_CPU] & FEATURE_AVX512)
+		quiet.consequence = "obey neither --round nor --trap";
 	if (changed & setting_table[SETTING_ROUND].mask[FPREG_MXCSR])
 		quiet.ignored |= IGNORES_ROUNDING;
 	if (changed & setting_table[SETTING_TRAP].mask[FPREG_MXCSR])

@@ -268,6 +268,8 @@ static void keep_caveats(const struct comparison *c)
 	if (c->explanations.count && !c->lead->required)
 		caveat_choice(&c->lead->mode);
 	caveat_match(&c->best);
+	if (c->best.grade == MATCH_TESTS && c->explanations.count && all)
+		caveat("A fragile test fails in many modes. If the log is from none of these platforms, its cause may be another.");
 	if (native->tests.failures.count)
 		caveat("%zu of the tests fail%s natively too.",
 		       native->tests.failures.count,
