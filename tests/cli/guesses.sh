@@ -116,8 +116,9 @@ test_the_call_whose_last_bit_matters() {
 	gcc -O2 -g prog.c -o prog -lm
 	echo 0.65698659871878917 1.35 >report
 	assert_says 0 'last bit of the maths library' compare -j2 -e report ./prog
-	assert_says 0 'exp(y)); calls sin(), whose last bit matters The result' \
+	assert_says 0 'exp(y)); calls sin(), whose last bit matters' \
 		bisect --libm=up -e report ./prog
+	! grep 'calls exp' out || fail 'its last bit is not printed'
 	./prog | tail -n 1 >>report
 	assert_says 1 'nearest is --libm=up, which does give it' compare -j2 -e report ./prog
 	gcc -O2 -static prog.c -o prog -lm
