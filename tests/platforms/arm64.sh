@@ -203,3 +203,25 @@ test_a_choice_passes_subnormals_on_under_flushing() {
 		FPMODE_PLACEBO=1 fpmode run --like=arm64-flush ./host | diff x86.txt -
 	done
 }
+
+test_intrinsics_that_look_for_overflow_find_it() {
+	need_arch x86_64
+	cat >lanes.c <<-'END'
+		#include <emmintrin.h>
+		#include <stdio.h>
+		#include <stdlib.h>
+		int main(int argc, char **argv)
+		{
+			__m128i lanes = _mm_cvtps_epi32(_mm_set_ps(0, argc, atof(argv[1]), 1));
+			__m128i equal = _mm_cmpeq_epi32(lanes, _mm_set1_epi32(SOUGHT));
+			return printf("%d", _mm_movemask_epi8(equal)) < 0;
+		}
+	END
+	need_fma
+	for compiler in gcc 'gcc -mavx' 'gcc -mavx2' clang 'clang -mavx2'; do
+		for sought in 0x80000000 0x7fffffff; do
+			$compiler -O2 -DSOUGHT=$sought -o lanes lanes.c
+			assert_prints 240 fpmode run --like=arm64-linux ./lanes 3e9
+		done
+	done
+}

@@ -18,7 +18,11 @@ static bool broadcasts(const struct instruction *instruction,
 		return false;
 	switch (instruction->mnemonic) {
 	case ZYDIS_MNEMONIC_VBROADCASTSS:
+	case ZYDIS_MNEMONIC_VPBROADCASTD:
 		return element == 4;
+	case ZYDIS_MNEMONIC_PSHUFD:
+	case ZYDIS_MNEMONIC_VPSHUFD:
+		return element == 4 && !instruction->operands[2].value;
 	case ZYDIS_MNEMONIC_SHUFPS:
 	case ZYDIS_MNEMONIC_VSHUFPS:
 		return element == 4 && source[0].reg == source[1].reg &&
@@ -33,6 +37,25 @@ static bool broadcasts(const struct instruction *instruction,
 	default:
 		return false;
 	}
+}
+
+/* With AVX, gcc brings integer constants in through a general register. */
+static bool moves_immediate(const struct values *values, uint32_t at,
+			    uint32_t bits)
+{
+	const struct instruction *move = &values->items[at];
+	const struct block *block = block_of(values->rewrite->code, move);
+
+	while (at-- > block->first) {
+		const struct instruction *writer = &values->items[at];
+
+		if (writer->integers_written &
+		    integer_bit(move->operands[1].reg))
+			return writer->mnemonic == ZYDIS_MNEMONIC_MOV &&
+			       writer->operands[1].kind == OPERAND_IMMEDIATE &&
+			       (uint32_t)writer->operands[1].value == bits;
+	}
+	return false;
 }
 
 bool values_constant(const struct values *values, uint32_t instruction,
@@ -60,6 +83,10 @@ bool values_constant(const struct values *values, uint32_t instruction,
 		if (instruction >= values->count)
 			return false;
 		reader = &values->items[instruction];
+		if (reader->mnemonic == ZYDIS_MNEMONIC_VMOVD &&
+		    reader->operands[1].kind == OPERAND_REGISTER)
+			return lanes.size == 4 &&
+			       moves_immediate(values, instruction, bits);
 		operand = 1;
 		if (broadcasts(reader, element))
 			lanes.size = element;

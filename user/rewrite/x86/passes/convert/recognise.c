@@ -189,6 +189,26 @@ static bool mends_overflow(const struct instruction *reader)
 	       !(reader->flags_live & ZYDIS_CPUFLAG_SF);
 }
 
+/* Intrinsics compare with x86's 0x80000000 to find the lanes that overflowed. */
+static bool seeks_overflow(const struct values *values, uint32_t at)
+{
+	struct readers readers = readers_of(values->rewrite->code, at);
+	const struct simd lanes = { .shape = SHAPE_PS, .size = XMM_SIZE };
+	const struct instruction *reader;
+
+	while ((reader = next_reader(&readers))) {
+		if (reader->mnemonic != M(PCMPEQD) &&
+		    reader->mnemonic != M(VPCMPEQD))
+			continue;
+		for (unsigned int k = 0; k < 2; k++)
+			if (values_constant(values, readers.at,
+					    is_vex(reader) + k, lanes,
+					    simd_sign_bit(lanes)))
+				return true;
+	}
+	return false;
+}
+
 /* If the conversion at @at is of x - 2^63, give x. */
 static uint32_t offset_input(const struct values *values, uint32_t at)
 {
@@ -298,7 +318,8 @@ static enum conversion_kind interpret_packed(const struct values *values,
 	bool is_mended = is_read_by(rewrite->code, at, mends_overflow);
 	bool wraps = conversion_rules(rewrite) & CONVERT_WRAP;
 
-	if (rewrite->function->flags & FUNCTION_C_LIBRARY)
+	if (rewrite->function->flags & FUNCTION_C_LIBRARY ||
+	    seeks_overflow(values, at))
 		return TO_X86_INTEGER;
 	if (fp_row(&values->items[at])->result == 8)
 		return is_mended ? TO_X86_INTEGER : TO_INT64;
