@@ -115,3 +115,15 @@ test_an_import_draws_no_notice() {
 		assert_equal '[]' "$(jq -c '.notes | map(select(test("x87") | not))' report)"
 	done
 }
+
+# Its algorithms depend on exact FMAs, and with others cbrt gives zeros.
+test_intels_vector_maths_is_left_alone() {
+	need_numpy
+	need_avx512
+	script='import numpy
+print(numpy.cbrt(numpy.arange(1.0, 999.0)).tobytes().hex())'
+	for mode in --fma=split --x87-single; do
+		assert_prints "$("$PYTHON" -c "$script")" \
+			fpmode run $mode "$PYTHON" -W ignore -c "$script"
+	done
+}

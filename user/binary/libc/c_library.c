@@ -6,7 +6,10 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "binary/elf/symbols.h"
 #include "binary/libc/division.h"
+
+#define SVML "__svml_"
 
 bool is_c_library(const struct binary *binary)
 {
@@ -35,10 +38,31 @@ bool c_library_may_be_untold(const struct binary *binary)
 	       !symbol_address(binary, "__libc_start_main");
 }
 
+/* Intel's vector maths, which numpy holds, depends on exact rounding as libm does. */
+static int mark_svml(const struct binary *binary, function_list *functions)
+{
+	symbol_list symbols CLEANUP_ARRAY = {};
+	int ret;
+
+	if (!binary_section_has(binary, ".dynstr", SVML, strlen(SVML)))
+		return 0;
+	ret = symtab_read(binary, &symbols);
+	array_for_each(symbol, &symbols) {
+		const struct function *found =
+			functions_find(functions, symbol->address);
+
+		if (found && !strncmp(symbol->name, SVML, strlen(SVML)))
+			functions->items[found - functions->items].flags |=
+				FUNCTION_C_LIBRARY;
+	}
+	return ret;
+}
+
 int c_library_mark(const struct binary *binary, function_list *functions)
 {
 	if (!is_c_library(binary))
-		return is_static(binary) ? divide_static(binary, functions) : 0;
+		return is_static(binary) ? divide_static(binary, functions) :
+					   mark_svml(binary, functions);
 	array_for_each(function, functions)
 		function->flags |= FUNCTION_C_LIBRARY;
 	return 0;

@@ -15,7 +15,8 @@ static bool holds_c_library(const struct image *image)
 
 static bool is_static(const struct image *image)
 {
-	return !is_c_library(image->binary) && holds_c_library(image);
+	return !is_c_library(image->binary) &&
+	       !image->binary->has_dependencies && holds_c_library(image);
 }
 
 /* musl's loader is all of its C library. */
