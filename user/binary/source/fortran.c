@@ -18,15 +18,15 @@
 #define DEPTH_MAX 64
 
 /* The text within one pair of parentheses, up to a comma or a relation. */
-struct group {
+struct bracket_group {
 	bool is_plain; /* as against arguments or subscripts */
 	bool is_sum;
 	/* Its latest term: a product, or else just a product in parentheses. */
 	bool multiplies, encloses;
 };
 
-struct scanner {
-	struct group groups[DEPTH_MAX];
+struct statement_scan {
+	struct bracket_group groups[DEPTH_MAX];
 	unsigned int depth;
 	char last; /* that was not blank */
 	bool in_number; /* the latest word began with a digit or a point */
@@ -34,9 +34,9 @@ struct scanner {
 	struct fortran_products products;
 };
 
-static void end_term(struct scanner *scanner)
+static void end_term(struct statement_scan *scanner)
 {
-	struct group *group = &scanner->groups[scanner->depth];
+	struct bracket_group *group = &scanner->groups[scanner->depth];
 
 	/* What is assigned may be added to in a later statement. */
 	if (group->is_sum || !scanner->depth) {
@@ -46,9 +46,9 @@ static void end_term(struct scanner *scanner)
 	group->multiplies = group->encloses = false;
 }
 
-static void close_group(struct scanner *scanner)
+static void close_group(struct statement_scan *scanner)
 {
-	struct group inner = scanner->groups[scanner->depth], *outer;
+	struct bracket_group inner = scanner->groups[scanner->depth], *outer;
 
 	end_term(scanner);
 	outer = &scanner->groups[--scanner->depth];
@@ -57,20 +57,20 @@ static void close_group(struct scanner *scanner)
 			  !outer->multiplies;
 }
 
-static bool is_in_exponent(const struct scanner *scanner)
+static bool is_in_exponent(const struct statement_scan *scanner)
 {
 	return scanner->in_number && strchr("dDeE", scanner->last);
 }
 
-static void scan_character(struct scanner *scanner, char next)
+static void scan_character(struct statement_scan *scanner, char next)
 {
-	struct group *group = &scanner->groups[scanner->depth];
+	struct bracket_group *group = &scanner->groups[scanner->depth];
 	bool follows_operand = isalnum((unsigned char)scanner->last) ||
 			       scanner->last == '_' || scanner->last == ')';
 
 	if (next == '(' && scanner->depth + 1 < DEPTH_MAX) {
 		scanner->groups[++scanner->depth] =
-			(struct group){ .is_plain = !follows_operand };
+			(struct bracket_group){ .is_plain = !follows_operand };
 	} else if (next == ')' && scanner->depth) {
 		close_group(scanner);
 	} else if (next == '*' || next == '/') {
@@ -90,7 +90,7 @@ static void scan_character(struct scanner *scanner, char next)
 	scanner->last = next;
 }
 
-static void scan(struct scanner *scanner, const char *text)
+static void scan(struct statement_scan *scanner, const char *text)
 {
 	for (; *text && (scanner->quote || *text != '!'); text++) {
 		if (scanner->quote)
@@ -105,7 +105,7 @@ static void scan(struct scanner *scanner, const char *text)
 
 struct fortran_products fortran_count_products(const char *statement)
 {
-	struct scanner scanner = { 0 };
+	struct statement_scan scanner = { 0 };
 
 	scan(&scanner, statement);
 	end_term(&scanner);
@@ -162,7 +162,8 @@ static int find_start(const char *file, int number)
 	return start;
 }
 
-static bool scan_statement(struct scanner *scanner, const char *file, int start)
+static bool scan_statement(struct statement_scan *scanner, const char *file,
+			   int start)
 {
 	bool is_continued = true, found = false;
 
@@ -185,7 +186,7 @@ static bool scan_statement(struct scanner *scanner, const char *file, int start)
 bool fortran_read_products(struct source *source, uint64_t address,
 			   struct fortran_products *products)
 {
-	struct scanner scanner = { 0 };
+	struct statement_scan scanner = { 0 };
 	char *path CLEANUP_FREE = NULL;
 	struct stat status;
 	const char *file;

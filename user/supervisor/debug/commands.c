@@ -187,7 +187,8 @@ static int resume(struct gdb_request *request)
 				thread->pace = PACE_STOP;
 			return -EINVAL;
 		}
-		for_each_debugged(thread, debugger) give_order(thread, &order);
+		for_each_debugged(thread, debugger)
+			give_order(thread, &order);
 	} while (*request->text++ == ';');
 	threads_start(debugger);
 	return ANSWER_LATER;

@@ -57,8 +57,7 @@ static int list_more_threads(struct gdb_request *request)
 	size_t index = 0, first = debugger->threads_listed;
 	struct debugged *thread;
 
-	for_each_debugged(thread, debugger)
-	{
+	for_each_debugged(thread, debugger) {
 		if (thread->is_unannounced || !thread_is_alive(thread) ||
 		    index++ < first || index > first + THREADS_PER_ANSWER)
 			continue;
@@ -211,8 +210,7 @@ static int open_in_proc(const struct debugger *debugger, const char *path)
 	const struct debugged *thread;
 	char folder[PROC_PATH_MAX];
 
-	for_each_debugged(thread, debugger)
-	{
+	for_each_debugged(thread, debugger) {
 		int length = sprintf(folder, "/proc/%d/", pid_of(thread));
 
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++)

@@ -41,9 +41,9 @@ struct debugged *thread_find(const struct debugger *debugger,
 {
 	struct debugged *thread;
 
-	for_each_debugged(thread,
-			  debugger) if (id_names(id, thread) &&
-					thread_is_alive(thread)) return thread;
+	for_each_debugged(thread, debugger)
+		if (id_names(id, thread) && thread_is_alive(thread))
+			return thread;
 	return NULL;
 }
 
@@ -247,12 +247,10 @@ static void debugger_end(struct debugger *debugger)
 	if (debugger->has_launched)
 		debugger_kill(debugger, 0);
 	threads_stop(debugger);
-	for_each_debugged(
-		thread,
-		debugger) if (task_space(thread->task) &&
-			      thread->task ==
-				      LIST_FIRST(&thread->task->process->tasks))
-		breakpoints_clear(thread->task, &debugger_breakpoint);
+	for_each_debugged(thread, debugger)
+		if (task_space(thread->task) &&
+		    thread->task == LIST_FIRST(&thread->task->process->tasks))
+			breakpoints_clear(thread->task, &debugger_breakpoint);
 	debugger_detach(debugger, 0);
 	LIST_REMOVE(debugger, link);
 	close(debugger->fd);
@@ -298,8 +296,7 @@ static void greet(struct debugger *debugger)
 		return;
 	threads_stop(debugger);
 	debugger->state = DEBUGGER_STOPPED;
-	for_each_debugged(thread, debugger)
-	{
+	for_each_debugged(thread, debugger) {
 		thread->pace = PACE_STOP;
 		if (thread->event == DEBUG_EXEC)
 			thread->event = DEBUG_NONE;

@@ -15,11 +15,10 @@ void threads_stop(struct debugger *debugger)
 	do {
 		while ((task = TAILQ_FIRST(&supervisor->stops)))
 			serve_stop(task);
-		for_each_debugged(
-			thread,
-			debugger) if (thread->task ==
-				      LIST_FIRST(&thread->task->process->tasks))
-			process_stop(thread->task->process, NULL, 0);
+		for_each_debugged(thread, debugger)
+			if (thread->task ==
+			    LIST_FIRST(&thread->task->process->tasks))
+				process_stop(thread->task->process, NULL, 0);
 	} while (!TAILQ_EMPTY(&supervisor->stops));
 }
 
@@ -28,8 +27,7 @@ static struct debugged *next_to_report(const struct debugger *debugger)
 {
 	struct debugged *thread, *oldest = NULL;
 
-	for_each_debugged(thread, debugger)
-	{
+	for_each_debugged(thread, debugger) {
 		if (!thread->event || thread->pace == PACE_STOP ||
 		    !thread->task->held)
 			continue;
@@ -45,8 +43,7 @@ static void start_each(struct debugger *debugger, enum pace pace)
 {
 	struct debugged *thread;
 
-	for_each_debugged(thread, debugger)
-	{
+	for_each_debugged(thread, debugger) {
 		int signal = thread->signal;
 
 		if (thread->pace != pace || thread->event)
@@ -64,7 +61,8 @@ void threads_start(struct debugger *debugger)
 	struct debugged *thread;
 
 	debugger->state = DEBUGGER_RUNNING;
-	for_each_debugged(thread, debugger) registers_commit(thread);
+	for_each_debugged(thread, debugger)
+		registers_commit(thread);
 	if (next_to_report(debugger))
 		return;
 	start_each(debugger, PACE_CONTINUE);
@@ -85,8 +83,9 @@ static void announce_child(struct debugged *parent, struct packet *answer)
 	pid_t pid = (pid_t)parent->event_value;
 	struct debugged *child;
 
-	for_each_debugged(child, parent->debugger) if (pid_of(child) == pid)
-		child->is_unannounced = false;
+	for_each_debugged(child, parent->debugger)
+		if (pid_of(child) == pid)
+			child->is_unannounced = false;
 	packet_printf(answer, "%s:p%x.%x;",
 		      parent->event == DEBUG_VFORK ? "vfork" : "fork", pid,
 		      pid);
@@ -141,15 +140,14 @@ static bool is_stuck(const struct debugger *debugger)
 	struct debugged *thread;
 	bool holds_any = false;
 
-	for_each_debugged(thread, debugger)
-	{
+	for_each_debugged(thread, debugger) {
 		if (thread->pace != PACE_STOP && !thread->task->exiting)
 			return false;
 		holds_any |= thread->task->held;
 	}
-	for_each_debugged(
-		thread,
-		debugger) if (thread->task->process->ending) return false;
+	for_each_debugged(thread, debugger)
+		if (thread->task->process->ending)
+			return false;
 	return holds_any;
 }
 
@@ -174,11 +172,11 @@ struct debugged *thread_at_work(const struct debugger *debugger)
 	struct user_regs_struct regs;
 	struct debugged *thread;
 
-	for_each_debugged(
-		thread,
-		debugger) if (!thread->is_unannounced && thread->task->held &&
-			      !task_get_registers(thread->task, &regs) &&
-			      !is_amid_system_call(&regs)) return thread;
+	for_each_debugged(thread, debugger)
+		if (!thread->is_unannounced && thread->task->held &&
+		    !task_get_registers(thread->task, &regs) &&
+		    !is_amid_system_call(&regs))
+			return thread;
 	return thread_find(debugger, (struct thread_id){ 0 });
 }
 
@@ -199,8 +197,7 @@ void threads_report(struct debugger *debugger)
 	}
 	debugger->state = DEBUGGER_STOPPED;
 	debugger->is_interrupted = false;
-	for_each_debugged(thread, debugger)
-	{
+	for_each_debugged(thread, debugger) {
 		thread->pace = PACE_STOP;
 		if (thread->event <= DEBUG_BREAKPOINT)
 			thread->event = DEBUG_NONE;

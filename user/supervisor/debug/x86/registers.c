@@ -170,8 +170,7 @@ void registers_describe(const struct task *task, struct packet *xml)
 		      "<?xml version='1.0'?><target><architecture>%s"
 		      "</architecture><osabi>GNU/Linux</osabi>",
 		      task->process->compat ? "i386" : "i386:x86-64");
-	for_each_gdb_register(row, index, task)
-	{
+	for_each_gdb_register(row, index, task) {
 		if (!feature || strcmp(feature, row->feature) != 0) {
 			packet_printf(xml, "%s", feature ? "</feature>" : "");
 			feature = row->feature;
@@ -220,8 +219,7 @@ int registers_list(struct debugged *thread, struct packet *answer)
 {
 	struct cpu_state *state = view_get(thread, false);
 
-	for_each_gdb_register(row, index, thread->task)
-	{
+	for_each_gdb_register(row, index, thread->task) {
 		if (state)
 			add_register(state, row, index, answer);
 		for (int i = 0; !state && i < row->size; i++)
@@ -235,8 +233,7 @@ void registers_list_frame(struct debugged *thread, struct packet *answer)
 	struct cpu_state *state = view_get(thread, false);
 	unsigned int number = 0;
 
-	for_each_gdb_register(row, index, thread->task)
-	{
+	for_each_gdb_register(row, index, thread->task) {
 		if (state && strstr(row->type, "_ptr")) {
 			packet_printf(answer, "%02x:", number);
 			add_register(state, row, index, answer);
@@ -265,8 +262,9 @@ static int store_register(struct cpu_state *state,
 
 int register_store(struct debugged *thread, uint64_t number, const char *hex)
 {
-	for_each_gdb_register(row, index, thread->task) if (
-		!number--) return store_register(view_get(thread, true), row,
-						 index, hex);
+	for_each_gdb_register(row, index, thread->task)
+		if (!number--)
+			return store_register(view_get(thread, true), row,
+					      index, hex);
 	return -EINVAL;
 }

@@ -185,8 +185,7 @@ void view_show(struct view *view, struct cpu_state *shown)
 			number_convert(vector_at(shown, number->vector,
 						 number->offset, true),
 				       number->size, kept, number->kept_size);
-		for_each_lane(offset, number)
-		{
+		for_each_lane(offset, number) {
 			uint8_t *lane = vector_at(shown, number->vector, offset,
 						  number->is_stale);
 
@@ -233,8 +232,7 @@ void view_apply(struct view *view, struct cpu_state *wanted)
 	}
 	/* A stale register may hold something that the copy does need. */
 	array_for_each(number, &view->copy.displaced)
-		for_each_lane(offset, number)
-		{
+		for_each_lane(offset, number) {
 			uint8_t *lane = vector_at(wanted, number->vector,
 						  offset, false);
 

@@ -19,7 +19,7 @@
  * Each value that is no sum stands for an arbitrary integer. Sums of those are
  * exact, so they give zero just if the algebra does.
  */
-struct term {
+struct exact_term {
 	uint64_t stand_in;
 	bool is_sum;
 	bool is_stored; /* a sum in it is stored and at once read back */
@@ -51,13 +51,13 @@ static bool is_read_back(const struct flow_facts *facts,
 	return false;
 }
 
-static struct term operand_term(const struct flow_facts *facts,
-				const struct values *values,
-				const struct term *terms, uint32_t at,
-				unsigned int operand)
+static struct exact_term operand_term(const struct flow_facts *facts,
+				      const struct values *values,
+				      const struct exact_term *terms,
+				      uint32_t at, unsigned int operand)
 {
 	uint32_t value = values_source(values, at, operand);
-	struct term term = {};
+	struct exact_term term = {};
 
 	if (value < values->count && terms[value].is_sum) {
 		term = terms[value];
@@ -70,12 +70,12 @@ static struct term operand_term(const struct flow_facts *facts,
 }
 
 static bool find_zero(const struct flow_facts *facts,
-		      const struct values *values, struct term *terms)
+		      const struct values *values, struct exact_term *terms)
 {
 	for (uint32_t i = 0; i < values->count; i++) {
 		const struct x87_step *step = &facts->steps[i];
 		unsigned int first = is_vex(step->instruction);
-		struct term left, right;
+		struct exact_term left, right;
 
 		/* x - x only tests for an infinity. */
 		if (!is_scalar_sum(step) ||
@@ -84,7 +84,7 @@ static bool find_zero(const struct flow_facts *facts,
 			continue;
 		left = operand_term(facts, values, terms, i, first);
 		right = operand_term(facts, values, terms, i, first + 1);
-		terms[i] = (struct term){
+		terms[i] = (struct exact_term){
 			.stand_in = step->kind == FP_ADD ?
 					    left.stand_in + right.stand_in :
 					    left.stand_in - right.stand_in,
@@ -102,7 +102,7 @@ int two_sum_find(const struct flow_facts *facts)
 	struct rewrite *rewrite = facts->rewrite;
 	unsigned int subtractions = 0;
 	struct values values;
-	struct term *terms;
+	struct exact_term *terms;
 
 	for (const struct x87_step *step = facts->steps; step->instruction;
 	     step++)
@@ -111,7 +111,7 @@ int two_sum_find(const struct flow_facts *facts)
 	if (subtractions < 2 || looks_unoptimised(facts->code))
 		return 0;
 	terms = rewrite_array(rewrite, facts->code->instructions.count,
-			      struct term);
+			      struct exact_term);
 	if (!terms || values_find(&values, rewrite))
 		return -ENOMEM;
 	return find_zero(facts, &values, terms);
