@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* For docs/arithmetic.md and docs/rewriting.md: one function to rewrite. */
+/* For several pages of the manual: one function to rewrite. */
 #include <stdio.h>
 
 double blend(double a, double b);

@@ -66,6 +66,12 @@ test_example_of_a_platform() {
 	replay platforms.md
 }
 
+test_example_of_fusing() {
+	need_arch x86_64
+	need_fma
+	replay fusing.md
+}
+
 test_example_of_tracing() {
 	need_arch x86_64
 	replay trace.md

@@ -40,6 +40,20 @@ test_recorded_flags_of_clang() {
 	assert_as_arm64 clang -O2 -ffp-contract=off
 }
 
+test_sums_that_the_compiler_reshapes() {
+	need_fma
+	need_reference arm64
+	need_command clang
+	for compiler in gcc clang; do
+		real_build $compiler -O2 -static -o real "$PROGRAMS/reshaped.c"
+		real_run ./real >real.txt
+		$compiler -O2 -g -o host "$PROGRAMS/reshaped.c"
+		fpmode run --like=arm64-linux ./host | diff real.txt - || fail $compiler
+		./host >native.txt
+		FPMODE_PLACEBO=1 fpmode run --fma=fuse ./host | diff native.txt -
+	done
+}
+
 # fused_lines OPTION...: which of the lines of ./host change.
 fused_lines() {
 	./host >native.txt

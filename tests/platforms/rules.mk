@@ -7,9 +7,10 @@ check-platforms: all
 
 # This fetches Debian's packages for three architectures.
 check-platforms-long: all
-	@LONG=1 RANDOM_FUNCTIONS=3000 TEST_TIMEOUT=1200 $(RUN_TESTS) \
+	@LONG=1 RANDOM_FUNCTIONS=3000 RANDOM_LOOPS=200 \
+		TEST_TIMEOUT=1200 $(RUN_TESTS) \
 		tests/platforms/rates.sh tests/platforms/packages.sh \
-		tests/platforms/libc.sh
+		tests/platforms/libc.sh tests/platforms/fusing.sh
 
 CHECKS += check-platforms
 LONG_CHECKS += check-platforms-long

@@ -166,10 +166,11 @@ static void spare_endings(struct choice_state *state)
 
 void sums_spare(struct choice_state *state)
 {
-	if (state->fusing.style == FUSE_WHOLE_PRODUCTS)
+	if (state->fusing.style == FUSE_WHOLE_PRODUCTS) {
 		spare_endings(state);
-	if (state->fusing.spared & (FORM_CHAIN | FORM_NOT_CHAIN))
-		spare_chains(state);
+		if (state->fusing.spared & (FORM_CHAIN | FORM_NOT_CHAIN))
+			spare_chains(state);
+	}
 	if (state->fusing.spared & FORM_REDUCTION)
 		spare_reductions(state);
 }
