@@ -38,6 +38,8 @@ test_recorded_flags_of_clang() {
 			-grecord-command-line
 	done
 	assert_as_arm64 clang -O2 -ffp-contract=off
+	"$TESTS/platforms/match" -g wide -n 60 -m 90 -x -g arm64 clang -O2 \
+		-ffp-contract=off
 }
 
 test_sums_that_the_compiler_reshapes() {

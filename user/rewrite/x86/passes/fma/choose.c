@@ -278,6 +278,10 @@ int fusions_choose(fusion_list *fusions, struct rewrite *rewrite,
 	if (!state.nodes)
 		return -ENOMEM;
 	uses_find(&state);
+	if (fusing.style == FUSE_EXPRESSIONS &&
+	    rewrite->compiler == COMPILER_CLANG &&
+	    expressions_are_uncontracted(&state))
+		return 0;
 	if (fusing.keeps_parentheses)
 		expressions_round_enclosed(&state);
 	order_find(&state);

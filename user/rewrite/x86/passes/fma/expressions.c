@@ -104,6 +104,34 @@ enum evidence expression_holds(const struct choice_state *state, uint32_t use)
 	return passes_through_frame(state, use) ? PROBABLY_NOT : PROBABLY;
 }
 
+/*
+ * clang gives a product that it contracts the very position of its sum. But so it
+ * does to any within a macro, and therefore the sums vote.
+ */
+bool expressions_are_uncontracted(const struct choice_state *state)
+{
+	uint32_t contracted = 0, apart = 0;
+
+	for (uint32_t i = 0; i < state->values->count; i++) {
+		bool shares = false, is_same = false;
+
+		for (unsigned int side = 0; side < 2; side++) {
+			uint32_t product = state->nodes[i].terms[side].product;
+
+			if (product == NO_VALUE ||
+			    !expression_shares(state, product, i))
+				continue;
+			/* One that is written twice keeps only one position. */
+			shares |= state->nodes[product].readers == 1;
+			is_same |= position_of(state, product) ==
+				   position_of(state, i);
+		}
+		contracted += is_same;
+		apart += shares && !is_same;
+	}
+	return apart > contracted;
+}
+
 /* Its rival is on the same line, as within a product of complex numbers. */
 static bool has_near_rival(const struct choice_state *state, uint32_t product)
 {

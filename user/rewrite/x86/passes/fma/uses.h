@@ -139,6 +139,9 @@ bool expression_shares(const struct choice_state *state, uint32_t a,
 		       uint32_t b);
 enum evidence expression_holds(const struct choice_state *state, uint32_t use);
 
+/* Whether clang's positions show that it was told not to contract. */
+bool expressions_are_uncontracted(const struct choice_state *state);
+
 /* Take from their sums the products that Fortran's parentheses protect. */
 void expressions_round_enclosed(struct choice_state *state);
 
