@@ -225,3 +225,19 @@ test_fortran_does_not_halt() {
 		assert_prints 'Infinity Infinity F' fpmode run --feenableexcept=fail ./halting
 	done
 }
+
+test_a_maths_function_is_a_place() {
+	need_arch x86_64
+	echo '#include <math.h>
+	#include <stdio.h>
+	volatile double x = 7;
+	double (*volatile pointer)(double) = sin;
+	int main(void) { printf("%a\n%a\n%a\n", sin(x), pointer(x), exp(x)); }' >three.c
+	gcc -O2 -o three three.c -lm
+	./three >native
+	for wanted in '--only=sin 1,2c1,2' '--skip=sin 3c3' '--only=exp 3c3'; do
+		fpmode run --libm=up "${wanted% *}" ./three >moved
+		capture diff native moved
+		assert_equal "${wanted#* }" "$(grep '^[0-9]' out)"
+	done
+}

@@ -5,8 +5,10 @@
 /* The calls of a copier's host that allows everything and records nothing. */
 #include "rewrite/x86/copier.h"
 
-static inline bool allow(struct copier_host *host, uint64_t site)
+static inline bool allow(struct copier_host *host, uint64_t site,
+			 const char *callee)
 {
+	(void)callee;
 	(void)host, (void)site;
 	return true;
 }

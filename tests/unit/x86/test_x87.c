@@ -467,8 +467,10 @@ static void fill(struct generator *g, struct state *state)
 	constants[-1] = 0xc3;
 }
 
-static bool allow_most(struct copier_host *host, uint64_t site)
+static bool allow_most(struct copier_host *host, uint64_t site,
+		       const char *callee)
 {
+	(void)callee;
 	(void)host;
 	return site % 11;
 }
@@ -493,7 +495,8 @@ static void install(const struct copy *copy)
 }
 
 static void rewrite(const struct generator *g, enum float_store float_store,
-		    bool (*allows)(struct copier_host *, uint64_t))
+		    bool (*allows)(struct copier_host *, uint64_t,
+				   const char *))
 {
 	struct segment all = { 0, 0, 4 * PART, 4 * PART, PF_R | PF_X };
 	struct binary binary = { .image = memory, .segments = { &all, 1, 1 } };

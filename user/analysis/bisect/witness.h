@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define SHOWN_NUMBER_MAX 40
+#define SHOWN_NUMBER_MAX 48
 
 struct computation {
 	char expression[6 * SHOWN_NUMBER_MAX]; /* as "0.1 * 10 - 1" */

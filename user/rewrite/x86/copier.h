@@ -20,7 +20,9 @@ struct pass_list {
 
 /* What the copier asks of the process. Addresses of sites are as linked. */
 struct copier_host {
-	bool (*allows)(struct copier_host *host, uint64_t site);
+	/* @callee is as from rewrite_note_callee(), or NULL. */
+	bool (*allows)(struct copier_host *host, uint64_t site,
+		       const char *callee);
 	void (*changed)(struct copier_host *host,
 			const struct changed_site *site);
 	void (*notice)(struct copier_host *host, const char *text);

@@ -11,10 +11,12 @@ struct silent_host {
 	const struct rewrite_target *target;
 };
 
-static bool host_allows(struct copier_host *host, uint64_t address)
+static bool host_allows(struct copier_host *host, uint64_t address,
+			const char *callee)
 {
 	return target_allows(
-		container_of(host, struct silent_host, base)->target, address);
+		container_of(host, struct silent_host, base)->target, address,
+		callee);
 }
 
 static void host_notice(struct copier_host *host __attribute__((unused)),

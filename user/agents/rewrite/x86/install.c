@@ -23,18 +23,21 @@ static struct rewrite_site site_at(const struct rewrite_target *target,
 	};
 }
 
-bool target_allows(const struct rewrite_target *target, uint64_t address)
+bool target_allows(const struct rewrite_target *target, uint64_t address,
+		   const char *callee)
 {
 	const struct rewrite_options *options = &target->rewriter->options;
 	struct rewrite_site site = site_at(target, address);
 
-	return scope_allows(&target->image->scope, address) &&
+	return scope_allows_call(&target->image->scope, target->rewriter->plan,
+				 address, callee) &&
 	       (!options->allow || options->allow(&site, options->context));
 }
 
-static bool host_allows(struct copier_host *host, uint64_t address)
+static bool host_allows(struct copier_host *host, uint64_t address,
+			const char *callee)
 {
-	return target_allows(target_of(host), address);
+	return target_allows(target_of(host), address, callee);
 }
 
 static void host_changed(struct copier_host *host,

@@ -306,7 +306,8 @@ target_copy(const struct rewrite_target *target)
 
 bool target_find(struct rewrite_target *target, uint64_t address);
 /* Whether the site at that linked @address may be changed. */
-bool target_allows(const struct rewrite_target *target, uint64_t address);
+bool target_allows(const struct rewrite_target *target, uint64_t address,
+		   const char *callee);
 /* What makes @shared, but for the host. */
 struct copier_job target_job(const struct rewrite_target *target,
 			     const struct shared_copy *shared);

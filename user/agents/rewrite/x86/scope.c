@@ -10,6 +10,7 @@
 #include "base/sorted.h"
 #include "base/util.h"
 #include "binary/elf/symbols.h"
+#include "binary/elf/walk.h"
 #include "binary/libc/c_library.h"
 
 /* The symbols and the debug information are read when first needed. */
@@ -145,6 +146,31 @@ static bool names_instruction(const struct finder *finder, const char *place,
 	       binary_segment(finder->binary, *address);
 }
 
+/* An ifunc's symbol covers only the code that chooses among its variants. */
+static int add_symbol(const struct binary *binary, const struct symbol *symbol,
+		      source_ranges *ranges)
+{
+	struct function_finder functions = { .binary = binary };
+	int ret = add_range(ranges, symbol->address,
+			    symbol->address + symbol->size);
+
+	if (!symbol->is_ifunc)
+		return ret;
+	for_each_instruction(walk, binary, symbol) {
+		struct function variant;
+
+		if (ret || walk.decoded.mnemonic != ZYDIS_MNEMONIC_LEA ||
+		    !walk.target)
+			continue;
+		variant = function_around(&functions, walk.target);
+		if (variant.size)
+			ret = add_range(ranges, variant.address,
+					variant.address + variant.size);
+	}
+	array_free(&functions.list);
+	return ret;
+}
+
 static int find_place(struct finder *finder, const char *place,
 		      source_ranges *ranges)
 {
@@ -162,8 +188,7 @@ static int find_place(struct finder *finder, const char *place,
 		return find_line(finder, place, colon, ranges);
 	array_for_each(symbol, &finder->symbols)
 		if (!ret && names_symbol(place, symbol->name))
-			ret = add_range(ranges, symbol->address,
-					symbol->address + symbol->size);
+			ret = add_symbol(finder->binary, symbol, ranges);
 	if (!ret && finder->source)
 		ret = source_find_function(finder->source, place, ranges);
 	return ret;
@@ -253,6 +278,24 @@ bool scope_allows(const struct scope *scope, uint64_t address)
 	return (!scope->restricted ||
 		ranges_overlap(&scope->only, address, 1)) &&
 	       !ranges_overlap(&scope->skip, address, 1);
+}
+
+static bool names_callee(const struct name_list *places, const char *callee)
+{
+	name_list_for_each(place, places)
+		if (callee && name_matches(place, callee))
+			return true;
+	return false;
+}
+
+bool scope_allows_call(const struct scope *scope, const struct plan *plan,
+		       uint64_t address, const char *callee)
+{
+	if (names_callee(&plan->skip, callee))
+		return false;
+	if (names_callee(&plan->only, callee))
+		return !ranges_overlap(&scope->skip, address, 1);
+	return scope_allows(scope, address);
 }
 
 bool scope_is_empty(const struct scope *scope)

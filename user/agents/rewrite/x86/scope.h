@@ -30,6 +30,9 @@ int scope_read(struct scope *scope, struct scope_search *search,
 void scope_free(struct scope *scope);
 
 bool scope_allows(const struct scope *scope, uint64_t address);
+/* The same for a call, which a place also takes in by naming its @callee, if any. */
+bool scope_allows_call(const struct scope *scope, const struct plan *plan,
+		       uint64_t address, const char *callee);
 /* Whether one of a scope's lists has any of the @size bytes at @address. */
 bool ranges_overlap(const source_ranges *ranges, uint64_t address,
 		    uint64_t size);

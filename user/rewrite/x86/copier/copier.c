@@ -6,9 +6,11 @@
 bool rewrite_allows(struct rewrite *rewrite,
 		    const struct instruction *instruction)
 {
-	struct copier_host *host = session_of(rewrite)->job->host;
+	const struct session *session = session_of(rewrite);
+	struct copier_host *host = session->job->host;
 
-	return host->allows(host, instruction->address - rewrite->bias);
+	return host->allows(host, instruction->address - rewrite->bias,
+			    session->fates[instruction->origin].callee);
 }
 
 static struct fate *fate_of(struct rewrite *rewrite,
