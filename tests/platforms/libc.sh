@@ -160,6 +160,29 @@ test_long_double_is_as_on_armhf() {
 	done
 }
 
+test_long_double_arguments_chosen_by_the_range() {
+	need_reference armhf
+	cat >range.c <<-'END'
+		#include <float.h>
+		#include <stdio.h>
+		__attribute__((noipa)) int sign(long double x) { return (x * 2 > 0) - (x * 2 < 0); }
+		#if LDBL_MAX_10_EXP >= 800
+		#define TINY 1e-800L
+		#else
+		#define TINY 1e-300L
+		#endif
+		int main(void)
+		{
+			return printf("%d %d %d %d", sign(TINY), sign(-TINY), sign(LDBL_MIN), sign(0)) < 0;
+		}
+	END
+	real_build gcc -o real range.c
+	for level in -O0 -O2; do
+		gcc $level -o host range.c
+		assert_prints "$(real_run ./real)" fpmode run "$ref_like" ./host
+	done
+}
+
 test_long_double_in_a_static_program() {
 	need_reference armhf
 	real_build gcc -o real "$SOURCES/long-double.c" -lm

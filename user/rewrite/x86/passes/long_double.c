@@ -6,12 +6,16 @@
  * rounded by whatever uses it.
  */
 #include <float.h>
+#include <math.h>
 
 #include "rewrite/x86/passes/list.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
 #define LONG_DOUBLE_SIZE 10
 #define FIXUP_DISTANCE 6 /* instructions */
+#define EXPONENT_MASK 0x7fff
+/* The biased exponent of 2^-1075, below which all rounds to zero. */
+#define LEAST_DOUBLE_EXPONENT (16383 - 1075)
 
 static struct operand op_operand(int number)
 {
@@ -216,7 +220,11 @@ static const struct instruction *find_fixup(const struct rewrite *rewrite,
 	return NULL;
 }
 
-/* isinf() and isnormal() compare with these, which would round to infinity or 0. */
+/*
+ * isinf() and isnormal() compare with limits, which would round to infinity or 0.
+ * Any other constant that is too small for a double comes from a limit, or is under a
+ * condition on one, as when Boost.Math starts up. The platform has no zero there.
+ */
 static double narrow_limit(long double constant)
 {
 	static const struct {
@@ -230,7 +238,9 @@ static double narrow_limit(long double constant)
 		if (constant == limits[i].wide || constant == -limits[i].wide)
 			return constant < 0 ? -limits[i].narrow :
 					      limits[i].narrow;
-	return 0;
+	if (constant == 0 || !(fabsl(constant) < 0x1p-1075L))
+		return 0;
+	return constant < 0 ? -DBL_MIN : DBL_MIN;
 }
 
 static void change_constant(struct rewrite *rewrite,
@@ -248,6 +258,51 @@ static void change_constant(struct rewrite *rewrite,
 		return;
 	edit_after(rewrite, instruction);
 	load_register(rewrite, 0, op_constant(rewrite, &limit, sizeof(limit)));
+}
+
+static struct operand part_of(struct operand memory, int offset,
+			      unsigned int size)
+{
+	memory.value += offset;
+	memory.size = size;
+	return memory;
+}
+
+/* gcc pushes such a constant as integers, so only the callee can see it. */
+static void keep_argument_nonzero(struct rewrite *rewrite,
+				  const struct instruction *load)
+{
+	static const double smallest = DBL_MIN;
+	const struct operand *memory = instruction_memory(load);
+	struct operand done;
+	uint32_t label;
+
+	if (load->mnemonic != M(FLD) || !memory ||
+	    memory->size != LONG_DOUBLE_SIZE ||
+	    (memory->base != ZYDIS_REGISTER_RSP &&
+	     memory->base != ZYDIS_REGISTER_RBP) ||
+	    !rewrite_claim(rewrite, load))
+		return;
+	label = label_new(rewrite);
+	done = op_label(label);
+	edit_after(rewrite, load);
+	flags_save(rewrite, load->flags_live);
+	emit(rewrite, MOV, op_operand(0), REG(RAX));
+	emit(rewrite, MOVZX, REG(EAX), part_of(*memory, 8, 2));
+	emit(rewrite, AND, REG(EAX), op_immediate(EXPONENT_MASK));
+	emit(rewrite, CMP, REG(EAX), op_immediate(LEAST_DOUBLE_EXPONENT));
+	emit(rewrite, MOV, REG(RAX), op_operand(0));
+	emit(rewrite, JNB, done);
+	emit(rewrite, CMP, part_of(*memory, 0, 8), op_immediate(0));
+	emit(rewrite, JZ, done);
+	load_register(rewrite, 0,
+		      op_constant(rewrite, &smallest, sizeof(smallest)));
+	emit(rewrite, CMP, part_of(*memory, 8, 2), op_immediate(0));
+	emit(rewrite, JNS, done);
+	if (!rewrite->is_placebo)
+		emit(rewrite, FCHS);
+	label_place(rewrite, label);
+	flags_restore(rewrite, load->flags_live);
 }
 
 static void round_operands(struct rewrite *rewrite,
@@ -270,6 +325,7 @@ static int narrow_long_doubles(struct rewrite *rewrite)
 		const struct operation_form *form = form_of(instruction);
 
 		change_constant(rewrite, instruction);
+		keep_argument_nonzero(rewrite, instruction);
 		round_operands(rewrite, instruction);
 		if (form && instruction != fixup &&
 		    rewrite_claim(rewrite, instruction))
