@@ -39,10 +39,24 @@ static bool is_standard(const struct build *build)
 					BUILD_ISO);
 }
 
+bool code_uses_mmx(const struct code *code)
+{
+	array_for_each(instruction, &code->instructions)
+		for (unsigned int i = 0; i < instruction->operand_count; i++)
+			if (instruction->operands[i].reg >=
+				    ZYDIS_REGISTER_MM0 &&
+			    instruction->operands[i].reg <= ZYDIS_REGISTER_MM7)
+				return true;
+	return false;
+}
+
 bool dialect_uses_x87(const struct rewrite *rewrite)
 {
 	if (!rewrite->arithmetic->of[SETTING_AS_BUILT])
 		return true;
+	/* No compiler writes that by itself, so it is the same code on i386. */
+	if (code_uses_mmx(rewrite->code))
+		return false;
 	/* This spares reading a large program's debug information. */
 	return !(rewrite->function->flags & FUNCTION_GO) &&
 	       !uses_sse(rewrite_build(rewrite));

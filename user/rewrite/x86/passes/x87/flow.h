@@ -139,6 +139,7 @@ void idioms_exclude(struct flow_facts *facts);
 void widenings_find(struct flow_facts *facts);
 
 /* dialect.c */
+bool code_uses_mmx(const struct code *code);
 bool dialect_uses_x87(const struct rewrite *rewrite);
 /* An enum excess_precision, or -ENOMEM. */
 int dialect_excess(const struct flow_facts *facts);

@@ -7,20 +7,11 @@
 #include "rewrite/x86/passes/list.h"
 #include "rewrite/x86/passes/x87/flow.h"
 
-static bool uses_mmx(const struct instruction *instruction)
-{
-	for (unsigned int i = 0; i < instruction->operand_count; i++)
-		if (instruction->operands[i].reg >= ZYDIS_REGISTER_MM0 &&
-		    instruction->operands[i].reg <= ZYDIS_REGISTER_MM7)
-			return true;
-	return false;
-}
-
 /* Gives whether any instruction bears on precision, or a negative errno. */
 static int describe_steps(struct flow_facts *facts)
 {
-	bool has_numbers = false, has_mmx = false, sets_xmm0 = false,
-	     calls = false;
+	bool has_numbers = false, sets_xmm0 = false, calls = false;
+	bool has_mmx = code_uses_mmx(facts->code);
 	struct x87_step *step = facts->steps;
 
 	for (size_t i = 0; i < facts->code->instructions.count; i++)
@@ -38,7 +29,6 @@ static int describe_steps(struct flow_facts *facts)
 		has_numbers |= step_takes_numbers(step) || step->store;
 		sets_xmm0 |= step->kind == STEP_MOVE && !step->target;
 		calls |= instruction->flow == FLOW_CALL;
-		has_mmx |= uses_mmx(instruction);
 		step++;
 	}
 	if (has_numbers && has_mmx)
