@@ -128,7 +128,7 @@ bool widening_translate(struct translator *t, const struct x87_step *step)
 	cells_drop_dead(t);
 	stack_clear(t);
 	edit_after(t->rewrite, step->instruction);
-	put(t, FSTP, op_stack(0));
 	put(t, FLD, kept);
+	put(t, FSTP, op_stack(1));
 	return true;
 }
