@@ -72,6 +72,13 @@ test_example_of_fusing() {
 	replay fusing.md
 }
 
+test_example_of_digits() {
+	need_arch x86_64
+	need_avx512
+	grep -qw vaes /proc/cpuinfo || skip 'the seed gives other numbers without VAES'
+	replay digits.md
+}
+
 test_example_of_tracing() {
 	need_arch x86_64
 	replay trace.md

@@ -56,6 +56,22 @@ test_local_settings_and_placebos_match_the_register() {
 	done
 }
 
+test_masked_lanes_take_the_passes() {
+	need_avx512
+	gcc -O2 -march=x86-64-v4 -ffp-contract=off -o lanes "$TESTS/cli/avx512/lanes.c" -lm
+	for option in --precision=9 --precision=half '--round=up --flush'; do
+		# shellcheck disable=SC2086 # they may be several words
+		set -- fpmode run $option --skip=libc ./lanes
+		# These two name their own rounding in AVX-512, which is left alone.
+		"$@" | grep -Ev '^(upwards|to_zero)' >whole
+		assert_equal "$("$@" by-lane | grep -Ev '^(upwards|to_zero)')" "$(cat whole)"
+		./lanes | grep -vxFf - whole >changed || fail "$option changes nothing"
+	done
+	for option in --round=random --round=stochastic --precision=half; do
+		assert_prints "$(./lanes)" env FPMODE_PLACEBO=1 fpmode run $option ./lanes
+	done
+}
+
 test_precision_float_equals_a_build_in_floats() {
 	for flags in -O0 -O3 '-O3 -mavx2'; do
 		# shellcheck disable=SC2086 # they are several words
@@ -76,6 +92,13 @@ test_idioms_and_the_c_library_keep_their_rounding() {
 			assert_prints "$(./idioms)" fpmode run "$option" ./idioms
 		done
 	done
+}
+
+test_python_reads_and_prints_numbers_as_usual() {
+	need_avx2
+	need_command /usr/bin/python3
+	assert_prints '0.1 0.3 0.7 1e-05 2.67 0.333333343' fpmode run --precision=float \
+		/usr/bin/python3 -c 'print(0.1, 0.3, 0.7, 1e-5, round(2.675, 2), "%.9f" % (1 / 3))'
 }
 
 test_each_thread_and_process_has_a_repeatable_stream() {
@@ -110,6 +133,13 @@ called 1e-310 $third 0x1f80
 interrupted 0 0
 diverted 1e-310 $third 0x1f80
 after 1e-310 $third 0x1f80" fpmode run --flush --round=up --only=inside ./places
+}
+
+test_small_residuals_spring_no_trap() {
+	need_avx2
+	product='BEGIN { for (i = 1; i < 50; i++) sum += 1e-300 / 3 * (i / 7); print (sum > 0) }'
+	assert_prints 1 fpmode run --round=stochastic --trap=underflow,denormal,invalid \
+		awk "$product"
 }
 
 test_long_double_is_reported_if_it_runs() {
@@ -210,4 +240,14 @@ test_digits_of_go_and_fortran() {
 	done
 	fpmode run --round=random ./fortran-sums >out 2>err
 	assert_empty err
+}
+
+test_digits_counts_raw_numbers() {
+	need_avx2
+	need_command /usr/bin/python3
+	fpmode digits --runs=20 --file=raw:f64 /usr/bin/python3 -Sc 'import struct
+third = 1 / len("abc")
+open("raw", "wb").write(struct.pack("2d", 0.5, third + 1e9 - 1e9))' >out
+	grep -Eq '^ *7 +1 +1$' out || fail "$(cat out)"
+	grep -Eq '^ *all +1 +0$' out || fail "$(cat out)"
 }

@@ -55,6 +55,10 @@ void experiment_check(int ret);
 void print_difference(const struct difference *difference, const char *first,
 		      const char *second);
 
+/* "stdout", "stderr" or "file"; and the path of the last, or null. */
+json_t *json_stream(enum stream stream);
+json_t *json_file(enum stream stream);
+
 /* Null if there is no difference. */
 json_t *json_difference(const struct difference *difference);
 

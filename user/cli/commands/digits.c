@@ -227,7 +227,7 @@ static json_t *json_finite(long double value)
 }
 
 static void add_numbers(json_t *list, const struct marked_output *reading,
-			const char *name)
+			enum stream stream)
 {
 	const struct spread_number *number = first_number(reading);
 	struct tokens tokens = tokens_of(&reading->line);
@@ -238,7 +238,8 @@ static void add_numbers(json_t *list, const struct marked_output *reading,
 
 		json_add(
 			list,
-			json_of({ "stream", json_text(name) },
+			json_of({ "stream", json_stream(stream) },
+				{ "file", json_file(stream) },
 				{ "line", json_integer(reading->line.number) },
 				{ "text", json_take_text(must(strndup(
 						  token.text, token.length))) },
@@ -257,11 +258,12 @@ static void add_numbers(json_t *list, const struct marked_output *reading,
 }
 
 static void add_instability(json_t *list, const struct spread_line *line,
-			    uint64_t number, const char *name)
+			    uint64_t number, enum stream stream)
 {
 	if (is_unstable(line))
 		json_add(list,
-			 json_of({ "stream", json_text(name) },
+			 json_of({ "stream", json_stream(stream) },
+				 { "file", json_file(stream) },
 				 { "line", json_integer(number) },
 				 { "changed", json_integer(line->changed) },
 				 { "preceded", json_integer(line->preceded) },
@@ -277,7 +279,6 @@ static void print_json(const struct totals *totals, const char *options)
 				      ANSWER_NOT_FOUND;
 
 	for_each_output(stream, &experiment.run) {
-		const char *name = files_stream_name(&experiment.files, stream);
 		struct marked_output reading CLEANUP_LINES =
 			reading_open(stream);
 		uint64_t last = 0;
@@ -285,10 +286,10 @@ static void print_json(const struct totals *totals, const char *options)
 		while (reading_next(&reading)) {
 			last = reading.line.number;
 			if (reading.known)
-				add_numbers(numbers, &reading, name);
-			add_instability(unstable, reading.known, last, name);
+				add_numbers(numbers, &reading, stream);
+			add_instability(unstable, reading.known, last, stream);
 		}
-		add_instability(unstable, reading.next, last + 1, name);
+		add_instability(unstable, reading.next, last + 1, stream);
 	}
 	if (digits.doubt) {
 		caveat("Inconclusive: %s.", digits.doubt);

@@ -215,23 +215,31 @@ static json_t *json_pair(const char *first, const char *second)
 	return json_pack("[oo]", json_text(first), json_text(second));
 }
 
+json_t *json_stream(enum stream stream)
+{
+	static const char *const names[] = { "stdout", "stderr", "file" };
+
+	return json_string(names[MIN(stream, STREAM_FILES)]);
+}
+
+json_t *json_file(enum stream stream)
+{
+	return json_if(stream >= STREAM_FILES, json_text(stream_name(stream)));
+}
+
 static json_t *json_spot(const struct spot *spot)
 {
-	static const char *const streams[] = { "stdout", "stderr", "file" };
-
 	if (!spot->line)
 		return json_null();
-	return json_of(
-		{ "stream",
-		  json_string(streams[MIN(spot->stream, STREAM_FILES)]) },
-		{ "file", json_if(spot->stream >= STREAM_FILES,
-				  json_text(stream_name(spot->stream))) },
-		{ "line", json_integer(spot->line) },
-		{ "text", json_pair(text_of(spot, 0), text_of(spot, 1)) },
-		{ "numbers",
-		  json_if(spot->numbers,
-			  json_pair(spot->number[0], spot->number[1])) },
-		{ "distance", json_distance(spot) });
+	return json_of({ "stream", json_stream(spot->stream) },
+		       { "file", json_file(spot->stream) },
+		       { "line", json_integer(spot->line) },
+		       { "text",
+			 json_pair(text_of(spot, 0), text_of(spot, 1)) },
+		       { "numbers",
+			 json_if(spot->numbers,
+				 json_pair(spot->number[0], spot->number[1])) },
+		       { "distance", json_distance(spot) });
 }
 
 static json_t *json_bytes(const struct byte_difference *bytes)

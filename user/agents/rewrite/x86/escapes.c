@@ -196,7 +196,7 @@ void escapes_report_thread(const struct rewriter *rewriter,
 	    has_run)
 		task_notice(
 			task, NOTICE_ESCAPE,
-			"%s ran long double, dot product or FMA4 instructions, which round as they do natively",
+			"%s or one of its libraries ran long double, dot product or FMA4 instructions, which round as they do natively",
 			task->process->executable);
 }
 

@@ -227,6 +227,30 @@ static int find_places(struct finder *finder, const struct name_list *places,
 	return 0;
 }
 
+/*
+ * Runtimes that read and print numbers without the C library. Like its strtod() and
+ * printf(), this code is right only at full precision, and when rounding to nearest.
+ */
+static int skip_text_conversions(const struct binary *binary,
+				 source_ranges *skip)
+{
+	static const char *const prefixes[] = {
+		"_Py_dg_",   "strconv.",    "internal/strconv.", "ruby_strtod",
+		"ruby_dtoa", "zend_strtod", "zend_dtoa",
+	};
+	symbol_list symbols CLEANUP_ARRAY = {};
+	int ret = symbols_read(binary, &symbols);
+
+	array_for_each(symbol, &symbols)
+		for (size_t i = 0; !ret && i < ARRAY_SIZE(prefixes); i++)
+			if (!strncmp(symbol->name, prefixes[i],
+				     strlen(prefixes[i])))
+				ret = add_range(skip, symbol->address,
+						symbol->address + symbol->size);
+	merge(skip);
+	return ret;
+}
+
 void scope_search_init(struct scope_search *search, const struct plan *plan)
 {
 	const char *dump = getenv("FPMODE_DUMP");
@@ -248,6 +272,9 @@ int scope_read(struct scope *scope, struct scope_search *search,
 	if (!ret)
 		ret = find_places(&finder, &plan->skip, &scope->skip,
 				  search->skip);
+	if (!ret && (plan->arithmetic.of[SETTING_ROUND] ||
+		     plan->arithmetic.of[SETTING_PRECISION]))
+		ret = skip_text_conversions(binary, &scope->skip);
 	if (!ret && search->dump)
 		ret = find_place(&finder, search->dump, &scope->dump);
 	merge(&scope->dump);

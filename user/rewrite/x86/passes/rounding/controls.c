@@ -15,18 +15,23 @@
 	op_thread(CONTROLS(member), \
 		  sizeof((struct thread_controls){ 0 }.member))
 
+/* Loading the register is slow, and few programs enable a trap. */
 void controls_hush(struct rewrite *rewrite, struct operand temporary)
 {
-	const uint32_t masks[4] = { MXCSR_TRAP_MASKS };
+	const uint32_t bits[4] = { MXCSR_TRAP_MASKS };
+	struct operand masks = op_constant(rewrite, bits, sizeof(bits));
 	struct operand word = op_vector(vector_number(&temporary), XMM_SIZE);
+	uint32_t hushed = label_new(rewrite);
 
 	emit(rewrite, VSTMXCSR, op_control(mxcsr));
 	emit(rewrite, MOV, op_control(mxcsr_mask), op_immediate(MXCSR_ALL));
 	emit(rewrite, VMOVD, word, op_control(mxcsr));
-	emit(rewrite, VPOR, word, word,
-	     op_constant(rewrite, masks, sizeof(masks)));
+	emit(rewrite, VPTEST, word, masks);
+	emit(rewrite, JB, op_label(hushed));
+	emit(rewrite, VPOR, word, word, masks);
 	emit(rewrite, VMOVD, op_control(next), word);
 	emit(rewrite, VLDMXCSR, op_control(next));
+	label_place(rewrite, hushed);
 }
 
 void controls_unhush(struct rewrite *rewrite)

@@ -7,7 +7,7 @@
 
 /*
  * Between these, arithmetic neither traps nor leaves a flag behind. The first
- * overwrites the vector register @temporary.
+ * overwrites the status flags and @temporary, one of the first 16 vector registers.
  */
 void controls_hush(struct rewrite *rewrite, struct operand temporary);
 void controls_unhush(struct rewrite *rewrite);
