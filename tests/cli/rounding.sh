@@ -176,6 +176,9 @@ test_bisect_finds_the_line() {
 	assert_blames cancel --round=random --tolerance=1e-10
 	assert_blames cancel --precision=float --tolerance=1e-4
 	assert_blames subnormal --flush
+	assert_blames subnormal --like=fast-math
+	capture fpmode compare --flush --skip=main ./culprits subnormal
+	assert_equal 0 "$(grep -c Differs out || :)"
 	capture fpmode bisect --round=random --tolerance=1e-10 ./culprits nothing
 	assert_contains out 'does not change the result'
 }
@@ -186,7 +189,7 @@ test_digits_are_within_one_of_the_truth() {
 	need_command python3
 	build classics -DTRUTH
 	./classics >truth
-	build classics
+	build classics -fno-ipa-cp
 	./classics >native
 	for rounding in random stochastic; do
 		figures digits --seed=1 --runs=16 -j2 --round=$rounding ./classics |
@@ -223,6 +226,9 @@ test_digits_marks_noise_and_branches() {
 	assert_contains out 'print more here, as in: short'
 	assert_contains out '0.3333333[73070] 0.667'
 	grep -qx 'pid [0-9]*' out || fail 'what varies natively is marked'
+	fpmode digits --runs=16 --ignore='steps|short' awk -f script >out
+	assert_contains out '11 steps'
+	assert_equal 0 "$(grep -c unstable out || :)"
 	capture fpmode digits echo 1.5
 	assert_equal 2 "$status"
 	assert_contains out 'reached none'

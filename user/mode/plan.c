@@ -60,9 +60,15 @@ bool plan_is_empty(const struct plan *plan)
 /* The controls that each instruction obeys by itself. */
 static uint32_t localisable_bits(const struct plan *plan)
 {
-	return plan->registers.mask[FPREG_MXCSR] &
-	       (setting_table[SETTING_FLUSH].mask[FPREG_MXCSR] |
-		setting_table[SETTING_ROUND].mask[FPREG_MXCSR]);
+	uint32_t rounding = setting_table[SETTING_ROUND].mask[FPREG_MXCSR];
+	uint32_t named = plan->registers.mask[FPREG_MXCSR];
+	uint32_t value = plan->registers.value[FPREG_MXCSR];
+
+	/* A platform's defaults must not override what the program sets for itself. */
+	if (plan->whole_platform)
+		named &= value & rounding ? value | rounding : value;
+	return named &
+	       (setting_table[SETTING_FLUSH].mask[FPREG_MXCSR] | rounding);
 }
 
 bool plan_can_be_local(const struct plan *plan)

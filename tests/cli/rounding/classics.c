@@ -13,7 +13,7 @@
 #define SHOW(name, value, truth) printf("%s %.17g\n", name, value)
 #endif
 
-#define APART __attribute__((noipa, unused))
+#define APART __attribute__((noinline, unused))
 #define ORDER_MAX 12
 
 /* It tends to 6, but any error leads to 100. */

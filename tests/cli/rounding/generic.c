@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <tgmath.h>
 
+#ifndef REAL
+#define REAL double
+#endif
 #define COUNT 256
 
 static REAL a[COUNT], b[COUNT];

@@ -9,7 +9,7 @@
 
 #define COUNT 64
 
-static __attribute__((noipa)) int32_t by_shifting(double x)
+static __attribute__((noinline)) int32_t by_shifting(double x)
 {
 	int32_t low;
 
@@ -18,8 +18,8 @@ static __attribute__((noipa)) int32_t by_shifting(double x)
 	return low;
 }
 
-static __attribute__((noipa)) void convert(double *restrict to,
-					   const uint64_t *restrict from)
+static __attribute__((noinline)) void convert(double *restrict to,
+					      const uint64_t *restrict from)
 {
 	for (int i = 0; i < COUNT; i++)
 		to[i] = from[i];

@@ -82,7 +82,7 @@ enum kind {
 	WIDE(X, vfmsubadd132, FMSUBADD, z, 8, "%1, %%zmm2, %%zmm0")
 
 #define FUNCTION(name, r, text) \
-	static __attribute__((noipa)) void name(vector *a, const vector *b, const vector *c) \
+	static __attribute__((noinline)) void name(vector *a, const vector *b, const vector *c) \
 	{ \
 		__asm__("vmovups %0, %%" #r "mm0; vmovups %1, %%" #r "mm1;" \
 			"vmovups %2, %%" #r "mm2;" text \
@@ -254,7 +254,7 @@ static void compute(const struct form *form, const vector inputs[3], int lane)
 
 static bool is_same(double x, double y)
 {
-	return !memcmp(&x, &y, sizeof(x)) || (isnan(x) && isnan(y));
+	return x == y ? !signbit(x) == !signbit(y) : isnan(x) && isnan(y);
 }
 
 static bool is_neighbour(double got, double nearest, int size,
@@ -266,7 +266,8 @@ static bool is_neighbour(double got, double nearest, int size,
 	double share, chance;
 
 	if (!isnormal(nearest) && fpclassify(nearest) != FP_SUBNORMAL)
-		return !memcmp(&got, &nearest, sizeof(got));
+		return is_same(got, nearest) &&
+		       !signbit(got) == !signbit(nearest);
 	if (other == nearest)
 		return got == nearest;
 	mpfr_sub_d(exact, exact, nearest, MPFR_RNDN);

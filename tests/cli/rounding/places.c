@@ -8,7 +8,7 @@
 #include <ucontext.h>
 #include <xmmintrin.h>
 
-#define APART __attribute__((noipa))
+#define APART __attribute__((noinline))
 #define CONTROLS 0xffc0
 #define SIGNALS 40
 

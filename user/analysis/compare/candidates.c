@@ -112,6 +112,7 @@ static int lay_over(const char *option, void *mode)
 static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
 {
 	struct candidate *new;
+	struct plan common;
 	struct mode shown;
 	char *name;
 
@@ -132,6 +133,10 @@ static int add_mode(struct choosing *c, struct mode *mode, bool ambiguous)
 		free(name);
 		return error_no_memory(c->error);
 	}
+	/* Flushing and rounding that the user named keep their places, as under run. */
+	if (!plan_for_host(c->common, &common, NULL) &&
+	    plan_can_be_local(&common))
+		new->mode = *mode;
 	new->name = name;
 	new->required = c->required;
 	new->ambiguous = ambiguous;

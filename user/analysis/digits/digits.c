@@ -102,8 +102,8 @@ static const char *find_doubt(const struct digits *digits)
 int digits_measure(struct digits *digits)
 {
 	struct baseline *baseline = digits->baseline;
-	struct sample *ring CLEANUP_FREE = calloc(digits->jobs, sizeof(*ring));
-	int ret = ring ? 0 : -ENOMEM;
+	struct sample *ring;
+	int ret = 0;
 
 	for_each_output(stream, &baseline->run)
 		ret = ret   ?:
@@ -117,9 +117,13 @@ int digits_measure(struct digits *digits)
 			SPREAD_ITEMS_MAX);
 	if (ret)
 		return output_error(&baseline->error, ret);
+	ring = calloc(digits->jobs, sizeof(*ring));
+	if (!ring)
+		return error_no_memory(&baseline->error);
 	ret = run_samples(digits, ring);
 	for (unsigned int i = 0; i < digits->jobs; i++)
 		trial_free(&ring[i].trial);
+	free(ring);
 	digits->doubt = find_doubt(digits);
 	return ret;
 }

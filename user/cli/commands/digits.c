@@ -62,11 +62,14 @@ static bool is_unstable(const struct spread_line *line)
 
 static void print_instability(const struct spread_line *line, bool is_before)
 {
-	uint32_t runs = is_before ? line->preceded : line->changed;
 	const char *what = is_before ? "print more here" :
 				       "differ at the line above";
+	uint32_t runs;
 
-	if (!is_unstable(line) || !runs)
+	if (!is_unstable(line))
+		return;
+	runs = is_before ? line->preceded : line->changed;
+	if (!runs)
 		return;
 	print_line(stdout, "  ^ unstable branch: %u of %u runs %s%s%s", runs,
 		   digits.runs, what, line->other ? ", as in: " : "",

@@ -13,6 +13,8 @@
  *
  * Packed forms can do so only on zmm registers, whose other lanes are thrown away.
  */
+#include <sys/platform/x86.h>
+
 #include "rewrite/x86/passes/rounding/random.h"
 
 #define M(name) ZYDIS_MNEMONIC_##name
@@ -26,7 +28,7 @@ static bool is_possible(const struct rewrite *rewrite)
 
 	return value[SETTING_ROUND] == ROUND_RANDOM &&
 	       !(value[SETTING_HIDE_CPU] & FEATURE_AVX512) &&
-	       host_has_avx512() && __builtin_cpu_supports("vaes");
+	       host_has_avx512() && CPU_FEATURE_PRESENT(VAES);
 }
 
 int embedded_init(struct random_rounding *state)
