@@ -101,6 +101,30 @@ test_python_reads_and_prints_numbers_as_usual() {
 		/usr/bin/python3 -c 'print(0.1, 0.3, 0.7, 1e-5, round(2.675, 2), "%.9f" % (1 / 3))'
 }
 
+test_rust_and_cxx_read_numbers_as_usual() {
+	need_avx2
+	need_command rustc g++
+	cat >reads.rs <<-'END'
+		fn main() {
+			let text = std::env::args().nth(1).unwrap();
+			println!("{}", text.parse::<f64>().unwrap());
+		}
+	END
+	cat >reads.cc <<-'END'
+		#include <charconv>
+		#include <cstdio>
+		int main(int, char **argv) {
+			double x;
+			std::from_chars(argv[1], argv[1] + 3, x);
+			printf("%.15g\n", x);
+		}
+	END
+	rustc -o rust-reads reads.rs
+	g++ -o cxx-reads reads.cc
+	assert_prints 0.3 fpmode run --precision=float ./rust-reads 0.3
+	assert_prints 0.3 fpmode run --precision=float ./cxx-reads 0.3
+}
+
 test_each_thread_and_process_has_a_repeatable_stream() {
 	build streams -pthread
 	twice='./streams; ./streams'

@@ -231,22 +231,36 @@ static int find_places(struct finder *finder, const struct name_list *places,
  * Runtimes that read and print numbers without the C library. Like its strtod() and
  * printf(), this code is right only at full precision, and when rounding to nearest.
  */
+static bool converts_text(const char *name)
+{
+	static const char *const prefixes[] = {
+		"_Py_dg_",     "strconv.",	   "internal/strconv.",
+		"ruby_strtod", "ruby_dtoa",	   "zend_strtod",
+		"zend_dtoa",   "_ZSt10from_chars",
+	};
+	/* Modules of Rust and namespaces of C++, as they are mangled. */
+	static const char *const parts[] = { "7dec2flt", "10fast_float",
+					     "17double_conversion" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+			return true;
+	for (size_t i = 0; *name == '_' && i < ARRAY_SIZE(parts); i++)
+		if (strstr(name, parts[i]))
+			return true;
+	return false;
+}
+
 static int skip_text_conversions(const struct binary *binary,
 				 source_ranges *skip)
 {
-	static const char *const prefixes[] = {
-		"_Py_dg_",   "strconv.",    "internal/strconv.", "ruby_strtod",
-		"ruby_dtoa", "zend_strtod", "zend_dtoa",
-	};
 	symbol_list symbols CLEANUP_ARRAY = {};
 	int ret = symbols_read(binary, &symbols);
 
 	array_for_each(symbol, &symbols)
-		for (size_t i = 0; !ret && i < ARRAY_SIZE(prefixes); i++)
-			if (!strncmp(symbol->name, prefixes[i],
-				     strlen(prefixes[i])))
-				ret = add_range(skip, symbol->address,
-						symbol->address + symbol->size);
+		if (!ret && converts_text(symbol->name))
+			ret = add_range(skip, symbol->address,
+					symbol->address + symbol->size);
 	merge(skip);
 	return ret;
 }
