@@ -201,6 +201,12 @@ START_TEST(the_type_is_judged_from_the_digits)
 	ck_assert(number_distance("0.100000001", "0.100000009", 0).steps == 1);
 	ck_assert(number_distance("-0x1p-1074", "0x1p-1074", 0).steps == 2);
 	ck_assert_str_eq(number_distance("14", "1000", 0).type, "integer");
+	ck_assert_str_eq(number_distance("18446744073709551615", "0", 0).type,
+			 "integer");
+	ck_assert(number_distance("18446744073709551615", "0", 0).rounded);
+	ck_assert(
+		number_distance("9223372036854775807", "9223372036854775806", 0)
+			.steps == 1);
 	ck_assert(number_distance("0.25", "0.26", 0).rounded);
 	ck_assert_ptr_null(number_distance("nan", "1", 0).type);
 }

@@ -81,10 +81,11 @@ static bool are_floats(const struct number *a, const struct number *b,
 	       rank(y, FLT_MANT_DIG, FLT_MIN_EXP) % coarse;
 }
 
-static bool is_small_integer(const struct number *n)
+/* A longer one fits no integer type, and so is a float's value. */
+static bool is_integer(const struct number *n)
 {
 	return !strpbrk(n->text, n->hex ? ".p" : ".e") &&
-	       fabsl(n->value) < 0x1p53L;
+	       fabsl(n->value) < 0x1p64L;
 }
 
 double relative_difference(long double a, long double b)
@@ -105,6 +106,16 @@ static struct distance in_type(const char *type, double count, int digits,
 				  .rounded = digits < needed - 1 };
 }
 
+static struct distance count_ones(const struct number *a,
+				  const struct number *b)
+{
+	long double ones = fabsl(a->value - b->value);
+
+	return (struct distance){ .type = "integer",
+				  .steps = (double)ones,
+				  .rounded = ones > 0x1p53L };
+}
+
 static struct distance count_steps(const struct number *a,
 				   const struct number *b, unsigned int size)
 {
@@ -114,9 +125,8 @@ static struct distance count_steps(const struct number *a,
 
 	if (!isfinite(a->value) || !isfinite(b->value))
 		return (struct distance){};
-	if (!size && is_small_integer(a) && is_small_integer(b))
-		return (struct distance){ .type = "integer",
-					  .steps = fabs(x - y) };
+	if (!size && is_integer(a) && is_integer(b))
+		return count_ones(a, b);
 	if (size ? size == sizeof(float) : are_floats(a, b, digits))
 		return in_type("float",
 			       steps(strtof(a->text, NULL),

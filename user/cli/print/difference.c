@@ -84,7 +84,9 @@ static void write_distance(FILE *stream, const struct spot *spot)
 	if (!spot->numbers || !(distance->steps > 0))
 		return;
 	if (!strcmp(distance->type, "integer")) {
-		fprintf(stream, ", by %.0f", distance->steps);
+		fprintf(stream,
+			distance->rounded ? ", by about %.2g" : ", by %.0f",
+			distance->steps);
 	} else {
 		fprintf(stream, ", by %s", distance->rounded ? "about " : "");
 		fprintf(stream, distance->steps < 1e6 ? "%.0f" : "%.2g",
