@@ -42,6 +42,16 @@ test_the_inlined_copy_that_matters() {
 	assert_contains out 'fpmode run --fma=fuse --only=prog.c:3 ./prog'
 }
 
+test_a_question_to_the_processor_is_explained() {
+	need_fma
+	cat >prog.c <<-'EOF'
+		int main(void) { return !__builtin_cpu_supports("fma"); }
+	EOF
+	gcc -O2 prog.c -o prog
+	fpmode bisect --hide-cpu=fma ./prog >out
+	assert_contains out "Here the program asks for the processor's features"
+}
+
 test_it_fits_a_limited_address_space() {
 	need_plain_build
 	write_inlined

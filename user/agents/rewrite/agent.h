@@ -17,6 +17,7 @@ struct rewrite_site {
 	uint64_t product;
 	uint32_t guesses;
 	const char *callee;
+	bool is_cpuid;
 };
 
 /*

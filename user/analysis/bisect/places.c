@@ -210,6 +210,12 @@ static int add_notes(struct place *place)
 			  blind_spot_of_conversion(frame, &place->notes) :
 			  0;
 
+	if (place->sites.items[0].is_cpuid)
+		return text_list_add(
+			&place->notes,
+			place->sites.items[0].c_library ?
+				"Here the C library asks for the processor's features, and the mode hides some. So the cause is another variant of a library function, such as sin() without FMA; 'fpmode bisect --libm=random' names a call whose last bit matters." :
+				"Here the program asks for the processor's features, and the mode hides some. So the cause is in the code that it then chooses.");
 	if (place->is_callee)
 		return text_list_add(
 			&place->notes,

@@ -228,7 +228,8 @@ void site_log_add(struct site_log *log, const struct rewrite_site *changed)
 					  .address = changed->address,
 					  .product = changed->product,
 					  .guesses = changed->guesses,
-					  .c_library = changed->c_library };
+					  .c_library = changed->c_library,
+					  .is_cpuid = changed->is_cpuid };
 		if (changed->callee)
 			snprintf(site->callee, sizeof(site->callee), "%s",
 				 changed->callee);

@@ -16,7 +16,8 @@ struct site_id {
 	uint64_t product;
 	uint32_t guesses;
 	char callee[11]; /* or empty; the names of maths functions are short */
-	bool c_library;
+	bool c_library : 1;
+	bool is_cpuid : 1;
 };
 
 typedef ARRAY(struct site_id) site_list;

@@ -46,7 +46,10 @@ static void host_changed(struct copier_host *host,
 	const struct rewrite_target *target = target_of(host);
 	const struct rewrite_options *options = &target->rewriter->options;
 	struct rewrite_site site = site_at(target, changed->address);
+	const uint8_t *code =
+		binary_bytes(target->image->binary, changed->address, 2);
 
+	site.is_cpuid = code && code[0] == 0x0f && code[1] == 0xa2;
 	site.product = changed->product;
 	site.guesses = changed->guesses;
 	site.callee = changed->callee;
