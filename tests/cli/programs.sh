@@ -124,6 +124,28 @@ test_get_and_set_know_of_arithmetic_settings() {
 	assert_contains shown '"policy": "--x87-double --nan=positive"'
 }
 
+test_get_and_set_know_of_rewritten_rounding() {
+	need_avx2
+	need_fma
+	while IFS='|' read -r mode change reason; do
+		rm -f ready
+		# shellcheck disable=SC2086 # they are several words
+		fpmode run $mode target reader >/dev/null 2>&1 &
+		end_with_test $!
+		await test -e ready
+		assert_fails 1 "$reason" fpmode set "$change" $!
+	done <<-'END'
+		--precision=float|--round=up|rounds to nearest
+		--round=random|--round=nearest|at random
+		--flush --only=main|--no-flush|some places
+	END
+	fpmode set --round=up $!
+	fpmode get $! >shown
+	assert_contains shown '--flush --round=up (--flush in some places)'
+	fpmode get --json $! >shown
+	assert_contains shown '"local": "--flush"'
+}
+
 # shellcheck disable=SC2016,SC3045 # The inner shell expands it; all have ulimit -n.
 test_more_processes_than_descriptors() {
 	need_arch x86_64

@@ -226,3 +226,10 @@ void policy_of_thread(struct mode *mode, const struct thread_state *thread)
 	mode_from_change(mode, &thread->policy, HOST_ARCH);
 	add_arithmetic(mode, &thread->arithmetic);
 }
+
+void local_mode_of_thread(struct mode *mode, const struct thread_state *thread)
+{
+	mode_init(mode);
+	add_local_controls(mode,
+			   arithmetic_local_controls(&thread->arithmetic));
+}

@@ -76,5 +76,7 @@ void mode_from_state(struct mode *mode, const struct fp_state *state,
 /* What a live thread computes in, and what it will get at exec. */
 void mode_of_thread(struct mode *mode, const struct thread_state *thread);
 void policy_of_thread(struct mode *mode, const struct thread_state *thread);
+/* The register settings among those that hold only in some places. */
+void local_mode_of_thread(struct mode *mode, const struct thread_state *thread);
 
 #endif

@@ -149,6 +149,36 @@ int plan_check(const struct plan *plan, struct error *error)
 	return check_roundings(plan, error);
 }
 
+static const char *why_disobeyed(const struct arithmetic *arithmetic,
+				 const struct register_change *change)
+{
+	uint32_t flush = setting_table[SETTING_FLUSH].mask[FPREG_MXCSR];
+	uint32_t round = setting_table[SETTING_ROUND].mask[FPREG_MXCSR];
+	uint32_t named = change->mask[FPREG_MXCSR];
+	uint32_t value = change->value[FPREG_MXCSR] & named;
+	struct local_controls local = arithmetic_local_controls(arithmetic);
+
+	if (arithmetic->of[SETTING_X87] && value & flush)
+		return "it computes as an x87, which cannot flush subnormals";
+	if (arithmetic->of[SETTING_PRECISION] && value & round)
+		return "it runs with --precision, which rounds to nearest";
+	if (arithmetic->of[SETTING_ROUND] && named & round)
+		return "it was rewritten to round at random";
+	if (local.mask & named & (local.value ^ value))
+		return "some places in it were rewritten to flush or round otherwise";
+	return NULL;
+}
+
+int plan_check_change(const struct plan *plan,
+		      const struct register_change *change, struct error *error)
+{
+	const char *why = why_disobeyed(&plan->arithmetic, change);
+
+	return why ? error_set(error, -EINVAL,
+			       "%s; start it without that setting", why) :
+		     0;
+}
+
 static void nest_registers(struct plan *plan, const struct plan *outer)
 {
 	struct register_change inner = plan->registers;

@@ -49,6 +49,11 @@ void plan_make_local(struct plan *plan);
 /* Refuse settings that cannot be in force together. */
 int plan_check(const struct plan *plan, struct error *error);
 
+/* Refuse a @change to a process under @plan that its rewritten code would not obey. */
+int plan_check_change(const struct plan *plan,
+		      const struct register_change *change,
+		      struct error *error);
+
 /* Add to @inner the settings of @outer that it does not override. */
 void arithmetic_inherit(struct arithmetic *inner,
 			const struct arithmetic *outer);

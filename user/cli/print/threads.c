@@ -7,7 +7,7 @@
 
 #define TIDS_SHOWN 8
 
-/* @describe is mode_of_thread() or policy_of_thread(). */
+/* @describe is mode_of_thread() or one of its kin. */
 static char *options_of(const struct thread_state *thread,
 			typeof(mode_of_thread) describe)
 {
@@ -21,6 +21,7 @@ static json_t *thread_json(const struct thread_state *thread)
 {
 	json_t *raised = json_array();
 	char *policy CLEANUP_FREE = options_of(thread, policy_of_thread);
+	char *local CLEANUP_FREE = options_of(thread, local_mode_of_thread);
 
 	for_each_choice(exception, setting_table[SETTING_TRAP].choices)
 		if (exception->value & thread->registers.raised)
@@ -30,6 +31,7 @@ static json_t *thread_json(const struct thread_state *thread)
 			 json_take_text(options_of(thread, mode_of_thread)) },
 		       { "registers", json_registers(&thread->registers) },
 		       { "policy", json_text(*policy ? policy : NULL) },
+		       { "local", json_text(*local ? local : NULL) },
 		       { "dormant", json_boolean(thread->dormant) },
 		       { "raised", raised });
 }
@@ -78,6 +80,7 @@ static void add_row(struct text_table *table, const char *name,
 {
 	char *mode CLEANUP_FREE = options_of(group, mode_of_thread);
 	char *policy CLEANUP_FREE = options_of(group, policy_of_thread);
+	char *local CLEANUP_FREE = options_of(group, local_mode_of_thread);
 	char text[SETTING_TEXT_MAX];
 	uint32_t raised = 0;
 
@@ -86,7 +89,10 @@ static void add_row(struct text_table *table, const char *name,
 	table_cell(table, "%d", group->pid);
 	table_cell(table, "%s", name);
 	fill_threads_cell(table, group, count, total);
-	table_cell(table, "%s", *mode ? mode : "default");
+	if (*local && !group->dormant)
+		table_cell(table, "%s (%s in some places)", mode, local);
+	else
+		table_cell(table, "%s", *mode ? mode : "default");
 	for_each_register(r)
 		if (register_table[r].arch == HOST_ARCH)
 			table_cell(table, "0x%04x",

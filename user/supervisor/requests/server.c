@@ -166,16 +166,9 @@ static int serve_threads(struct task *task, const struct request *request,
 		if (live.change.mask[r] & ~register_table[r].control)
 			return error_set(error, -EINVAL,
 					 "the request sets reserved bits");
-	if (supervisor->options.plan) {
-		struct plan changed;
-
-		plan_copy(&changed, supervisor->options.plan);
-		register_change_merge(&changed.registers, &live.change);
-		if (plan_check(&changed, NULL))
-			return error_set(
-				error, -EINVAL,
-				"it computes as an x87, which cannot flush subnormals; start it without that setting");
-	}
+	if (supervisor->options.plan &&
+	    plan_check_change(supervisor->options.plan, &live.change, error))
+		return -EINVAL;
 	process_stop(task->process, NULL, live.tid);
 	*file = memfd_create("fpmode-threads", MFD_CLOEXEC);
 	return live_serve(task->process, &live, &threads, error) ?:
