@@ -181,6 +181,7 @@ test_settings_that_cannot_go_together_are_refused() {
 	assert_fails 125 '--seed needs' fpmode run --round=up --seed=1 true
 	assert_fails 125 'rounds to nearest' fpmode run --precision=8 --round=random true
 	assert_fails 125 'an x87 cannot' fpmode run --x87-ext --round=random true
+	assert_fails 125 'use --flush' fpmode run --daz --round=random true
 	assert_fails 2 'needs --round=random' fpmode digits --round=up true
 }
 

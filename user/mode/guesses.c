@@ -55,5 +55,6 @@ const struct guess_kind guess_table[GUESS_COUNT] = {
 	[GUESS_VOLATILE] = {
 		.name = "volatile",
 		.question = "whether a number went through a volatile variable on its way to long double",
+		.rebuild = "-g",
 	},
 };

@@ -100,12 +100,24 @@ void plan_make_local(struct plan *plan)
 }
 
 /* Each of these decides how a result is rounded, in a way of its own. */
+/* Random rounding reads each result, and would then take a subnormal for zero. */
+static bool has_daz_alone(uint32_t mxcsr)
+{
+	return (mxcsr & setting_table[SETTING_FLUSH].mask[FPREG_MXCSR]) ==
+	       setting_table[SETTING_DAZ].mask[FPREG_MXCSR];
+}
+
 static int check_roundings(const struct plan *plan, struct error *error)
 {
 	const uint32_t *value = plan->arithmetic.of;
 	bool is_directed = plan->registers.value[FPREG_MXCSR] &
 			   setting_table[SETTING_ROUND].mask[FPREG_MXCSR];
 
+	if (value[SETTING_ROUND] == ROUND_RANDOM &&
+	    has_daz_alone(plan->registers.value[FPREG_MXCSR]))
+		return error_set(
+			error, -EINVAL,
+			"--round=random cannot keep subnormal results under --daz; use --flush, or --round=stochastic");
 	if (value[SETTING_PRECISION] && (value[SETTING_ROUND] || is_directed))
 		return error_set(
 			error, -EINVAL,
@@ -164,6 +176,9 @@ static const char *why_disobeyed(const struct arithmetic *arithmetic,
 		return "it runs with --precision, which rounds to nearest";
 	if (arithmetic->of[SETTING_ROUND] && named & round)
 		return "it was rewritten to round at random";
+	if (arithmetic->of[SETTING_ROUND] == ROUND_RANDOM &&
+	    has_daz_alone(value))
+		return "it rounds at random, and would lose subnormal results under --daz";
 	if (local.mask & named & (local.value ^ value))
 		return "some places in it were rewritten to flush or round otherwise";
 	return NULL;
