@@ -229,6 +229,12 @@ test_feenableexcept_fails_in_a_stripped_program() {
 	assert_contains out 'fedisableexcept(FE_DIVBYZERO) gives 0'
 }
 
+test_last_bits_are_refused_for_a_stripped_program() {
+	need_arch x86_64
+	gcc -static -s -o stripped "$SOURCES/traps.c" -lm
+	assert_fails 125 'cannot find its maths functions' fpmode run --libm=up ./stripped
+}
+
 test_the_user_s_own_traps_still_fire() {
 	need_arch x86_64
 	need_fma

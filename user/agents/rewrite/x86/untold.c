@@ -61,7 +61,7 @@ void report_untold(const struct rewrite_target *target)
 }
 
 static int check_binary(struct rewriter *rewriter, const struct binary *binary,
-			uint64_t *address)
+			uint64_t *address, bool *has_c_library)
 {
 	function_list functions CLEANUP_ARRAY = {};
 	struct scope scope CLEANUP(scope_free) = {};
@@ -69,11 +69,24 @@ static int check_binary(struct rewriter *rewriter, const struct binary *binary,
 
 	ret = ret ?: c_library_mark(binary, &functions);
 	ret = ret ?: scope_read(&scope, &rewriter->search, binary);
-	array_for_each(function, &functions)
+	array_for_each(function, &functions) {
+		if (function->flags & FUNCTION_C_LIBRARY)
+			*has_c_library = true;
 		if (!ret && !*address)
 			*address =
 				find_doubt(rewriter, &scope, binary, function);
+	}
 	return ret;
+}
+
+/* Maths functions are found by name. Random rounding does its work without them. */
+static bool needs_maths_names(const struct plan *plan)
+{
+	const uint32_t *value = plan->arithmetic.of;
+
+	return !value[SETTING_ROUND] && (value[SETTING_LIBM] == LIBM_UP ||
+					 value[SETTING_LIBM] == LIBM_DOWN ||
+					 value[SETTING_LIBM] == LIBM_RANDOM);
 }
 
 int rewrite_agent_check(struct agent *agent, const char *path,
@@ -81,6 +94,7 @@ int rewrite_agent_check(struct agent *agent, const char *path,
 {
 	char real[PATH_MAX];
 	struct binary *binary;
+	bool has_c_library = false;
 	uint64_t address = 0;
 	int ret = 0;
 
@@ -88,11 +102,17 @@ int rewrite_agent_check(struct agent *agent, const char *path,
 	if (!realpath(path, real) || binary_open(&binary, real, NULL))
 		return 0;
 	if (c_library_may_be_untold(binary))
-		ret = check_binary(rewriter_of(agent), binary, &address);
+		ret = check_binary(rewriter_of(agent), binary, &address,
+				   &has_c_library);
 	binary_close(binary);
 	if (ret)
 		return error_set(error, ret, "cannot examine %s: %s", path,
 				 strerror(-ret));
+	if (has_c_library && needs_maths_names(rewriter_of(agent)->plan))
+		return error_set(
+			error, -EOPNOTSUPP,
+			"%s is static and stripped, so --libm cannot find its maths functions; keep its symbols, or link it dynamically",
+			path);
 	if (!address)
 		return 0;
 	return error_set(
