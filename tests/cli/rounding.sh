@@ -259,6 +259,29 @@ test_digits_marks_noise_and_branches() {
 	assert_contains out 'reached none'
 }
 
+test_other_settings_and_one_seed_do_not_mislead() {
+	need_avx2
+	need_fma
+	cat >prog.c <<-'END'
+		#include <stdio.h>
+		volatile double tiny = 1e-310, large = 3e9, one = 1;
+		int main(int argc, char **argv) {
+			printf("%g %d\n", tiny * 2, (int)large);
+			for (int i = 3; argc > 1 && i < 99; i++)
+				printf("%.17g\n", one / i);
+		}
+	END
+	gcc -O2 -o prog prog.c
+	fpmode digits --runs=2 --flush --only=main ./prog >out
+	assert_equal '0 -2147483648' "$(head -n 1 out)"
+	fpmode digits --runs=2 --like=arm64-linux ./prog >out
+	assert_equal '2e-310 2147483647' "$(head -n 1 out)"
+	fpmode compare --round=random ./prog >out
+	assert_contains out 'Only one seed'
+	fpmode time --runs=8 --round=random ./prog quotients >out
+	assert_contains out 'Output: changed'
+}
+
 test_digits_of_go_and_fortran() {
 	need_avx2
 	need_command go

@@ -216,20 +216,21 @@ static int learn(struct baseline *baseline, const struct trial *again)
 
 int baseline_recheck(struct baseline *baseline)
 {
-	struct trial again CLEANUP(trial_free) = {};
+	struct trial again CLEANUP(trial_free) = { .mode = baseline->mode };
 
 	return baseline_run(baseline, &again) ?: learn(baseline, &again);
 }
 
 int baseline_measure(struct baseline *baseline)
 {
-	struct trial first = {};
+	struct trial first = { .mode = baseline->mode };
 	int ret;
 
 	/* A difference may lie in a constant that a .pyc file holds. */
 	if (caches_bypass())
 		return error_no_memory(&baseline->error);
 	baseline->reads_tests = true;
+	baseline->run.mode = baseline->mode;
 	ret = baseline_run(baseline, &first);
 	if (!ret && first.end == TRIAL_FLOODED)
 		ret = error_set(

@@ -12,6 +12,7 @@
  */
 struct baseline {
 	struct subject subject;
+	const struct mode *mode; /* of the runs that count as native; or NULL */
 	const char *report; /* the file with the expected output, "-" or NULL */
 	ARRAY(const char *) ignored; /* regular expressions for lines */
 	struct written_files files;

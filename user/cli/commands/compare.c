@@ -264,6 +264,10 @@ static void keep_caveats(const struct comparison *c)
 					     "differs" :
 					     "changes nothing");
 		caveat_guesses(&candidate->weighing, finding.text);
+		if (candidate->required &&
+		    candidate->plan.arithmetic.of[SETTING_ROUND] &&
+		    candidate_result(c, candidate) == RESULT_SAME)
+			caveat("Only one seed was tried, and another may change the result; 'fpmode digits' tries several.");
 	}
 	if (c->explanations.count && !c->lead->required)
 		caveat_choice(&c->lead->mode);

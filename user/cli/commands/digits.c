@@ -315,7 +315,7 @@ static void show_progress(const struct baseline *baseline,
 {
 	static unsigned int native_runs;
 
-	if (mode)
+	if (mode != baseline->mode)
 		progress_show("sample %u of %u", baseline->runs - native_runs,
 			      digits.runs);
 	else
@@ -338,6 +338,29 @@ static void complete_mode(struct mode *mode)
 		die("%s", error.text);
 }
 
+/* What the other settings change is no noise, so the samples are judged against them. */
+static const struct mode *without_chance(const struct mode *mode)
+{
+	static struct mode steady;
+	struct mode everywhere;
+	struct plan plan;
+
+	steady = *mode;
+	mode_unset(&steady, SETTING_ROUND);
+	mode_unset(&steady, SETTING_SEED);
+	if (steady.value[SETTING_LIBM] == LIBM_RANDOM)
+		mode_unset(&steady, SETTING_LIBM);
+	/* In the samples, the places limit no register setting. */
+	everywhere = steady;
+	mode_unset(&everywhere, SETTING_ONLY);
+	mode_unset(&everywhere, SETTING_SKIP);
+	if (plan_for_host(&everywhere, &plan, NULL) || plan_is_empty(&plan))
+		return NULL;
+	if (!plan_rewrites(&plan))
+		steady = everywhere;
+	return &steady;
+}
+
 static int digits_main(struct arguments *args)
 {
 	char *options CLEANUP_FREE = NULL;
@@ -349,6 +372,7 @@ static int digits_main(struct arguments *args)
 	complete_mode(&args->mode);
 	digits.mode = &args->mode;
 	options = must(mode_format(digits.mode));
+	experiment.mode = without_chance(digits.mode);
 	experiment.progress = show_progress;
 	experiment_begin(args);
 	experiment_check(digits_measure(&digits));
@@ -388,7 +412,8 @@ const struct command digits_command = {
 	.description =
 		"PROG runs natively, and then several times with --round=random. Its native\n"
 		"output is printed with the digits that rounding moves in [brackets], and with a\n"
-		"note at each line whose words differ between runs.\n"
+		"note at each line whose words differ between runs. Other settings in MODE hold\n"
+		"in every run.\n"
 		"\n"
 		"The exit status is 0, or 2 if the answer is inconclusive.",
 	.examples =

@@ -270,6 +270,10 @@ static int time_main(struct arguments *args)
 
 	formats_check(&printers);
 	timing.modes[SIDE_MODE] = args->mode;
+	/* Or what random rounding changes would pass for the program's own noise. */
+	for (size_t i = 0; i < ARRAY_SIZE(timing.modes); i++)
+		if (values_are_random(timing.modes[i].value))
+			mode_settle_seed(&timing.modes[i]);
 	experiment_prepare(args);
 	experiment_check(timing_run(&timing));
 	keep_caveats(&timing.gain);
