@@ -77,7 +77,7 @@ test_musl_is_left_alone() {
 	need_arch x86_64
 	need_fma
 	need_command musl-gcc
-	echo '#include <math.h>
+	printf '%s\n' '#include <math.h>
 	#include <stdio.h>
 	int main(int n) { while (++n < 99) printf("%a\n", cbrt(n) + j0(n)); }' >own.c
 	for linking in -pie -static; do
@@ -257,7 +257,7 @@ test_fortran_does_not_halt() {
 
 test_a_maths_function_is_a_place() {
 	need_arch x86_64
-	echo '#include <math.h>
+	printf '%s\n' '#include <math.h>
 	#include <stdio.h>
 	volatile double x = 7;
 	double (*volatile pointer)(double) = sin;
