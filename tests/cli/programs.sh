@@ -138,6 +138,7 @@ test_get_and_set_know_of_rewritten_rounding() {
 		--precision=float|--round=up|rounds to nearest
 		--round=random|--round=nearest|at random
 		--flush --only=main|--no-flush|some places
+		--flush --only=main|--flush|some places
 	END
 	fpmode set --round=up $!
 	fpmode get $! >shown

@@ -179,8 +179,9 @@ static const char *why_disobeyed(const struct arithmetic *arithmetic,
 	if (arithmetic->of[SETTING_ROUND] == ROUND_RANDOM &&
 	    has_daz_alone(value))
 		return "it rounds at random, and would lose subnormal results under --daz";
-	if (local.mask & named & (local.value ^ value))
-		return "some places in it were rewritten to flush or round otherwise";
+	/* Even the same value is lost when a thread leaves such a place. */
+	if (local.mask & named)
+		return "some places in it were rewritten to switch that themselves";
 	return NULL;
 }
 
