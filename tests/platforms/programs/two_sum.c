@@ -2,7 +2,10 @@
 /* Error-free transformations of computed inputs. GUARD is volatile, or empty. */
 #include <stdio.h>
 
-#define SEPARATE __attribute__((noipa)) static
+#ifndef GUARD
+#define GUARD volatile
+#endif
+#define SEPARATE __attribute__((noinline, weak))
 
 SEPARATE double fast_two_sum(double a, double x, double y)
 {

@@ -74,7 +74,7 @@ static bool find_zero(const struct flow_facts *facts,
 {
 	for (uint32_t i = 0; i < values->count; i++) {
 		const struct x87_step *step = &facts->steps[i];
-		unsigned int first = is_vex(step->instruction);
+		unsigned int first = is_vex(&values->items[i]);
 		struct exact_term left, right;
 
 		/* x - x only tests for an infinity. */
