@@ -41,7 +41,8 @@ confirm() {
 
 test_table_agrees_with_the_real_platforms() {
 	need_command go
-	for name in $(cut -f3 "$TESTS/cases/cases.tsv" | sort -u | grep -Fx "$(references)"); do
+	names=$(cut -f3 "$TESTS/cases/cases.tsv" | sort -u | grep -Fx "$(references)")
+	for name in $names; do
 		need_reference "$name"
 		for_rows "	$name	" confirm
 	done

@@ -221,7 +221,7 @@ test_data_that_is_added_and_taken_away_has_excess_precision_in_vectors_too() {
 
 test_code_with_mmx_is_the_same_on_i386() {
 	need_arch x86_64
-	echo 'int printf(const char *, ...); volatile double x = 1e16;
+	printf '%s\n' 'int printf(const char *, ...); volatile double x = 1e16;
 	int main(void) {
 		__asm__ volatile("pxor %%mm0, %%mm0; emms" : : : "mm0");
 		printf("%g\n", x + 1 - x);

@@ -33,7 +33,7 @@ START_TEST(every_case_is_measured)
 {
 	struct bench_report report;
 
-	ck_assert_int_eq(bench_run(2, &report, NULL), 0);
+	ck_assert_int_eq(bench_run(0, 2, &report, NULL), 0);
 	ck_assert_uint_eq(report.rounds, 2);
 	ck_assert_uint_ge(report.rows.count, 24);
 	ck_assert(report.has_flushing[FLUSHING_OFF] &&
@@ -54,7 +54,7 @@ START_TEST(the_thread_is_left_as_it_was)
 
 	sched_getaffinity(0, sizeof(before), &before);
 	fesetround(FE_UPWARD);
-	ck_assert_int_eq(bench_run(1, &report, NULL), 0);
+	ck_assert_int_eq(bench_run(0, 1, &report, NULL), 0);
 	sched_getaffinity(0, sizeof(after), &after);
 
 	ck_assert(CPU_EQUAL(&before, &after));

@@ -99,7 +99,6 @@ void plan_make_local(struct plan *plan)
 	}
 }
 
-/* Each of these decides how a result is rounded, in a way of its own. */
 /* Random rounding reads each result, and would then take a subnormal for zero. */
 static bool has_daz_alone(uint32_t mxcsr)
 {
@@ -107,6 +106,7 @@ static bool has_daz_alone(uint32_t mxcsr)
 	       setting_table[SETTING_DAZ].mask[FPREG_MXCSR];
 }
 
+/* Each of these decides how a result is rounded, in a way of its own. */
 static int check_roundings(const struct plan *plan, struct error *error)
 {
 	const uint32_t *value = plan->arithmetic.of;

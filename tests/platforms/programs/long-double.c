@@ -3,7 +3,9 @@
  * long-double COUNT: compute with long doubles in every way that a program can, and
  * print enough digits to show their width.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <complex.h>
 #include <errno.h>
 #include <fenv.h>
@@ -66,7 +68,7 @@ __attribute__((noinline)) static void arithmetic(long double a, long double b,
 
 __attribute__((noinline)) static void conversions(uint64_t bits)
 {
-	volatile long double half = (int64_t)bits / 2;
+	volatile long double half = (int64_t)bits >> 1;
 
 	SHOW(bits);
 	SHOW((int64_t)bits);

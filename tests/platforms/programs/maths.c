@@ -5,7 +5,9 @@
  * arithmetic itself, so only the library shows. "extreme" calls the real functions
  * with arguments of every size, and with small integers, infinities and NaNs.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <complex.h>
 #include <errno.h>
 #include <inttypes.h>

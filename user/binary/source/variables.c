@@ -185,6 +185,7 @@ static int add_variables(struct outline *outline, named_constants *constants,
 	return ret;
 }
 
+/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): -0 is not 0 here. */
 DEFINE_ORDER(by_value, double, memcmp(a, b, sizeof(*a)))
 DEFINE_ORDER(by_vector, struct variable_home, BY(vector) ?: BY(start))
 

@@ -94,15 +94,15 @@ struct pass {
 	 */
 	uint64_t kinds;
 	struct byte_list sequences[SEQUENCES_MAX];
-	bool seeks_x87; /* or if they seem to compute on the x87 */
 	/* If set, it takes the scanner's place, and the caller must ask it. */
 	bool (*is_candidate)(const uint8_t *bytes, size_t size);
 	/* If set, it runs on the functions that this picks, and no others. */
 	void (*pick)(struct library *library);
-	bool ignores_scope; /* it needs them even in a file that --only leaves out */
 	/* The whole code of a function of the C library that it reaches anyway. */
 	struct byte_list c_library_exception;
 	bool reaches_c_library;
+	bool seeks_x87; /* it also takes functions that seem to compute on the x87 */
+	bool ignores_scope; /* it needs its functions even where --only leaves them out */
 	bool every_function;
 	/* It must be in place before a library's ifunc resolvers run. */
 	bool precedes_relocation;

@@ -329,6 +329,7 @@ void debuggers_end(struct supervisor *supervisor)
 	/* It has yet to be told how the last process ended. */
 	debuggers_serve(supervisor);
 	LIST_FOREACH(debugger, &supervisor->debuggers, link)
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): freed ones have left the list. */
 		debugger->is_over = true;
 	debuggers_serve(supervisor);
 }

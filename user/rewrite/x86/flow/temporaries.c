@@ -140,13 +140,16 @@ void temporaries_finish(struct temporaries *temporaries)
 uint32_t temporaries_take_upper(struct temporaries *temporaries,
 				unsigned int count)
 {
-	uint32_t unnamed = ~temporaries->named & ~LOW_VECTORS;
+	uint32_t taken = temporaries->spares_used;
 
-	if ((unsigned int)__builtin_popcount(unnamed) < count)
-		return 0;
-	while (count--)
-		temporaries->spares_used |=
-			BIT(highest(unnamed & ~temporaries->spares_used));
+	while (count--) {
+		uint32_t unused = ~(temporaries->named | LOW_VECTORS | taken);
+
+		if (!unused)
+			return 0;
+		taken |= BIT(highest(unused));
+	}
+	temporaries->spares_used = taken;
 	temporaries->vex = true;
 	return temporaries->spares_used;
 }

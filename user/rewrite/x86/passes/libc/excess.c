@@ -29,6 +29,7 @@ static const char *const older_floats[] = {
 };
 
 /* Its helpers too. What must stay as it is, it calls as an ifunc. */
+/* NOLINTNEXTLINE(misc-no-recursion): the depth falls with each level. */
 static void pick_with_callees(struct library *library,
 			      const struct function *function, int depth)
 {

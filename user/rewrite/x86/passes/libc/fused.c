@@ -23,6 +23,7 @@ static bool reads_constant(const struct rewrite *rewrite, double wanted)
 				rewrite_read_constant(rewrite, memory) :
 				NULL;
 
+		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the very bits. */
 		if (bytes && !memcmp(bytes, &wanted, sizeof(wanted)))
 			return true;
 	}
@@ -165,6 +166,7 @@ static int substitute_rising_product(struct rewrite *rewrite)
 }
 
 /* It has no exported name, but nothing else so few calls away uses the x87. */
+/* NOLINTNEXTLINE(misc-no-recursion): the depth falls with each level. */
 static void pick_x87_callee(struct library *library,
 			    const struct function *function, int depth)
 {

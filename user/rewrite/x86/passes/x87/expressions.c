@@ -128,7 +128,7 @@ static void use_constant(struct expressions *e, struct use use,
 	const struct x87_step *step = &e->facts->steps[use.step];
 	struct long_input *input;
 	long double literal;
-	double number;
+	double number = 0;
 
 	if (!e->has_long_constants || at->is_changed ||
 	    (at->step != use.step && e->fates[at->step].is_spilled) ||
