@@ -148,3 +148,16 @@ test_vector_loops_and_their_tails_agree() {
 	assert_tails_agree clang -O2 -s loops.c
 	assert_tails_agree gfortran -O3 -g -msse3 -ffree-line-length-none loops.f90
 }
+
+test_a_notice_about_many_files_names_the_first() {
+	need_arch x86_64
+	need_fma
+	for name in a b c d; do
+		gcc -O0 -g -o $name "$PROGRAMS/contraction.c"
+	done
+	fpmode run --like=arm64-linux sh -c './a; ./b; ./a; ./c; ./d' >out 2>err
+	assert_equal 'a b names,' \
+		"$(sed -n 's|.*[/ ]\([^ ]*\) has code built at -O0.*|\1|p' err | xargs)"
+	fpmode run -v --like=arm64-linux sh -c './a; ./b; ./c; ./d' >out 2>err
+	assert_equal 4 "$(grep -c '/[a-d] has code built at -O0' err)"
+}

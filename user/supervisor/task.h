@@ -169,6 +169,13 @@ void task_trace_syscalls(struct task *task, const struct agent *agent, bool on);
 void task_notice(const struct task *task, enum notice_kind kind,
 		 const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+/*
+ * A NOTICE_ESCAPE that @text is true of the file @path. It may be true of every file
+ * of a package, so only the first few are named unless the user asks for detail.
+ */
+void task_notice_file(const struct task *task, const char *path,
+		      const char *text);
+
 /* For a hook to return: gives @code, and the words for its NOTICE_FAILURE. */
 int task_fail(const struct task *task, int code, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

@@ -6,10 +6,13 @@
 #include "base/hash.h"
 #include "supervisor/core/core.h"
 
+#define FILES_NAMED 2
+
 /* Hashes keep the memory bounded however long a tree runs. */
-static bool is_new_escape(struct supervisor *supervisor, const char *text)
+static bool is_new_escape(struct supervisor *supervisor, uint64_t seed,
+			  const char *text)
 {
-	uint64_t hash = hash_bytes(0, text, strlen(text));
+	uint64_t hash = hash_bytes(seed, text, strlen(text));
 
 	for (unsigned int i = 0; i < MIN(supervisor->escape_count, ESCAPES_MAX);
 	     i++)
@@ -32,9 +35,25 @@ void task_notice(const struct task *task, enum notice_kind kind,
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (kind != NOTICE_ESCAPE || is_new_escape(supervisor, text))
+	if (kind != NOTICE_ESCAPE || is_new_escape(supervisor, 0, text))
 		supervisor->options.notice(&notice,
 					   supervisor->options.context);
+}
+
+void task_notice_file(const struct task *task, const char *path,
+		      const char *text)
+{
+	if (!is_new_escape(task->supervisor, hash_bytes(0, path, strlen(path)),
+			   text))
+		return;
+	for (unsigned int turn = 1; turn <= FILES_NAMED; turn++)
+		if (is_new_escape(task->supervisor, turn, text)) {
+			task_notice(task, NOTICE_ESCAPE, "%s %s", path, text);
+			return;
+		}
+	task_notice(task, NOTICE_ESCAPE,
+		    "at least one more file, which -v names, %s", text);
+	task_notice(task, NOTICE_DETAIL, "%s %s", path, text);
 }
 
 int task_fail(const struct task *task, int code, const char *format, ...)

@@ -61,8 +61,7 @@ static void host_notice(struct copier_host *host, const char *text)
 {
 	const struct rewrite_target *target = target_of(host);
 
-	task_notice(target->task, NOTICE_ESCAPE, "%s %s",
-		    target->image->binary->path, text);
+	task_notice_file(target->task, target->image->binary->path, text);
 }
 
 static void host_show(struct copier_host *host, const char *line)
