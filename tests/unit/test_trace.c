@@ -257,15 +257,16 @@ END_TEST
 
 START_TEST(the_log_grows_with_instructions_and_the_report_keeps_every_event)
 {
-	struct trace_log log = { .sampled = EXCEPTION_INVALID };
+	struct trace_report report = { .by = BY_ADDRESS };
 	uint64_t seed = 3, total = 0, previous = UINT64_MAX;
-	struct trace_report report;
+	struct trace_log log = {};
 
 	for (int i = 0; i < 20000; i++) {
 		uint64_t address = next_random(&seed) % 100;
 		struct trace_insn *insn =
 			log_insn(&log, (struct code_address){ NULL, address });
 
+		insn->sampled = address % 2;
 		insn->counts.operations++;
 		insn->counts.events[address % 2 ? EVENT_INVALID : EVENT_INPUT]++;
 	}
@@ -274,7 +275,7 @@ START_TEST(the_log_grows_with_instructions_and_the_report_keeps_every_event)
 	array_for_each(row, &report.rows) {
 		ck_assert_uint_le(row->total.operations, previous);
 		ck_assert_int_eq(row->coverage, row->at.address % 2 ?
-							COVERAGE_PARTLY :
+							COVERAGE_SAMPLED :
 							COVERAGE_ALL);
 		total += previous = row->total.operations;
 	}
