@@ -169,6 +169,14 @@ test_output_that_varies_by_itself() {
 		'[ -e made ] || echo making; touch made'
 }
 
+test_a_result_that_looks_like_a_timing_is_not_dropped_in_silence() {
+	build landing 'printf("lands at %d ms\n", tiny * 2 > 0)'
+	assert_compare 0 "'lands at 0 ms' was taken for a timing" --flush \
+		sh -c 'sleep 0.01; ./landing'
+	./landing >native
+	assert_compare 1 Differs --flush --check='cmp native' ./landing
+}
+
 test_what_fpmode_causes_is_no_difference() {
 	need_arch x86_64
 	assert_compare 2 'even with the arithmetic left alone' --x87-ext \

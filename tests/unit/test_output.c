@@ -237,8 +237,10 @@ START_TEST(noise_hides_only_what_varied)
 	ck_assert_int_eq(noise_create(&noise), 0);
 	ck_assert_int_eq(noise_learn(noise, &runs[0], &runs[1]),
 			 noises[_i].verdict);
-	ck_assert_int_eq(outcome_compare(&runs[0], &runs[2], noise, NULL), 0);
-	ck_assert_int_eq(outcome_compare(&runs[0], &runs[3], noise, NULL), 1);
+	ck_assert_int_eq(outcome_compare(&runs[0], &runs[2], noise, NULL, NULL),
+			 0);
+	ck_assert_int_eq(outcome_compare(&runs[0], &runs[3], noise, NULL, NULL),
+			 1);
 	for (size_t i = 0; i < ARRAY_SIZE(runs); i++)
 		trial_free(&runs[i]);
 	noise_free(noise);
@@ -250,7 +252,7 @@ START_TEST(numbers_out_of_step_are_not_the_worst)
 	struct trial b = run_of("1.1\nwarning\n2.0\n9.0\nend\n", "");
 	struct difference difference;
 
-	ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference), 1);
+	ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference, NULL), 1);
 	ck_assert_uint_eq(difference.worst.line, 1);
 	trial_free(&a);
 	trial_free(&b);
@@ -269,7 +271,7 @@ START_TEST(a_line_of_any_length_is_compared)
 	a = run_of(text, "");
 	text[size - 2] = ';';
 	b = run_of(text, "");
-	ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference), 1);
+	ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference, NULL), 1);
 	ck_assert_uint_eq(difference.first.line, 2);
 	ck_assert_ptr_nonnull(strchr(difference.first.excerpt[1].text, ';'));
 	trial_free(&a);
@@ -306,7 +308,8 @@ START_TEST(any_text_matches_itself_and_differs_from_another)
 		ck_assert_int_ne(match_of(x, y).grade, MATCH_WHOLE);
 		a = run_of(x, "");
 		b = run_of(y, "");
-		ck_assert_int_eq(outcome_compare(&a, &b, NULL, &difference), 1);
+		ck_assert_int_eq(
+			outcome_compare(&a, &b, NULL, &difference, NULL), 1);
 		trial_free(&a);
 		trial_free(&b);
 	}

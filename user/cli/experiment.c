@@ -138,6 +138,9 @@ void caveat_repeatability(void)
 		caveat("%s", texts[experiment.repeatability]);
 	else if (experiment.warmed_up)
 		caveat("The first native run was not repeatable, but the next two agree.");
+	if (*experiment.presumed_timing.text)
+		caveat("The change in '%s' was taken for a timing, and left out. If it is a result, judge the runs with --check.",
+		       experiment.presumed_timing.text);
 }
 
 void print_variation(void)

@@ -8,6 +8,7 @@ struct pairing {
 	const struct trial *run[2];
 	const struct noise *noise;
 	struct difference *difference; /* or NULL */
+	struct excerpt *timing; /* likewise */
 	/* The runners say different things, so their lines are compared too. */
 	bool whole_log;
 	enum stream stream;
@@ -22,11 +23,18 @@ struct pairing {
 static bool is_forgiven(const struct pairing *c, const struct token token[2],
 			const struct tokens rest[2], uint64_t noisy)
 {
-	return token_is_value(&token[0]) && token_is_value(&token[1]) &&
-	       ((noisy & noise_bit(&token[0])) ||
-		noise_tolerates(c->noise, &token[0], &token[1]) ||
-		(token_is_timing(&token[0], rest[0], c->run[0]->wall) &&
-		 token_is_timing(&token[1], rest[1], c->run[1]->wall)));
+	if (!token_is_value(&token[0]) || !token_is_value(&token[1]))
+		return false;
+	if ((noisy & noise_bit(&token[0])) ||
+	    noise_tolerates(c->noise, &token[0], &token[1]))
+		return true;
+	if (!token_is_timing(&token[0], rest[0], c->run[0]->wall) ||
+	    !token_is_timing(&token[1], rest[1], c->run[1]->wall))
+		return false;
+	if (c->timing && !*c->timing->text)
+		line_excerpt(&c->line[1], token[1].text - c->line[1].text,
+			     c->timing);
+	return true;
 }
 
 /* For lines whose bytes differ. */
@@ -223,11 +231,13 @@ static int compare_stream(struct pairing *c)
 }
 
 int outcome_compare(const struct trial *a, const struct trial *b,
-		    const struct noise *noise, struct difference *difference)
+		    const struct noise *noise, struct difference *difference,
+		    struct excerpt *timing)
 {
 	struct pairing pairing = { .run = { a, b },
 				   .noise = noise,
 				   .difference = difference,
+				   .timing = timing,
 				   .whole_log = a->tests.hash !=
 						b->tests.hash };
 	int differs = !trial_ends_alike(a, b);

@@ -51,9 +51,11 @@ difference_fails_otherwise(const struct difference *difference)
  * One if the runs differ, zero if not, or -errno. Without @difference, it stops
  * at the first line that differs. Besides @noise, which may be NULL, it forgives
  * a rough timing such as "0.03s" if that is within the time that its run took.
+ * That is a guess, so @timing, unless NULL or filled in, gets @b's first such line.
  */
 int outcome_compare(const struct trial *a, const struct trial *b,
-		    const struct noise *noise, struct difference *difference);
+		    const struct noise *noise, struct difference *difference,
+		    struct excerpt *timing);
 
 /*
  * Fill in the text and distance from two lines and where they part.

@@ -85,12 +85,16 @@ int baseline_compare(struct baseline *baseline, const struct trial *a,
 		     const struct trial *b, struct difference *difference)
 {
 	int result = !baseline_fail_alike(baseline, a, b);
+	struct excerpt timing = {};
 
 	if (difference)
 		*difference = (struct difference){};
 	if (result ? difference && !baseline->check : text_counts(baseline, a))
-		result = outcome_compare(a, b, baseline->noise, difference) ?:
-				 result;
+		result =
+			outcome_compare(a, b, baseline->noise, difference, &timing) ?:
+				result;
+	if (!result && *timing.text && a->mode != b->mode && !b->placebo)
+		baseline->presumed_timing = timing;
 	if (result > 0 && difference)
 		result = describe_failures(baseline, a, b, difference) ?: 1;
 	return output_error(&baseline->error, result);

@@ -30,6 +30,8 @@ struct baseline {
 	enum repeatability repeatability;
 	bool warmed_up; /* the very first run was unlike the next two */
 	struct difference variation; /* between two native runs, if any */
+	/* A line that alone set two modes apart, and that was taken for a timing. */
+	struct excerpt presumed_timing;
 	bool reads_tests;
 	/* It is a test runner's log, and varies in all but which tests fail. */
 	bool only_failures_repeat;
