@@ -31,19 +31,20 @@ bool rewrite_claim(struct rewrite *rewrite,
 }
 
 /*
- * Tests compare these with the platform's own, so nothing about them is a guess,
- * and debug information must not change them.
+ * Its debug information must not decide how it computes. It is also slow to load,
+ * and is on every machine that has Valgrind.
  */
-static bool is_library_routine(const struct rewrite *rewrite)
+static bool is_surely_c_library(const struct rewrite *rewrite)
 {
-	return rewrite->routine.pass &&
-	       rewrite->function->flags & FUNCTION_C_LIBRARY;
+	return (rewrite->function->flags &
+		(FUNCTION_C_LIBRARY | FUNCTION_UNTOLD)) == FUNCTION_C_LIBRARY;
 }
 
 void rewrite_guess(struct rewrite *rewrite,
 		   const struct instruction *instruction, enum guess guess)
 {
-	if (is_library_routine(rewrite))
+	/* Tests compare these with the platform's own. */
+	if (rewrite->routine.pass && is_surely_c_library(rewrite))
 		return;
 	if (instruction)
 		fate_of(rewrite, instruction)->guesses |= BIT(guess);
@@ -177,7 +178,7 @@ struct source *rewrite_source(const struct rewrite *rewrite)
 {
 	struct source **source = session_of(rewrite)->job->source;
 
-	if (!source || is_library_routine(rewrite))
+	if (!source || is_surely_c_library(rewrite))
 		return NULL;
 	*source = *source ?: source_open(-1, rewrite->binary->path);
 	return *source;
@@ -198,7 +199,7 @@ const struct build *rewrite_build(const struct rewrite *rewrite)
 		return &session->build;
 	session->knows_build = true;
 	session->build.compiler = rewrite->compiler;
-	if (session->job->source && !is_library_routine(rewrite))
+	if (session->job->source && !is_surely_c_library(rewrite))
 		session->build = build_read(rewrite_source(rewrite),
 					    rewrite->binary, rewrite->function);
 	return &session->build;
