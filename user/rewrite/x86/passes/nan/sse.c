@@ -143,6 +143,20 @@ static void emit_saves(struct chains *chains,
 	}
 }
 
+/* AVX-512 compares into a mask register, which can be tested as it is. */
+static void emit_wide_test(struct chains *chains,
+			   const struct nan_operation *end, uint32_t found)
+{
+	struct operand mask =
+		temporaries_borrow_mask(&chains->temporaries, end->at);
+
+	emit_find_nans(chains->rewrite, true, end->result, mask,
+		       end->instruction->operands[0]);
+	emit(chains->rewrite, KORTESTW, mask, mask);
+	temporaries_return(&chains->temporaries);
+	emit(chains->rewrite, JNZ, op_label(found));
+}
+
 static void emit_test(struct chains *chains, const struct nan_operation *end,
 		      uint32_t found)
 {
@@ -189,6 +203,8 @@ static void emit_end(struct chains *chains, const struct nan_operation *end)
 	flags_save(rewrite, flags);
 	if (is_comparison)
 		emit(rewrite, JP, op_label(found));
+	else if (end->result.size == ZMM_SIZE)
+		emit_wide_test(chains, end, found);
 	else
 		emit_test(chains, end, found);
 	label_place(rewrite, done);
