@@ -3,4 +3,4 @@ LONG_CHECKS += check-numpy
 
 .PHONY: check-numpy
 check-numpy: all
-	@$(RUN_TESTS) tests/numpy/numpy.sh
+	@$(RUN_TESTS) tests/numpy/numpy.sh tests/numpy/jit.sh
