@@ -46,7 +46,7 @@ static int vector_of(ZydisRegister reg)
 
 static uint16_t lanes_in(unsigned int size)
 {
-	return BIT(MIN((size + 3) / 4, LANES)) - 1;
+	return BIT(MIN((size + 3) / 4, lanes_present())) - 1;
 }
 
 static struct argument describe_memory(struct effects *effects,

@@ -33,6 +33,11 @@ bool lanes_can_be_probed(void)
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
+unsigned int lanes_present(void)
+{
+	return __builtin_cpu_supports("avx512f") ? LANES : LANES / 2;
+}
+
 static bool is_vector(const ZydisDecodedOperand *operand)
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -161,7 +166,7 @@ static void execute(const struct form *form, const uint8_t *code,
 	/* Lanes that this processor lacks: SSE would keep them, and AVX clear them. */
 	if (form->request.allowed_encodings == ZYDIS_ENCODABLE_ENCODING_LEGACY)
 		memcpy(vector, rows->of[0], sizeof(vector));
-	if (__builtin_cpu_supports("avx512f"))
+	if (lanes_present() == LANES)
 		RUN_ON("zmm");
 	else
 		RUN_ON("ymm");

@@ -35,6 +35,9 @@ static inline bool is_absent_mask(const ZydisDecodedOperand *operand)
 /* Whether this processor can run the instructions that are asked about. */
 bool lanes_can_be_probed(void);
 
+/* Those of this processor's registers. A copy need not keep any others. */
+unsigned int lanes_present(void);
+
 /* NULL for an instruction of another kind, or a masked one. Its k0 is no operand. */
 const struct lanes *lanes_of(const ZydisDecodedInstruction *decoded,
 			     const ZydisDecodedOperand *all);

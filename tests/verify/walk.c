@@ -167,7 +167,8 @@ static void build_nodes(struct walk *walk)
 		*(struct node *)must(array_push(&walk->nodes)) =
 			(struct node){ effects, i, NO_NODE,
 				       .is_original = true };
-		walk->layout.lanes = MAX(walk->layout.lanes, effects->widest);
+		walk->layout.lanes = MAX(walk->layout.lanes,
+					 MIN(effects->widest, lanes_present()));
 	}
 	array_for_each(entry, &walk->copy->entries)
 		decode_from(walk, entry->offset);
