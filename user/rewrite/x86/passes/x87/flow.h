@@ -66,6 +66,11 @@ struct flow_facts {
 	struct liveness *live; /* likewise */
 	struct copies *copies; /* likewise */
 	struct loop *loops; /* the innermost around each block */
+	/* So that an analysis walks a block again only if there is news for it. */
+	struct visit {
+		uint32_t walked_at, changed_at;
+	} *visits;
+	uint32_t clock;
 	bool passes_long_results;
 	bool spills_round; /* in the build that it imitates, though not here */
 	unsigned int widest; /* the cells of its widest vector register */

@@ -182,22 +182,39 @@ void live_step_back(const struct x87_step *step, struct liveness *live)
 		live->distances[cell] += live->distances[cell] < DISTANCE_MAX;
 }
 
+static bool has_news(const struct flow_facts *facts, size_t index)
+{
+	uint32_t walked_at = facts->visits[index].walked_at;
+
+	for_each_successor(next, &facts->code->blocks.items[index])
+		if (facts->visits[next].changed_at >= walked_at)
+			return true;
+	return !walked_at;
+}
+
 /* Distances are only advice, so they need not settle. */
 static bool follow_block(struct flow_facts *facts, size_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
 	struct liveness live, *known = &facts->live[index];
 
+	if (!has_news(facts, index))
+		return false;
+	facts->visits[index].walked_at = ++facts->clock;
 	live_at_end(facts, block, &live);
 	for (uint32_t i = block->end; i-- > block->first;)
 		live_step_back(&facts->steps[i], &live);
+	if (memcmp(known, &live, sizeof(live)) != 0)
+		facts->visits[index].changed_at = facts->clock;
 	memcpy(known->distances, live.distances, CELL_COUNT);
 	return accumulate(known->kinds, live.kinds);
 }
 
 void liveness_find(struct flow_facts *facts)
 {
-	for (size_t i = 0; i < facts->code->blocks.count; i++)
+	for (size_t i = 0; i < facts->code->blocks.count; i++) {
 		clear_uses(&facts->live[i], 0, CELL_COUNT);
+		facts->visits[i] = (struct visit){};
+	}
 	solve_backwards(facts->code->blocks.count, follow_block, facts);
 }

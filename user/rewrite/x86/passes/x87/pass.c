@@ -78,6 +78,7 @@ static int translate_function(struct rewrite *rewrite)
 		.live = rewrite_array(rewrite, count, struct liveness),
 		.copies = rewrite_array(rewrite, count, struct copies),
 		.loops = rewrite_array(rewrite, count, struct loop),
+		.visits = rewrite_array(rewrite, count, struct visit),
 		/* Go for the 386 returns its results in memory. */
 		.passes_long_results =
 			rewrite->compiler != COMPILER_GO &&
@@ -87,7 +88,7 @@ static int translate_function(struct rewrite *rewrite)
 	int rules, ret = -ENOMEM;
 
 	if (facts.steps && facts.follows_call && facts.precision &&
-	    facts.live && facts.copies && facts.loops)
+	    facts.live && facts.copies && facts.loops && facts.visits)
 		ret = describe_steps(&facts);
 	if (ret <= 0)
 		return ret;

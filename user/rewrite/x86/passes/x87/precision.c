@@ -135,11 +135,15 @@ static void step_forward(const struct flow_facts *facts, struct x87_step *step,
 static bool follow_block(struct flow_facts *facts, bool final, size_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
-	struct precision precision = facts->precision[index];
+	struct visit *visit = &facts->visits[index];
+	struct precision precision;
 	bool changed = false;
 
-	if (!precision.of[0])
+	if (!facts->precision[index].of[0] ||
+	    (!final && visit->walked_at > visit->changed_at))
 		return false;
+	visit->walked_at = ++facts->clock;
+	precision = facts->precision[index];
 	for (uint32_t i = block->first; i < block->end; i++) {
 		struct x87_step trial = facts->steps[i];
 
@@ -148,8 +152,12 @@ static bool follow_block(struct flow_facts *facts, bool final, size_t index)
 	}
 	if (ends_in_call(facts->code, block))
 		return false;
-	for_each_successor(next, block)
-		changed |= accumulate(facts->precision[next].of, precision.of);
+	for_each_successor(next, block) {
+		if (!accumulate(facts->precision[next].of, precision.of))
+			continue;
+		facts->visits[next].changed_at = facts->clock;
+		changed = true;
+	}
 	return changed;
 }
 
