@@ -198,6 +198,38 @@ static void find_residual(const struct rounded_operation *op)
 	}
 }
 
+/*
+ * Leave in a any number that has the residual's sign, or is zero with it. That
+ * spares a quotient or a root its second division, and a sum one step of four.
+ */
+static void find_side(const struct rounded_operation *op)
+{
+	struct lanes lanes = op->lanes;
+
+	switch (op->form) {
+	case FORM_SUM:
+		/* One of the two is exact, and rounding cannot turn the other. */
+		emit_numbers(lanes, FP_SUBTRACT, op->t, op->result, op->a);
+		emit_numbers(lanes, FP_SUBTRACT, op->u, op->result, op->b);
+		emit_numbers(lanes, FP_SUBTRACT, op->b, op->b, op->t);
+		emit_numbers(lanes, FP_SUBTRACT, op->a, op->a, op->u);
+		emit_numbers(lanes, FP_ADD, op->a, op->a, op->b);
+		break;
+	case FORM_QUOTIENT:
+		emit_fused(lanes, FP_FNMA, ORDER_231, op->a, op->result, op->b);
+		emit(op->rewrite, VPAND, op->b, op->b,
+		     op_signs(op->rewrite, lanes.simd));
+		emit(op->rewrite, VPXOR, op->a, op->a, op->b);
+		break;
+	case FORM_ROOT:
+		emit_fused(lanes, FP_FNMA, ORDER_231, op->a, op->result,
+			   op->result);
+		break;
+	default:
+		find_residual(op);
+	}
+}
+
 static struct operand op_scale(const struct rounded_operation *op)
 {
 	return op_thread(SCRATCH(rounding_scale), register_size(op->lanes));
@@ -315,18 +347,51 @@ static void weigh_chance(const struct rounded_operation *op, bool is_careful)
 	emit_integers(lanes, VPCMPGT, part, op->a, part);
 }
 
-static void correct(const struct rounded_operation *op, bool is_careful)
+/*
+ * Leave in t a step to either neighbour, and in u a mask: is the exact result on
+ * that side? The step is drawn first, so that little waits for the residual.
+ */
+static void draw_side(const struct rounded_operation *op)
 {
 	struct rewrite *rewrite = op->rewrite;
+	struct lanes lanes = op->lanes;
 
+	find_side(op);
+	generator_draw(rewrite, op->draw, op->u);
+	emit_integers(lanes, VPCMPGT, op->t, op->u, op_each(lanes, UINT64_MAX));
+	emit(rewrite, VPOR, op->t, op->t, op_each(lanes, 1));
+	emit(rewrite, VPXOR, op->u, op->u, op->result);
+	emit(rewrite, VPAND, op->u, op->u, op_signs(rewrite, lanes.simd));
+	emit(rewrite, VPXOR, op->u, op->u, op->a);
+	emit_integers(lanes, VPCMPGT, op->u, op->u, op_each(lanes, 0));
+}
+
+static bool is_stochastic(const struct rounded_operation *op)
+{
+	return op->rewrite->arithmetic->of[SETTING_ROUND] == ROUND_STOCHASTIC;
+}
+
+/* Leave in t the step towards the exact result, and in u a mask: is it taken? */
+static void draw_chance(const struct rounded_operation *op, bool is_careful)
+{
 	find_residual(op);
 	find_step(op, is_careful);
-	generator_draw(rewrite, op->draw, op->u);
-	if (rewrite->arithmetic->of[SETTING_ROUND] == ROUND_STOCHASTIC)
+	generator_draw(op->rewrite, op->draw, op->u);
+	if (is_stochastic(op))
 		weigh_chance(op, is_careful);
 	else
 		emit_integers(op->lanes, VPCMPGT, op->u, op->u,
 			      op_each(op->lanes, UINT64_MAX));
+}
+
+static void correct(const struct rounded_operation *op, bool is_careful)
+{
+	struct rewrite *rewrite = op->rewrite;
+
+	if (is_careful || is_stochastic(op))
+		draw_chance(op, is_careful);
+	else
+		draw_side(op);
 	emit(rewrite, VPAND, op->t, op->t,
 	     rewrite->is_placebo ? op_each(op->lanes, 0) : op->u);
 	emit_integers(op->lanes, VPSUB, op->t, op->result, op->t);
