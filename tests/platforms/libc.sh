@@ -45,6 +45,34 @@ test_maths_of_the_other_platforms() {
 	done
 }
 
+# assert_vectors_are_scalar FLAG...
+assert_vectors_are_scalar() {
+	need_reference arm64
+	need_fma
+	real_build gcc -O2 -fno-builtin -o real "$SOURCES/vectors.c" -lm
+	real_run ./real >real.txt
+	gcc -O2 -fno-builtin "$@" -o host "$SOURCES/vectors.c" -lmvec -lm
+	gcc -O2 -fno-builtin -fno-tree-vectorize -o scalar "$SOURCES/vectors.c" -lm
+	./host >native
+	! ./scalar | cmp -s native - || fail 'libmvec makes no difference'
+	fpmode run "$ref_like" ./host | diff real.txt -
+	FPMODE_PLACEBO=1 fpmode run "$ref_like" ./host | cmp native -
+	fpmode run --libm=native ./host | cmp native -
+	assert_prints "$(fpmode run --libm=up ./scalar)" fpmode run --libm=up ./host
+}
+
+test_vector_maths_is_the_platform_s_scalar_maths() {
+	need_avx2
+	for flag in -pie -static -mavx -mavx2; do
+		assert_vectors_are_scalar $flag
+	done
+}
+
+test_vector_maths_of_avx512_is_too() {
+	need_avx512
+	assert_vectors_are_scalar -mavx512f -mprefer-vector-width=512
+}
+
 build_maths() {
 	need_arch x86_64
 	need_fma

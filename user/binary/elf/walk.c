@@ -2,6 +2,8 @@
 /* Follow x86-64 code in a file, without the cost of decoding operands. */
 #include "binary/elf/walk.h"
 
+#include "isa/x86_fp.h"
+
 struct walk walk_start(const struct binary *binary, uint64_t address,
 		       uint64_t size)
 {
@@ -44,4 +46,15 @@ uint64_t walk_address(const struct walk *walk)
 	    decoded->raw.imm[0].size < 32)
 		return walk->target;
 	return decoded->raw.imm[0].value.u;
+}
+
+bool function_holds(const struct binary *binary,
+		    const struct function *function, uint64_t kinds)
+{
+	for_each_instruction(walk, binary, function)
+		if (fp_is(fp_find(walk.decoded.mnemonic,
+				  walk.decoded.opcode_map),
+			  kinds))
+			return true;
+	return false;
 }

@@ -24,6 +24,10 @@ bool walk_next(struct walk *walk);
 /* The target, or else a constant that may be an address in this file. */
 uint64_t walk_address(const struct walk *walk);
 
+/* Whether it has a floating-point instruction of one of the set @kinds. */
+bool function_holds(const struct binary *binary,
+		    const struct function *function, uint64_t kinds);
+
 #define for_each_instruction(walk, binary, function)                    \
 	for (struct walk walk = walk_start(binary, (function)->address, \
 					   (function)->size);           \

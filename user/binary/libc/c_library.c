@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "binary/elf/symbols.h"
 #include "binary/libc/division.h"
 
 #define SVML "__svml_"
@@ -24,6 +23,12 @@ bool is_c_library(const struct binary *binary)
 		if (!fnmatch(names[i], name, 0))
 			return true;
 	return false;
+}
+
+/* A program's own vector functions have such names too, but are no ifuncs. */
+bool is_vector_maths(const struct symbol *symbol)
+{
+	return symbol->is_ifunc && !fnmatch("_ZGV[b-e]N*", symbol->name, 0);
 }
 
 static bool is_static(const struct binary *binary)

@@ -20,6 +20,11 @@ bool is_libm(const struct binary *binary)
 	return has_soname(binary, "libm.so");
 }
 
+bool is_libmvec(const struct binary *binary)
+{
+	return has_soname(binary, "libmvec.so");
+}
+
 bool is_dynamic_loader(const struct binary *binary)
 {
 	return has_soname(binary, "ld-");

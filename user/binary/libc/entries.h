@@ -24,6 +24,7 @@ uint64_t libc_find_unnamed_dlopen(struct function_finder *finder);
 
 bool is_libc(const struct binary *binary);
 bool is_libm(const struct binary *binary);
+bool is_libmvec(const struct binary *binary);
 bool is_dynamic_loader(const struct binary *binary);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "binary/libc/c_library.h"
 #include "binary/libc/division.h"
 
 #define NAME_SIZE_MAX 32
@@ -96,6 +97,8 @@ static bool is_glibcs(const struct division *division,
 	const struct symbol *other = symbol,
 			    *end = symbols->items + symbols->count;
 
+	if (is_vector_maths(symbol))
+		return true;
 	/* In an old glibc this is the only sign of some, such as j0(). */
 	if (is_reserved_name(symbol->name))
 		return !fnmatch("__*_finite", symbol->name, 0);

@@ -4,8 +4,9 @@
 
 /*
  * Fusion needs the compiler's own blocks, and the NaN passes must see the
- * arithmetic that it makes. The x87 pass and the substitutes for whole functions are last, since the others do not
- * understand their output. A pass that several settings ask for has a row for each.
+ * arithmetic that it makes. The x87 pass and the substitutes for whole functions
+ * are last, since the others do not understand their output. A pass that several
+ * settings ask for has a row for each.
  */
 static const struct {
 	const struct pass *pass;
@@ -41,6 +42,7 @@ static const struct {
 	{ &nudge_pass, { SETTING_LIBM, LIBM_UP } },
 	{ &nudge_pass, { SETTING_LIBM, LIBM_DOWN } },
 	{ &nudge_pass, { SETTING_LIBM, LIBM_RANDOM } },
+	{ &vector_maths_pass, { .id = SETTING_LIBM } },
 	{ &twins_pass, { SETTING_LONG_DOUBLE, 64 } },
 	{ &no_traps_pass, { SETTING_FEENABLEEXCEPT, FEENABLEEXCEPT_FAILS } },
 };

@@ -13,7 +13,8 @@ extern const struct pass random_pass, precision_pass, local_pass;
 /* These pick functions of the C library; see library.h. */
 extern const struct pass fused_libm_pass, gamma_product_pass,
 	x87_libm_rounding_pass, x87_libm_pass, own_fma_pass, formulas_pass,
-	maths_calls_pass, nudge_pass, printing_pass, twins_pass, no_traps_pass;
+	maths_calls_pass, nudge_pass, printing_pass, twins_pass,
+	vector_maths_pass, no_traps_pass;
 
 /* Comes last for a debugger, and completes rewrite_displaced(). */
 extern const struct pass losses_pass;

@@ -109,16 +109,23 @@ static int fuse_routine(struct rewrite *rewrite)
 	return 0;
 }
 
-/* Whatever may multiply, which needs no symbols. */
+/* The bytes alone also turn up in addresses, as in a static program's malloc(). */
+static bool multiplies(const struct binary *binary,
+		       const struct function *function)
+{
+	return memmem(binary_bytes(binary, function->address, function->size),
+		      function->size, "\x0f\x59", 2) &&
+	       function_holds(binary, function, FP_KIND(FP_MULTIPLY));
+}
+
+/* Whatever multiplies, which needs no symbols. */
 static void pick_products(struct library *library)
 {
 	if (!library->has_checked_maths)
 		return;
 	array_for_each(function, library->functions)
 		if (library_function(library, function->address) &&
-		    memmem(binary_bytes(library->binary, function->address,
-					function->size),
-			   function->size, "\x0f\x59", 2))
+		    multiplies(library->binary, function))
 			library_pick(library, function, NULL);
 }
 

@@ -32,6 +32,14 @@ const struct function *library_callee(const struct library *library,
 	return library_function(library, walk->target);
 }
 
+const struct function *library_variant(const struct library *library,
+				       const struct walk *walk)
+{
+	if (walk->decoded.raw.imm[0].is_relative)
+		return NULL;
+	return library_function(library, walk_address(walk));
+}
+
 DEFINE_ORDER(by_name, struct symbol, strcmp(a->name, b->name))
 
 const symbol_list *library_symbols(struct library *library)
@@ -101,13 +109,10 @@ void library_pick_symbol(struct library *library, const struct symbol *symbol,
 		library_pick(library, function, row);
 		return;
 	}
-	for_each_instruction(walk, library->binary, function) {
-		const struct function *variant =
-			library_function(library, walk_address(&walk));
-
-		if (variant && !walk.decoded.raw.imm[0].is_relative)
-			library_pick(library, variant, row);
-	}
+	for_each_instruction(walk, library->binary, function)
+		if (library_variant(library, &walk))
+			library_pick(library, library_variant(library, &walk),
+				     row);
 }
 
 int routine_run_as(struct rewrite *rewrite, const struct pass *pass,

@@ -58,6 +58,10 @@ static inline bool library_has_picked(const struct library *library,
 		       library->pass;
 }
 
+/* The function that an instruction of an ifunc's resolver may choose, or NULL. */
+const struct function *library_variant(const struct library *library,
+				       const struct walk *walk);
+
 /* Pick the function of @symbol, or each variant of an ifunc. It may be NULL. */
 void library_pick_symbol(struct library *library, const struct symbol *symbol,
 			 const void *row);
