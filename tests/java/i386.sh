@@ -7,7 +7,6 @@
 
 unpack_jvm() {
 	need_arch x86_64
-	need_cpuid_faulting
 	need_command javac
 	root=$FPMODE_BUILD/tests/java/i386
 	home=$root/usr/lib/jvm/java-11-openjdk-i386
@@ -19,6 +18,7 @@ unpack_jvm() {
 }
 
 test_strictfp_matters_as_on_a_processor_without_sse2() {
+	need_cpuid_faulting
 	unpack_jvm
 	for level in 1 4; do
 		set -- -XX:TieredStopAtLevel=$level -Xbatch Strict
