@@ -282,15 +282,21 @@ static void settle(struct choice_state *state, struct sum_copy *first,
 		   struct sum_copy *end)
 {
 	bool has_scalar = false, has_packed = false, same_arrays = true;
+	bool knows_order = true;
 
 	for (const struct sum_copy *copy = first; copy < end; copy++) {
 		has_scalar |= simd_is_scalar(state->nodes[copy->sum].simd);
 		has_packed |= !simd_is_scalar(state->nodes[copy->sum].simd);
 		same_arrays &= copy->array_key == first->array_key;
+		knows_order &= state->nodes[copy->sum].order_is_known;
 	}
-	/* Then all that is left to go by is which operand is on the left. */
-	for (struct sum_copy *copy = first; !same_arrays && copy < end; copy++)
-		copy->is_flipped = false;
+	/* Like sides go by the source's order, their arrays, or which is on the left. */
+	for (struct sum_copy *copy = first; first->array_key && copy < end;
+	     copy++)
+		if (knows_order)
+			copy->is_flipped = state->nodes[copy->sum].first;
+		else if (!same_arrays)
+			copy->is_flipped = false;
 	if ((has_scalar && has_packed) || !first->array_key)
 		vote(state, first, end, has_scalar && has_packed);
 }
