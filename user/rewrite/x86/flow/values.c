@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Static single assignment for vector registers and the stack slots that they
- * are spilled to. Each block starts with a join in each of those homes. A join that is
+ * Static single assignment for vector registers and the slots that they are spilled
+ * to. Each block starts with a join in each of those homes. A join that is
  * read takes the value that all predecessors agree on, if there is one.
  */
 #include "rewrite/x86/flow/values.h"
@@ -14,6 +14,8 @@
 #define UNSEEN UINT32_MAX
 #define UNDECIDED (UINT32_MAX - 1)
 #define NO_DEPTH INT32_MIN
+#define PRESERVED_INTEGERS 0xf028 /* rbx, rbp and r12 to r15 */
+#define INTEGER_KEY(number) (INT64_MIN + (number))
 /* Bounds the tables: a function with more blocks follows fewer slots. */
 #define CELLS_MAX (1 << 20)
 #define OPEN_ROUNDS 8
@@ -68,10 +70,19 @@ static void find_depths(struct values *values)
 	}
 }
 
-/* Slots off the frame pointer get odd keys. False if it is no stack slot. */
+/*
+ * A slot is on the stack, with an odd key if it is off the frame pointer. Or it is a
+ * general register that outlasts a call, as no vector register does.
+ */
 static bool slot_key(const struct values *values, uint32_t index,
 		     const struct operand *operand, int64_t *key)
 {
+	int number = integer_number(operand);
+
+	if (number >= 0) {
+		*key = INTEGER_KEY(number);
+		return PRESERVED_INTEGERS & BIT(number);
+	}
 	if (operand->kind != OPERAND_MEMORY || operand->index ||
 	    operand->segment)
 		return false;
@@ -81,6 +92,14 @@ static bool slot_key(const struct values *values, uint32_t index,
 		*key = 2 * operand->value + 1;
 	return operand->base == ZYDIS_REGISTER_RSP ||
 	       (operand->base == ZYDIS_REGISTER_RBP && operand->value < 0);
+}
+
+static uint32_t home_of_slot(const struct values *values, int64_t key)
+{
+	for (uint32_t i = VECTOR_REGISTERS; i < values->homes; i++)
+		if (values->slots[i - VECTOR_REGISTERS] == key)
+			return i;
+	return NO_HOME;
 }
 
 static uint32_t home_of(const struct values *values, uint32_t index,
@@ -93,10 +112,7 @@ static uint32_t home_of(const struct values *values, uint32_t index,
 		return number;
 	if (!slot_key(values, index, operand, &key))
 		return NO_HOME;
-	for (uint32_t i = VECTOR_REGISTERS; i < values->homes; i++)
-		if (values->slots[i - VECTOR_REGISTERS] == key)
-			return i;
-	return NO_HOME;
+	return home_of_slot(values, key);
 }
 
 static void find_slots(struct values *values)
@@ -183,6 +199,16 @@ static void number_instruction(struct values *values, uint32_t index,
 	}
 	for_each_bit(number, written_by(values->rewrite, instruction))
 		state[number] = index;
+	for_each_bit(number,
+		     instruction->integers_written & PRESERVED_INTEGERS) {
+		uint32_t home = home_of_slot(values, INTEGER_KEY(number));
+
+		if (home != NO_HOME)
+			state[home] = simd_classify(instruction).kind ==
+						      FP_MOVE ?
+					      index :
+					      NO_VALUE;
+	}
 	if (memory && memory->written &&
 	    home_of(values, index, memory) != NO_HOME)
 		state[home_of(values, index, memory)] = index;

@@ -6,7 +6,7 @@
 
 /*
  * Where each floating-point operand of a function comes from, through copies
- * and stack slots. A value is named by the index of the instruction that made
+ * and spills. A value is named by the index of the instruction that made
  * it. Higher numbers stand for what came from outside or from several paths.
  *
  * This recovers what the compiler meant, and is no proof: a store through a
