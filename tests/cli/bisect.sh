@@ -42,6 +42,15 @@ test_the_inlined_copy_that_matters() {
 	assert_contains out 'fpmode run --fma=fuse --only=prog.c:3 ./prog'
 }
 
+test_two_copies_of_a_line_are_named_once() {
+	write_inlined
+	sed -i 's/two = 2/two = 0.1/; s/"%g %g\\n", harmless(),/"%g\\n", harmless() */' prog.c
+	gcc -O2 -g prog.c -o prog
+	fpmode bisect --fma=fuse ./prog >out
+	assert_contains out 'these 2 places together'
+	assert_contains out 'fpmode run --fma=fuse --only=prog.c:3 ./prog'
+}
+
 test_a_question_to_the_processor_is_explained() {
 	need_fma
 	cat >prog.c <<-'EOF'

@@ -197,6 +197,21 @@ static void name_place(const struct place *place, struct error *name)
 			     place->address);
 }
 
+/* The copies of an inlined line have one name. */
+static bool is_named_earlier(const place_list *places,
+			     const struct place *place, const char *name)
+{
+	for (const struct place *other = places->items; other < place;
+	     other++) {
+		struct error its;
+
+		name_place(other, &its);
+		if (!strcmp(its.text, name))
+			return true;
+	}
+	return false;
+}
+
 static bool add_places(struct mode *mode, const char *option,
 		       const place_list *places)
 {
@@ -204,7 +219,8 @@ static bool add_places(struct mode *mode, const char *option,
 		struct error name;
 
 		name_place(place, &name);
-		if (mode_parse_option(mode, option, name.text, NULL))
+		if (!is_named_earlier(places, place, name.text) &&
+		    mode_parse_option(mode, option, name.text, NULL))
 			return false;
 	}
 	return true;
