@@ -27,12 +27,24 @@ static const struct {
 	  "max tcache size too large" },
 };
 
+/* mold keeps strings apart from the rest of .rodata. */
 static const char *find_text(const struct binary *binary, const char *text)
 {
-	GElf_Shdr header;
-	const uint8_t *data = binary_section_bytes(binary, ".rodata", &header);
+	for_each_section(section, binary->elf) {
+		const GElf_Shdr *header = &section.header;
+		const uint8_t *data =
+			binary_bytes(binary, header->sh_addr, header->sh_size);
+		const char *found = NULL;
 
-	return data ? memmem(data, header.sh_size, text, strlen(text)) : NULL;
+		if (data && header->sh_type == SHT_PROGBITS &&
+		    (header->sh_flags &
+		     (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) == SHF_ALLOC)
+			found = memmem(data, header->sh_size, text,
+				       strlen(text));
+		if (found)
+			return found;
+	}
+	return NULL;
 }
 
 static unsigned int read_banner(const struct binary *loader)
