@@ -178,9 +178,10 @@ test_a_build_for_the_x87_is_left_as_it_is() {
 }
 
 test_a_conversion_to_long_double_keeps_excess_precision() {
-	for flags in -O0 '-O0 -g' '-O2 -g' '-O2 -g -std=c11'; do
+	assert_like_i386 widening.c gcc -O0
+	for flags in -O0 -O2 '-O2 -fno-omit-frame-pointer' '-O2 -std=c11'; do
 		# shellcheck disable=SC2086 # The flags are a list.
-		assert_like_i386 widening.c gcc $flags
+		assert_like_i386 widening.c gcc -g -DHAS_DEBUG_INFORMATION $flags
 	done
 }
 

@@ -42,6 +42,24 @@ static __attribute__((noinline)) long double of_a_volatile(double a, double b)
 	return quotient;
 }
 
+#ifdef HAS_DEBUG_INFORMATION
+#define ROUNDED(x)                          \
+	({                                  \
+		volatile double stored = x; \
+		stored;                     \
+	})
+
+static __attribute__((noinline)) long double on_one_line(double a, double b)
+{
+	return ROUNDED(a / b);
+}
+
+static __attribute__((noinline)) long double of_a_rounded_call(void)
+{
+	return (long double)ROUNDED(third()) * 3;
+}
+#endif
+
 int main(void)
 {
 	printf("%La\n", of_a_call());
@@ -49,5 +67,9 @@ int main(void)
 	printf("%La\n", of_floats((float)one, seven));
 	printf("%La\n", of_a_variable(three, one));
 	printf("%La\n", of_a_volatile(one, three));
+#ifdef HAS_DEBUG_INFORMATION
+	printf("%La\n", on_one_line(one, three));
+	printf("%La\n", of_a_rounded_call());
+#endif
 	return 0;
 }

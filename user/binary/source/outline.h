@@ -32,6 +32,8 @@ struct outline {
 	ARRAY(struct variable_home) homes;
 	named_constants constants;
 	bool has_volatile; /* among its own variables */
+	/* Where those lie: from the caller's stack pointer for gcc, its own for clang. */
+	ARRAY(int64_t) volatile_offsets;
 };
 
 /* @source may be NULL. Fails only for lack of memory. */

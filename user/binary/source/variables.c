@@ -100,6 +100,7 @@ struct variable {
 	Dwarf_Attribute location;
 	Dwarf_Word whole;
 	int size; /* of each of its numbers */
+	bool is_volatile;
 };
 
 static int add_place(struct outline *outline, named_constants *constants,
@@ -123,6 +124,9 @@ static int add_place(struct outline *outline, named_constants *constants,
 						  place->number,
 						  variable->whole),
 				     variable->whole, variable->size);
+	if (place->atom == DW_OP_fbreg && variable->is_volatile)
+		return array_append(&outline->volatile_offsets,
+				    (int64_t)place->number);
 	if (place->atom != DW_OP_regx &&
 	    (place->atom < DW_OP_reg17 || place->atom > DW_OP_reg31))
 		return 0;
@@ -150,8 +154,9 @@ static int add_variable(struct outline *outline, named_constants *constants,
 	variable.size = number_size(entry, &variable.whole);
 	if (variable.size != sizeof(float) && variable.size != sizeof(double))
 		return 0;
-	outline->has_volatile |= constants == &outline->constants &&
-				 is_volatile(entry);
+	variable.is_volatile = constants == &outline->constants &&
+			       is_volatile(entry);
+	outline->has_volatile |= variable.is_volatile;
 	if (dwarf_attr_integrate(entry, DW_AT_const_value, &value) &&
 	    !dwarf_formblock(&value, &block))
 		return add_constants(constants, block.data, block.length,
@@ -229,6 +234,7 @@ void outline_free(struct outline *outline)
 	array_free(&outline->by_position);
 	array_free(&outline->homes);
 	array_free(&outline->constants);
+	array_free(&outline->volatile_offsets);
 }
 
 bool outline_has_variable(const struct outline *outline, uint64_t address,

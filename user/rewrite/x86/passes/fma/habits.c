@@ -116,6 +116,15 @@ bool looks_unoptimised(const struct code *code)
 	return naive;
 }
 
+enum optimisation optimisation_of(const struct rewrite *rewrite)
+{
+	const struct build *build = rewrite_build(rewrite);
+
+	if (build->has_flags)
+		return build->flags[BUILD_OPTIMISATION];
+	return looks_unoptimised(rewrite->code) ? OPTIMISE_NONE : OPTIMISE_2;
+}
+
 /* Positive for an FMA, negative for SSE arithmetic, and zero for neither. */
 static int first_sign_of_fma(const struct binary *binary,
 			     const struct function *function)

@@ -103,11 +103,8 @@ static bool is_assembly(const struct rewrite *rewrite)
 /* Whether gcc's pass that fuses would run. */
 static bool gcc_optimises(struct rewrite *rewrite, const struct build *build)
 {
-	enum optimisation level = build->flags[BUILD_OPTIMISATION];
+	enum optimisation level = optimisation_of(rewrite);
 
-	if (!build->has_flags)
-		level = looks_unoptimised(rewrite->code) ? OPTIMISE_NONE :
-							   OPTIMISE_2;
 	if (level >= OPTIMISE_1 && build->flags[BUILD_EXPENSIVE])
 		return build_has(build, BUILD_EXPENSIVE);
 	if (level <= OPTIMISE_NONE)

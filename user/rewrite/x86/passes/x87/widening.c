@@ -10,25 +10,31 @@
  */
 #include "binary/source/outline.h"
 #include "rewrite/x86/flow/liveness.h"
+#include "rewrite/x86/flow/values.h"
+#include "rewrite/x86/passes/fma/rules.h"
 #include "rewrite/x86/passes/x87/machine.h"
 
 #define DISTANCE 8 /* instructions from the store to the load, at most */
+#define WORD 8 /* a return address, or a saved frame pointer */
 
 /* What tells a temporary from a variable. It is read when it is first needed. */
 struct frame_facts {
-	bool is_known, has_volatile;
+	bool is_known, is_optimised, has_volatile;
 	int64_t lowest;
+	struct outline outline;
+	struct values values; /* if it has a volatile variable */
 };
 
 static void read_frame(struct frame_facts *frame, const struct rewrite *rewrite)
 {
-	struct outline outline;
-
 	frame->is_known = true;
-	frame->has_volatile = outline_read(&outline, rewrite_source(rewrite),
+	frame->is_optimised = optimisation_of(rewrite) > OPTIMISE_NONE;
+	frame->has_volatile = outline_read(&frame->outline,
+					   rewrite_source(rewrite),
 					   rewrite->function) ||
-			      outline.has_volatile;
-	outline_free(&outline);
+			      frame->outline.has_volatile;
+	if (frame->has_volatile && values_find(&frame->values, rewrite))
+		array_free(&frame->outline.volatile_offsets);
 	array_for_each(instruction, &rewrite->code->instructions) {
 		const struct operand *memory = instruction_memory(instruction);
 
@@ -37,10 +43,30 @@ static void read_frame(struct frame_facts *frame, const struct rewrite *rewrite)
 	}
 }
 
+/* Whether the debug information puts such a variable where @load reads. */
+static bool reads_volatile(const struct frame_facts *frame,
+			   const struct instruction *load)
+{
+	const struct operand *slot = instruction_memory(load);
+	const struct values *values = &frame->values;
+
+	array_for_each(offset, &frame->outline.volatile_offsets) {
+		int depth =
+			slot->base == ZYDIS_REGISTER_RBP ?
+				WORD :
+				values->of[load - values->items].stack_depth;
+
+		if (*offset == slot->value ||
+		    *offset == slot->value - depth - WORD)
+			return true;
+	}
+	return false;
+}
+
 /*
  * A variable that is volatile, or in unoptimised code, goes the same way and does
- * round. But that is assigned on a line of its own, and without optimisation gcc
- * puts it above its temporaries.
+ * round. But that is mostly assigned on a line of its own, and without optimisation
+ * gcc puts it above its temporaries.
  */
 static bool is_temporary(struct frame_facts *frame,
 			 const struct rewrite *rewrite,
@@ -53,10 +79,14 @@ static bool is_temporary(struct frame_facts *frame,
 
 	if (!frame->is_known)
 		read_frame(frame, rewrite);
-	if (slot->base == ZYDIS_REGISTER_RSP)
+	if (slot->base != ZYDIS_REGISTER_RSP &&
+	    (slot->base != ZYDIS_REGISTER_RBP || slot->value >= 0))
+		return false;
+	if (reads_volatile(frame, load))
+		return false;
+	if (slot->base == ZYDIS_REGISTER_RSP || frame->is_optimised)
 		return shares_line || !frame->has_volatile;
-	return shares_line && slot->base == ZYDIS_REGISTER_RBP &&
-	       slot->value == frame->lowest;
+	return shares_line && slot->value == frame->lowest;
 }
 
 /* The store of a register's first lane that @load reads back, or NULL. */
@@ -109,6 +139,7 @@ void widenings_find(struct flow_facts *facts)
 		step->input_width = slot->size / CELL_SIZE;
 		step->inputs[0][0] = cell_of(&store->operands[1]);
 	}
+	outline_free(&frame.outline);
 }
 
 bool widening_translate(struct translator *t, const struct x87_step *step)
