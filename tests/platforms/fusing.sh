@@ -59,10 +59,13 @@ test_sums_that_the_compiler_reshapes() {
 test_products_in_helpers_and_across_a_call() {
 	need_fma
 	need_reference arm64
-	real_build gcc -O2 -static -o real "$PROGRAMS/helpers.c"
-	gcc -O2 -g -o host "$PROGRAMS/helpers.c"
-	assert_prints "$(real_run ./real)" fpmode run --like=arm64-linux ./host
-	assert_prints "$(./host)" env FPMODE_PLACEBO=1 fpmode run --fma=fuse ./host
+	need_command clang
+	for compiler in gcc clang; do
+		real_build $compiler -O2 -static -o real "$PROGRAMS/helpers.c"
+		$compiler -O2 -g -o host "$PROGRAMS/helpers.c"
+		assert_prints "$(real_run ./real)" fpmode run --like=arm64-linux ./host
+		assert_prints "$(./host)" env FPMODE_PLACEBO=1 fpmode run --fma=fuse ./host
+	done
 }
 
 # fused_lines OPTION...: which of the lines of ./host change.

@@ -47,6 +47,17 @@ APART struct point blend(const struct point *p, const float *k)
 	return add(scale(p[0], k[2]), scale(p[1], k[5]));
 }
 
+/* clang fuses nothing across a helper, however it packs the products. */
+APART double shared_factor(const double *x, const double *k)
+{
+	return plus(times(times(x[0], k[1]), k[3]), times(x[0], k[0]));
+}
+
+APART struct point neighbours(const struct point *p, const float *k)
+{
+	return add(scale(p[0], k[3]), scale(p[1], k[2]));
+}
+
 APART void fetch(volatile double *to)
 {
 	*to = 0.3;
@@ -56,7 +67,7 @@ APART double across_call(double a, double b)
 {
 	double product = a * b, other;
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__clang__)
 	/* gcc does this by itself when it has a general register to spare. */
 	register double kept __asm__("rbx") = product;
 
@@ -74,14 +85,17 @@ int main(void)
 {
 	for (volatile int seed = 1; seed < 30; seed++) {
 		double x = seed / 7.0, y = 3.0 / (seed + 4);
-		float k[6] = { [2] = (float)x, [5] = (float)y };
+		float k[6] = { [2] = (float)x, [3] = 0.9f, [5] = (float)y };
 		struct point p[] = { { 0.1f, (float)y, 0.7f },
 				     { (float)x, -0.3f, 1.1f } };
-		struct point sum = blend(p, k);
+		struct point sum = blend(p, k), other = neighbours(p, k);
+		double factors[] = { y, 0.3, 0, -x };
 
 		printf("%a %a %a %a %a %a\n", arguments(x, 0.3, y, -0.7),
 		       operands(x, 0.3, y, -0.7), across_call(x, y), sum.x,
 		       sum.y, sum.z);
+		printf("%a %a %a %a\n", shared_factor(&x, factors), other.x,
+		       other.y, other.z);
 	}
 	return 0;
 }

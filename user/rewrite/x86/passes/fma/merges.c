@@ -99,6 +99,10 @@ static bool find_by_lanes(const struct choice_state *state, uint32_t vector,
 
 	if (sum->simd.size != XMM_SIZE || state->fusing.spared & FORM_GATHERED)
 		return false;
+	/* clang packs a contracted product only together with its sum. */
+	if (state->fusing.style == FUSE_EXPRESSIONS &&
+	    state->rewrite->compiler == COMPILER_CLANG)
+		return false;
 	for (unsigned int offset = 0; offset < XMM_SIZE; offset += size) {
 		uint32_t product = lane_at(state, vector, offset);
 

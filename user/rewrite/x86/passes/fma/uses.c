@@ -210,7 +210,9 @@ static void note_use(struct choice_state *state, uint32_t index,
 	if (term.product == NO_VALUE || user->simd.kind == FP_MOVE)
 		return;
 	product = &state->nodes[term.product];
-	if (state->fusing.style == FUSE_EXPRESSIONS)
+	/* clang contracts a product only along with a sum, and then on its line. */
+	if (state->fusing.style == FUSE_EXPRESSIONS &&
+	    (is_sum(user) || state->rewrite->compiler != COMPILER_CLANG))
 		product->is_part |=
 			expression_shares(state, term.product, index);
 	if (term_of(state, index).product == term.product && !term.negated &&
