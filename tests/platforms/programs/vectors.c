@@ -4,7 +4,7 @@
 
 #define COUNT 64
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && __has_attribute(simd)
 #define VECTORS __attribute__((const, simd("notinbranch")))
 #else
 #define VECTORS

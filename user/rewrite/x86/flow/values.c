@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Static single assignment for vector registers and the slots that they are spilled
- * to. Each block starts with a join in each of those homes. A join that is
- * read takes the value that all predecessors agree on, if there is one.
+ * to. Each block starts with a join in each of those homes. A join that is read
+ * takes the value that all predecessors agree on, if there is one.
  */
 #include "rewrite/x86/flow/values.h"
 
@@ -203,11 +203,11 @@ static void number_instruction(struct values *values, uint32_t index,
 		     instruction->integers_written & PRESERVED_INTEGERS) {
 		uint32_t home = home_of_slot(values, INTEGER_KEY(number));
 
-		if (home != NO_HOME)
-			state[home] = simd_classify(instruction).kind ==
-						      FP_MOVE ?
-					      index :
-					      NO_VALUE;
+		if (home == NO_HOME)
+			continue;
+		state[home] = simd_classify(instruction).kind == FP_MOVE ?
+				      index :
+				      NO_VALUE;
 	}
 	if (memory && memory->written &&
 	    home_of(values, index, memory) != NO_HOME)

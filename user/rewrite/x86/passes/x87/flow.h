@@ -56,6 +56,11 @@ struct loop {
 	uint32_t vectors_written;
 };
 
+/* So that an analysis walks a block again only if there is news for it. */
+struct visit {
+	uint32_t walked_at, changed_at; /* by flow_facts.clock */
+};
+
 /* What is known of a function. The arrays go by instruction or by block. */
 struct flow_facts {
 	struct rewrite *rewrite;
@@ -66,10 +71,7 @@ struct flow_facts {
 	struct liveness *live; /* likewise */
 	struct copies *copies; /* likewise */
 	struct loop *loops; /* the innermost around each block */
-	/* So that an analysis walks a block again only if there is news for it. */
-	struct visit {
-		uint32_t walked_at, changed_at;
-	} *visits;
+	struct visit *visits;
 	uint32_t clock;
 	bool passes_long_results;
 	bool spills_round; /* in the build that it imitates, though not here */

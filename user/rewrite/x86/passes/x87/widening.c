@@ -49,17 +49,19 @@ static bool reads_volatile(const struct frame_facts *frame,
 {
 	const struct operand *slot = instruction_memory(load);
 	const struct values *values = &frame->values;
+	int64_t offset = slot->value;
 
-	array_for_each(offset, &frame->outline.volatile_offsets) {
-		int depth =
-			slot->base == ZYDIS_REGISTER_RBP ?
-				WORD :
-				values->of[load - values->items].stack_depth;
-
-		if (*offset == slot->value ||
-		    *offset == slot->value - depth - WORD)
+	if (!frame->outline.volatile_offsets.count)
+		return false;
+	if (rewrite_build(values->rewrite)->compiler != COMPILER_CLANG)
+		offset -=
+			WORD +
+			(slot->base == ZYDIS_REGISTER_RBP ?
+				 WORD :
+				 values->of[load - values->items].stack_depth);
+	array_for_each(its, &frame->outline.volatile_offsets)
+		if (*its == offset)
 			return true;
-	}
 	return false;
 }
 
