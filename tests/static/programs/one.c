@@ -21,14 +21,15 @@
 	__builtin_types_compatible_p(typeof(FUNCTION), __VA_ARGS__)
 
 /* Only a dynamic program's atan() and others give the x87 a long result. */
-#define TRY(result, parameters, arguments)                              \
-	do {                                                            \
-		if (HAS_TYPE(result parameters)) {                      \
-			result volatile rounded =                       \
-				((typeof(result parameters) *)function) \
-					arguments;                      \
-			got = rounded;                                  \
-		}                                                       \
+#define TRY(result, parameters, arguments)                                \
+	do {                                                              \
+		if (HAS_TYPE(result parameters)) {                        \
+			static result volatile rounded;                   \
+                                                                          \
+			rounded = ((typeof(result parameters) *)function) \
+				arguments;                                \
+			got = rounded;                                    \
+		}                                                         \
 	} while (0)
 
 #define TRY_ALL(T)                                        \
