@@ -173,3 +173,19 @@ test_a_notice_about_many_files_names_the_first() {
 	fpmode run -v --like=arm64-linux sh -c './a; ./b; ./c; ./d' >out 2>err
 	assert_equal 4 "$(grep -c '/[a-d] has code built at -O0' err)"
 }
+
+test_an_unoptimised_unit_of_an_optimised_library_draws_no_notice() {
+	need_arch x86_64
+	need_fma
+	seq 99 | sed 's/.*/int f&(int n) { return n + &; }/' >others.c
+	gcc -O0 -fPIC -c -Dmain=entry "$PROGRAMS/contraction.c"
+	echo 'int entry(void); int main(void) { return entry(); }' >main.c
+	for row in '-O2 0' '-O0 1'; do
+		gcc "${row% *}" -fPIC -shared -Wl,-soname,libmixed.so -o libmixed.so \
+			others.c contraction.o
+		gcc -o host main.c -L. -lmixed -Wl,-rpath,"$PWD"
+		capture fpmode run --like=arm64-linux ./host
+		./host | cmp - out
+		assert_equal "${row#* }" "$(grep -c 'built at -O0' err || :)"
+	done
+}

@@ -7,6 +7,8 @@
 #define INTEGER_ARGUMENTS 0x3c6
 #define RELOAD_DISTANCE 24 /* instructions */
 #define NEIGHBOURHOOD 16384 /* bytes, each way */
+#define SAMPLE 256 /* functions of a file */
+#define PROLOGUE_MAX 8 /* bytes, with endbr64 */
 
 static bool sets_up_frame(const struct code *code)
 {
@@ -123,6 +125,23 @@ enum optimisation optimisation_of(const struct rewrite *rewrite)
 	if (build->has_flags)
 		return build->flags[BUILD_OPTIMISATION];
 	return looks_unoptimised(rewrite->code) ? OPTIMISE_NONE : OPTIMISE_2;
+}
+
+/* Without optimisation, every function sets up a frame. */
+bool is_in_optimised_library(const struct rewrite *rewrite)
+{
+	const function_list *all = rewrite_functions(rewrite);
+	size_t seen = 0, frames = 0;
+
+	for (size_t i = 0; i < all->count; i += all->count / SAMPLE + 1) {
+		const uint8_t *bytes = binary_bytes(
+			rewrite->binary, all->items[i].address, PROLOGUE_MAX);
+
+		seen++;
+		frames += bytes &&
+			  memmem(bytes, PROLOGUE_MAX, "\x55\x48\x89\xe5", 4);
+	}
+	return rewrite->binary->soname && 10 * frames < seen;
 }
 
 /* Positive for an FMA, negative for SSE arithmetic, and zero for neither. */

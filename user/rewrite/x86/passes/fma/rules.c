@@ -107,6 +107,9 @@ static bool gcc_optimises(struct rewrite *rewrite, const struct build *build)
 
 	if (level >= OPTIMISE_1 && build->flags[BUILD_EXPENSIVE])
 		return build_has(build, BUILD_EXPENSIVE);
+	/* Then it is meant, as for LAPACK's dlaruv(), and so on every platform. */
+	if (level <= OPTIMISE_NONE && is_in_optimised_library(rewrite))
+		return false;
 	if (level <= OPTIMISE_NONE)
 		rewrite_notice(
 			rewrite,

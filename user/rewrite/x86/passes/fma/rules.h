@@ -47,6 +47,7 @@ struct fusing fusing_find(struct rewrite *rewrite);
 /* habits.c: what the code itself shows, where no flags are recorded. */
 bool looks_unoptimised(const struct code *code);
 bool looks_built_for_fma(const struct rewrite *rewrite);
+bool is_in_optimised_library(const struct rewrite *rewrite);
 /* The level that is recorded, or else -O0 or -O2, as the code looks. */
 enum optimisation optimisation_of(const struct rewrite *rewrite);
 
