@@ -141,6 +141,31 @@ static bool flips_signs(const struct effects *emitted)
 	return emitted->mnemonic == M(PXOR) && all[0].number != all[1].number;
 }
 
+/* --convert lets a number that is out of range go past the subtraction of 2^63. */
+static bool skips_subtraction(const struct step *step)
+{
+	const struct effects *emitted = step->emitted,
+			     *original = step->original;
+	bool is_avx = original->mnemonic == M(VSUBSS) ||
+		      original->mnemonic == M(VSUBSD);
+
+	return (is_avx || original->mnemonic == M(SUBSS) ||
+		original->mnemonic == M(SUBSD)) &&
+	       emitted->mnemonic == (is_avx ? M(VMOVUPS) : M(MOVUPS)) &&
+	       emitted->arguments[1].kind == IS_VECTOR &&
+	       emitted->arguments[0].number == original->arguments[0].number &&
+	       emitted->arguments[1].number ==
+		       original->arguments[is_avx].number;
+}
+
+static void deliver_result(const struct step *step, unsigned int number)
+{
+	for (unsigned int lane = 0; lane < XMM_LANES; lane++)
+		if (is_result(step, lane_at(number, lane)))
+			step->state->tags[lane_at(number, lane)] =
+				lane_at(number, lane);
+}
+
 static void write_vector(const struct step *step, unsigned int number)
 {
 	unsigned int lanes = step->emitted->lanes_written[number] &
@@ -297,6 +322,8 @@ void state_run_emitted(const struct layout *layout, struct state *state,
 		write_scratch(&step);
 	for_each_bit(number, emitted->vectors)
 		write_vector(&step, number);
+	if (skips_subtraction(&step))
+		deliver_result(&step, original->arguments[0].number);
 	for_each_bit(number, emitted->integers_written)
 		state->tags[number] =
 			delivered(&step, number, integer_tag(&step, number));

@@ -252,13 +252,24 @@ static void return_from(struct walk *walk, const struct state *state,
 		      "a caller may read it");
 }
 
+/* Another pass may have put code between the two. */
+static const struct effects *comparison_before(const struct node *branch)
+{
+	const struct node *node = branch - 1;
+
+	while (node->effects->mnemonic != M(CMP) &&
+	       node[-1].origin == branch->origin)
+		node--;
+	return node->effects;
+}
+
 /* The branch is the original's, its opposite, or one to a case of a switch. */
 static void choose_heading(const struct walk *walk, struct state *state,
 			   uint32_t index, bool is_taken)
 {
 	const struct node *node = &walk->nodes.items[index];
 	const struct effects *original = original_of(walk, index);
-	const struct effects *comparison = node[-1].effects;
+	const struct effects *comparison = comparison_before(node);
 	uint64_t address = comparison->immediate;
 
 	if (node->is_original) {

@@ -18,6 +18,7 @@
 	"  -m MODE     only the mode of this name\n"          \
 	"  -f ADDRESS  only the function there, listed after each pass\n"
 
+#define EVEX_PREFIX 0x62
 #define BIAS 0x555555554000
 #define COPY_GAP (64 << 20)
 #define ALL_FEATURES (2 * FEATURE_AVX512 - 1)
@@ -176,6 +177,15 @@ static bool is_candidate(const struct mode_row *mode, const uint8_t *bytes,
 	return scanner_matches(&mode->scanner, bytes, size);
 }
 
+/* The passes know AVX-512 only where it can run. */
+static bool can_run(const effects_list *code)
+{
+	array_for_each(effects, code)
+		if (effects->bytes[0] == EVEX_PREFIX && lanes_present() < LANES)
+			return false;
+	return code->count;
+}
+
 static void verify_function(struct subject *subject, struct source **source)
 {
 	const struct function *function = subject->function;
@@ -191,7 +201,7 @@ static void verify_function(struct subject *subject, struct source **source)
 		if (!code.count)
 			effects_of_function(&code, subject->binary, function,
 					    subject->bias);
-		if (code.count)
+		if (can_run(&code))
 			verify_copy(subject, &modes[i], source);
 	}
 	subject->original = NULL;
