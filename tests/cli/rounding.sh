@@ -305,3 +305,25 @@ open("raw", "wb").write(struct.pack("2d", 0.5, third + 1e9 - 1e9))' >out
 	grep -Eq '^ *7 +1 +1$' out || fail "$(cat out)"
 	grep -Eq '^ *all +1 +0$' out || fail "$(cat out)"
 }
+
+# LLVM returns the numbers of a private function so, and a file need not name it.
+test_a_third_and_a_fourth_result_survive() {
+	need_avx2
+	need_fma
+	cat >four.c <<-'END'
+		#include <stdio.h>
+		__asm__(".text; four: .cfi_startproc; movapd %xmm0, %xmm2; movapd %xmm1, %xmm3;"
+			"mulsd %xmm1, %xmm0; ret; .cfi_endproc");
+		int main(void) {
+			register double a __asm__("xmm0") = 3, b __asm__("xmm1") = 5;
+			register double c __asm__("xmm2"), d __asm__("xmm3");
+			__asm__("call four" : "+x"(a), "+x"(b), "=x"(c), "=x"(d));
+			printf("%g %g %g %g\n", a, b, c, d);
+		}
+	END
+	gcc -O2 -o four four.c
+	for command in 'run --round=stochastic' 'run --precision=half' 'trace --count'; do
+		# shellcheck disable=SC2086 # They are several words.
+		assert_equal '15 5 3 5' "$(fpmode $command ./four 2>log)"
+	done
+}

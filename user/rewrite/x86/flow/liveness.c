@@ -72,8 +72,8 @@ static uint32_t results(const struct rewrite *rewrite)
 		    calls_unknown(rewrite, instruction))
 			written = ALL_VECTORS;
 	}
-	/* LLVM returns up to four values from a function that is not exported. */
-	return ~written | (rewrite->compiler == COMPILER_GCC ? 0x3 : 0xf);
+	/* LLVM returns up to four values, and a file need not tell that LLVM made it. */
+	return ~written | 0xf;
 }
 
 /* A callee in the same file may be assembly. */
@@ -116,7 +116,8 @@ uint32_t vectors_wide(const struct rewrite *rewrite)
 		     i++)
 			if (instruction->operands[i].size > 16)
 				wide |= vector_bit(&instruction->operands[i]);
-	return wide;
+	/* The callers of assembly may keep any upper half across it. */
+	return wide && !follows_c_convention(rewrite) ? ALL_VECTORS : wide;
 }
 
 static uint32_t live_before(const struct instruction *instruction,

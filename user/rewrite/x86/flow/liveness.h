@@ -32,7 +32,8 @@ uint32_t vectors_passed(const struct rewrite *rewrite,
 
 /*
  * The registers that the function uses at more than 128 bits. Assembly may count on
- * SSE to leave their upper halves alone, which AVX in its place would clear.
+ * SSE to leave their upper halves alone, which AVX in its place would clear. For
+ * assembly that has one such register, it is all of them.
  */
 uint32_t vectors_wide(const struct rewrite *rewrite);
 
