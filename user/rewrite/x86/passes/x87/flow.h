@@ -57,7 +57,7 @@ struct loop {
 };
 
 /* So that an analysis walks a block again only if there is news for it. */
-struct visit {
+struct block_visit {
 	uint32_t walked_at, changed_at; /* by flow_facts.clock */
 };
 
@@ -71,7 +71,7 @@ struct flow_facts {
 	struct liveness *live; /* likewise */
 	struct copies *copies; /* likewise */
 	struct loop *loops; /* the innermost around each block */
-	struct visit *visits;
+	struct block_visit *visits;
 	uint32_t clock;
 	bool passes_long_results;
 	bool spills_round; /* in the build that it imitates, though not here */

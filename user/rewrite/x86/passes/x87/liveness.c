@@ -214,7 +214,7 @@ void liveness_find(struct flow_facts *facts)
 {
 	for (size_t i = 0; i < facts->code->blocks.count; i++) {
 		clear_uses(&facts->live[i], 0, CELL_COUNT);
-		facts->visits[i] = (struct visit){};
+		facts->visits[i] = (struct block_visit){};
 	}
 	solve_backwards(facts->code->blocks.count, follow_block, facts);
 }

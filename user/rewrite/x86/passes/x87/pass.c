@@ -78,7 +78,7 @@ static int translate_function(struct rewrite *rewrite)
 		.live = rewrite_array(rewrite, count, struct liveness),
 		.copies = rewrite_array(rewrite, count, struct copies),
 		.loops = rewrite_array(rewrite, count, struct loop),
-		.visits = rewrite_array(rewrite, count, struct visit),
+		.visits = rewrite_array(rewrite, count, struct block_visit),
 		/* Go for the 386 returns its results in memory. */
 		.passes_long_results =
 			rewrite->compiler != COMPILER_GO &&

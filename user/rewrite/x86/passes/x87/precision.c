@@ -135,7 +135,7 @@ static void step_forward(const struct flow_facts *facts, struct x87_step *step,
 static bool follow_block(struct flow_facts *facts, bool final, size_t index)
 {
 	const struct block *block = &facts->code->blocks.items[index];
-	struct visit *visit = &facts->visits[index];
+	struct block_visit *visit = &facts->visits[index];
 	struct precision precision;
 	bool changed = false;
 
