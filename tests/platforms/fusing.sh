@@ -42,30 +42,27 @@ test_recorded_flags_of_clang() {
 		-ffp-contract=off
 }
 
-test_sums_that_the_compiler_reshapes() {
+# assert_both_compilers_match PROGRAM
+assert_both_compilers_match() {
 	need_fma
 	need_reference arm64
 	need_command clang
 	for compiler in gcc clang; do
-		real_build $compiler -O2 -static -o real "$PROGRAMS/reshaped.c"
+		real_build $compiler -O2 -static -o real "$PROGRAMS/$1"
 		real_run ./real >real.txt
-		$compiler -O2 -g -o host "$PROGRAMS/reshaped.c"
+		$compiler -O2 -g -o host "$PROGRAMS/$1"
 		fpmode run --like=arm64-linux ./host | diff real.txt - || fail $compiler
 		./host >native.txt
 		FPMODE_PLACEBO=1 fpmode run --fma=fuse ./host | diff native.txt -
 	done
 }
 
+test_sums_that_the_compiler_reshapes() {
+	assert_both_compilers_match reshaped.c
+}
+
 test_products_in_helpers_and_across_a_call() {
-	need_fma
-	need_reference arm64
-	need_command clang
-	for compiler in gcc clang; do
-		real_build $compiler -O2 -static -o real "$PROGRAMS/helpers.c"
-		$compiler -O2 -g -o host "$PROGRAMS/helpers.c"
-		assert_prints "$(real_run ./real)" fpmode run --like=arm64-linux ./host
-		assert_prints "$(./host)" env FPMODE_PLACEBO=1 fpmode run --fma=fuse ./host
-	done
+	assert_both_compilers_match helpers.c
 }
 
 # fused_lines OPTION...: which of the lines of ./host change.

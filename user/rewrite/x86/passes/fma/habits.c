@@ -133,6 +133,8 @@ bool is_in_optimised_library(const struct rewrite *rewrite)
 	const function_list *all = rewrite_functions(rewrite);
 	size_t seen = 0, frames = 0;
 
+	if (!rewrite->binary->soname)
+		return false;
 	for (size_t i = 0; i < all->count; i += all->count / SAMPLE + 1) {
 		const uint8_t *bytes = binary_bytes(
 			rewrite->binary, all->items[i].address, PROLOGUE_MAX);
@@ -141,7 +143,7 @@ bool is_in_optimised_library(const struct rewrite *rewrite)
 		frames += bytes &&
 			  memmem(bytes, PROLOGUE_MAX, "\x55\x48\x89\xe5", 4);
 	}
-	return rewrite->binary->soname && 10 * frames < seen;
+	return 10 * frames < seen;
 }
 
 /* Positive for an FMA, negative for SSE arithmetic, and zero for neither. */

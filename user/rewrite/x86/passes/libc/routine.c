@@ -109,10 +109,13 @@ void library_pick_symbol(struct library *library, const struct symbol *symbol,
 		library_pick(library, function, row);
 		return;
 	}
-	for_each_instruction(walk, library->binary, function)
-		if (library_variant(library, &walk))
-			library_pick(library, library_variant(library, &walk),
-				     row);
+	for_each_instruction(walk, library->binary, function) {
+		const struct function *variant =
+			library_variant(library, &walk);
+
+		if (variant)
+			library_pick(library, variant, row);
+	}
 }
 
 int routine_run_as(struct rewrite *rewrite, const struct pass *pass,

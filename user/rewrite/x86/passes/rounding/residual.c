@@ -349,7 +349,7 @@ static void weigh_chance(const struct rounded_operation *op, bool is_careful)
 
 /*
  * Leave in t a step to either neighbour, and in u a mask: is the exact result on
- * that side? The step is drawn first, so that little waits for the residual.
+ * that side? The step does not depend on the residual, so little waits for that.
  */
 static void draw_side(const struct rounded_operation *op)
 {

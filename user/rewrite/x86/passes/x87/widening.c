@@ -22,7 +22,7 @@ struct frame_facts {
 	bool is_known, is_optimised, has_volatile;
 	int64_t lowest;
 	struct outline outline;
-	struct values values; /* if it has a volatile variable */
+	struct values values; /* if the outline has volatile_offsets */
 };
 
 static void read_frame(struct frame_facts *frame, const struct rewrite *rewrite)
@@ -33,7 +33,8 @@ static void read_frame(struct frame_facts *frame, const struct rewrite *rewrite)
 					   rewrite_source(rewrite),
 					   rewrite->function) ||
 			      frame->outline.has_volatile;
-	if (frame->has_volatile && values_find(&frame->values, rewrite))
+	if (frame->outline.volatile_offsets.count &&
+	    values_find(&frame->values, rewrite))
 		array_free(&frame->outline.volatile_offsets);
 	array_for_each(instruction, &rewrite->code->instructions) {
 		const struct operand *memory = instruction_memory(instruction);
